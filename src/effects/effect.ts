@@ -1,0 +1,55 @@
+import type { Notice } from '../shared/notices.ts';
+import type { Step } from '../shared/steps.ts';
+import type { Environment } from '../system/exec.ts';
+
+/** Effects are plain JSON: the journal stores them as they are, and teardown has nothing else. */
+export interface BaseEffect {
+  kind: string;
+  /** The same on every `up`, and unique in the worktree. */
+  key: string;
+  step: Step;
+  /** What reports call it. Never holds a password. */
+  label: string;
+}
+
+export interface EffectContext {
+  /** The worktree's random id: the owner in every mark and claim. */
+  id: string;
+  repositoryId: string;
+  root: string;
+  /** The checkout that files and data come from. */
+  source: string;
+  /** Our folder in the worktree's version-control directory. It goes when the worktree does. */
+  adminDir: string;
+  /** Git's common directory; absent for other working copies. */
+  commonDir: string | undefined;
+  /** Whether `root` still carries the id. When false, nothing under it is ours to touch. */
+  present: boolean;
+  /** True when `rm` will delete `root` straight after teardown. */
+  removing: boolean;
+  signal: AbortSignal | undefined;
+  /** The environment for the project's own commands in a root-relative directory. */
+  environment(directory: string): Environment;
+  notify(notice: Notice): void;
+  advance(done: number, total: number): void;
+  output(line: string): void;
+}
+
+/** What the journal knows of an earlier attempt. `done` is false after a failure or a crash. */
+export interface Attempt<E, R> {
+  effect: E;
+  done: boolean;
+  /** From the last attempt that finished. */
+  result?: R;
+}
+
+export interface EffectKind<E extends BaseEffect, R> {
+  /** Makes the change. It must finish whatever an earlier attempt left, at any point of its work. */
+  apply(effect: E, context: EffectContext, earlier: Attempt<E, R> | undefined): R | Promise<R>;
+  /** Whether the change is still in place. Changes nothing. */
+  inspect(effect: E, result: R, context: EffectContext): boolean | Promise<boolean>;
+  /** Takes back whatever part of the change exists, which may be none. */
+  revert(attempt: Attempt<E, R>, context: EffectContext): void | Promise<void>;
+  /** `worktree` effects vanish with the directory, and are reverted only while it is present. */
+  livesIn: 'worktree' | 'machine';
+}

@@ -1,0 +1,48 @@
+import { redact } from './redact.ts';
+
+export interface ErrorDetails {
+  /** What to do next, usually a command to type. */
+  hint?: string;
+  /** The last lines that a failed program printed. */
+  output?: string;
+  cause?: unknown;
+}
+
+/** An operation failed or was refused. Exit status 1. */
+export class WtEnvError extends Error {
+  override readonly name: string = 'WtEnvError';
+  readonly exitCode: number = 1;
+  readonly hint: string | undefined;
+  readonly output: string | undefined;
+
+  constructor(message: string, details: ErrorDetails = {}) {
+    super(redact(message), { cause: details.cause });
+    this.hint = details.hint && redact(details.hint);
+    this.output = details.output && redact(details.output);
+  }
+}
+
+/** Wrong usage or config; nothing was changed. Exit status 2. */
+export class UsageError extends WtEnvError {
+  override readonly name: string = 'UsageError';
+  override readonly exitCode: number = 2;
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as { code?: string } | undefined)?.code;
+}
+
+const RETRY = 'then run the command again.';
+const SYSTEM_HINTS: Record<string, string> = {
+  ENOSPC: `Free some disk space, ${RETRY}`,
+  EDQUOT: `Free some disk space, ${RETRY}`,
+  EACCES: `Give yourself access to that path, ${RETRY}`,
+  EPERM: `Give yourself access to that path, ${RETRY}`,
+  EROFS: `Make that filesystem writable, ${RETRY}`,
+};
+
+export function asWtEnvError(error: unknown): WtEnvError {
+  if (error instanceof WtEnvError) return error;
+  const message = error instanceof Error ? error.message : String(error);
+  return new WtEnvError(message, { hint: SYSTEM_HINTS[errorCode(error) ?? ''], cause: error });
+}

@@ -1,0 +1,51 @@
+/** Why something could not be, or was not to be, isolated. */
+export type SharedKind =
+  | 'configured'
+  | 'remote-database'
+  | 'tunnelled-database'
+  | 'production-database'
+  | 'local-service'
+  | 'edited-by-hand'
+  | 'tracked-env-file'
+  | 'database-in-code'
+  | 'linked-directory'
+  | 'foreign-stack'
+  | 'host-network'
+  | 'external-resource'
+  | 'outside-mount'
+  | 'bare-compose';
+
+export type WarningKind =
+  | 'exported-variable'
+  | 'dollar-in-value'
+  | 'port-ignored'
+  | 'linked-dependencies'
+  | 'install-through-link'
+  | 'not-linked'
+  | 'kept-outside-cone'
+  | 'unused'
+  | 'untrusted'
+  | 'setup-held-back'
+  | 'source-database-missing'
+  | 'not-ours'
+  | 'no-docker'
+  | 'compose-script'
+  | 'starts-empty'
+  | 'kept-file'
+  | 'stranger-listening'
+  | 'teardown-failed'
+  | 'teardown-untrusted';
+
+/** A fact for the user. `ui/` has the sentence for each kind. */
+export interface Notice {
+  kind: SharedKind | WarningKind;
+  /** The variable, path or service that it is about. */
+  subject: string;
+  detail?: string;
+  /** A command that deals with it. */
+  command?: string;
+  /** A one-line edit that deals with it. */
+  edit?: { file: string; from: string; to: string };
+}
+
+export type SharedNotice = Notice & { kind: SharedKind };

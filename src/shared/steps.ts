@@ -1,0 +1,13 @@
+export const STEPS = [
+  'sparse',
+  'files',
+  'symlink',
+  'ports',
+  'databases',
+  'compose',
+  'env',
+  'install',
+  'setup',
+] as const;
+
+export type Step = (typeof STEPS)[number];

@@ -1,0 +1,29 @@
+import { spawn } from 'node:child_process';
+import { setPriority } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { cleanEnvironment } from './exec.ts';
+import { OWNER_VARIABLE } from './owned-processes.ts';
+
+/** Work that no command waits for. Each job is safe to lose: a later command starts it again. */
+export type BackgroundJob =
+  { job: 'reclaim'; repositoryId: string; commonDir: string } | { job: 'spares'; request: unknown };
+
+const LOWEST_PRIORITY = 19;
+
+/** Starts a program at the lowest priority, to outlive this process. */
+export function startDetached(program: string, args: string[]): void {
+  const env = { ...cleanEnvironment(), [OWNER_VARIABLE]: undefined };
+  const child = spawn(program, args, { cwd: '/', env, detached: true, stdio: 'ignore' });
+  child.on('error', () => {}).unref();
+  try {
+    if (child.pid) setPriority(child.pid, LOWEST_PRIORITY);
+  } catch {
+    // It has already finished.
+  }
+}
+
+export function startBackgroundJob(job: BackgroundJob): void {
+  // Every chunk of the bundle lies in one folder with the worker.
+  const worker = fileURLToPath(new URL('background.js', import.meta.url));
+  startDetached(process.execPath, [worker, JSON.stringify(job)]);
+}

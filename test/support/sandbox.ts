@@ -1,0 +1,188 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parse } from 'dotenv';
+import { expect, onTestFinished, vi } from 'vitest';
+import { stopOwned, withOwner } from '../../src/system/owned-processes.ts';
+import { describeProcesses, listProcesses } from '../../src/system/process-table.ts';
+
+export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
+export const CLI = join(PROJECT, 'dist/cli.js');
+
+/** A directory in a sandbox, with the things that a user does there. */
+export class Checkout {
+  constructor(sandbox, path) {
+    this.sandbox = sandbox;
+    this.path = path;
+  }
+
+  at(directory) {
+    return new Checkout(this.sandbox, join(this.path, directory));
+  }
+
+  file(path) {
+    return join(this.path, path);
+  }
+
+  /** Takes `{ path: content }`; an object is written as JSON, and a script is made executable. */
+  write(files) {
+    for (const [path, content] of Object.entries(files)) {
+      const isRaw = typeof content === 'string' || Buffer.isBuffer(content);
+      mkdirSync(dirname(this.file(path)), { recursive: true });
+      writeFileSync(this.file(path), isRaw ? content : `${JSON.stringify(content, null, 2)}\n`, {
+        mode: String(content).startsWith('#!') ? 0o755 : 0o644,
+      });
+    }
+    return this;
+  }
+
+  read(path) {
+    return readFileSync(this.file(path), 'utf8');
+  }
+
+  has(path) {
+    return existsSync(this.file(path));
+  }
+
+  /** An env file as dotenv reads it. */
+  values(path = '.env') {
+    return parse(this.read(path));
+  }
+
+  git(...args) {
+    const options = { cwd: this.path, env: this.sandbox.env, encoding: 'utf8', maxBuffer: 2 ** 28 };
+    return execFileSync('git', args, { ...options, stdio: 'pipe' }).trimEnd();
+  }
+
+  commit(files = {}) {
+    this.write(files).git('add', '-A');
+    this.git('commit', '--quiet', '--allow-empty', '-m', 'change');
+    return this;
+  }
+
+  /** A plain `git worktree add` on a new branch. */
+  addWorktree(branch, path = join(this.sandbox.path, 'trees', branch)) {
+    this.git('worktree', 'add', '--quiet', '-b', branch, path);
+    return new Checkout(this.sandbox, path);
+  }
+
+  /** Starts a program. `ended` gives its status and output. */
+  start(program, args, { env = {}, input = '' } = {}) {
+    const child = spawn(program, args, { cwd: this.path, env: { ...this.sandbox.env, ...env } });
+    const output = { stdout: '', stderr: '' };
+    for (const stream of ['stdout', 'stderr']) {
+      child[stream].setEncoding('utf8').on('data', (text) => {
+        output[stream] += text;
+      });
+    }
+    child.stdin.on('error', () => {}).end(input);
+    const ended = once(child, 'close').then(([status, signal]) => ({ status, signal, ...output }));
+    return { child, output, ended };
+  }
+
+  exec(program, args, options) {
+    return this.start(program, args, options).ended;
+  }
+
+  /** Runs wt-env, whatever the outcome. */
+  wt(args, options) {
+    return this.exec(process.execPath, [CLI, ...args], options);
+  }
+
+  /** Runs wt-env and expects success. */
+  async ok(args, options) {
+    const result = await this.wt(args, options);
+    expect(result.status, `wt-env ${args.join(' ')}\n${result.stderr}`).toBe(0);
+    return result;
+  }
+
+  async json(args, options) {
+    return JSON.parse((await this.ok([...args, '--json'], options)).stdout);
+  }
+
+  /** A new worktree after `wt-env up`. */
+  async provision(branch) {
+    const tree = this.addWorktree(branch);
+    await tree.ok(['up']);
+    return tree;
+  }
+}
+
+/** A private home, state directory and PATH for one test, with `wt-env` on the PATH. */
+export class Sandbox extends Checkout {
+  constructor(env = {}) {
+    super(undefined, realpathSync(mkdtempSync(join(tmpdir(), 'wt-test-'))));
+    this.sandbox = this;
+    this.state = this.file('state/wt-env');
+    this.write({
+      'home/.gitconfig':
+        '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[protocol "file"]\nallow = always\n',
+    });
+    mkdirSync(this.file('bin'));
+    symlinkSync(CLI, this.file('bin/wt-env'));
+    this.env = withOwner(
+      {
+        PATH: [this.file('bin'), process.env.PATH].join(delimiter),
+        HOME: this.file('home'),
+        XDG_STATE_HOME: this.file('state'),
+        GIT_CONFIG_NOSYSTEM: '1',
+        LANG: 'C.UTF-8',
+        // No test may reach an engine that it did not start.
+        DOCKER_HOST: `unix://${this.file('no-engine.sock')}`,
+        npm_config_update_notifier: 'false',
+        npm_config_audit: 'false',
+        ...env,
+      },
+      this.path,
+    );
+    onTestFinished(() => this.dispose());
+  }
+
+  /** A repository with `tracked` committed and `local` written afterwards. */
+  repository(tracked = {}, local = {}, name = 'shop') {
+    mkdirSync(this.file(name), { recursive: true });
+    const repo = this.at(name);
+    repo.git('init', '--quiet');
+    return repo.commit({ '.gitignore': '.env\n.env.*\nnode_modules/\n', ...tracked }).write(local);
+  }
+
+  /** Every process that was started in this sandbox, wt-env's detached ones too. */
+  async processes() {
+    const descriptions = await describeProcesses((await listProcesses()).map(({ pid }) => pid));
+    return [...descriptions].filter(([, text]) => text.includes(`XDG_STATE_HOME=${this.env.XDG_STATE_HOME}`));
+  }
+
+  /** Waits for wt-env's background work to end. */
+  settle() {
+    return vi.waitFor(async () => expect(await this.processes()).toEqual([]), { timeout: 120_000 });
+  }
+
+  async dispose() {
+    await stopOwned(this.path);
+    for (const [pid] of await this.processes()) {
+      try {
+        process.kill(pid, 'SIGKILL');
+      } catch {
+        // It has ended since the listing.
+      }
+    }
+    rmSync(this.path, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** A repository in a sandbox of its own. */
+export function tempRepo(tracked, local, env) {
+  return new Sandbox(env).repository(tracked, local);
+}
