@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from 'pg';
+import { errorCode } from '../../shared/errors.ts';
+import { withLock } from '../lock.ts';
+import {
+  type Content,
+  type Copy,
+  type CopyState,
+  type Engine,
+  markOf,
+  type Session,
+  stagingName,
+} from './engine.ts';
+import { AGAIN } from './failures.ts';
+import { connectForMaintenance, identifier, literal, userOf } from './postgres/connection.ts';
+import {
+  grantStatements,
+  localeOptions,
+  type Properties,
+  readProperties,
+  settingStatements,
+} from './postgres/properties.ts';
+
+const DENIED = '42501';
+const IN_USE = '55006';
+/** `datconnlimit` of a database whose drop was interrupted. */
+const INVALID = -2;
+
+class PostgresSession implements Session {
+  private readonly staging: string;
+  private properties: Promise<Properties | undefined> | undefined;
+
+  constructor(
+    private readonly copy: Copy,
+    private client: Client,
+  ) {
+    this.staging = stagingName(copy);
+  }
+
+  async state(): Promise<CopyState> {
+    const { rows } = await this.client.query(
+      `select shobj_description(oid, 'pg_database') as mark, datconnlimit from pg_database where datname = $1`,
+      [this.copy.name],
+    );
+    if (rows.length === 0) return 'absent';
+    if (rows[0].mark !== markOf(this.copy)) return 'foreign';
+    return rows[0].datconnlimit === INVALID ? 'partial' : 'whole';
+  }
+
+  async clearLeftovers(): Promise<void> {
+    // The server finishes a killed client's statement, so its database could appear after we have looked.
+    const endSessions = `select pg_terminate_backend(pid) from pg_stat_get_activity(null)
+      where application_name = $1 and pid <> pg_backend_pid()`;
+    while (await this.finds(endSessions, this.staging)) await sleep(10);
+    if (await this.finds('select from pg_database where datname = $1', this.staging)) {
+      await this.dropDatabase(this.staging);
+    }
+  }
+
+  async sourceExists(): Promise<boolean> {
+    return (await this.source()) !== undefined;
+  }
+
+  async fill(content: Content, state: CopyState): Promise<void> {
+    const source = await this.source();
+    if (source && content === 'clone') await this.clone(source);
+    else await this.createEmpty(source);
+    if (source) await this.copySettings(source);
+    if (state !== 'absent') await this.drop();
+    // One transaction, so the planned name never exists without the mark, or with half the data.
+    const statements = [
+      ...(source ? grantStatements(source, this.staging) : []),
+      `comment on database ${this.staging} is ${literal(markOf(this.copy))}`,
+      `alter database ${this.staging} rename to ${identifier(this.copy.name)}`,
+    ];
+    await this.client.query(statements.join(';'));
+  }
+
+  drop(): Promise<void> {
+    return this.dropDatabase(this.copy.name);
+  }
+
+  private source(): Promise<Properties | undefined> {
+    this.properties ??= readProperties(this.client, this.copy.source.name);
+    return this.properties;
+  }
+
+  private async finds(query: string, name: string): Promise<boolean> {
+    return (await this.client.query(query, [name])).rows.length > 0;
+  }
+
+  /** False when the statement fails with the given SQLSTATE. */
+  private async succeeds(statement: string, tolerated: string): Promise<boolean> {
+    try {
+      await this.client.query(statement);
+      return true;
+    } catch (error) {
+      if (errorCode(error) === tolerated) return false;
+      throw error;
+    }
+  }
+
+  private creation(source: Properties | undefined, template: string): string {
+    const owner = source?.owner ? `owner ${identifier(source.owner)}` : '';
+    return `create database ${this.staging} template ${identifier(template)} ${owner}`;
+  }
+
+  private async createEmpty(source: Properties | undefined): Promise<void> {
+    await this.client.query(`${this.creation(source, 'template0')} ${source ? localeOptions(source) : ''}`);
+  }
+
+  private async cloneIfIdle(source: Properties): Promise<boolean> {
+    // Asking first spares the 5 s that the server would wait. It ends autovacuum, which has no user, by itself.
+    const users = `select from pg_stat_get_activity(null) a join pg_database d on d.oid = a.datid
+      where datname = $1 and usesysid is not null and pid <> pg_backend_pid()`;
+    const { name } = this.copy.source;
+    if (!source.mayBeTemplate || (await this.finds(users, name))) return false;
+    return this.succeeds(this.creation(source, name), IN_USE);
+  }
+
+  private async clone(source: Properties): Promise<void> {
+    if (await this.cloneIfIdle(source)) return;
+    // Logical copies take turns, and wait without a connection: thirty at once would use up the server's, and
+    // each would keep the source busy for the next.
+    await this.client.end();
+    const { copyLogically } = await import('./postgres/logical-copy.ts');
+    const inTurn = async (): Promise<void> => {
+      this.client = await connectForMaintenance(this.copy);
+      if (await this.cloneIfIdle(source)) return;
+      await this.createEmpty(source);
+      await copyLogically(this.copy, source);
+    };
+    await withLock(`postgres-${this.copy.source.port}`, inTurn, this.copy);
+  }
+
+  private async copySettings(source: Properties): Promise<void> {
+    for (const [name, statement] of settingStatements(source, this.staging)) {
+      if (!(await this.succeeds(statement, DENIED))) this.copy.omitted(`the setting ${name}`);
+    }
+  }
+
+  private async dropDatabase(name: string): Promise<void> {
+    const statement = `drop database if exists ${identifier(name)}`;
+    // Only a superuser may force out autovacuum, which a plain drop ends for anyone.
+    if (!(await this.succeeds(`${statement} with (force)`, DENIED))) await this.client.query(statement);
+  }
+}
+
+export const postgres: Engine = {
+  open: async (copy) => new PostgresSession(copy, await connectForMaintenance(copy)),
+  classify(error) {
+    if (errorCode(error) === DENIED) return 'privilege';
+    return /^28/.test(errorCode(error) ?? '') || /^SASL/.test((error as Error).message) ? 'login' : undefined;
+  },
+  privilegeHint: (source) =>
+    `The role must be able to create databases and read all of ${source.name}. As a superuser, run ` +
+    `\`ALTER ROLE ${identifier(userOf(source))} CREATEDB\`, ${AGAIN}`,
+};

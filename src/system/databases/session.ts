@@ -1,0 +1,15 @@
+import type { EngineName } from '../../shared/database.ts';
+import type { Copy, Engine, Session } from './engine.ts';
+import { visitServer } from './watch.ts';
+
+const ENGINES = {
+  postgres: async () => (await import('./postgres.ts')).postgres,
+} as Record<EngineName, () => Promise<Engine>>;
+
+export type CopyRequest = Omit<Copy, 'signal'> & { signal: AbortSignal | undefined };
+
+/** Runs `work` on the copy's server. Whatever goes wrong comes out as an error for the user. */
+export async function withSession<T>(copy: CopyRequest, work: (session: Session) => Promise<T>): Promise<T> {
+  const engine = await ENGINES[copy.source.engine]();
+  return visitServer({ ...copy, engine, connect: (signal) => engine.open({ ...copy, signal }) }, work);
+}

@@ -1,0 +1,106 @@
+import { existsSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import pg from 'pg';
+import { findProgram, lacks } from '../programs.ts';
+import { serverHome } from './process.ts';
+
+const DEBIAN = '/usr/lib/postgresql';
+const initdb = findProgram(
+  'initdb',
+  [process.env.WT_ENV_TEST_POSTGRES_BIN ?? []]
+    .flat()
+    .concat(existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : []),
+);
+
+export const hasPostgres = initdb !== undefined;
+export const postgresBin = initdb && dirname(realpathSync(initdb));
+/** For `describe.skipIf(lacksPostgres())`. */
+export const lacksPostgres = () => lacks(initdb, 'PostgreSQL (Debian: postgresql)');
+
+const USER = 'postgres';
+const PASSWORD = 'pg-s3cret';
+
+/** A server that asks for a password over TCP. `durable` leaves fsync on, as users have it. */
+export async function startPostgres({ durable = false } = {}) {
+  const home = await serverHome('pg');
+  const { port, directory } = home;
+  const data = join(directory, 'data');
+  writeFileSync(join(directory, 'password'), PASSWORD);
+  home.prepare(initdb, [
+    ...['-D', data, '-U', USER, '--pwfile=password', '--auth-host=scram-sha-256', '--auth-local=trust'],
+    ...['--no-sync', '--encoding=UTF8', '--locale=C'],
+  ]);
+  const url = (name) => `postgres://${USER}:${PASSWORD}@127.0.0.1:${port}/${encodeURIComponent(name)}`;
+
+  /** A connection that stays open, as an app's does. */
+  async function connect(database, login = {}) {
+    const client = new pg.Client({
+      host: '127.0.0.1',
+      port,
+      user: USER,
+      password: PASSWORD,
+      database,
+      ...login,
+    });
+    await client.on('error', () => {}).connect();
+    return client;
+  }
+
+  /** The rows of the last statement. */
+  async function query(name, sql, login) {
+    const client = await connect(name, login);
+    try {
+      return [await client.query(sql)].flat().at(-1).rows;
+    } finally {
+      await client.end();
+    }
+  }
+
+  const args = [
+    '-D',
+    data,
+    '-p',
+    String(port),
+    '-h',
+    '127.0.0.1',
+    '-k',
+    directory,
+    ...(durable ? [] : ['-F']),
+  ];
+  const resume = () => home.launch(join(postgresBin, 'postgres'), args, () => query('postgres', 'select'));
+  await resume();
+  return {
+    port,
+    socketDirectory: directory,
+    pid: home.pid,
+    url,
+    address: (name) => ({
+      engine: 'postgres',
+      host: '127.0.0.1',
+      port,
+      user: USER,
+      password: PASSWORD,
+      name,
+      options: {},
+    }),
+    connect,
+    query,
+    /** Every database but the server's own, sorted. */
+    async databases() {
+      const own = "('postgres', 'template0', 'template1')";
+      const rows = await query(
+        'postgres',
+        `select datname from pg_database where datname not in ${own} order by 1`,
+      );
+      return rows.map(({ datname }) => datname);
+    },
+    async createDatabase(name, sql) {
+      await query('postgres', `create database ${pg.escapeIdentifier(name)}`);
+      if (sql) await query(name, sql);
+    },
+    /** Stops the server and keeps its data, for `resume`. */
+    halt: () => home.halt('SIGINT'),
+    resume,
+    stop: () => home.remove('SIGQUIT'),
+  };
+}
