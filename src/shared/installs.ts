@@ -1,0 +1,63 @@
+export type ManagerName =
+  | 'npm'
+  | 'pnpm'
+  | 'yarn-classic'
+  | 'yarn'
+  | 'bun'
+  | 'uv'
+  | 'poetry'
+  | 'bundler'
+  | 'composer'
+  | 'go'
+  | 'cargo';
+
+/** One manager's work in one directory. Paths are relative to the checkout; its root is `.`. */
+export interface Install {
+  directory: string;
+  manager: ManagerName;
+  /** A digest of the tracked files that decide what gets installed. */
+  fingerprint: string;
+  /** What the manager may create in the checkout, the main dependency directory first. */
+  outputs: string[];
+  /** The directories of the workspace's packages. */
+  members: string[];
+  /** The project's own packages that have lifecycle scripts. */
+  scripted: string[];
+  /** Whether another checkout's tree, installed from the same inputs, would be right here. */
+  reusable: boolean;
+}
+
+export interface InstallFacts extends Install {
+  /** An output that is a link, or the link above one. */
+  linked: string | undefined;
+}
+
+/** The config's own command, in place of every detected install. */
+export interface CustomInstall extends Pick<Install, 'directory' | 'fingerprint' | 'outputs'> {
+  command: string;
+}
+
+interface InstallStepEffect {
+  key: string;
+  step: 'install';
+  label: string;
+  install: Install | CustomInstall;
+  spares: number;
+}
+
+/** Puts a proven tree in place where there is one. Runs none of the branch's code. */
+export interface DependenciesEffect extends InstallStepEffect {
+  kind: 'dependencies';
+}
+
+/** Runs whatever is left: the manager, the project's lifecycle scripts, or nothing. */
+export interface InstallEffect extends InstallStepEffect {
+  kind: 'install';
+}
+
+export const DEPENDENCY_DIRECTORIES: string[] = ['node_modules', '.venv', 'vendor'];
+
+/** Tells an install from the repository's others, whatever its inputs are. */
+export function installName(install: Install | CustomInstall): string {
+  return 'command' in install ? 'command' : `${install.manager}:${install.directory}`;
+}

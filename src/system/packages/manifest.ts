@@ -1,0 +1,46 @@
+import { readText } from '../files.ts';
+
+export const DEPENDENCY_FIELDS = [
+  'dependencies',
+  'devDependencies',
+  'optionalDependencies',
+  'peerDependencies',
+] as const;
+
+export type Dependencies = Partial<Record<(typeof DEPENDENCY_FIELDS)[number], Record<string, string>>>;
+
+export interface Manifest extends Dependencies {
+  packageManager?: string;
+  workspaces?: string[] | { packages?: string[] };
+  scripts?: Record<string, string>;
+  [field: string]: unknown;
+}
+
+const LIFECYCLE = [
+  'pnpm:devPreinstall',
+  'preinstall',
+  'install',
+  'postinstall',
+  'prepublish',
+  'preprepare',
+  'prepare',
+  'postprepare',
+];
+
+/** `undefined` for a missing or broken file: the manager has the better message for either. */
+export function readJson<T extends object>(path: string): T | undefined {
+  const text = readText(path);
+  try {
+    return (text && JSON.parse(text)) || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The scripts that an install runs, as `[event, command]` in their order. */
+export function lifecycleScripts(manifest: Manifest | undefined): [string, string][] {
+  return LIFECYCLE.flatMap((event) => {
+    const command = manifest?.scripts?.[event];
+    return typeof command === 'string' ? [[event, command]] : [];
+  });
+}
