@@ -1,7 +1,7 @@
 import type { DatabaseAddress } from '../shared/database.ts';
 import { asWtEnvError, WtEnvError } from '../shared/errors.ts';
 import type { Content, Session } from '../system/databases/engine.ts';
-import { serverName } from '../system/databases/failures.ts';
+import { AGAIN, serverName } from '../system/databases/failures.ts';
 import { withSession } from '../system/databases/session.ts';
 import { isInside } from '../system/files.ts';
 import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
@@ -20,6 +20,8 @@ export interface DatabaseResult {
   touched: boolean;
 }
 
+const TIDY_UP_MS = 2000;
+
 function onServer<T>(
   { source, name }: DatabaseEffect,
   context: EffectContext,
@@ -28,33 +30,58 @@ function onServer<T>(
   if (name === source.name) throw new WtEnvError(`${name} cannot be the private copy of itself.`);
   const { id: owner, signal } = context;
   const advance = (done: number, total: number): void => context.advance(done, total);
-  const omitted = (what: string): void => context.output(`${name} lacks ${what}: this user may not copy it.`);
-  return withSession({ source, name, owner, signal, advance, omitted }, work);
+  const omitted = (what: string): void => context.output(`${name} was copied without ${what}.`);
+  return withSession({ source, name, owner, worktree: context, signal, advance, omitted }, work);
 }
 
+function notOurs({ source, name }: DatabaseEffect, session: Session): WtEnvError {
+  const adoption = session.adoption?.();
+  const found =
+    source.engine === 'sqlite' ? `${name} exists` : `${serverName(source)} has a database ${name}`;
+  return new WtEnvError(`${found} without this worktree's mark, so wt-env neither uses nor drops it.`, {
+    hint:
+      `Move or delete it yourself, ${AGAIN}` +
+      (adoption ? ` If this worktree's own tools made it afresh, mark it instead: ${adoption}` : ''),
+  });
+}
+
+function behindLink({ name }: DatabaseEffect): WtEnvError {
+  return new WtEnvError(`${name} is reached through a link, so it would not be this worktree's own.`, {
+    hint: `Remove the link, or set this database to \`shared\` in worktree.env.yaml, ${AGAIN}`,
+  });
+}
+
+/** Makes the copy whole. `onBegin` is called before the first change. */
 async function provide(
   effect: DatabaseEffect,
   context: EffectContext,
-  session: Session,
-  { afresh }: { afresh: boolean },
+  { afresh, onBegin }: { afresh: boolean; onBegin?: () => void },
 ): Promise<void> {
-  const { source, name, mode } = effect;
-  await session.clearLeftovers();
-  const state = await session.state();
-  if (state === 'whole' && !afresh) return;
-  if (state === 'foreign') {
-    throw new WtEnvError(`${serverName(source)} already has ${name}, which this worktree did not make.`, {
-      hint: 'wt-env neither uses nor drops it. Rename or remove it yourself, then run: wt-env up',
+  let hasBegun = false;
+  try {
+    await onServer(effect, context, async (session) => {
+      await session.clearLeftovers();
+      const state = await session.state();
+      if (!afresh && (state === 'whole' || state === 'local')) return;
+      if (state === 'linked') throw behindLink(effect);
+      if (state === 'foreign' || state === 'local') throw notOurs(effect, session);
+      const isMissing = effect.mode === 'clone' && !(await session.sourceExists());
+      hasBegun = true;
+      onBegin?.();
+      await session.fill(isMissing ? 'empty' : effect.mode, state);
+      if (isMissing) context.notify({ kind: 'source-database-missing', subject: effect.source.name });
     });
+  } catch (error) {
+    // The server would go on copying without us. What this cannot clear in time, the next command does.
+    const briefly = { ...context, signal: AbortSignal.timeout(TIDY_UP_MS) };
+    if (hasBegun) await onServer(effect, briefly, (session) => session.clearLeftovers()).catch(() => {});
+    throw error;
   }
-  const isMissing = mode === 'clone' && !(await session.sourceExists());
-  await session.fill(isMissing ? 'empty' : mode, state);
-  if (isMissing) context.notify({ kind: 'source-database-missing', subject: source.name });
 }
 
 /** Makes the database afresh. The old data stays until the new copy is complete. */
-export async function resetDatabase(effect: DatabaseEffect, context: EffectContext): Promise<void> {
-  await onServer(effect, context, (session) => provide(effect, context, session, { afresh: true }));
+export function resetDatabase(effect: DatabaseEffect, context: EffectContext): Promise<void> {
+  return provide(effect, context, { afresh: true });
 }
 
 export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
@@ -63,11 +90,13 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
   async apply(effect, context, earlier) {
     let touched = earlier !== undefined && earlier.result?.touched !== false;
     try {
-      await onServer(effect, context, (session) => {
-        touched = true;
-        return provide(effect, context, session, { afresh: false });
+      await provide(effect, context, {
+        afresh: false,
+        onBegin: () => {
+          touched = true;
+        },
       });
-      return { touched };
+      return { touched: true };
     } catch (error) {
       if (context.signal?.aborted) throw error;
       throw Object.assign(asWtEnvError(error), { partialResult: { touched } });
@@ -75,7 +104,7 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
   },
 
   inspect: (effect, _result, context) =>
-    onServer(effect, context, async (session) => (await session.state()) === 'whole'),
+    onServer(effect, context, async (session) => ['whole', 'local'].includes(await session.state())),
 
   async revert({ effect, result }, context) {
     if (effect.source.engine === 'sqlite' && !context.present && isInside(context.root, effect.name)) return;
@@ -85,8 +114,9 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
         mayExist = true;
         await session.clearLeftovers();
         const state = await session.state();
-        if (state === 'foreign') context.notify({ kind: 'not-ours', subject: effect.name });
-        else if (state !== 'absent') await session.drop();
+        if (state === 'foreign' || state === 'linked')
+          context.notify({ kind: 'not-ours', subject: effect.name });
+        else if (state === 'whole' || state === 'partial') await session.drop();
       });
     } catch (error) {
       // A server that we never reached holds nothing of ours, and need not run for us to leave.

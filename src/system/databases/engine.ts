@@ -7,15 +7,23 @@ export interface Copy {
   name: string;
   /** The id of the worktree that owns it. */
   owner: string;
+  /** That worktree, and our folder in its version-control directory. */
+  worktree: { root: string; adminDir: string };
   /** Aborts when the work ends, however it ends. Connections and child programs end with it. */
   signal: AbortSignal;
   advance(done: number, total: number): void;
-  /** Tells the user of a property of the source that the copy could not be given. */
+  /** Tells the user of a part of the source that could not be copied. */
   omitted(what: string): void;
 }
 
-/** `partial` is ours but unfinished; `foreign` exists without our mark. */
-export type CopyState = 'absent' | 'partial' | 'whole' | 'foreign';
+/** `partial` bears our mark but is unfinished. */
+export type OwnState = 'absent' | 'partial' | 'whole';
+
+/**
+ * Without our mark, a database is `foreign`, or `local` when it is a file in the worktree and so private anyway.
+ * A `linked` path leads to a file elsewhere.
+ */
+export type CopyState = OwnState | 'foreign' | 'local' | 'linked';
 
 export type Content = 'clone' | 'empty';
 
@@ -26,8 +34,10 @@ export interface Session {
   clearLeftovers(): Promise<void>;
   sourceExists(): Promise<boolean>;
   /** Makes the copy whole. One that is already whole stays until the new data is complete. */
-  fill(content: Content, state: Exclude<CopyState, 'foreign'>): Promise<void>;
+  fill(content: Content, state: OwnState): Promise<void>;
   drop(): Promise<void>;
+  /** The statement with which the user can declare a foreign database to be this worktree's. */
+  adoption?(): string;
 }
 
 export type Failure = 'login' | 'privilege';
@@ -44,10 +54,24 @@ export interface Engine {
 /** How long a server may say nothing before we give it up. */
 export const SILENCE_MS = 10_000;
 
+/** How long a copy waits for a table that a migration has locked. */
+export const LOCK_WAIT_SECONDS = 30;
+
 export const markOf = ({ owner }: Pick<Copy, 'owner'>): string => `wt-env:${owner}`;
+
+export const partialMarkOf = (copy: Pick<Copy, 'owner'>): string => `${markOf(copy)}:partial`;
+
+/** The state of a database that exists, going by the marks on it. */
+export function stateByMarks(copy: Copy, marks: unknown[]): CopyState {
+  if (marks.includes(partialMarkOf(copy))) return 'partial';
+  return marks.includes(markOf(copy)) ? 'whole' : 'foreign';
+}
 
 /** Derived from the worktree's random id, so whatever bears this name is ours even before it is marked. */
 export const stagingName = ({ owner, name }: Copy): string => `wt_env_tmp_${digest(`${owner}/${name}`)}`;
+
+/** The owner of the copy's child programs; see `ownerMark`. */
+export const processOwner = (copy: Copy): string => `${copy.owner}/databases/${stagingName(copy)}`;
 
 export function whenOver({ signal }: Pick<Copy, 'signal'>, release: () => unknown): void {
   signal.throwIfAborted();

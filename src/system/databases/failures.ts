@@ -1,6 +1,7 @@
 import type { DatabaseAddress, EngineName } from '../../shared/database.ts';
 import { asWtEnvError, errorCode, WtEnvError } from '../../shared/errors.ts';
 import { type Engine, SILENCE_MS } from './engine.ts';
+import { hostAndPort } from './transport.ts';
 
 const TITLES: Record<EngineName, string> = {
   postgres: 'PostgreSQL',
@@ -16,10 +17,9 @@ const CUT_OFF =
 
 export const AGAIN = 'then run the command again.';
 
-export function serverName({ engine, host, port, socket, name }: DatabaseAddress): string {
-  if (engine === 'sqlite') return `SQLite at ${name}`;
-  const hostName = host.includes(':') ? `[${host}]` : host || 'localhost';
-  return `${TITLES[engine]} at ${socket ?? `${hostName}:${port}`}`;
+export function serverName(source: DatabaseAddress): string {
+  const place = source.engine === 'sqlite' ? source.name : (source.socket ?? hostAndPort(source));
+  return `${TITLES[source.engine]} at ${place}`;
 }
 
 export function silentServer(source: DatabaseAddress): WtEnvError {

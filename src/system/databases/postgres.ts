@@ -2,12 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from 'pg';
 import { errorCode } from '../../shared/errors.ts';
 import { withLock } from '../lock.ts';
+import { stopOwned } from '../owned-processes.ts';
 import {
   type Content,
   type Copy,
   type CopyState,
   type Engine,
   markOf,
+  type OwnState,
+  processOwner,
   type Session,
   stagingName,
 } from './engine.ts';
@@ -53,6 +56,7 @@ class PostgresSession implements Session {
       where application_name = $1 and pid <> pg_backend_pid()`;
     while (await this.finds(endSessions, this.staging)) await sleep(10);
     if (await this.finds('select from pg_database where datname = $1', this.staging)) {
+      await stopOwned(processOwner(this.copy));
       await this.dropDatabase(this.staging);
     }
   }
@@ -61,7 +65,7 @@ class PostgresSession implements Session {
     return (await this.source()) !== undefined;
   }
 
-  async fill(content: Content, state: CopyState): Promise<void> {
+  async fill(content: Content, state: OwnState): Promise<void> {
     const source = await this.source();
     if (source && content === 'clone') await this.clone(source);
     else await this.createEmpty(source);
@@ -78,6 +82,10 @@ class PostgresSession implements Session {
 
   drop(): Promise<void> {
     return this.dropDatabase(this.copy.name);
+  }
+
+  adoption(): string {
+    return `COMMENT ON DATABASE ${identifier(this.copy.name)} IS '${markOf(this.copy)}'`;
   }
 
   private source(): Promise<Properties | undefined> {
@@ -128,7 +136,7 @@ class PostgresSession implements Session {
       this.client = await connectForMaintenance(this.copy);
       if (await this.cloneIfIdle(source)) return;
       await this.createEmpty(source);
-      await copyLogically(this.copy, source);
+      await copyLogically(this.copy, source, this.client);
     };
     await withLock(`postgres-${this.copy.source.port}`, inTurn, this.copy);
   }

@@ -2,9 +2,13 @@ import type { EngineName } from '../../shared/database.ts';
 import type { Copy, Engine, Session } from './engine.ts';
 import { visitServer } from './watch.ts';
 
-const ENGINES = {
+const ENGINES: Record<EngineName, () => Promise<Engine>> = {
   postgres: async () => (await import('./postgres.ts')).postgres,
-} as Record<EngineName, () => Promise<Engine>>;
+  mysql: async () => (await import('./mysql.ts')).mysql,
+  sqlite: async () => (await import('./sqlite.ts')).sqlite,
+  redis: async () => (await import('./redis.ts')).redis,
+  mongodb: async () => (await import('./mongodb.ts')).mongodb,
+};
 
 export type CopyRequest = Omit<Copy, 'signal'> & { signal: AbortSignal | undefined };
 

@@ -5,6 +5,7 @@ import { WtEnvError } from '../../shared/errors.ts';
 import { findTunnels } from '../tunnels.ts';
 import { type Engine, SILENCE_MS, whenOver } from './engine.ts';
 import { AGAIN, explain, serverName, silentServer } from './failures.ts';
+import { isOnThisMachine } from './transport.ts';
 
 const PROBE_EVERY_MS = 3000;
 
@@ -17,7 +18,8 @@ export interface Visit<C> {
 }
 
 async function refuseTunnel(source: DatabaseAddress): Promise<void> {
-  const program = source.socket ? undefined : (await findTunnels()).get(source.port);
+  if (source.socket || !isOnThisMachine(source)) return;
+  const program = (await findTunnels()).get(source.port);
   if (!program) return;
   throw new WtEnvError(`${serverName(source)} was not contacted: ${program} now holds that port.`, {
     hint: `Close the tunnel and start the local server, ${AGAIN}`,

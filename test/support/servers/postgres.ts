@@ -73,6 +73,7 @@ export async function startPostgres({ durable = false } = {}) {
     port,
     socketDirectory: directory,
     pid: home.pid,
+    log: home.log,
     url,
     address: (name) => ({
       engine: 'postgres',
@@ -100,6 +101,7 @@ export async function startPostgres({ durable = false } = {}) {
     },
     /** Stops the server and keeps its data, for `resume`. */
     halt: () => home.halt('SIGINT'),
+    crash: () => home.halt('SIGQUIT'),
     resume,
     stop: () => home.remove('SIGQUIT'),
   };

@@ -34,6 +34,7 @@ export async function serverHome(name) {
     directory,
     port: await getPort({ host: '127.0.0.1' }),
     pid: () => child.pid,
+    log: () => readFileSync(log, 'utf8'),
     prepare: (program, args) => execFileSync(program, args, { ...options, stdio: 'pipe' }),
     /** Starts the server, and waits until `probe` stops failing. */
     async launch(program, args, probe) {

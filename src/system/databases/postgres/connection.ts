@@ -5,6 +5,7 @@ import type { Client } from 'pg';
 import type { DatabaseAddress } from '../../../shared/database.ts';
 import { errorCode } from '../../../shared/errors.ts';
 import { type Copy, SILENCE_MS, stagingName, whenOver } from '../engine.ts';
+import { tlsOf } from '../transport.ts';
 
 const SOCKET_DIRECTORIES = ['/var/run/postgresql', '/tmp'];
 const TOO_MANY_CONNECTIONS = '53300';
@@ -38,9 +39,6 @@ export function hostOf({ socket, host, port }: DatabaseAddress): string {
 export const userOf = ({ user }: DatabaseAddress): string =>
   user || process.env.PGUSER || userInfo().username;
 
-export const needsTls = ({ options }: DatabaseAddress): boolean =>
-  /^(require|verify|no-verify|true|1)/.test(options.sslmode ?? options.ssl ?? '');
-
 /** Sessions are named after the staging database, so that a killed run's can be found. */
 export async function connect(copy: Copy, database: string): Promise<Client> {
   const { source, signal } = copy;
@@ -52,17 +50,14 @@ export async function connect(copy: Copy, database: string): Promise<Client> {
       user: userOf(source),
       password: source.password,
       database,
-      // The server is on this machine, where certificates are self-signed.
-      ssl: needsTls(source) && { rejectUnauthorized: false },
+      ssl: tlsOf(source) ?? false,
       application_name: stagingName(copy),
       options: SESSION_SETTINGS,
     });
     // The query in progress reports the same error.
     client.on('error', () => {});
-    whenOver(copy, () => {
-      void client.end();
-      client.connection.stream.destroy();
-    });
+    // `end` would leave a `connect` in progress pending for ever.
+    whenOver(copy, () => client.connection.stream.destroy());
     try {
       await client.connect();
       return client;

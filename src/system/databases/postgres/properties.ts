@@ -6,7 +6,7 @@ export interface Properties {
   /** The row of `pg_database`, whose locale columns differ between versions. */
   row: Record<string, string | null>;
   encoding: string;
-  /** Absent when we may not give a database to that role. */
+  /** Null when we may not give a database to that role. */
   owner: string | null;
   mayBeTemplate: boolean;
   isSuperuser: boolean;

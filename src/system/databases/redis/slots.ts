@@ -1,7 +1,8 @@
 import type { DatabaseAddress } from '../../../shared/database.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
 import { type Claim, type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../../registry.ts';
-import { serverName } from '../failures.ts';
+import { AGAIN, serverName } from '../failures.ts';
+import type { Survey } from './survey.ts';
 
 const prefixOf = ({ socket, port }: DatabaseAddress): string => `redis/${socket ?? port}/`;
 
@@ -22,20 +23,31 @@ export interface SlotRequest {
   signal: AbortSignal | undefined;
 }
 
+function pickSlot({ source, named, former }: SlotRequest, survey: Survey, claims: Claims): number {
+  const claimOn = (slot: number): Claim | undefined => claims.get(prefixOf(source) + slot);
+  if (former !== undefined && survey.isFormerOurs && !claimOn(former)) return former;
+  const holders: string[] = [];
+  // Number 0 is where every client starts, so it is nobody's alone.
+  for (let slot = survey.count - 1; slot > 0; slot--) {
+    const isNamed = named.includes(slot) || slot === Number(source.name);
+    const holder = claimOn(slot)?.path ?? (isNamed ? 'named in an env file' : survey.taken.get(slot));
+    if (!holder) return slot;
+    holders.push(`\n  ${slot}: ${holder}`);
+  }
+  throw new WtEnvError(`${serverName(source)} has no free logical database.${holders.join('')}`, {
+    hint: `Remove a worktree, run \`wt-env gc\` or raise \`databases\` in the server's config, ${AGAIN}`,
+  });
+}
+
+/** Claims the highest logical database that nobody uses. */
 export async function claimSlot(request: SlotRequest, claim: Claim): Promise<number> {
-  const { source, named, signal } = request;
-  const held = heldSlot(source, claim.owner, claim.purpose);
+  const held = heldSlot(request.source, claim.owner, claim.purpose);
   if (held !== undefined) return held;
-  const { connect } = await import('./connection.ts');
-  const redis = await connect({ source, signal: signal ?? new AbortController().signal });
-  const keyspace = await redis.send('INFO', 'keyspace');
-  return updateClaims((claims: Claims) => {
-    for (let slot = 15; slot > 0; slot--) {
-      if (claims.has(prefixOf(source) + slot) || named.includes(slot) || keyspace.includes(`db${slot}:`))
-        continue;
-      claims.set(prefixOf(source) + slot, claim);
-      return slot;
-    }
-    throw new WtEnvError(`${serverName(source)} has no free logical database.`);
+  const { surveyServer } = await import('./survey.ts');
+  const survey = await surveyServer(request, claim.owner);
+  return updateClaims((claims) => {
+    const slot = pickSlot(request, survey, claims);
+    claims.set(prefixOf(request.source) + slot, claim);
+    return slot;
   });
 }

@@ -1,0 +1,38 @@
+import type { Content, Copy, OwnState } from './engine.ts';
+import { stagingName } from './engine.ts';
+
+/** For servers where a grant can cover a prefix such as `shop\_%`: it covers the staging database too. */
+export function prefixedStagingName(copy: Copy): string {
+  const prefix = copy.name.match(/^[\w-]{0,36}/)?.[0];
+  return `${prefix}_tmp_${stagingName(copy).slice(-22)}`;
+}
+
+/** What a server that cannot rename a database must offer. */
+export interface InPlaceServer {
+  create(database: string): Promise<void>;
+  copyContents(from: string, to: string): Promise<void>;
+  dropDatabase(database: string): Promise<void>;
+  /** Creates the private database, marked as partial. */
+  begin(): Promise<void>;
+  markWhole(): Promise<void>;
+}
+
+/** Builds the copy under its own name. A whole one is dropped only once the new data lies complete beside it. */
+export async function fillInPlace(
+  server: InPlaceServer,
+  copy: Copy,
+  content: Content,
+  state: OwnState,
+): Promise<void> {
+  const staging = prefixedStagingName(copy);
+  const isStaged = content === 'clone' && state === 'whole';
+  if (isStaged) {
+    await server.create(staging);
+    await server.copyContents(copy.source.name, staging);
+  }
+  if (state !== 'absent') await server.dropDatabase(copy.name);
+  await server.begin();
+  if (content === 'clone') await server.copyContents(isStaged ? staging : copy.source.name, copy.name);
+  await server.markWhole();
+  await server.dropDatabase(staging);
+}

@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { onTestFinished, vi } from 'vitest';
+import { database, resetDatabase } from '../../src/effects/database.ts';
+import { Sandbox } from '../support/sandbox.ts';
+
+/** A sandbox whose state directory this process uses too, for tests that call the effects directly. */
+export function effectSandbox() {
+  const sandbox = new Sandbox();
+  vi.stubEnv('XDG_STATE_HOME', sandbox.env.XDG_STATE_HOME);
+  vi.stubEnv('DOCKER_HOST', sandbox.env.DOCKER_HOST);
+  onTestFinished(() => vi.unstubAllEnvs());
+  return sandbox;
+}
+
+/** What the engine gives an effect, with all that the effect reports collected. */
+export function worktreeContext(sandbox, overrides = {}) {
+  const id = randomUUID();
+  const reported = { notices: [], lines: [] };
+  mkdirSync(sandbox.file(`trees/${id}`), { recursive: true });
+  return {
+    id,
+    root: sandbox.file(`trees/${id}`),
+    adminDir: sandbox.file(`admin/${id}`),
+    present: true,
+    ...reported,
+    notify: (notice) => reported.notices.push(notice),
+    output: (line) => reported.lines.push(line),
+    advance() {},
+    ...overrides,
+  };
+}
+
+/** One private database, with the effect's operations bound to it. */
+export function privateCopy(source, name, context, mode = 'clone') {
+  const effect = {
+    kind: 'database',
+    key: name,
+    step: 'databases',
+    label: name,
+    source,
+    name,
+    mode,
+    variables: [],
+  };
+  return {
+    name,
+    effect,
+    context,
+    apply: (earlier) => database.apply(effect, context, earlier),
+    inspect: () => database.inspect(effect, { touched: true }, context),
+    reset: () => resetDatabase(effect, context),
+    revert: (result) => database.revert({ effect, done: false, result }, context),
+  };
+}
+
+export const failureOf = (promise) =>
+  promise.then(
+    () => Promise.reject(new Error('It should have failed.')),
+    (error) => error,
+  );
+
+/** Repeats `write` until the returned function is called, which gives the number of writes. */
+export async function keepWriting(write) {
+  let writes = 0;
+  let isStopped = false;
+  await write(writes++);
+  const writing = (async () => {
+    while (!isStopped) await write(writes++);
+  })();
+  return async () => {
+    isStopped = true;
+    await writing;
+    return writes;
+  };
+}
