@@ -1,3 +1,4 @@
+import { join, relative } from 'node:path';
 import type { DatabaseAddress } from '../shared/database.ts';
 import { asWtEnvError, WtEnvError } from '../shared/errors.ts';
 import type { Content, Session } from '../system/databases/engine.ts';
@@ -22,11 +23,19 @@ export interface DatabaseResult {
 
 const TIDY_UP_MS = 2000;
 
+/** A SQLite file of the checkout has the same place in the worktree, wherever that has been moved since. */
+function nameNow({ source, name }: DatabaseEffect, context: EffectContext): string {
+  const followsCheckout = source.engine === 'sqlite' && isInside(context.source, source.name);
+  return followsCheckout ? join(context.root, relative(context.source, source.name)) : name;
+}
+
 function onServer<T>(
-  { source, name }: DatabaseEffect,
+  effect: DatabaseEffect,
   context: EffectContext,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
+  const { source } = effect;
+  const name = nameNow(effect, context);
   if (name === source.name) throw new WtEnvError(`${name} cannot be the private copy of itself.`);
   const { id: owner, signal } = context;
   const advance = (done: number, total: number): void => context.advance(done, total);
@@ -107,7 +116,9 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
     onServer(effect, context, async (session) => ['whole', 'local'].includes(await session.state())),
 
   async revert({ effect, result }, context) {
-    if (effect.source.engine === 'sqlite' && !context.present && isInside(context.root, effect.name)) return;
+    const isInWorktree =
+      effect.source.engine === 'sqlite' && isInside(context.root, nameNow(effect, context));
+    if (isInWorktree && !context.present) return;
     let mayExist = result?.touched !== false;
     try {
       await onServer(effect, context, async (session) => {

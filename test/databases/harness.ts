@@ -21,6 +21,7 @@ export function worktreeContext(sandbox, overrides = {}) {
   return {
     id,
     root: sandbox.file(`trees/${id}`),
+    source: sandbox.file('main'),
     adminDir: sandbox.file(`admin/${id}`),
     present: true,
     ...reported,

@@ -58,7 +58,7 @@ export async function connect(copy: Copy): Promise<Connection> {
     rows: async (sql, ...values) =>
       (await (values.length > 0 ? client.execute(sql, values) : client.query(sql)))[0] as Row[],
     stream(sql) {
-      const rows = driver.query({ sql, rowsAsArray: true, typeCast: false }).stream({ highWaterMark: 16 });
+      const rows = driver.query({ sql, rowsAsArray: true, typeCast: false }).stream({ highWaterMark: 2 });
       streams.add(rows);
       return rows.on('close', () => streams.delete(rows));
     },
