@@ -1,8 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CustomInstall, type Install, installName } from '../../shared/installs.ts';
-import { digest, writeAtomic } from '../files.ts';
+import { digest, readBytes, writeAtomic } from '../files.ts';
 import { withPrivateParent } from '../state.ts';
+import { MANAGERS } from './managers.ts';
 import { readJson } from './manifest.ts';
 
 /** What the two effects of an install know between them. It is written before each change. */
@@ -13,9 +14,16 @@ export interface Ledger {
   parents: string[];
   /** `placing` is a move that may be half done. The next three say what is left to run. */
   stage: 'placing' | 'install' | 'mend' | 'scripts' | 'done';
+  /** The install's fingerprint, with its command if it has one. */
+  inputs: string;
+  /** The process that wrote this. Between two processes, anyone may have changed the tree. */
+  pid: number;
   /** An output whose absence means that the work has to be done again. */
   expected?: string | undefined;
 }
+
+const inputsOf = (install: Install | CustomInstall): string =>
+  'command' in install ? digest(install.command + install.fingerprint) : install.fingerprint;
 
 function ledgerPath(adminDir: string, install: Install | CustomInstall): string {
   return join(adminDir, `install-${digest(installName(install))}.json`);
@@ -25,14 +33,35 @@ export function readLedger(adminDir: string, install: Install | CustomInstall): 
   return readJson(ledgerPath(adminDir, install));
 }
 
-export function writeLedger(adminDir: string, install: Install | CustomInstall, ledger: Ledger): void {
-  writeAtomic(withPrivateParent(ledgerPath(adminDir, install)), JSON.stringify(ledger));
+export function writeLedger(
+  adminDir: string,
+  install: Install | CustomInstall,
+  ledger: Omit<Ledger, 'inputs' | 'pid'>,
+): void {
+  const stored: Ledger = { ...ledger, inputs: inputsOf(install), pid: process.pid };
+  writeAtomic(withPrivateParent(ledgerPath(adminDir, install)), JSON.stringify(stored));
 }
 
 export function removeLedger(adminDir: string, install: Install | CustomInstall): void {
   rmSync(ledgerPath(adminDir, install), { force: true });
 }
 
-export function isIntact(root: string, ledger: Ledger | undefined): ledger is Ledger {
-  return ledger !== undefined && (!ledger.expected || existsSync(join(root, ledger.expected)));
+/** A Python environment, or pnpm's tree, that was copied or moved here still runs another checkout's files. */
+export function belongsElsewhere(root: string, install: Install | CustomInstall): boolean {
+  const located = 'manager' in install && MANAGERS[install.manager].located;
+  const text = located && readBytes(join(root, install.outputs[0] ?? '', located))?.toString();
+  // Quotes and escapes may hide the path of a checkout with an unusual name.
+  if (!text || /['"\\]/.test(root)) return false;
+  const directory = join(root, install.directory);
+  return !text.includes(`${directory}/.venv`) && !text.includes(`"${directory}"`);
+}
+
+/** Whether the ledger is for these inputs, and what it describes is still there. */
+export function isCurrent(
+  root: string,
+  install: Install | CustomInstall,
+  ledger: Ledger | undefined,
+): boolean {
+  if (ledger?.inputs !== inputsOf(install) || ledger.stage === 'placing') return false;
+  return !ledger.expected || (existsSync(join(root, ledger.expected)) && !belongsElsewhere(root, install));
 }

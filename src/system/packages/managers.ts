@@ -15,17 +15,26 @@ export interface Manager {
   /** The frozen install. It copies from the manager's store: a hard link would carry writes elsewhere. */
   install: string[];
   env?: Environment;
-  /** Completes a tree that lacks packages, where `install` would start again or not notice. */
+  /** Completes a tree once its `record` is deleted, where `install` would start again or not notice. */
   mend?: string[];
   /** In `node_modules`: written after the dependencies' scripts and before the project's. */
   record?: string;
   /** In `node_modules`: created as the first install ends, and not again while packages are kept. */
   firstInstall?: string;
+  /** In the main dependency directory: holds the checkout's path, which a copy or a move makes wrong. */
+  located?: string;
+  /** Moves the cache, for a manager that links to it by default and never checks it again. */
+  cacheVariable?: string;
 }
 
 const IS_MAC = process.platform === 'darwin';
 const NODE = { language: 'node', manifest: 'package.json', outputs: ['node_modules', '.husky/_'] };
-const PYTHON = { language: 'python', manifest: 'pyproject.toml', outputs: ['.venv'] };
+const PYTHON = {
+  language: 'python',
+  manifest: 'pyproject.toml',
+  outputs: ['.venv'],
+  located: 'bin/activate',
+};
 
 // With the main checkout's environment active, the worktree's code would be installed into it.
 const NO_ACTIVE_PYTHON = {
@@ -41,6 +50,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     lockfiles: ['bun.lock', 'bun.lockb'],
     config: ['bunfig.toml', '.bunfig.toml', '.npmrc'],
     install: ['bun', 'install', '--frozen-lockfile', `--backend=${IS_MAC ? 'clonefile' : 'copyfile'}`],
+    cacheVariable: 'BUN_INSTALL_CACHE_DIR',
   },
   pnpm: {
     ...NODE,
@@ -50,12 +60,15 @@ export const MANAGERS: Record<ManagerName, Manager> = {
       'pnpm',
       'install',
       '--frozen-lockfile',
-      '--package-import-method=clone-or-copy',
+      '--config.package-import-method=clone-or-copy',
+      // That cache replays what a package's script built in another checkout.
+      '--config.side-effects-cache=false',
       '--config.confirm-modules-purge=false',
       '--config.optimistic-repeat-install=false',
     ],
     record: '.modules.yaml',
     firstInstall: '.bin',
+    located: '.pnpm-workspace-state-v1.json',
   },
   yarn: {
     ...NODE,
@@ -77,7 +90,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     lockfiles: ['yarn.lock'],
     config: ['.yarnrc', '.npmrc', '.yarnclean'],
     install: ['yarn', 'install', '--frozen-lockfile', '--non-interactive'],
-    mend: ['yarn', 'install', '--frozen-lockfile', '--non-interactive', '--check-files'],
+    mend: ['yarn', 'install', '--frozen-lockfile', '--non-interactive'],
     record: '.yarn-integrity',
     firstInstall: '.yarn-integrity',
   },
@@ -96,6 +109,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     config: ['uv.toml', '.python-version'],
     install: ['uv', 'sync', '--locked', `--link-mode=${IS_MAC ? 'clone' : 'copy'}`],
     env: NO_ACTIVE_PYTHON,
+    cacheVariable: 'UV_CACHE_DIR',
   },
   poetry: {
     ...PYTHON,

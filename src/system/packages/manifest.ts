@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { readText } from '../files.ts';
 
 export const DEPENDENCY_FIELDS = [
@@ -9,7 +11,13 @@ export const DEPENDENCY_FIELDS = [
 
 export type Dependencies = Partial<Record<(typeof DEPENDENCY_FIELDS)[number], Record<string, string>>>;
 
-export interface Manifest extends Dependencies {
+export interface Platforms {
+  os?: string[] | string;
+  cpu?: string[] | string;
+}
+
+export interface Manifest extends Dependencies, Platforms {
+  bin?: string | Record<string, string>;
   packageManager?: string;
   workspaces?: string[] | { packages?: string[] };
   scripts?: Record<string, string>;
@@ -43,4 +51,18 @@ export function lifecycleScripts(manifest: Manifest | undefined): [string, strin
     const command = manifest?.scripts?.[event];
     return typeof command === 'string' ? [[event, command]] : [];
   });
+}
+
+/** A `binding.gyp` is an install script that the manifest need not mention. */
+export function hasScripts(
+  directory: string,
+  manifest = readJson<Manifest>(join(directory, 'package.json')),
+): boolean {
+  return lifecycleScripts(manifest).length > 0 || existsSync(join(directory, 'binding.gyp'));
+}
+
+export function fitsThisMachine({ os = [], cpu = [] }: Platforms): boolean {
+  const allows = (list: string[], value: string): boolean =>
+    list.includes(value) || list.every((item) => item === 'any' || (/^!/.test(item) && item !== `!${value}`));
+  return allows([os].flat(), process.platform) && allows([cpu].flat(), process.arch);
 }

@@ -2,7 +2,7 @@ import { dirname, join, relative } from 'node:path';
 import type { ManagerName } from '../../shared/installs.ts';
 import { readText } from '../files.ts';
 import { MANAGERS } from './managers.ts';
-import { DEPENDENCY_FIELDS, lifecycleScripts, type Manifest, readJson } from './manifest.ts';
+import { DEPENDENCY_FIELDS, hasScripts, lifecycleScripts, type Manifest, readJson } from './manifest.ts';
 
 export interface NodeProject {
   members: string[];
@@ -88,7 +88,9 @@ export async function readNodeProject(
   const hasTree = manager !== 'yarn' || /^nodeLinker:\W*node-modules/m.test(config);
   return {
     members,
-    scripted: packages.filter(({ scripts }) => scripts.length > 0).map(({ path }) => path),
+    scripted: packages
+      .filter(({ path, manifest }) => hasScripts(join(root, path), manifest))
+      .map(({ path }) => path),
     reusable:
       hasTree &&
       !UNPORTABLE_SETTING.test(config.replace(/^\s*[#;].*/gm, '')) &&

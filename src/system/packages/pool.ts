@@ -1,10 +1,20 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../shared/errors.ts';
 import type { ManagerName } from '../../shared/installs.ts';
 import { startDetached } from '../background.ts';
-import { listIfPresent, lstatIfPresent, unlessMissing } from '../files.ts';
+import { listIfPresent, lstatIfPresent, removeEmptyDirectories, unlessMissing } from '../files.ts';
 import { isAlive } from '../process-table.ts';
 import { statePath, withPrivateParent } from '../state.ts';
 import { readJson } from './manifest.ts';
@@ -31,12 +41,22 @@ export interface Spare extends SpareLabel {
 }
 
 const LABEL_FILE = 'spare.json';
+const DELETION_MS = 10 * 60 * 1000;
 const uniqueName = (prefix: string): string => `${prefix}.${Date.now()}.${randomBytes(4).toString('hex')}`;
 
-export const poolsFolder = (repositoryId: string): string => statePath('spares', repositoryId);
+const poolsFolder = (repositoryId: string): string => statePath('spares', repositoryId);
 
 export function poolsOf(repositoryId: string): string[] {
   return listIfPresent(poolsFolder(repositoryId)).map((name) => join(poolsFolder(repositoryId), name));
+}
+
+function isWritableOn(device: number, directory: string): boolean {
+  try {
+    accessSync(directory, constants.W_OK);
+    return statSync(directory).dev === device;
+  } catch {
+    return false;
+  }
 }
 
 /** The pool from which a rename reaches `root`: in the state directory if possible, else beside `root`. */
@@ -46,8 +66,8 @@ export function openPool(repositoryId: string, root: string): string {
   if (unlessMissing(() => statSync(pool))?.dev === dev) return pool;
   if (lstatIfPresent(pool)?.isSymbolicLink()) rmSync(pool, { force: true });
   const beside = join(dirname(root), `.wt-env-spares-${repositoryId}`);
-  // A worktree that is a mount point has nothing beside it; moves from its pool are copies.
-  if (statSync(dirname(pool)).dev === dev || statSync(dirname(root)).dev !== dev) {
+  // Where nothing can lie beside the worktree, a spare is copied in.
+  if (statSync(dirname(pool)).dev === dev || !isWritableOn(dev, dirname(root))) {
     mkdirSync(pool, { recursive: true });
     return pool;
   }
@@ -59,6 +79,16 @@ export function openPool(repositoryId: string, root: string): string {
     if (errorCode(error) !== 'EEXIST') throw error;
   }
   return pool;
+}
+
+/** Removes the pools that hold nothing. */
+export function closePools(repositoryId: string): void {
+  for (const pool of poolsOf(repositoryId)) {
+    if (listIfPresent(pool).some((name) => name !== '.gitignore')) continue;
+    rmSync(unlessMissing(() => realpathSync(pool)) ?? pool, { recursive: true, force: true });
+    rmSync(pool, { force: true });
+  }
+  removeEmptyDirectories([statePath('spares'), poolsFolder(repositoryId)]);
 }
 
 /** The proven ones first, and the newest first among equals. */
@@ -73,12 +103,13 @@ export function sparesIn(pool: string): Spare[] {
     .sort((a, b) => a.state.localeCompare(b.state) || b.since - a.since);
 }
 
-/** What dead processes left, and deletions that may not have finished. */
+/** What dead processes left, and deletions that were cut short. */
 export function leftoversIn(pool: string): string[] {
   return listIfPresent(pool)
     .filter((name) => {
-      const [state, pid] = name.split('.');
-      return state === 'trash' || (state === 'work' && !isAlive(Number(pid)));
+      const [state, number] = name.split('.');
+      if (state === 'trash') return Date.now() - Number(number) > DELETION_MS;
+      return state === 'work' && !isAlive(Number(number));
     })
     .map((name) => join(pool, name));
 }
@@ -107,6 +138,6 @@ export function publish(work: string, state: SpareState, { directory, manager, k
 
 /** Takes an entry out of use at once, and deletes it in the background. */
 export function discard(entry: string): void {
-  const trash = existsSync(entry) && changeState(entry, 'trash');
+  const trash = changeState(entry, 'trash');
   if (trash) startDetached('rm', ['-rf', '--', trash]);
 }

@@ -1,5 +1,7 @@
 import { rm } from 'node:fs/promises';
-import { claim, leftoversIn, poolsOf, sparesIn } from './pool.ts';
+import { withLock } from '../lock.ts';
+import { claim, closePools, leftoversIn, poolsOf, sparesIn } from './pool.ts';
+import type { SpareJob } from './spare-job.ts';
 
 export interface SpareCount {
   directory: string;
@@ -26,13 +28,20 @@ export async function expireSpares(
   const pools = poolsOf(repositoryId);
   const expired = pools.flatMap(sparesIn).filter(({ since }) => all || Date.now() - since > LIFETIME_MS);
   const paths = expired.map(({ path }) => path);
-  for (const path of dryRun ? [] : [...paths, ...pools.flatMap(leftoversIn)]) {
+  if (dryRun) return paths;
+  for (const path of [...paths, ...pools.flatMap(leftoversIn)]) {
     const claimed = claim(path);
-    if (claimed) await rm(claimed, { recursive: true, force: true });
+    if (claimed) await rm(claimed, { recursive: true, force: true, maxRetries: 3 });
   }
+  if (all) closePools(repositoryId);
   return paths;
 }
 
 export async function runSpareJob(request: unknown): Promise<void> {
-  await expireSpares((request as { repositoryId: string }).repositoryId, {});
+  const job = request as SpareJob;
+  const { tendPool } = await import('./tend-pool.ts');
+  await withLock(`spares-${job.repositoryId}`, async () => {
+    await tendPool(job);
+    await expireSpares(job.repositoryId, {});
+  });
 }

@@ -1,0 +1,67 @@
+import { type Dirent, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Install } from '../../shared/installs.ts';
+import { lstatIfPresent, unlessMissing } from '../files.ts';
+
+/* A tree is an install's `node_modules` directories. Paths are relative to the checkout, or to a spare. */
+
+/** pnpm's and Bun's folders of packages, each entry with a `node_modules` of its own. */
+export const STORES = ['.pnpm', '.bun'];
+
+const MANAGERS_OWN =
+  /^\.(bin|pnpm|bun|modules\.yaml|package-(lock|map)\.json|yarn-integrity|yarn-state\.yml|pnpm-workspace-state.*)$/;
+
+/** Caches and generated code, such as `.vite` and `.prisma`: they describe one checkout's source. */
+export const isGenerated = (name: string): boolean => name.startsWith('.') && !MANAGERS_OWN.test(name);
+
+export const mainDirectory = (install: Install): string => join(install.directory, 'node_modules');
+
+/** Those of the tree's directories that exist. */
+export function treeDirectories(base: string, install: Install): string[] {
+  return [install.directory, ...install.members]
+    .map((directory) => join(directory, 'node_modules'))
+    .filter((path) => lstatIfPresent(join(base, path))?.isDirectory());
+}
+
+export function entriesOf(directory: string): Dirent[] {
+  return unlessMissing(() => readdirSync(directory, { withFileTypes: true })) ?? [];
+}
+
+/**
+ * The smallest thing around `path` that a manager can put back: a package, a store entry, a link or a bin.
+ * `undefined` for the folders that only hold such things.
+ */
+export function unitOf(directory: string, path: string): string | undefined {
+  const names = path.slice(directory.length + 1).split('/');
+  let length = 0;
+  if (STORES.includes(names[0] ?? '')) length = names[1] === 'node_modules' ? 2 : 1;
+  if (length !== 1 && /^(@|\.bin$)/.test(names[length] ?? '')) length++;
+  return names[length] ? join(directory, ...names.slice(0, length + 1)) : undefined;
+}
+
+export interface Contents {
+  packages: string[];
+  /** pnpm's bins are scripts that hold absolute paths; the other managers' are relative links. */
+  shims: string[];
+}
+
+export function listContents(base: string, directories: string[]): Contents {
+  const contents: Contents = { packages: [], shims: [] };
+  const visit = (directory: string): void => {
+    const inStore = STORES.includes(basename(directory));
+    for (const entry of entriesOf(join(base, directory))) {
+      const { name } = entry;
+      const path = `${directory}/${name}`;
+      if (entry.isFile() && directory.endsWith('/.bin')) contents.shims.push(path);
+      if (!entry.isDirectory() || isGenerated(name)) continue;
+      if (inStore) visit(name === 'node_modules' ? path : `${path}/node_modules`);
+      else if (/^[@.]/.test(name)) visit(path);
+      else {
+        contents.packages.push(path);
+        if (lstatIfPresent(join(base, path, 'node_modules'))?.isDirectory()) visit(`${path}/node_modules`);
+      }
+    }
+  };
+  directories.forEach(visit);
+  return contents;
+}

@@ -1,0 +1,68 @@
+import { dirname, join, resolve } from 'node:path';
+import type { Install } from '../../shared/installs.ts';
+import { listIfPresent, lstatIfPresent, readBytes, readText } from '../files.ts';
+import { mainDirectory, treeDirectories } from './layout.ts';
+import { linkedOutput } from './linked-output.ts';
+import { MANAGERS } from './managers.ts';
+import { hasScripts } from './manifest.ts';
+import { compareNpmRecord } from './npm-record.ts';
+import { projectConfig } from './reuse-key.ts';
+import { type Claim, sealedClaim } from './survey.ts';
+
+export interface Checkouts {
+  root: string;
+  source: string;
+  commonDir: string | undefined;
+}
+
+function linkedWorktrees(commonDir: string | undefined): string[] {
+  if (commonDir === undefined) return [];
+  return listIfPresent(join(commonDir, 'worktrees')).flatMap((name) => {
+    const admin = join(commonDir, 'worktrees', name);
+    const gitFile = readText(join(admin, 'gitdir'))?.replace(/\n$/, '');
+    return gitFile ? dirname(resolve(admin, gitFile)) : [];
+  });
+}
+
+/** A tree that wt-env sealed with this key in one of the checkouts, a complete one if there is any. */
+export function findSealed(
+  { root, source, commonDir }: Checkouts,
+  install: Install,
+  key: string,
+): Claim | undefined {
+  let incomplete: Claim | undefined;
+  for (const checkout of new Set([root, source, ...linkedWorktrees(commonDir)])) {
+    const claim = sealedClaim(checkout, install, key);
+    if (claim?.complete) return claim;
+    incomplete ??= claim;
+  }
+  return incomplete;
+}
+
+/**
+ * The tree that the user installed in the source. Its cutoff is the end of the first install, not of the
+ * last: a later `npm install` leaves an edited file as it is. What later installs added is fetched again.
+ */
+export function findUsersTree({ root, source }: Checkouts, install: Install): Claim | undefined {
+  const { firstInstall, lockfiles } = MANAGERS[install.manager];
+  const marker = firstInstall
+    ? lstatIfPresent(join(source, mainDirectory(install), firstInstall))
+    : undefined;
+  if (!marker?.birthtimeMs || linkedOutput(source, install.outputs)) return undefined;
+  if (projectConfig(install, source) !== projectConfig(install, root, source)) return undefined;
+  // A workspace's scripts run before the install ends, and could have patched any package.
+  if (install.members.some((member) => hasScripts(join(source, member)))) return undefined;
+  // A marker older than its own file is in a copied tree, whose times prove nothing.
+  if (marker.mtimeMs < marker.birthtimeMs) return undefined;
+  const claim = { base: source, origin: source, cutoff: marker.birthtimeMs, sealed: false };
+  if (install.manager === 'npm') {
+    const comparison = compareNpmRecord(source, root, install);
+    return comparison && { ...claim, ...comparison };
+  }
+  const lockfileOf = (checkout: string): string =>
+    String(readBytes(join(checkout, install.directory, lockfiles[0] ?? '')));
+  if (lockfileOf(source) !== lockfileOf(root)) return undefined;
+  const isUntouched = (directory: string): boolean =>
+    (lstatIfPresent(join(source, directory))?.ctimeMs ?? 0) <= claim.cutoff;
+  return { ...claim, stale: [], complete: treeDirectories(source, install).every(isUntouched) };
+}

@@ -1,0 +1,164 @@
+import { appendFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import {
+  expectOwnPackages,
+  installedWorkspace,
+  NODE_MANAGERS,
+  output,
+  required,
+} from '../support/packages.ts';
+import { lacks } from '../support/programs.ts';
+
+const record = (name) => `node -e "require('fs').appendFileSync('scripts.log', '${name} ')"`;
+const fileOf = (checkout, name) => output(checkout, process.execPath, '-p', `require.resolve('${name}')`);
+const edit = async (checkout, name) =>
+  appendFileSync(await fileOf(checkout, name), "module.exports = 'edited';\n");
+
+for (const manager of NODE_MANAGERS) {
+  describe.skipIf(lacks(manager.path, `${manager.package} from npm`))(manager.name, () => {
+    test("a first worktree, a spare and a returned tree all run the worktree's own packages", async () => {
+      const { sandbox, repo, calls } = await installedWorkspace(manager);
+      const first = await repo.provision('first');
+      await expectOwnPackages(first);
+      await sandbox.settle();
+      calls();
+
+      const second = await repo.provision('second');
+      await expectOwnPackages(second);
+      await sandbox.settle();
+      const inode = statSync(first.file('node_modules')).ino;
+      first.write({ 'node_modules/.vite/deps.json': first.path });
+      await first.ok(['down']);
+      expect(first.git('status', '--porcelain', '--ignored')).toBe('');
+      await sandbox.settle();
+
+      const third = await repo.provision('third');
+      expect(statSync(third.file('node_modules')).ino).toBe(inode);
+      expect(third.has('node_modules/.vite')).toBe(false);
+      await expectOwnPackages(third);
+      expect(calls()).toEqual([]);
+      expect(await output(third, manager.program, 'run', 'tool')).toContain(third.path);
+    });
+
+    test('a write into a tree reaches no other checkout, and no later one', async () => {
+      const { sandbox, repo } = await installedWorkspace(manager, {
+        files: { 'worktree.env.yaml': 'spares: 0\n' },
+      });
+      const first = await repo.provision('first');
+      const second = await repo.provision('second');
+      await edit(first, 'tool');
+      await edit(second, 'built');
+      expect(await required(first, 'tool')).toBe('edited');
+      expect([await required(repo, 'tool'), await required(repo, 'built')]).toEqual(['tool 1.0.0', 'built']);
+      expect([await required(second, 'tool'), await required(first, 'built')]).toEqual([
+        'tool 1.0.0',
+        'built',
+      ]);
+      await expectOwnPackages(await repo.provision('third'));
+      await sandbox.settle();
+    });
+
+    test('a debugging edit in the main checkout stays there, even after another install', async () => {
+      const { repo, install } = await installedWorkspace(manager);
+      // pnpm trusts a file in its store that changed within 100 ms of its download.
+      await sleep(150);
+      await edit(repo, 'tool');
+      await install();
+      await expectOwnPackages(await repo.provision('fix'));
+    });
+
+    test('a tree that comes back edited or with parts missing is mended', async () => {
+      const { sandbox, repo } = await installedWorkspace(manager);
+      const first = await repo.provision('first');
+      await sandbox.settle();
+      const file = await fileOf(first, 'built');
+      const { atime, mtime } = statSync(file);
+      await edit(first, 'built');
+      utimesSync(file, atime, mtime);
+      rmSync(await fileOf(first.at('packages/app'), 'tool'));
+      rmSync(first.file('node_modules/tool'), { recursive: true });
+      await first.ok(['down']);
+      await sandbox.settle();
+      await expectOwnPackages(await repo.provision('second'));
+    });
+
+    test('a changed lockfile gets its own dependencies, in a new worktree and in an old one', async () => {
+      const { sandbox, repo, install } = await installedWorkspace(manager);
+      const old = await repo.provision('old');
+      await sandbox.settle();
+      const author = repo.addWorktree('upgrade');
+      await install(
+        author.write({ 'package.json': repo.read('package.json').replace('"tool": "1', '"tool": "2') }),
+      );
+
+      const tree = repo.addWorktree('new');
+      for (const checkout of [tree, old]) {
+        checkout.git('merge', '--quiet', 'upgrade');
+        await checkout.ok(['up']);
+        expect(await required(checkout, 'tool')).toBe('tool 2.0.0');
+        expect(checkout.git('status', '--porcelain')).toBe('');
+      }
+      await expectOwnPackages(await repo.provision('unchanged'));
+    });
+
+    test('a manifest that the lockfile does not cover fails, and changes no lockfile', async () => {
+      const { repo } = await installedWorkspace(manager);
+      repo.commit({
+        'package.json': repo.read('package.json').replace('"built": ', '"located": "1.0.0", "built": '),
+      });
+      const tree = repo.addWorktree('stale');
+      const { status, stderr } = await tree.wt(['up']);
+      expect([status, tree.git('status', '--porcelain')]).toEqual([1, '']);
+      expect(stderr).toContain('wt-env up');
+      await tree.ok(['down']);
+      expect(tree.git('status', '--porcelain', '--ignored')).toBe('');
+    });
+
+    test.each([
+      ['the root', { root: { scripts: { postinstall: record('post') } } }, '.'],
+      ['a workspace', { app: { scripts: { postinstall: record('post') } } }, 'packages/app'],
+    ])('the lifecycle scripts of %s run once in a reused tree', async (_, manifests, directory) => {
+      const { sandbox, repo } = await installedWorkspace(manager, manifests);
+      for (const name of ['first', 'second']) {
+        const tree = await repo.provision(name);
+        await tree.ok(['up']);
+        expect(tree.at(directory).read('scripts.log')).toBe('post ');
+        await expectOwnPackages(tree);
+        await sandbox.settle();
+      }
+    });
+
+    test("what a dependency generates from the project's source, or from its own path, is made afresh", async () => {
+      const { sandbox, repo } = await installedWorkspace(manager, {
+        root: { dependencies: { '@prisma/client': '1.0.0', located: '1.0.0' } },
+        files: { 'schema.json': '"main"' },
+      });
+      for (const name of ['first', 'second']) {
+        const tree = repo.addWorktree(name).write({ 'schema.json': `"${name}"` });
+        await tree.ok(['up']);
+        expect(await required(tree, '@prisma/client')).toBe(name);
+        expect(await required(tree, 'located')).toContain(`${tree.path}/`);
+        await sandbox.settle();
+      }
+    });
+
+    test("a branch's patch reaches no other branch", async () => {
+      const patch = `const fs = require('fs');
+        const file = require.resolve('tool');
+        if (fs.existsSync('patches/tool.patch')) { fs.rmSync(file); fs.copyFileSync('patches/tool.patch', file); }`;
+      const { sandbox, repo } = await installedWorkspace(manager, {
+        root: { scripts: { postinstall: 'node patch.js' } },
+        files: { 'patch.js': patch },
+      });
+      const patched = repo
+        .addWorktree('patched')
+        .commit({ 'patches/tool.patch': "module.exports = 'patched';" });
+      await patched.ok(['up']);
+      expect(await required(patched, 'tool')).toBe('patched');
+      await patched.ok(['down']);
+      await sandbox.settle();
+      await expectOwnPackages(await repo.provision('plain'));
+    });
+  });
+}
