@@ -3,15 +3,9 @@ import type { CustomInstall, DependenciesEffect, Install } from '../shared/insta
 import { cleanEnvironment } from '../system/exec.ts';
 import { ancestorsOf, lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { withOwner } from '../system/owned-processes.ts';
-import {
-  belongsElsewhere,
-  isCurrent,
-  type Ledger,
-  readLedger,
-  removeLedger,
-  writeLedger,
-} from '../system/packages/ledger.ts';
+import { isCurrent, type Ledger, readLedger, removeLedger, writeLedger } from '../system/packages/ledger.ts';
 import { linkedOutput } from '../system/packages/linked-output.ts';
+import { isMisplaced } from '../system/packages/misplaced.ts';
 import { prepareTree, treeOutputs, userHasInstalled } from '../system/packages/prepare.ts';
 import { removeOutputs, returnTree } from '../system/packages/retire.ts';
 import type { EffectContext, EffectKind } from './effect.ts';
@@ -41,7 +35,7 @@ async function prepare(
   const tree = treeOutputs(install);
   const ours = tree.filter((path) => made.includes(path));
   const wasInstalled = earlier?.stage === 'done' && earlier.expected !== undefined;
-  if (belongsElsewhere(root, install)) removeOutputs(context, [...tree, ...install.outputs.slice(0, 1)]);
+  if (isMisplaced(root, install)) removeOutputs(context, [...tree, ...install.outputs.slice(0, 1)]);
   else if (earlier?.stage === 'placing') removeOutputs(context, ours);
   else if (install.manager === 'npm' && install.reusable) {
     if (wasInstalled && userHasInstalled(root, install)) return 'done';

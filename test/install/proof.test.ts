@@ -138,13 +138,13 @@ describe('a worktree that has its packages', () => {
   test('keeps them when a script is added, or the user installs one more', async () => {
     const { repo, calls } = await installedWorkspace(NPM);
     const tree = await repo.provision('busy');
-    tree.write({ 'node_modules/tool/debug.js': '' });
+    tree.write({ 'node_modules/.cache/in-use': '' });
     await output(tree, 'npm', 'pkg', 'set', 'scripts.test=true');
     await tree.ok(['up']);
     await output(tree, 'npm', 'install', 'located');
     calls();
     await tree.ok(['up']);
-    expect([calls(), tree.has('node_modules/tool/debug.js')]).toEqual([[], true]);
+    expect([calls(), tree.has('node_modules/.cache/in-use')]).toEqual([[], true]);
   });
 
   test('gets them again after node_modules is deleted', async () => {

@@ -41,18 +41,19 @@ export function unitOf(directory: string, path: string): string | undefined {
 
 export interface Contents {
   packages: string[];
-  /** pnpm's bins are scripts that hold absolute paths; the other managers' are relative links. */
-  shims: string[];
+  /** The files in which pnpm keeps absolute paths. The other managers' bins are relative links. */
+  located: string[];
 }
 
 export function listContents(base: string, directories: string[]): Contents {
-  const contents: Contents = { packages: [], shims: [] };
+  const contents: Contents = { packages: [], located: [] };
   const visit = (directory: string): void => {
     const inStore = STORES.includes(basename(directory));
     for (const entry of entriesOf(join(base, directory))) {
       const { name } = entry;
       const path = `${directory}/${name}`;
-      if (entry.isFile() && directory.endsWith('/.bin')) contents.shims.push(path);
+      const isLocated = directory.endsWith('/.bin') || name.startsWith('.pnpm-workspace-state');
+      if (isLocated && entry.isFile()) contents.located.push(path);
       if (!entry.isDirectory() || isGenerated(name)) continue;
       if (inStore) visit(name === 'node_modules' ? path : `${path}/node_modules`);
       else if (/^[@.]/.test(name)) visit(path);

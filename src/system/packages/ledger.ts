@@ -1,10 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CustomInstall, type Install, installName } from '../../shared/installs.ts';
-import { digest, readBytes, writeAtomic } from '../files.ts';
+import { digest, writeAtomic } from '../files.ts';
 import { withPrivateParent } from '../state.ts';
-import { MANAGERS } from './managers.ts';
 import { readJson } from './manifest.ts';
+import { isMisplaced } from './misplaced.ts';
 
 /** What the two effects of an install know between them. It is written before each change. */
 export interface Ledger {
@@ -46,16 +46,6 @@ export function removeLedger(adminDir: string, install: Install | CustomInstall)
   rmSync(ledgerPath(adminDir, install), { force: true });
 }
 
-/** A Python environment, or pnpm's tree, that was copied or moved here still runs another checkout's files. */
-export function belongsElsewhere(root: string, install: Install | CustomInstall): boolean {
-  const located = 'manager' in install && MANAGERS[install.manager].located;
-  const text = located && readBytes(join(root, install.outputs[0] ?? '', located))?.toString();
-  // Quotes and escapes may hide the path of a checkout with an unusual name.
-  if (!text || /['"\\]/.test(root)) return false;
-  const directory = join(root, install.directory);
-  return !text.includes(`${directory}/.venv`) && !text.includes(`"${directory}"`);
-}
-
 /** Whether the ledger is for these inputs, and what it describes is still there. */
 export function isCurrent(
   root: string,
@@ -63,5 +53,5 @@ export function isCurrent(
   ledger: Ledger | undefined,
 ): boolean {
   if (ledger?.inputs !== inputsOf(install) || ledger.stage === 'placing') return false;
-  return !ledger.expected || (existsSync(join(root, ledger.expected)) && !belongsElsewhere(root, install));
+  return !ledger.expected || (existsSync(join(root, ledger.expected)) && !isMisplaced(root, install));
 }

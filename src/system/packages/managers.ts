@@ -21,8 +21,6 @@ export interface Manager {
   record?: string;
   /** In `node_modules`: created as the first install ends, and not again while packages are kept. */
   firstInstall?: string;
-  /** In the main dependency directory: holds the checkout's path, which a copy or a move makes wrong. */
-  located?: string;
   /** Moves the cache, for a manager that links to it by default and never checks it again. */
   cacheVariable?: string;
 }
@@ -33,7 +31,6 @@ const PYTHON = {
   language: 'python',
   manifest: 'pyproject.toml',
   outputs: ['.venv'],
-  located: 'bin/activate',
 };
 
 // With the main checkout's environment active, the worktree's code would be installed into it.
@@ -68,7 +65,6 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     ],
     record: '.modules.yaml',
     firstInstall: '.bin',
-    located: '.pnpm-workspace-state-v1.json',
   },
   yarn: {
     ...NODE,

@@ -20,7 +20,6 @@ export interface TrackedFiles {
 }
 
 const INSTALL_FIELDS = [
-  ...DEPENDENCY_FIELDS,
   ...['name', 'version', 'bin', 'directories', 'workspaces', 'packageManager', 'engines', 'config'],
   ...['overrides', 'resolutions', 'catalog', 'catalogs', 'pnpm', 'installConfig', 'patchedDependencies'],
   ...['dependenciesMeta', 'peerDependenciesMeta', 'trustedDependencies', 'allowScripts'],
@@ -98,6 +97,8 @@ export async function readNodeProject(
     settings: packages.map(({ path, manifest, scripts }) => [
       path,
       scripts,
+      // Managers sort these when they save a manifest.
+      DEPENDENCY_FIELDS.map((field) => Object.entries(manifest?.[field] ?? {}).sort()),
       INSTALL_FIELDS.map((field) => manifest?.[field]),
     ]),
     inputs: [

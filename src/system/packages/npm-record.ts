@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Install } from '../../shared/installs.ts';
+import { lstatIfPresent } from '../files.ts';
 import { MANAGERS } from './managers.ts';
 import {
   DEPENDENCY_FIELDS,
@@ -15,7 +15,7 @@ interface Entry extends Dependencies, Platforms {
   version?: string;
   integrity?: string;
   resolved?: string;
-  link?: boolean;
+  bin?: Record<string, string>;
   optional?: boolean;
 }
 
@@ -51,6 +51,12 @@ function mayBeAbsent(path: string, entry: Entry): boolean {
   return Boolean(entry.optional) && (!entry.os || !fitsThisMachine(entry) || path.includes('musl'));
 }
 
+/** A package's folder and the links to its programs. */
+function filesOf(path: string, { bin = {} }: Entry): string[] {
+  const beside = path.slice(0, path.lastIndexOf('node_modules/'));
+  return [path, ...Object.keys(bin).map((name) => `${beside}node_modules/.bin/${name}`)];
+}
+
 /** Compares npm's record of the tree in `base` with the lockfile in `root`. */
 export function compareNpmRecord(
   base: string,
@@ -72,7 +78,9 @@ export function compareNpmRecord(
     .filter((item) => !isElsewhere(item) && !isSame(locked[item[0]], item[1]))
     .map(([path]) => join(directory, path));
   const isPresent = (item: [string, Entry]): boolean =>
-    !isElsewhere(item) && item[0] in installed && existsSync(join(base, directory, item[0]));
+    !isElsewhere(item) &&
+    item[0] in installed &&
+    filesOf(...item).every((file) => lstatIfPresent(join(base, directory, file)));
   const complete = inTree(locked).every((item) => isPresent(item) || mayBeAbsent(...item));
   return { stale, complete: complete && stale.length === 0 };
 }

@@ -34,7 +34,9 @@ export function returnTree(
 
 /** Takes outputs out of the worktree at once, and deletes them in the background. A link stays the user's. */
 export function removeOutputs({ repositoryId, root }: Worktree, outputs: string[]): void {
-  const present = outputs.filter((path) => lstatIfPresent(join(root, path)) && !linkedOutput(root, [path]));
+  const present = [...new Set(outputs)].filter(
+    (path) => lstatIfPresent(join(root, path)) && !linkedOutput(root, [path]),
+  );
   if (present.length === 0) return;
   const work = startWork(openPool(repositoryId, root));
   if (!renameAll(root, work, present)) {

@@ -4,8 +4,7 @@ import type { Install } from '../../shared/installs.ts';
 import { linkedAncestor, listIfPresent } from '../files.ts';
 import { findBoundPackages } from './bound-packages.ts';
 import { findChanged } from './changed-files.ts';
-import { isGenerated, listContents, mainDirectory, treeDirectories, unitOf } from './layout.ts';
-import { MANAGERS } from './managers.ts';
+import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts';
 import { hasSealedListing, readSeal, writeSeal } from './seal.ts';
 
 /** A tree, and what is claimed of it. */
@@ -41,11 +40,11 @@ export function sealedClaim(base: string, install: Install, key: string): Claim 
 export async function survey(claim: Claim, install: Install): Promise<Findings> {
   const { base, origin, cutoff, sealed } = claim;
   const directories = treeDirectories(base, install);
-  const inspectPackages = async (): Promise<{ shims: string[]; bound: string[] }> => {
-    const { packages, shims } = listContents(base, directories);
-    return { shims, bound: await findBoundPackages(base, packages, { origin, anyMachine: !sealed }) };
+  const inspectPackages = async (): Promise<{ located: string[]; bound: string[] }> => {
+    const { packages, located } = listContents(base, directories);
+    return { located, bound: await findBoundPackages(base, packages, { origin, anyMachine: !sealed }) };
   };
-  const [changed, { shims, bound }] = await Promise.all([
+  const [changed, { located, bound }] = await Promise.all([
     findChanged(base, directories, { cutoff, origin, sharesStore: !sealed && install.manager === 'pnpm' }),
     inspectPackages(),
   ]);
@@ -66,12 +65,11 @@ export async function survey(claim: Claim, install: Install): Promise<Findings> 
       .filter(isGenerated)
       .map((name) => join(directory, name)),
   );
-  const { located } = MANAGERS[install.manager];
   return {
     origin,
     rejected: [...rejected, ...generated],
     complete,
-    located: located ? [...shims, join(mainDirectory(install), located)] : shims,
+    located,
   };
 }
 
