@@ -6,7 +6,7 @@ import { OWNER_VARIABLE } from './owned-processes.ts';
 
 /** Work that no command waits for. Each job is safe to lose: a later command starts it again. */
 export type BackgroundJob =
-  { job: 'reclaim'; repositoryId: string; commonDir: string } | { job: 'spares'; request: unknown };
+  { job: 'reclaim'; repositoryId: string; repositoryDir: string } | { job: 'spares'; request: unknown };
 
 const LOWEST_PRIORITY = 19;
 

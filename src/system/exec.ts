@@ -9,6 +9,8 @@ export interface ExecOptions {
   env?: Environment;
   input?: string | Buffer;
   signal?: AbortSignal | undefined;
+  /** Cuts the program off from the terminal, and lets `signal` end its children too. */
+  ownSession?: boolean;
 }
 
 export interface ExecResult {
@@ -38,19 +40,39 @@ export function spawnFailure(program: string, error: unknown): unknown {
   return errorCode(error) === 'ENOENT' ? new MissingProgramError(program) : error;
 }
 
+/** A negative number is a process group. */
+export function signalAll(pids: number[], signal: NodeJS.Signals): void {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+    } catch {
+      // It has already ended.
+    }
+  }
+}
+
 /** Runs a program to its end and collects its output. A non-zero status is the caller's to judge. */
 export function exec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { cwd, env = cleanEnvironment(), input, signal } = options;
+  const { cwd, env = cleanEnvironment(), input, signal, ownSession } = options;
   return new Promise((resolve, reject) => {
     const stdin = input === undefined ? 'ignore' : 'pipe';
-    const child = spawn(program, args, { cwd, env, signal, stdio: [stdin, 'pipe', 'pipe'] });
+    const child = spawn(program, args, {
+      cwd,
+      env,
+      signal,
+      detached: ownSession,
+      stdio: [stdin, 'pipe', 'pipe'],
+    });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
     child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
     // A program that exits before reading its input explains itself through its status.
     child.stdin?.on('error', () => {}).end(input);
-    child.on('error', (error) => reject(spawnFailure(program, error)));
+    child.on('error', (error) => {
+      if (ownSession && child.pid) signalAll([-child.pid], 'SIGTERM');
+      reject(spawnFailure(program, error));
+    });
     child.on('close', (status) =>
       resolve({
         status: status ?? -1,

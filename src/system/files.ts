@@ -1,6 +1,18 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, readdirSync, readFileSync, rmdirSync, type Stats, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative } from 'node:path';
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { errorCode, UsageError, WtEnvError } from '../shared/errors.ts';
 
@@ -22,15 +34,23 @@ export function listIfPresent(directory: string): string[] {
   return unlessMissing(() => readdirSync(directory)) ?? [];
 }
 
+export function withinLimit(path: string, size: number, maxBytes: number): void {
+  if (size <= maxBytes) return;
+  throw new UsageError(`${path} has ${size} bytes; the limit for this file is ${maxBytes}.`, {
+    hint: 'Make the file smaller, then run the command again.',
+  });
+}
+
+/** An absolute path with its links resolved, as far as it exists. */
+export function realPath(path: string): string {
+  return unlessMissing(() => realpathSync(path)) ?? join(realPath(dirname(path)), basename(path));
+}
+
 /** The bytes of a regular file. A pipe or device, which a read could hang on, counts as absent. */
 export function readBytes(path: string, maxBytes = Number.POSITIVE_INFINITY): Buffer | undefined {
   const stats = unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
   if (!stats?.isFile()) return undefined;
-  if (stats.size > maxBytes) {
-    throw new UsageError(`${path} has ${stats.size} bytes; the limit for this file is ${maxBytes}.`, {
-      hint: 'Make the file smaller, then run the command again.',
-    });
-  }
+  withinLimit(path, stats.size, maxBytes);
   return unlessMissing(() => readFileSync(path));
 }
 
@@ -90,4 +110,22 @@ export function removeEmptyDirectories(directories: string[]): void {
       if (errorCode(error) !== 'ENOENT') return;
     }
   }
+}
+
+/** Like `containedPath`, for teardown: what now lies behind a link is not what we made. */
+export function ownPath(root: string, path: string): string | undefined {
+  return linkedAncestor(root, path) === undefined ? join(root, path) : undefined;
+}
+
+/** Where a file is written before it lands. The name is fixed, so teardown finds what a crash left. */
+export const landingPath = (path: string): string =>
+  join(dirname(path), `.wt-env-${digest(basename(path)).slice(0, 12)}.tmp`);
+
+/** Writes a file in one step, in place of a link rather than through it. */
+export function landFile(path: string, data: string | Buffer, mode: number): void {
+  const landing = landingPath(path);
+  rmSync(landing, { force: true });
+  writeFileSync(landing, data, { flag: 'wx', mode: 0o600 });
+  chmodSync(landing, mode);
+  renameSync(landing, path);
 }

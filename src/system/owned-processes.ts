@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Environment } from './exec.ts';
+import { type Environment, signalAll } from './exec.ts';
 import { describeProcesses, listProcesses } from './process-table.ts';
 
 /**
@@ -27,16 +27,6 @@ export async function findOwned(owner: string): Promise<number[]> {
   const isMarked = (pid: number): boolean =>
     !spared.has(pid) && (descriptions.get(pid)?.includes(ownerMark(owner)) ?? false);
   return [...parents.keys()].filter((pid) => lineage(pid).some(isMarked));
-}
-
-function signalAll(pids: number[], signal: NodeJS.Signals): void {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, signal);
-    } catch {
-      // It has ended since the listing.
-    }
-  }
 }
 
 /** Asks the owner's processes to end, and kills those that outlast the grace period. */

@@ -1,0 +1,91 @@
+/** The parts of `docker compose config --format json` that wt-env reads. Literal dollars are doubled in it. */
+export interface ComposeModel {
+  name: string;
+  services?: Record<string, ComposeService>;
+  volumes?: Record<string, ComposeResource>;
+  networks?: Record<string, ComposeNetwork>;
+}
+
+export interface ComposeResource {
+  name: string;
+  external?: boolean;
+  driver?: string;
+  driver_opts?: Record<string, string>;
+}
+
+export interface ComposeNetwork extends ComposeResource {
+  ipam?: { config?: { subnet?: string; gateway?: string }[] };
+}
+
+export interface ComposePort {
+  target: number;
+  /** One port, or a range from which the engine picks. */
+  published?: string;
+}
+
+export interface ComposeMount {
+  type: string;
+  source?: string;
+  target: string;
+  read_only?: boolean;
+}
+
+export interface ComposeAttachment {
+  aliases?: string[];
+  ipv4_address?: string;
+  ipv6_address?: string;
+}
+
+export interface ComposeService {
+  image?: string;
+  build?: { args?: Record<string, string | null>; tags?: string[] };
+  container_name?: string;
+  hostname?: string;
+  ports?: ComposePort[];
+  environment?: Record<string, string | null>;
+  command?: string[] | null;
+  entrypoint?: string[] | null;
+  healthcheck?: { test?: string[] };
+  volumes?: ComposeMount[];
+  volumes_from?: string[];
+  networks?: Record<string, ComposeAttachment | null>;
+  network_mode?: string;
+  pid?: string;
+  ipc?: string;
+  links?: string[];
+  external_links?: string[];
+  extra_hosts?: string[];
+  depends_on?: Record<string, unknown>;
+}
+
+/** A project's Compose files, as found in the worktree. Paths are relative to its root. */
+export interface ComposeFiles {
+  files: string[];
+  /** Compose's project directory, where it looks for `.env`. */
+  directory: string;
+  /** Whether a bare `docker compose` in `directory` finds exactly these files by their names. */
+  foundByName: boolean;
+  /** Whether `COMPOSE_FILE` or the config names them. */
+  stated: boolean;
+  /** The project's own override file, when Compose loads one by its name. */
+  ownOverride?: { path: string; text: string };
+  /** The variables that the files, and those that they include, refer to. */
+  variables: string[];
+  /** Changes whenever one of those files does. */
+  fingerprint: string;
+  /** Script lines that pass `-f`, and so load no override. */
+  scripts: { file: string; command: string; files: string[] }[];
+}
+
+/** How to run Compose on the worktree's project. */
+export interface ComposeCommand {
+  /** `docker compose`, or the standalone `docker-compose`. */
+  program: string[];
+  project: string;
+  /** Root-relative, then our override. */
+  files: string[];
+}
+
+export const OVERRIDE_HEADER = '# Written by wt-env for this worktree, and again by each `wt-env up`.';
+
+export const overridePathIn = (adminDir: string): string => `${adminDir}/compose.override.yaml`;

@@ -1,0 +1,166 @@
+import { WtEnvError } from './errors.ts';
+import type { Notice, SharedNotice } from './notices.ts';
+import type { Step } from './steps.ts';
+
+export type WorktreeState = 'ready' | 'partial' | 'unprovisioned' | 'orphaned';
+
+/** What a worktree has of its own. In a dry run, `null` marks what is not allocated yet. */
+export interface Resources {
+  ports: Record<string, number | null>;
+  urls: string[];
+  databases: Record<string, string | null>;
+  composeProject: string | null;
+  /** The variables, paths and services that are still shared with the main checkout. */
+  shared: string[];
+}
+
+export interface WorktreeInfo extends Resources {
+  name: string;
+  path: string;
+  branch: string | null;
+  state: WorktreeState;
+}
+
+export interface Change {
+  action: 'apply' | 'revert';
+  step: Step;
+  kind: string;
+  label: string;
+}
+
+export interface Problem {
+  message: string;
+  /** What to do next. */
+  hint?: string;
+}
+
+export interface Failure extends Problem {
+  step?: Step;
+  /** The last lines that a failed program printed. */
+  output?: string;
+}
+
+/** What every changing command reports. */
+export interface Outcome {
+  version: 1;
+  dryRun: boolean;
+  changes: Change[];
+  warnings: Notice[];
+  failures: Failure[];
+}
+
+export interface UpReport extends Outcome {
+  /** `null` in the main checkout, where `up` does nothing. */
+  worktree: WorktreeInfo | null;
+  shared: SharedNotice[];
+  /** Commands that start the project's servers on their ports. */
+  start: string[];
+}
+
+export interface DownReport extends Outcome {
+  /** `null` when there was nothing to take down. */
+  path: string | null;
+}
+
+export interface NewReport extends UpReport {
+  path: string;
+  /** False when a worktree of that name was reopened. */
+  created: boolean;
+}
+
+export interface RemoveReport extends DownReport {
+  /** A branch is kept when it holds commits that no other does. */
+  branch: { name: string; deleted: boolean } | null;
+  /** Files that may be somebody's work, and where they lie for seven days. */
+  recoverable: { folder: string; paths: string[] } | null;
+}
+
+export interface ResetReport extends Outcome {
+  reset: string[];
+}
+
+/**
+ * `forgotten`: git no longer has the worktree. `missing`: its directory is not where git says, or a
+ * copy's is gone. `locked`: missing, and locked, as on a removable disk. `no-repository`: the repository
+ * has gone, moved or been replaced.
+ */
+export type Absence = 'forgotten' | 'missing' | 'locked' | 'no-repository';
+
+export interface Orphan {
+  name: string;
+  path: string;
+  reason: Absence;
+}
+
+export interface GcReport extends Outcome {
+  reclaimed: Orphan[];
+  /** Those that need `force`. */
+  waiting: Orphan[];
+  /** Spare dependency trees and recoverable files that were past their time. */
+  expired: string[];
+}
+
+export interface Check {
+  step: Step;
+  kind: string;
+  label: string;
+  state: 'ok' | 'missing' | 'unfinished' | 'unreachable';
+  detail?: string;
+}
+
+export interface StatusReport {
+  version: 1;
+  /** `null` in the main checkout. */
+  worktree: WorktreeInfo | null;
+  shared: SharedNotice[];
+  start: string[];
+  /** By port. The holder is `null` when it is another user's. */
+  listening: Record<string, { pid: number; name: string } | null>;
+  containers: { service: string; state: string; status: string }[];
+  checks: Check[];
+}
+
+/** Some steps failed. The report says which, and what was done all the same. */
+export class IncompleteError<Report extends Outcome = Outcome> extends WtEnvError {
+  override readonly name: string = 'IncompleteError';
+
+  constructor(readonly report: Report) {
+    super(report.failures.map(({ message }) => message).join('\n'), report.failures[0]);
+  }
+}
+
+export function completed<Report extends Outcome>(report: Report): Report {
+  if (report.failures.length > 0) throw new IncompleteError(report);
+  return report;
+}
+
+export interface EnvReport {
+  version: 1;
+  values: Record<string, string>;
+  /** Variables of the calling environment that would beat the worktree's env files. */
+  unset: string[];
+}
+
+export interface ListReport {
+  version: 1;
+  worktrees: WorktreeInfo[];
+  /** Dependency trees that are ready for the next worktree. */
+  spares: { directory: string; manager: string; count: number }[];
+  /** Those of the worktrees' ports on which something listens. */
+  listening: number[];
+  /** Journals that could not be read. */
+  unreadable: Problem[];
+}
+
+/** How a command that ran in the foreground ended. */
+export interface Exit {
+  /** `null` when a signal ended it. */
+  status: number | null;
+  signal: string | null;
+}
+
+export interface Started {
+  kill(signal: string): void;
+  /** Text by which `down` knows the processes to stop, when it stands in their title or environment. */
+  mark?: string;
+}

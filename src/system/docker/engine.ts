@@ -1,0 +1,82 @@
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import type Docker from 'dockerode';
+import { WtEnvError } from '../../shared/errors.ts';
+import { lstatIfPresent, readBytes } from '../files.ts';
+import { type Endpoint, socketOf } from './endpoint.ts';
+
+export const PROJECT_LABEL = 'com.docker.compose.project';
+export const SERVICE_LABEL = 'com.docker.compose.service';
+/** On what wt-env itself creates for a project, so that Compose does not take it for its own. */
+export const OWN_LABEL = 'wt-env.project';
+
+const PING_MS = 5000;
+const IDLE_MS = 120_000;
+
+function optionsFor(endpoint: Endpoint): Docker.DockerOptions {
+  const socketPath = socketOf(endpoint);
+  if (socketPath) return { socketPath, host: undefined };
+  const { protocol, hostname, port, username } = new URL(endpoint.host);
+  if (protocol === 'ssh:') {
+    return {
+      protocol: 'ssh',
+      host: hostname,
+      port: port || 22,
+      username: username || userInfo().username,
+      sshOptions: { agent: process.env.SSH_AUTH_SOCK },
+    };
+  }
+  const pem = (name: string): Buffer | undefined =>
+    endpoint.certificates ? readBytes(join(endpoint.certificates, `${name}.pem`)) : undefined;
+  return {
+    protocol: endpoint.certificates ? 'https' : 'http',
+    host: hostname,
+    port,
+    ca: pem('ca'),
+    cert: pem('cert'),
+    key: pem('key'),
+  };
+}
+
+/** `undefined` when the engine does not answer. */
+export async function reachEngine(endpoint: Endpoint): Promise<Docker | undefined> {
+  const socket = socketOf(endpoint);
+  if (socket && !lstatIfPresent(socket)) return undefined;
+  const { default: Dockerode } = await import('dockerode');
+  const answers = await new Dockerode({ ...optionsFor(endpoint), timeout: PING_MS })
+    .ping()
+    .catch(() => undefined);
+  return answers === undefined ? undefined : new Dockerode({ ...optionsFor(endpoint), timeout: IDLE_MS });
+}
+
+export async function requireEngine(endpoint: Endpoint): Promise<Docker> {
+  const docker = await reachEngine(endpoint);
+  if (docker) return docker;
+  throw new WtEnvError(`The Docker engine at ${endpoint.host} does not answer.`, {
+    hint: 'Start Docker, then run the command again.',
+  });
+}
+
+export const labelled = (...labels: string[]) => ({ filters: { label: labels } });
+
+/** The service's container, running or not. One-off containers of `compose run` do not count. */
+export async function containerOf(
+  docker: Docker,
+  project: string,
+  service: string,
+): Promise<Docker.ContainerInfo | undefined> {
+  const labels = [
+    `${PROJECT_LABEL}=${project}`,
+    `${SERVICE_LABEL}=${service}`,
+    'com.docker.compose.oneoff=False',
+  ];
+  return (await docker.listContainers({ all: true, ...labelled(...labels) }))[0];
+}
+
+/** `undefined` for what does not exist, or has just gone. */
+export function unlessGone<T>(request: Promise<T>): Promise<T | undefined> {
+  return request.catch((error) => {
+    if (error.statusCode === 404) return undefined;
+    throw error;
+  });
+}

@@ -1,0 +1,114 @@
+import type { EnvEdit } from '../shared/env-edit.ts';
+import { readBytes, refuseUtf16 } from './files.ts';
+
+export const MAX_ENV_FILE_BYTES = 1024 * 1024;
+
+export interface Assignment {
+  name: string;
+  /** The value as written, with its quotes. */
+  raw: string;
+  lineStart: number;
+  valueStart: number;
+  valueEnd: number;
+}
+
+/** Env text is held one character a byte, so that whatever we do not edit is written back as it was. */
+export function readEnvText(path: string): string | undefined {
+  const bytes = readBytes(path, MAX_ENV_FILE_BYTES);
+  return bytes && refuseUtf16(bytes, path).toString('latin1');
+}
+
+export const envBytes = (text: string): Buffer => Buffer.from(text, 'latin1');
+const fromUnicode = (value: string): string => Buffer.from(value).toString('latin1');
+
+const BLANK = String.raw`(?:[ \t]|\xC2\xA0)`;
+const QUOTED = ["'", '"', '`']
+  .map((quote) => String.raw`${quote}(?:\\${quote}|[^${quote}])*${quote}`)
+  .join('|');
+const ASSIGNMENT = new RegExp(
+  String.raw`^(?:\xEF\xBB\xBF)?${BLANK}*(?:export${BLANK}+)?([\w.-]+)(?:${BLANK}*=|:(?=[ \t]))(${BLANK}*)` +
+    `(?:(${QUOTED})(?=${BLANK}*(?:#|$))|(.*))`,
+  'dgm',
+);
+const TRAILING_BLANKS = new RegExp(`(?<!${BLANK})${BLANK}+$`);
+
+/** Loaders differ on a `#` with no space before it. In a URL it is part of a password or a route. */
+function withoutComment(rest: string): string {
+  const comment = /^[^# ]*:\/\//.test(rest) ? /[ \t]#/ : /#/;
+  const value = rest.split(comment, 1)[0] ?? '';
+  return value.replace(TRAILING_BLANKS, '');
+}
+
+/** dotenv's grammar, with the positions that an edit needs and that its parser does not give. */
+export function parseAssignments(text: string): Assignment[] {
+  return [...text.matchAll(ASSIGNMENT)].map((match) => {
+    const [, name = '', , quoted, rest = ''] = match;
+    const written = quoted ?? withoutComment(rest);
+    const valueStart = match.indices?.[2]?.[1] ?? 0;
+    const raw = envBytes(written).toString();
+    return { name, raw, lineStart: match.index, valueStart, valueEnd: valueStart + written.length };
+  });
+}
+
+/** Pairs each assignment with the edit whose `side` it shows. Repeats of a name pair up in order. */
+export function matchEdits(
+  assignments: Assignment[],
+  edits: EnvEdit[],
+  side: 'from' | 'to',
+): Map<Assignment, EnvEdit> {
+  const waiting = new Map<string, EnvEdit[]>();
+  for (const edit of edits.filter((candidate) => candidate[side] !== null)) {
+    const key = `${edit.name}=${edit[side]}`;
+    waiting.set(key, [...(waiting.get(key) ?? []), edit]);
+  }
+  const matches = new Map<Assignment, EnvEdit>();
+  for (const assignment of assignments) {
+    const queue = waiting.get(`${assignment.name}=${assignment.raw}`) ?? [];
+    const edit = queue.length > 1 ? queue.shift() : queue[0];
+    if (edit) matches.set(assignment, edit);
+  }
+  return matches;
+}
+
+const lineBreakOf = (text: string): string => text.match(/\r\n|\r|\n/)?.[0] ?? '\n';
+const endsOpen = (text: string): boolean => /[^\r\n]$/.test(text.slice(-1));
+
+/** Gives assignments new values; `null` takes the line out. */
+function splice(text: string, changes: [Assignment, string | null][]): string {
+  let result = '';
+  let position = 0;
+  for (const [{ lineStart, valueStart, valueEnd }, value] of changes) {
+    const restOfLine = /.*(?:\r\n|\r|\n)?/y;
+    restOfLine.lastIndex = valueEnd;
+    result +=
+      value === null
+        ? text.slice(position, lineStart)
+        : text.slice(position, valueStart) + fromUnicode(value);
+    position = valueEnd + (value === null ? (restOfLine.exec(text)?.[0].length ?? 0) : 0);
+  }
+  result += text.slice(position);
+  return endsOpen(text) ? result.replace(/(\r\n|\r|\n)$/, '') : result;
+}
+
+/** The text without our edits. Values that the user has changed since stay as they are. */
+export function undoEdits(text: string, edits: EnvEdit[]): string {
+  const matches = matchEdits(parseAssignments(text), edits, 'to');
+  return splice(
+    text,
+    [...matches].map(([assignment, { from }]) => [assignment, from]),
+  );
+}
+
+export function applyEdits(text: string, edits: EnvEdit[]): string {
+  const assignments = parseAssignments(text);
+  const names = new Set(assignments.map(({ name }) => name));
+  const replaced = splice(
+    text,
+    [...matchEdits(assignments, edits, 'from')].map(([assignment, { to }]) => [assignment, to]),
+  );
+  const lineBreak = lineBreakOf(text);
+  // A file that ends without a line break still does, so that undoing gives back the same bytes.
+  const asLine = (line: string): string => (endsOpen(text) ? lineBreak + line : line + lineBreak);
+  const added = edits.filter(({ name, from }) => from === null && !names.has(name));
+  return replaced + added.map(({ name, to }) => asLine(`${name}=${fromUnicode(to)}`)).join('');
+}

@@ -1,0 +1,40 @@
+import { git, gitFailure, joinNul, splitNul, tryGit } from './run.ts';
+
+export interface TrackedFiles {
+  checkedOut: string[];
+  /** Left out by a sparse checkout. */
+  skipped: string[];
+}
+
+export async function listTracked(root: string): Promise<TrackedFiles> {
+  const tracked: TrackedFiles = { checkedOut: [], skipped: [] };
+  for (const entry of splitNul(await git(root, ['ls-files', '-z', '-t']))) {
+    tracked[entry.startsWith('S') ? 'skipped' : 'checkedOut'].push(entry.slice(2));
+  }
+  return tracked;
+}
+
+/** Ignored files; a directory that is ignored as a whole is one entry, `name/`, and is not walked. */
+export async function listIgnored(root: string): Promise<string[]> {
+  return splitNul(await git(root, ['ls-files', '-z', '-o', '-i', '--exclude-standard', '--directory']));
+}
+
+/** The ignore pattern that decides each of the paths that are ignored. They need not exist. */
+export async function checkIgnore(
+  directory: string,
+  paths: string[],
+  gitOptions: string[] = [],
+): Promise<Map<string, string>> {
+  const ignored = new Map<string, string>();
+  if (paths.length === 0) return ignored;
+  const args = [...gitOptions, 'check-ignore', '--no-index', '--stdin', '-z', '-v'];
+  // `./` keeps a leading colon from being read as pathspec magic.
+  const result = await tryGit(directory, args, { input: joinNul(paths.map((path) => `./${path}`)) });
+  if (result.status !== 0 && result.status !== 1) throw gitFailure(directory, args, result);
+  const fields = splitNul(result.stdout);
+  for (let index = 0; index < fields.length; index += 4) {
+    const [, , pattern = '', path = ''] = fields.slice(index, index + 4);
+    if (!pattern.startsWith('!')) ignored.set(path.slice(2), pattern);
+  }
+  return ignored;
+}

@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { ancestorsOf, readText } from '../files.ts';
+import { withRepositoryLock } from './config.ts';
+import { askGit, git, literalPattern } from './run.ts';
+
+export interface SparseState {
+  patterns: string;
+  cone: boolean;
+}
+
+/** The patterns that `git sparse-checkout set --cone` writes for these directories. */
+export function coneFor(directories: string[]): SparseState {
+  const outermost = directories.filter(
+    (path) => !ancestorsOf(path).some((above) => directories.includes(above)),
+  );
+  const parents = [...new Set(outermost.flatMap(ancestorsOf))].sort().map(literalPattern);
+  const lines = [
+    '/*',
+    '!/*/',
+    ...parents.flatMap((parent) => [`${parent}/`, `!${parent}/*/`]),
+    ...[...new Set(outermost)].sort().map((path) => `${literalPattern(path)}/`),
+  ];
+  return { patterns: `${lines.join('\n')}\n`, cone: true };
+}
+
+/** `null` when the whole tree is checked out. */
+export async function readSparse(root: string, gitDir: string): Promise<SparseState | null> {
+  const patterns = readText(join(gitDir, 'info/sparse-checkout'));
+  if (patterns === undefined) return null;
+  const flags = (await askGit(root, ['config', '--bool', '--get-regexp', '^core\\.sparsecheckout'])) ?? '';
+  const settings = Object.fromEntries(flags.split('\n').map((line) => line.split(' ')));
+  if (settings['core.sparsecheckout'] !== 'true') return null;
+  return { patterns, cone: settings['core.sparsecheckoutcone'] === 'true' };
+}
+
+export async function writeSparse(root: string, commonDir: string, state: SparseState | null): Promise<void> {
+  if (state === null) {
+    await git(root, ['sparse-checkout', 'disable']);
+    return;
+  }
+  // In cone mode git deletes the ignored files of directories that leave; so narrow first, then switch.
+  const narrow = (): Promise<string> =>
+    git(root, ['sparse-checkout', 'set', '--no-cone', '--stdin'], { input: state.patterns });
+  const hasWorktreeConfig =
+    (await askGit(root, ['config', '--bool', 'extensions.worktreeConfig'])) === 'true';
+  await (hasWorktreeConfig ? narrow() : withRepositoryLock(commonDir, narrow));
+  if (state.cone) await git(root, ['config', '--worktree', 'core.sparseCheckoutCone', 'true']);
+}

@@ -1,0 +1,67 @@
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readText } from '../files.ts';
+import { git, gitFailure, tryGit } from './run.ts';
+
+export interface GitLocation {
+  /** Absent in a bare repository and inside a git directory. */
+  root: string | undefined;
+  gitDir: string;
+  commonDir: string;
+}
+
+export interface GitWorktree {
+  path: string;
+  head: string | undefined;
+  branch: string | undefined;
+  bare: boolean;
+  /** The reason, which may be empty, when it is locked. */
+  locked: string | undefined;
+  prunable: boolean;
+}
+
+// rev-parse echoes a flag that it does not know, which parts paths that may hold line breaks.
+const SEPARATOR = '--wt-env-separator';
+
+/** `undefined` outside any repository. */
+export async function locateGit(directory: string): Promise<GitLocation | undefined> {
+  const questions = ['--git-dir', '--git-common-dir', '--show-toplevel'].flatMap((flag) => [flag, SEPARATOR]);
+  const args = ['rev-parse', '--path-format=absolute', ...questions];
+  const result = await tryGit(directory, args, { env: { LC_ALL: 'C' } });
+  const [gitDir, commonDir, root] = result.stdout.split(`\n${SEPARATOR}\n`);
+  if (gitDir && commonDir) return { root: root || undefined, gitDir, commonDir };
+  if (result.stderr.includes('not a git repository (or any')) return undefined;
+  throw gitFailure(directory, args, result);
+}
+
+/** The main checkout, or the bare repository, comes first. */
+export async function listWorktrees(directory: string): Promise<GitWorktree[]> {
+  const ask = (): Promise<string> => git(directory, ['worktree', 'list', '--porcelain', '-z']);
+  // Git fails when it meets an admin directory that another git is halfway through making.
+  const again = (): Promise<string> => sleep(25).then(ask);
+  const listing = await ask().catch(again).catch(again);
+  return listing
+    .split('\0\0')
+    .filter(Boolean)
+    .map((record) => {
+      const field = (name: string): string | undefined =>
+        record
+          .split('\0')
+          .find((line) => line === name || line.startsWith(`${name} `))
+          ?.slice(name.length + 1);
+      return {
+        path: field('worktree') ?? '',
+        head: field('HEAD'),
+        branch: field('branch')?.replace(/^refs\/heads\//, ''),
+        bare: field('bare') !== undefined,
+        locked: field('locked'),
+        prunable: field('prunable') !== undefined,
+      };
+    });
+}
+
+/** Where the `.git` file of a linked worktree points. Reading it costs no process. */
+export function linkedGitDir(root: string): string | undefined {
+  const pointer = readText(join(root, '.git'))?.match(/^gitdir: (.*?)\n?$/s)?.[1];
+  return pointer === undefined ? undefined : resolve(root, pointer);
+}

@@ -1,0 +1,25 @@
+import { accessSync, constants, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { lstatIfPresent } from './files.ts';
+
+function permits(directory: string, access: number): boolean {
+  try {
+    accessSync(directory, access);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The outermost directories under `path` that are another user's, and whose files this user cannot delete. */
+export function findUndeletable(path: string): string[] {
+  const stats = lstatIfPresent(path);
+  if (!stats?.isDirectory() || process.getuid?.() === 0) return [];
+  const isOthers = stats.uid !== process.getuid?.();
+  if (!permits(path, constants.R_OK | constants.X_OK)) return isOthers ? [path] : [];
+  const entries = readdirSync(path, { withFileTypes: true });
+  if (isOthers && entries.length > 0 && !permits(path, constants.W_OK)) return [path];
+  return entries
+    .filter((entry) => entry.isDirectory())
+    .flatMap(({ name }) => findUndeletable(join(path, name)));
+}
