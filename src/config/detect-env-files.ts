@@ -1,0 +1,89 @@
+import { readlinkSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
+import { matchEdits, parseAssignments, readEnvText } from '../system/env-text.ts';
+import { digest, linkedAncestor, lstatIfPresent } from '../system/files.ts';
+import { envMode } from './env-file-names.ts';
+import type { EnvFile, EnvVariable } from './types.ts';
+
+/** A file with nothing of ours in it. */
+export function plainEnvFile(path: string, role: EnvFile['role'], variables: EnvVariable[]): EnvFile {
+  return {
+    path,
+    directory: dirname(path),
+    mode: envMode(path),
+    role,
+    variables,
+    handEdits: new Map(),
+    liveEdits: [],
+  };
+}
+
+/**
+ * Sees the original values through an earlier `up`, so that a clone is never cloned. Where we once wrote
+ * a value and find one that is neither ours nor the main checkout's, the user has edited it.
+ */
+export function seeThrough(
+  text: string,
+  edits: EnvEdit[],
+  sourceText: string,
+): Pick<EnvFile, 'variables' | 'handEdits' | 'liveEdits'> {
+  const assignments = parseAssignments(text);
+  const ours = matchEdits(assignments, edits, 'to');
+  const originals = [
+    ...parseAssignments(sourceText),
+    ...edits.map(({ name, from }) => ({ name, raw: from })),
+  ];
+  const isOriginal = new Set(originals.map(({ name, raw }) => `${name}=${raw}`));
+  const editOfName = new Map(edits.toReversed().map((edit) => [edit.name, edit]));
+  const variables: EnvVariable[] = [];
+  const handEdits = new Map<string, string>();
+  const liveEdits = new Set<EnvEdit>();
+  for (const assignment of assignments) {
+    const { name, raw } = assignment;
+    const edit =
+      ours.get(assignment) ?? (isOriginal.has(`${name}=${raw}`) ? undefined : editOfName.get(name));
+    if (edit && !ours.has(assignment)) handEdits.set(name, raw);
+    else handEdits.delete(name);
+    if (edit) liveEdits.add(edit);
+    if (edit?.from !== null) variables.push({ name, raw: edit?.from ?? raw });
+  }
+  return { variables, handEdits, liveEdits: [...liveEdits] };
+}
+
+/** An ignored env file that the worktree has, or is about to get from the source. */
+export function readIgnoredEnvFile(
+  root: string,
+  source: string,
+  path: string,
+  recorded: EnvRewrite | undefined,
+): EnvFile | undefined {
+  const own = join(root, path);
+  const ownText = readEnvText(own);
+  const sourceText = recorded || ownText === undefined ? readEnvText(join(source, path)) : undefined;
+  const text = ownText ?? sourceText;
+  if (text === undefined || linkedAncestor(root, path) !== undefined) return undefined;
+  const isLink = lstatIfPresent(own)?.isSymbolicLink();
+  const earlier = ownText === undefined || isLink ? undefined : recorded;
+  const origin: EnvFileOrigin = isLink
+    ? { kind: 'link', target: readlinkSync(own) }
+    : { kind: ownText === undefined ? 'copied' : 'found' };
+  return {
+    ...plainEnvFile(path, 'ignored', []),
+    ...seeThrough(text, earlier ? knownEdits(earlier) : [], sourceText ?? ''),
+    origin: earlier?.origin ?? origin,
+    isAbsent: ownText === undefined,
+    baseline: earlier ? earlier.baseline : digest(text),
+  };
+}
+
+export function readTrackedEnvFile(root: string, path: string, ignored: EnvFile[]): EnvFile | undefined {
+  const own = join(root, path);
+  if (lstatIfPresent(own)?.isSymbolicLink()) {
+    const target = relative(root, resolve(dirname(own), readlinkSync(own)));
+    const linked = ignored.find((file) => file.path === target);
+    if (linked) return { ...plainEnvFile(path, 'alias', linked.variables), handEdits: linked.handEdits };
+  }
+  const text = readEnvText(own);
+  return text === undefined ? undefined : plainEnvFile(path, 'tracked', parseAssignments(text));
+}

@@ -1,0 +1,85 @@
+import { dirname, join } from 'node:path';
+import type { EngineName } from '../shared/database.ts';
+import { readText } from '../system/files.ts';
+import { NODE_FRAMEWORKS, type NodeFramework } from './frameworks.ts';
+import { findPinnedPort } from './pinned-port.ts';
+import type { App } from './types.ts';
+
+export interface Manifest {
+  scripts?: Record<string, unknown>;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+}
+
+const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
+const STARTS_OTHER_PACKAGES =
+  /\b(?:turbo|nx|lerna)\b|--workspaces?\b|--filter\b|--recursive\b|pnpm (?:-r|-F)\b|yarn workspaces?\b|\bdocker\b/;
+const ONLY_BUILDS = /^(?:tsc|tsup|tsdown|rollup|unbuild|vite build|vitest|jest)\b[^&|;]*$/;
+const DRIVERS: Record<string, EngineName> = {
+  pg: 'postgres',
+  postgres: 'postgres',
+  mysql: 'mysql',
+  mysql2: 'mysql',
+  mariadb: 'mysql',
+};
+
+/** A manifest that does not parse is for the package manager to report. */
+export function readManifest(path: string): Manifest {
+  try {
+    return JSON.parse(readText(path) ?? '{}') ?? {};
+  } catch {
+    return {};
+  }
+}
+
+function configuredPort(directory: string, framework: NodeFramework | undefined): Partial<App> {
+  const text = framework?.configFiles?.map((name) => readText(join(directory, name))).find(Boolean) ?? '';
+  const setting = text.match(/\bserver\s*:\s*\{[^}]*?\bport\s*:\s*([^\n}]*)/)?.[1] ?? '';
+  const port = setting.match(/\b\d{2,5}\b/)?.[0];
+  return {
+    ...(port && { port: Number(port) }),
+    ...(/\bPORT\b/.test(setting) && { readsPort: 'environment' }),
+  };
+}
+
+/** The server that a package's dev script starts. `runner` is the project's package manager. */
+export function detectNodeApp(root: string, file: string, runner: string): App | undefined {
+  const { scripts, dependencies, devDependencies } = readManifest(join(root, file));
+  const name = START_SCRIPTS.find((candidate) => typeof scripts?.[candidate] === 'string');
+  if (name === undefined) return undefined;
+  const script = String(scripts?.[name]);
+  const framework = NODE_FRAMEWORKS.find(({ command }) => command.test(script));
+  if (!framework && (STARTS_OTHER_PACKAGES.test(script) || ONLY_BUILDS.test(script))) return undefined;
+
+  const packages = Object.keys({ ...dependencies, ...devDependencies });
+  const engines = new Set(
+    packages.flatMap((dependency) => (Object.hasOwn(DRIVERS, dependency) && DRIVERS[dependency]) || []),
+  );
+  const loadsFiles =
+    /--env-file|^bun\b/.test(script) ||
+    packages.some((dependency) => /dotenv|^@nestjs\/config$/.test(dependency));
+  // Arguments reach only the script's last command.
+  const isLast = framework?.command.test(script.split(/&&|[;|&]/).at(-1) ?? '') && !/["']$/.test(script);
+  const app: App = {
+    directory: dirname(file),
+    framework: framework?.name ?? 'Node',
+    file,
+    port: framework?.port ?? 3000,
+    portVariable: 'PORT',
+    readsPort: framework?.readsPort ?? (loadsFiles ? 'file' : 'environment'),
+    start: [runner, 'run', name],
+    portArguments: isLast ? framework?.portArguments : undefined,
+    loadsLocalFiles:
+      framework?.loadsLocalFiles ?? (/^bun\b/.test(script) || packages.includes('dotenv-flow')),
+    engine: engines.size === 1 ? [...engines][0] : undefined,
+    ...configuredPort(join(root, dirname(file)), framework),
+  };
+  const pinned = findPinnedPort(script, file);
+  if (pinned) return { ...app, ...pinned };
+  const server = framework && script.match(framework.command)?.[0];
+  if (app.readsPort !== 'nowhere' || !server) return app;
+  const flags = framework.portArguments?.join(' ').replace('{port}', `\${PORT:-${app.port}}`);
+  const edited = script.replace(framework.command, () => `${server} ${flags}`);
+  const line = (command: string): string => `"${name}": ${JSON.stringify(command)}`;
+  return { ...app, directStart: edited, edit: { file, from: line(script), to: line(edited) } };
+}

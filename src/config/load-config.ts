@@ -1,0 +1,70 @@
+import { join, normalize } from 'node:path';
+import { readText } from '../system/files.ts';
+import { MAX_SETTINGS_BYTES, readClaudeSettings, type SettingsText } from './claude-settings.ts';
+import type { ConfigFile } from './schema.ts';
+import type { Config, PortSetting } from './types.ts';
+
+export const CONFIG_FILE = 'worktree.env.yaml';
+export const INCLUDE_FILE = '.worktreeinclude';
+const CLAUDE_SETTINGS = '.claude/settings.json';
+export const CONFIG_INPUTS = [CONFIG_FILE, INCLUDE_FILE, CLAUDE_SETTINGS];
+
+const MAX_CONFIG_BYTES = 256 * 1024;
+
+/** Reads a root-relative file of a checkout, or of a commit that is not checked out yet. */
+export type ProjectReader = (path: string, maxBytes: number) => SettingsText;
+
+export const readerOf =
+  (root: string): ProjectReader =>
+  (path, maxBytes) => ({ file: join(root, path), text: readText(join(root, path), maxBytes) });
+
+const cleanPaths = (paths: string[]): string[] => [
+  ...new Set(paths.map((path) => normalize(path).replace(/\/$/, ''))),
+];
+
+function portSetting(setting: NonNullable<ConfigFile['ports']>[string]): PortSetting {
+  if (setting === 'shared') return setting;
+  if (typeof setting === 'number') return { original: setting };
+  const [first, last] = setting.pool?.split('-').map(Number) ?? [];
+  return { original: setting.default, pool: first && last ? { first, last } : undefined };
+}
+
+function mapValues<A, B>(record: Record<string, A> | undefined, change: (value: A) => B): Map<string, B> {
+  return new Map(Object.entries(record ?? {}).map(([name, value]) => [name, change(value)]));
+}
+
+/** Each file is the worktree's own, else the main checkout's, so that an untracked one works. */
+export async function loadConfig(own: ProjectReader, source: string): Promise<Config> {
+  const find: ProjectReader = (path, maxBytes) => {
+    const found = own(path, maxBytes);
+    return found.text === undefined ? readerOf(source)(path, maxBytes) : found;
+  };
+  const { file, text } = find(CONFIG_FILE, MAX_CONFIG_BYTES);
+  const parsed: ConfigFile = text ? (await import('./parse-config.ts')).parseConfig(text, file) : {};
+  const claude = await readClaudeSettings(source, find(CLAUDE_SETTINGS, MAX_SETTINGS_BYTES));
+  const includeLines = find(INCLUDE_FILE, MAX_CONFIG_BYTES).text?.split(/\r\n?|\n/);
+  const patterns = [...(includeLines ?? []), ...(parsed.include ?? [])].map((line) =>
+    line.trimStart().replace(/(?<![\\\s])\s+$/, ''),
+  );
+  return {
+    file: text === undefined ? undefined : file,
+    include:
+      (includeLines ?? parsed.include) && patterns.filter((line) => line !== '' && !line.startsWith('#')),
+    sparse: cleanPaths(parsed.sparse ?? claude.sparsePaths),
+    symlink: cleanPaths(parsed.symlink ?? claude.symlinkDirectories),
+    baseRef: claude.baseRef ?? 'fresh',
+    ports: mapValues(parsed.ports, portSetting),
+    databases: mapValues(parsed.databases, (mode) => mode),
+    env: mapValues(parsed.env, String),
+    compose: parsed.compose !== false && {
+      stated: parsed.compose !== undefined,
+      files: parsed.compose?.files && cleanPaths(parsed.compose.files),
+      shared: parsed.compose?.shared ?? [],
+      start: parsed.compose?.start ?? false,
+    },
+    install: parsed.install ?? 'auto',
+    spares: parsed.spares ?? 1,
+    setup: parsed.setup ?? [],
+    teardown: parsed.teardown ?? [],
+  };
+}

@@ -1,0 +1,94 @@
+import * as z from 'zod/mini';
+
+const described = <T extends z.ZodMiniType>(description: string, schema: T) =>
+  z.optional(schema).check(z.describe(description));
+
+const variableName = z
+  .string()
+  .check(z.regex(/^[A-Za-z_]\w*$/, 'must be a variable name: letters, digits and _'));
+
+const text = z.string('must be text').check(z.minLength(1, 'must not be empty'));
+const list = <T extends z.ZodMiniType>(item: T) => z.array(item, 'must be a list, such as [a, b]');
+const byVariable = <T extends z.ZodMiniType>(value: T) =>
+  z.record(variableName, value, 'must be a map of variables');
+
+export const innerPath = text.check(
+  z.refine(
+    (path) => !/^[/~]|(^|\/)\.\.(\/|$)|(^|\/)\.git(\/|$)|^[./]*$|\0/i.test(path),
+    'leaves the worktree: give a path below its root, outside .git',
+  ),
+);
+
+const PORT = 'must be a port, from 1 to 65535';
+const port = z.int(PORT).check(z.minimum(1, PORT), z.maximum(65535, PORT));
+
+const POOL = 'must be a range of ports, such as 4001-4005';
+const pool = z.string(POOL).check(
+  z.regex(/^\d+ *- *\d+$/, POOL),
+  z.refine((range) => {
+    const [first = 0, last = 0] = range.split('-').map(Number);
+    return first >= 1 && first <= last && last <= 65535;
+  }, POOL),
+);
+
+const portSetting = z.union(
+  [
+    port,
+    z.literal('shared'),
+    z.strictObject({
+      default: described('The port that the main checkout uses.', port),
+      pool: described('The ports to choose from, such as 4001-4005.', pool),
+    }),
+  ],
+  'must be a port, `shared`, or { default: PORT, pool: FIRST-LAST }',
+);
+
+const compose = z.strictObject({
+  files: described('The Compose files, when Compose would not find them by itself.', list(innerPath)),
+  shared: described("Services for which the worktree uses the main checkout's container.", list(text)),
+  start: described('Start the stack, and wait until it is healthy.', z.boolean('must be true or false')),
+});
+
+const SPARES = 'must be a whole number from 0 to 32';
+
+export const configSchema = z
+  .strictObject(
+    {
+      include: described(
+        'Ignored files to copy, in gitignore syntax. Added to .worktreeinclude.',
+        list(text),
+      ),
+      sparse: described('The only directories to check out.', list(innerPath)),
+      symlink: described("Directories to link to the main checkout's, and so share.", list(innerPath)),
+      ports: described('Ports to move, or to leave alone, by variable.', byVariable(portSetting)),
+      databases: described(
+        'What the worktree gets for the database that a variable names.',
+        byVariable(z.enum(['clone', 'empty', 'shared'], 'must be clone, empty or shared')),
+      ),
+      env: described(
+        "Further values. ${NAME} stands for another of the worktree's values.",
+        byVariable(z.union([z.string(), z.number(), z.boolean()], 'must be text')),
+      ),
+      compose: described(
+        'Docker Compose settings, or false to leave Compose alone.',
+        z.union([z.literal(false), compose], 'must be false, or a map with files, shared or start'),
+      ),
+      install: described(
+        'auto, false, or the command that installs dependencies.',
+        z.union([z.literal(false), text], 'must be auto, false or a command'),
+      ),
+      spares: described(
+        'How many dependency trees to keep ready.',
+        z.int(SPARES).check(z.minimum(0, SPARES), z.maximum(32, SPARES)),
+      ),
+      setup: described('Shell commands to run once, and again when the list changes.', list(text)),
+      teardown: described('Shell commands to run at the start of `wt-env down`.', list(text)),
+    },
+    'must be a map of settings',
+  )
+  .check(z.meta({ title: 'worktree.env.yaml' }));
+
+export type ConfigFile = z.infer<typeof configSchema>;
+
+/** The keys of each map with fixed keys, by its depth in the file. */
+export const KNOWN_KEYS = [Object.keys(configSchema.shape), Object.keys(compose.shape), ['default', 'pool']];

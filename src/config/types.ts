@@ -1,0 +1,98 @@
+import type { DatabaseMode, EngineName } from '../shared/database.ts';
+import type { EnvEdit, EnvFileOrigin } from '../shared/env-edit.ts';
+import type { Notice } from '../shared/notices.ts';
+
+export type PortSetting = 'shared' | { original?: number; pool?: { first: number; last: number } };
+
+export interface ComposeSettings {
+  /** Whether the config has a `compose` key at all. */
+  stated: boolean;
+  files: string[] | undefined;
+  shared: string[];
+  start: boolean;
+}
+
+export interface Config {
+  file: string | undefined;
+  /** Absent when neither `.worktreeinclude` nor `include` exists. */
+  include: string[] | undefined;
+  sparse: string[];
+  symlink: string[];
+  baseRef: 'fresh' | 'head';
+  ports: Map<string, PortSetting>;
+  /** For ports with no pool of their own; set by a host that reserves a range. */
+  pool?: { first: number; last: number } | undefined;
+  databases: Map<string, DatabaseMode>;
+  env: Map<string, string>;
+  compose: ComposeSettings | false;
+  install: 'auto' | false | string;
+  spares: number;
+  setup: string[];
+  teardown: string[];
+}
+
+/** `base` files load in every mode. `other` ones, such as `db.env`, load only when asked for. */
+export type EnvMode = 'base' | 'development' | 'test' | 'production' | 'other';
+
+export interface EnvVariable {
+  name: string;
+  /** As written before any edit of ours, with its quotes. */
+  raw: string;
+}
+
+export interface EnvFile {
+  path: string;
+  directory: string;
+  mode: EnvMode;
+  /**
+   * `ignored`: ours to edit. `tracked`: never edited. `alias`: a tracked link to another env file.
+   * `default`: values that code or a script falls back on. `forced`: a test config, which sets its own.
+   * `container`: a Compose service's environment.
+   */
+  role: 'ignored' | 'tracked' | 'alias' | 'default' | 'forced' | 'container';
+  variables: EnvVariable[];
+  /** Values, as written, that the user has put in place of ours. */
+  handEdits: Map<string, string>;
+  origin?: EnvFileOrigin;
+  /** True while it is still to be copied from the source. */
+  isAbsent?: boolean;
+  baseline?: string;
+  /** The recorded edits that the file shows, or that a hand edit stands in for. */
+  liveEdits: EnvEdit[];
+}
+
+/** A server that a directory of the project starts. */
+export interface App {
+  directory: string;
+  framework: string;
+  /** The file that starts it. */
+  file: string;
+  port: number;
+  portVariable: string;
+  /** Where it looks for that variable: in env files too, only in the real environment, or nowhere. */
+  readsPort: 'file' | 'environment' | 'nowhere';
+  /** The usual command. */
+  start: string[];
+  /** What to add to that command to set the port, with `{port}` for the number. */
+  portArguments?: string[];
+  /** A command that does take the port, when the usual one cannot. */
+  directStart?: string;
+  edit?: Notice['edit'];
+  /** Whether it loads `.env.local` and `.env.<mode>.local`. */
+  loadsLocalFiles: boolean;
+  /** The only database engine among its dependencies. */
+  engine?: EngineName;
+}
+
+/** A stack that another tool runs, such as Supabase's. */
+export interface ForeignStack {
+  file: string;
+  ports: number[];
+  /** The commands that reset or stop it for every checkout. */
+  commands: string;
+}
+
+export interface FileToCopy {
+  path: string;
+  linkTarget?: string;
+}
