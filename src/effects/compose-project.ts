@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { WtEnvError } from '../shared/errors.ts';
+import { shellQuote } from '../shared/shell-quote.ts';
+import { currentEndpoint, type Endpoint, socketOf } from '../system/docker/endpoint.ts';
+import { reachEngine, requireEngine } from '../system/docker/engine.ts';
+import { rememberUnswept, removeProject } from '../system/docker/remove-project.ts';
+import { lstatIfPresent } from '../system/files.ts';
+import { findUndeletable } from '../system/undeletable.ts';
+import type { BaseEffect, EffectKind } from './effect.ts';
+
+/** Everything that Compose may ever make under the worktree's project name, whoever starts it. */
+export interface ComposeProjectEffect extends BaseEffect {
+  kind: 'compose-project';
+  project: string;
+  /** See `engineSelection`. A change adds the new engine to those that teardown visits. */
+  selection: string;
+  /** Root-relative directories that containers write to. */
+  binds: string[];
+}
+
+export interface KnownEngine extends Endpoint {
+  /** Whether it has ever answered us. One that has not is taken to hold no stack. */
+  answered: boolean;
+}
+
+export function refuseUndeletable(directories: string[]): void {
+  const stuck = directories.flatMap(findUndeletable);
+  if (stuck.length === 0) return;
+  throw new WtEnvError(`A container left files that you cannot delete, in ${stuck.slice(0, 5).join(', ')}.`, {
+    hint: `Run \`sudo rm -r ${stuck.slice(0, 5).map(shellQuote).join(' ')}\`, then run the command again.`,
+  });
+}
+
+export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
+  livesIn: 'machine',
+  async apply(_effect, _context, earlier) {
+    const endpoint = await currentEndpoint();
+    const known = earlier?.result ?? [];
+    const answered =
+      known.some((engine) => engine.host === endpoint.host && engine.answered) ||
+      (await reachEngine(endpoint)) !== undefined;
+    return [{ ...endpoint, answered }, ...known.filter(({ host }) => host !== endpoint.host)];
+  },
+  inspect(_effect, [current]) {
+    const socket = current && socketOf(current);
+    return current?.answered === true || (socket !== undefined && !lstatIfPresent(socket));
+  },
+  async revert({ effect: { project, binds }, result = [] }, { root, present, removing }) {
+    for (const engine of result) {
+      const docker = engine.answered ? await requireEngine(engine) : await reachEngine(engine);
+      if (docker) await removeProject(docker, project);
+      else rememberUnswept(project, engine);
+    }
+    if (present && removing) refuseUndeletable(binds.map((path) => join(root, path)));
+  },
+};

@@ -1,0 +1,48 @@
+import type { ComposeCommand } from '../shared/compose-model.ts';
+import { composeLine } from '../system/docker/compose.ts';
+import { currentEndpoint } from '../system/docker/endpoint.ts';
+import { labelled, PROJECT_LABEL, requireEngine, SERVICE_LABEL } from '../system/docker/engine.ts';
+import { runProjectCommand } from '../system/project-command.ts';
+import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
+
+export interface ComposeStartEffect extends BaseEffect {
+  kind: 'compose-start';
+  command: ComposeCommand;
+  /** Changes with the model and the override, so that an edit recreates the containers. */
+  fingerprint: string;
+}
+
+export function runCompose(
+  command: ComposeCommand,
+  args: string[],
+  { id, root, signal, environment, output }: EffectContext,
+): Promise<void> {
+  return runProjectCommand(composeLine(command, root, args), {
+    cwd: root,
+    env: environment('.'),
+    owner: `${id}/compose`,
+    signal,
+    onLine: output,
+    hint: 'Mend what Compose reports (`wt-env compose logs` has more), then run: wt-env up',
+  });
+}
+
+async function runningServices({ project }: ComposeCommand): Promise<string[]> {
+  const docker = await requireEngine(await currentEndpoint());
+  const containers = await docker.listContainers(labelled(`${PROJECT_LABEL}=${project}`));
+  return containers.flatMap(({ Labels }) => Labels[SERVICE_LABEL] ?? []);
+}
+
+export const composeStart: EffectKind<ComposeStartEffect, string[]> = {
+  livesIn: 'machine',
+  async apply({ command }, context) {
+    await runCompose(command, ['up', '--detach', '--wait'], context);
+    return runningServices(command);
+  },
+  async inspect({ command }, started) {
+    const running = await runningServices(command);
+    return started.every((service) => running.includes(service));
+  },
+  // The containers bear the project's label, and go with the project.
+  revert() {},
+};

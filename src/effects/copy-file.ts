@@ -1,0 +1,75 @@
+import {
+  constants,
+  copyFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+} from 'node:fs';
+import { copyFile as copyInBackground } from 'node:fs/promises';
+import { join } from 'node:path';
+import { containedPath, landingPath, lstatIfPresent, ownPath, readBytes } from '../system/files.ts';
+import type { BaseEffect, EffectKind } from './effect.ts';
+
+export interface CopyFileEffect extends BaseEffect {
+  kind: 'copy-file';
+  path: string;
+  /** Set when the copy is to be a link with this target, as the original is. */
+  linkTarget?: string;
+}
+
+/** Any write or replacement changes it, and it costs no read. */
+type Stamp = string;
+
+const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): Stamp => [ino, size, mtimeMs, ctimeMs].join(':');
+
+const LARGE_FILE_BYTES = 1024 * 1024;
+const MAX_COMPARED_BYTES = 64 * 1024 * 1024;
+const COPY_MODE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+
+function equalsOriginal(
+  { path, linkTarget }: CopyFileEffect,
+  copy: string,
+  stats: Stats,
+  source: string,
+): boolean {
+  if (stats.isSymbolicLink()) return readlinkSync(copy) === linkTarget;
+  const original = join(source, path);
+  if (stats.size > MAX_COMPARED_BYTES || statSync(original, { throwIfNoEntry: false })?.size !== stats.size)
+    return false;
+  const bytes = readBytes(original);
+  return bytes !== undefined && readBytes(copy)?.equals(bytes) === true;
+}
+
+export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {
+  livesIn: 'worktree',
+  async apply({ path, linkTarget }, { root, source }, earlier) {
+    const copy = containedPath(root, path);
+    const original = join(source, path);
+    const landing = landingPath(copy);
+    if (earlier) rmSync(landing, { force: true });
+    if (linkTarget !== undefined) symlinkSync(linkTarget, landing);
+    else if (statSync(original).size < LARGE_FILE_BYTES) copyFileSync(original, landing, COPY_MODE);
+    else await copyInBackground(original, landing, COPY_MODE);
+    if (lstatIfPresent(copy)) {
+      unlinkSync(landing);
+      return null;
+    }
+    renameSync(landing, copy);
+    const stats = lstatIfPresent(copy);
+    return stats ? stampOf(stats) : null;
+  },
+  inspect: ({ path }, _stamp, { root }) => lstatIfPresent(join(root, path)) !== undefined,
+  revert({ effect, done, result }, { root, source, notify }) {
+    const copy = ownPath(root, effect.path);
+    if (copy === undefined || result === null) return;
+    if (!done) rmSync(landingPath(copy), { force: true });
+    const stats = lstatIfPresent(copy);
+    if (!stats) return;
+    if (stampOf(stats) === result || equalsOriginal(effect, copy, stats, source)) unlinkSync(copy);
+    else notify({ kind: 'kept-file', subject: effect.path });
+  },
+};

@@ -1,0 +1,83 @@
+import { renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
+import { WtEnvError } from '../shared/errors.ts';
+import { applyEdits, envBytes, readEnvText, undoEdits } from '../system/env-text.ts';
+import {
+  containedPath,
+  digest,
+  landFile,
+  landingPath,
+  lstatIfPresent,
+  ownPath,
+  readText,
+  writeAtomic,
+} from '../system/files.ts';
+import type { BaseEffect, EffectKind } from './effect.ts';
+
+export interface EnvFileEffect extends BaseEffect, EnvRewrite {
+  kind: 'env-file';
+  path: string;
+}
+
+const HEADER = '# Written by wt-env for this worktree. Values that you change here stay.\n';
+const OWNER_ONLY = 0o600;
+
+const keptFile = (adminDir: string): string => join(adminDir, 'kept.json');
+
+/** Files that `down` left for their hand edits. They still show our values, which the next `up` must know. */
+export function readKeptEnvFiles(adminDir: string): Record<string, EnvFileEffect> {
+  return JSON.parse(readText(keptFile(adminDir)) ?? '{}');
+}
+
+function setKept(adminDir: string, path: string, effect: EnvFileEffect | undefined): void {
+  const kept = JSON.stringify({ ...readKeptEnvFiles(adminDir), [path]: effect });
+  if (kept === '{}') rmSync(keptFile(adminDir), { force: true });
+  else writeAtomic(keptFile(adminDir), kept, OWNER_ONLY);
+}
+
+const rewrite = (text: string, effect: EnvFileEffect): string =>
+  applyEdits(undoEdits(text, knownEdits(effect)), effect.edits);
+
+export const envFile: EffectKind<EnvFileEffect, null> = {
+  livesIn: 'worktree',
+  apply(effect, { root, source }) {
+    const path = containedPath(root, effect.path);
+    const current = readEnvText(path);
+    const from = current === undefined && effect.origin.kind === 'copied' ? join(source, effect.path) : path;
+    const text = current ?? (effect.origin.kind === 'generated' ? HEADER : readEnvText(from));
+    if (text === undefined) throw new WtEnvError(`${from} has disappeared.`, { hint: 'Run: wt-env up' });
+    const mode = statSync(from, { throwIfNoEntry: false })?.mode ?? OWNER_ONLY;
+    const rewritten = rewrite(text, effect);
+    if (rewritten !== current || !lstatIfPresent(path)?.isFile())
+      landFile(path, envBytes(rewritten), mode & 0o777);
+    return null;
+  },
+  inspect(effect, _result, { root }) {
+    const path = join(root, effect.path);
+    const text = lstatIfPresent(path)?.isFile() ? readEnvText(path) : undefined;
+    return text !== undefined && applyEdits(text, effect.edits) === text;
+  },
+  revert({ effect }, { root, adminDir, notify }) {
+    const path = ownPath(root, effect.path);
+    if (path === undefined) return;
+    rmSync(landingPath(path), { force: true });
+    const stats = lstatIfPresent(path);
+    const text = stats?.isFile() ? readEnvText(path) : undefined;
+    if (stats === undefined || text === undefined) return;
+    const original = undoEdits(text, knownEdits(effect));
+    const { origin } = effect;
+    const edited = digest(original) !== (effect.baseline ?? digest(HEADER));
+    if (origin.kind === 'found') {
+      if (original !== text) landFile(path, envBytes(original), stats.mode & 0o777);
+    } else if (edited) {
+      notify({ kind: 'kept-file', subject: effect.path });
+    } else if (origin.kind === 'link') {
+      symlinkSync(origin.target, landingPath(path));
+      renameSync(landingPath(path), path);
+    } else {
+      rmSync(path);
+    }
+    setKept(adminDir, effect.path, edited && origin.kind !== 'found' ? effect : undefined);
+  },
+};

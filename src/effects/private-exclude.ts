@@ -1,0 +1,58 @@
+import { rmSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { lstatIfPresent, readText, writeAtomic } from '../system/files.ts';
+import {
+  personalExcludesFile,
+  removeConfigSection,
+  setConfig,
+  withRepositoryLock,
+} from '../system/git/config.ts';
+import { literalPattern } from '../system/git/run.ts';
+import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
+
+/**
+ * Hides files from this worktree's git alone: names that the user might commit in another checkout.
+ * A conditional include gives the worktree a `core.excludesFile` of its own, which starts as a copy of
+ * the user's. Unlike `config.worktree`, it is not inherited by worktrees that are added from this one.
+ */
+export interface PrivateExcludeEffect extends BaseEffect {
+  kind: 'private-exclude';
+  paths: string[];
+}
+
+function placesOf({ adminDir, commonDir = '' }: EffectContext) {
+  return {
+    commonDir,
+    patterns: join(adminDir, 'exclude'),
+    included: join(adminDir, 'gitconfig'),
+    sharedConfig: join(commonDir, 'config'),
+    section: `includeIf.gitdir:./${relative(commonDir, dirname(adminDir))}`,
+  };
+}
+
+export const privateExclude: EffectKind<PrivateExcludeEffect, string> = {
+  livesIn: 'machine',
+  async apply({ paths }, context) {
+    const { commonDir, patterns, included, sharedConfig, section } = placesOf(context);
+    const personal = readText(await personalExcludesFile(context.source)) ?? '';
+    writeAtomic(patterns, [personal, ...paths.map(literalPattern), ''].join('\n'));
+    await setConfig(included, 'core.excludesFile', patterns);
+    await withRepositoryLock(commonDir, () =>
+      setConfig(sharedConfig, `${section}.path`, relative(commonDir, included)),
+    );
+    return patterns;
+  },
+  inspect: (_effect, written, context) =>
+    written === placesOf(context).patterns && lstatIfPresent(written) !== undefined,
+  async revert({ effect }, context) {
+    const { commonDir, patterns, included, sharedConfig, section } = placesOf(context);
+    if (context.present) {
+      if (!context.removing && effect.paths.some((path) => lstatIfPresent(join(context.root, path)))) return;
+      for (const file of [patterns, included]) rmSync(file, { force: true });
+    }
+    // Git reuses the admin directory's name, so the include may by now serve another worktree.
+    await withRepositoryLock(commonDir, async () => {
+      if (!lstatIfPresent(included)) await removeConfigSection(sharedConfig, section);
+    });
+  },
+};

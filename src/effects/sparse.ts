@@ -1,0 +1,29 @@
+import { dirname } from 'node:path';
+import { coneFor, readSparse, type SparseState, writeSparse } from '../system/git/sparse.ts';
+import type { BaseEffect, EffectKind } from './effect.ts';
+
+export interface SparseEffect extends BaseEffect {
+  kind: 'sparse';
+  directories: string[];
+  before: SparseState | null;
+}
+
+async function isNarrowed({ directories }: SparseEffect, root: string, adminDir: string): Promise<boolean> {
+  const current = await readSparse(root, dirname(adminDir));
+  return current?.cone === true && current.patterns === coneFor(directories).patterns;
+}
+
+export const sparse: EffectKind<SparseEffect, null> = {
+  livesIn: 'worktree',
+  async apply(effect, { root, adminDir, commonDir = '' }) {
+    if (!(await isNarrowed(effect, root, adminDir)))
+      await writeSparse(root, commonDir, coneFor(effect.directories));
+    return null;
+  },
+  // A cone that the user has since widened or changed is theirs.
+  inspect: () => true,
+  async revert({ effect, done }, { root, adminDir, commonDir = '', removing }) {
+    if (removing || (done && !(await isNarrowed(effect, root, adminDir)))) return;
+    await writeSparse(root, commonDir, effect.before);
+  },
+};
