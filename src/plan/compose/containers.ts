@@ -1,0 +1,104 @@
+import { join, relative } from 'node:path';
+import type { ComposeDataEffect, ComposeLinkEffect } from '../../effects/types.ts';
+import type { ComposeCommand, ComposeModel } from '../../shared/compose-model.ts';
+import type { DatabaseChoices } from '../databases/choose.ts';
+import { isWithin } from '../databases/from-path.ts';
+import { DEFAULT_PORTS } from '../databases/reference.ts';
+import type { Identity, StackService } from '../facts.ts';
+import { mainVolumeName } from './leftovers.ts';
+import { linkNetworkName } from './override.ts';
+import { servicesOf } from './topology.ts';
+
+/** The directories of the worktree that containers may write to, and so may fill with root's files. */
+export function writableBinds(model: ComposeModel, root: string): string[] {
+  const mounts = servicesOf(model).flatMap(([, { volumes = [] }]) => volumes);
+  const inside = mounts.flatMap(({ type, source = '', read_only }) =>
+    type === 'bind' && !read_only && isWithin(root, source) ? relative(root, source) || '.' : [],
+  );
+  return [...new Set(inside)];
+}
+
+export function planLink(
+  project: string,
+  mainProject: string,
+  services: StackService[],
+  subnet: string | undefined,
+): ComposeLinkEffect[] {
+  const aliases = Object.fromEntries(
+    services.filter(({ shared }) => shared).map(({ name, hosts }) => [name, hosts]),
+  );
+  if (subnet === undefined || Object.keys(aliases).length === 0) return [];
+  const label = Object.keys(aliases).join(', ');
+  return [
+    {
+      kind: 'compose-link',
+      key: 'compose-link',
+      step: 'compose',
+      label,
+      project,
+      mainProject,
+      network: linkNetworkName(project),
+      subnet,
+      aliases,
+    },
+  ];
+}
+
+/** One fill for each isolated database service. Redis is left out: its jobs and caches are the main app's. */
+export function planFills(
+  model: ComposeModel,
+  command: ComposeCommand,
+  mainProject: string,
+  services: StackService[],
+  { inStack }: DatabaseChoices,
+  { root, source }: Identity,
+): ComposeDataEffect[] {
+  return services.flatMap((service): ComposeDataEffect[] => {
+    const uses = inStack.filter((use) => use.service === service.name);
+    const engine = service.engine ?? uses[0]?.address.engine;
+    const wantsData = uses.length === 0 || uses.some(({ mode }) => mode === 'clone');
+    if (service.shared || !wantsData || (engine !== 'postgres' && engine !== 'mysql' && engine !== 'mongodb'))
+      return [];
+    const mounts = (model.services?.[service.name]?.volumes ?? []).filter(({ read_only }) => !read_only);
+    // Data that the worktree would share with the main checkout must not be written to.
+    const isOutside = ({ type, source: from = '' }: (typeof mounts)[number]): boolean =>
+      type === 'bind'
+        ? !isWithin(root, from) &&
+          /data|postgres|mysql|mongo|db/i.test(from) &&
+          !/^\/(?:usr|etc|lib)/.test(from)
+        : Boolean(model.volumes?.[from]?.external || model.volumes?.[from]?.driver_opts?.device);
+    if (mounts.some(isOutside)) return [];
+    const stores = mounts.flatMap(({ type, source: from, target }) => {
+      if (type === 'volume' && from)
+        return [
+          { target, main: mainVolumeName(model, mainProject, from), own: `${command.project}_${from}` },
+        ];
+      const isData =
+        type === 'bind' && from && isWithin(root, from) && /^\/(?:var\/lib|data|bitnami)/.test(target);
+      return isData ? [{ target, main: join(source, relative(root, from)), own: from }] : [];
+    });
+    const address = uses[0]?.address;
+    const port =
+      service.ports.find(({ published }) => published === address?.port)?.target ??
+      service.ports[0]?.target ??
+      address?.port ??
+      DEFAULT_PORTS[engine];
+    const login = { user: address?.user, password: address?.password, port };
+    const variables = [...new Set(uses.map(({ variable }) => variable))];
+    return [
+      {
+        kind: 'compose-data',
+        key: `compose-data:${service.name}`,
+        step: 'compose',
+        label: `${service.name}'s data`,
+        command,
+        mainProject,
+        service: service.name,
+        engine,
+        login,
+        stores,
+        variables,
+      },
+    ];
+  });
+}

@@ -1,0 +1,68 @@
+import { basename, join } from 'node:path';
+import type { ComposeFileEffect } from '../../effects/types.ts';
+import { type ComposeFiles, OVERRIDE_HEADER } from '../../shared/compose-model.ts';
+import type { SharedNotice } from '../../shared/notices.ts';
+import type { Facts } from '../facts.ts';
+
+/** Compose loads only the first override that it finds, and this name comes first. */
+const FIRST_OVERRIDE = 'compose.override.yml';
+
+/** The file through which a bare `docker compose` finds our override, when there is a name left for it. */
+export function autoOverridePath({ foundByName, directory, ownOverride }: ComposeFiles): string | undefined {
+  if (!foundByName || basename(ownOverride?.path ?? '') === FIRST_OVERRIDE) return undefined;
+  return join(directory, ownOverride ? FIRST_OVERRIDE : 'compose.override.yaml');
+}
+
+export function planOverrideFiles(compose: ComposeFiles, override: string): ComposeFileEffect[] {
+  const path = autoOverridePath(compose);
+  const effect = (key: string, label: string, content: string, place?: string): ComposeFileEffect => ({
+    kind: 'compose-file',
+    key,
+    step: 'compose',
+    label,
+    path: place,
+    content: `${OVERRIDE_HEADER}\n${content}`,
+  });
+  // Ours hides the project's own override from Compose, so it starts with a copy of that.
+  const own = compose.ownOverride ? `${compose.ownOverride.text}\n---\n` : '';
+  return [
+    effect('compose-file', 'override', override),
+    ...(path ? [effect(`compose-file:${path}`, path, own + override, path)] : []),
+  ];
+}
+
+/** `COMPOSE_FILE` serves at the root only: from elsewhere Compose ignores it, or misreads its paths. */
+export const usesFileVariable = ({ stated, ownOverride, directory }: ComposeFiles): boolean =>
+  stated || (ownOverride !== undefined && directory === '.');
+
+/** The ways of calling Compose that would still reach the main checkout's stack. */
+export function unsafeWaysIn(compose: ComposeFiles, facts: Facts): SharedNotice[] {
+  const dotEnv = facts.envFiles.find(({ path }) => path === join(compose.directory, '.env'));
+  const isTracked = dotEnv?.role === 'tracked';
+  const pinsProject =
+    isTracked &&
+    dotEnv.variables.some(({ name }) => name === 'COMPOSE_PROJECT_NAME' || name === 'COMPOSE_FILE');
+  const hasWay = autoOverridePath(compose) !== undefined || (usesFileVariable(compose) && !isTracked);
+  const isBareUnsafe = (compose.foundByName || compose.stated) && (pinsProject || !hasWay);
+  const bare: SharedNotice[] = isBareUnsafe
+    ? [{ kind: 'bare-compose', subject: 'docker compose', command: 'wt-env compose up' }]
+    : [];
+  const scripts = new Map(compose.scripts.map((call) => [`${call.file} ${call.command}`, call]));
+  return [
+    ...bare,
+    ...[...scripts.values()].map(({ file, command, files }): SharedNotice => {
+      if (files[0] !== compose.files[0])
+        return { kind: 'other-stack', subject: files[0] ?? file, detail: file };
+      const flag = ' -f "$(wt-env compose override)"';
+      const asWritten = (text: string): string =>
+        file.endsWith('.json') ? text.replaceAll('"', '\\"') : text;
+      const withoutProject = command.replace(/ +(?:-p|--project-name)[ =]\S+/, '');
+      const edited = withoutProject + (basename(file) === 'Makefile' ? flag.replace('$', '$$$$') : flag);
+      return {
+        kind: 'compose-script',
+        subject: file,
+        edit: { file, from: asWritten(command), to: asWritten(edited) },
+      };
+    }),
+  ];
+}

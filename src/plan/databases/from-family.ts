@@ -1,0 +1,89 @@
+import type { DatabaseAddress, EngineName } from '../../shared/database.ts';
+import { wholeSpan } from '../env/spans.ts';
+import type { Setting } from '../env/view.ts';
+import { referencesInValue } from './from-url.ts';
+import { type DatabaseReference, DEFAULT_PORTS, engineNamed } from './reference.ts';
+
+const PURPOSE = '(?:TEST|TESTING|DEV|DEVELOPMENT|SHADOW|CACHE|QUEUE)';
+// The shortest lead, so that POSTGRES_DB_NAME is PostgreSQL's and not a `DB_NAME` led by POSTGRES_.
+const NAME_VARIABLE = new RegExp(
+  `^(\\w+?_)??(DB|DATABASE|PG|SQL|POSTGRES|POSTGRESQL|MYSQL|MARIADB|MONGO|MONGODB|REDIS)_?(${PURPOSE}_)?` +
+    `(?:DATABASE_NAME|DB_NAME|DBNAME|DATABASE|DB|NAME)(_${PURPOSE})?$`,
+);
+
+export interface Family {
+  /** The value of the family's variable for one of these parts, such as `HOST`. */
+  part(...names: string[]): string | undefined;
+  /** The engine that the variables' own names or values state. */
+  engine: EngineName | undefined;
+  /** Set when they state an engine that is not among ours. */
+  foreignEngine: boolean;
+}
+
+/** The variables that belong with one that holds a database's name, such as `DB_HOST` with `DB_DATABASE`. */
+export function familyOf({ name, view }: Setting): Family | undefined {
+  const match = name.match(NAME_VARIABLE);
+  if (!match) return undefined;
+  const [, lead = '', stem = '', middle = '', ending = ''] = match;
+  const spellings = (part: string): string[] => [
+    `${lead}${stem}_${middle}${part}${ending}`,
+    `${lead}${stem}_${part}`,
+    `${lead}${stem}_DB_${part}`,
+    `${lead}${stem}${part}`,
+    `${stem}_${part}`,
+  ];
+  const part = (...names: string[]): string | undefined =>
+    names
+      .flatMap(spellings)
+      .map((spelling) => view.value(spelling))
+      .find((value) => value && value !== 'null');
+  const stated = part('CONNECTION', 'ENGINE', 'TYPE', 'DIALECT', 'DRIVER', 'CLIENT', 'ADAPTER');
+  const engine = engineNamed(stem) ?? engineNamed(stated ?? '') ?? engineNamed(lead);
+  return {
+    part,
+    engine,
+    foreignEngine: engine === undefined && stated !== undefined && /^[\w.]+$/.test(stated),
+  };
+}
+
+/** `engineHint` is what the project's dependencies suggest. Gives nothing when the engine stays unknown. */
+export function referenceOfFamily(
+  { name: variable, value, view }: Setting,
+  family: Family,
+  engineHint: EngineName | undefined,
+): DatabaseReference | undefined {
+  const rename: DatabaseReference['rename'] = (name) => [wholeSpan(value, name)];
+  const host = family.part('HOST', 'HOSTNAME', 'SERVER');
+  const port = family.part('PORT');
+  const urls = view
+    .names()
+    .flatMap((other) => referencesInValue(view.value(other) ?? '', ''))
+    .map(({ address }) => address)
+    .filter((url) => (family.engine ? url.engine === family.engine : url.engine !== 'redis'));
+  // With no host of its own, the family describes the server of the URL beside it.
+  const twin = urls.find((url) => url.name === value) ?? urls.find((url) => url.name === '');
+  if (twin && host === undefined) return { address: { ...twin, name: value }, rename };
+
+  const byPort = Object.entries(DEFAULT_PORTS).find(([, standard]) => String(standard) === port)?.[0];
+  const neighbour = twin ?? urls.find((url) => String(url.port) === port);
+  const engine = family.engine ?? neighbour?.engine ?? (byPort as EngineName | undefined) ?? engineHint;
+  if (engine === undefined || engine === 'sqlite' || family.foreignEngine) return undefined;
+  if (engine === 'redis' && !/^\d+$/.test(value)) return undefined;
+  const socket = family.part('SOCKET', 'UNIX_PORT') ?? (host?.startsWith('/') ? host : undefined);
+  const user = family.part('USERNAME', 'USER');
+  const sslmode = family.part('SSLMODE');
+  // libpq and Django take no host to mean the socket; other clients take it to mean localhost.
+  const noHost =
+    variable.startsWith('PG') || view.definition(variable.replace(/[A-Z]+$/, 'HOST')) ? '' : 'localhost';
+  const address: DatabaseAddress = {
+    engine,
+    host: socket === undefined ? (host ?? noHost) : '',
+    port: Number(port) || DEFAULT_PORTS[engine],
+    socket,
+    user: user ?? (family.part('ROOT_PASSWORD') && 'root'),
+    password: family.part('PASSWORD', 'PASS', 'PWD') ?? (user ? undefined : family.part('ROOT_PASSWORD')),
+    name: value,
+    options: sslmode ? { sslmode } : {},
+  };
+  return { address, rename, assumedHost: host === undefined && socket === undefined };
+}

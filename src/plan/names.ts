@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+
+const SUFFIX_LENGTH = 6;
+const READABLE_LENGTH = 24;
+
+/** PostgreSQL cuts names at 63 bytes; MySQL and MongoDB allow no more than that, give or take one. */
+const MAX_DATABASE_BYTES = 63;
+
+function readable(name: string): string {
+  const latin = name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  return latin
+    .replace(/[^a-z0-9]+/g, '_')
+    .replace(/^_/, '')
+    .slice(0, READABLE_LENGTH)
+    .replace(/_$/, '');
+}
+
+/** The readable part may be shortened or shared; the part from the random id keeps slugs apart. */
+export const slugFor = (name: string, id: string): string =>
+  `${readable(name) || 'wt'}_${id.slice(0, SUFFIX_LENGTH)}`;
+
+const dashed = (slug: string): string => slug.replaceAll('_', '-');
+
+export const hostFor = (slug: string): string => `${dashed(slug)}.localhost`;
+
+export const composeProjectFor = (repositoryName: string, slug: string): string =>
+  dashed([readable(repositoryName), slug].filter(Boolean).join('_'));
+
+/** `<source>_<slug>`. A source that must be cut or cleaned gets a hash, so that two never meet. */
+export function databaseNameFor(source: string, slug: string): string {
+  const room = MAX_DATABASE_BYTES - slug.length - 1;
+  const plain = source.replace(/[^\w-]/g, '_');
+  if (plain === source && source.length <= room) return `${source}_${slug}`;
+  const hash = createHash('sha256').update(source).digest('hex').slice(0, 8);
+  return `${plain.slice(0, room - hash.length - 1)}_${hash}_${slug}`;
+}

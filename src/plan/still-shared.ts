@@ -1,0 +1,121 @@
+import type { Notice, SharedNotice } from '../shared/notices.ts';
+import { isForProduction } from './databases/choose.ts';
+import { isOnThisMachine } from './databases/reference.ts';
+import { findLocalEndpoints } from './env/urls.ts';
+import type { EnvPlan } from './env-files.ts';
+import type { Facts } from './facts.ts';
+import { portUseOf } from './ports.ts';
+import { startCommandOf } from './start-commands.ts';
+import type { Moves, Needs } from './values.ts';
+
+/** Variables that name a port on this machine which has neither moved nor a database behind it. */
+function localServices(facts: Facts, { settings, databases, ports }: Needs): SharedNotice[] {
+  const accounted = new Set([
+    ...ports.effect.wanted.map(({ key }) => Number(key)),
+    ...ports.aliases.keys(),
+    ...databases.named
+      .filter((address) => address.name !== '' && isOnThisMachine(address))
+      .map(({ port }) => port),
+    ...facts.ownPorts,
+  ]);
+  return settings.flatMap((setting): SharedNotice[] => {
+    const { name, value, file } = setting;
+    if (facts.config.ports.get(name) === 'shared') return [{ kind: 'configured', subject: name }];
+    if (isForProduction(setting) || file.role === 'default' || facts.config.env.has(name)) return [];
+    const named = [portUseOf(setting) ?? [], findLocalEndpoints(value)].flat();
+    const port = named.find((candidate) => !accounted.has(candidate.port))?.port;
+    return port === undefined ? [] : [{ kind: 'local-service', subject: name, detail: String(port) }];
+  });
+}
+
+function uncarriedValues(facts: Facts, { uncarried }: EnvPlan): SharedNotice[] {
+  return uncarried.flatMap(({ name, file, directory, mode }): SharedNotice[] => {
+    const app = facts.apps.find((candidate) => candidate.directory === directory);
+    if (file.path === app?.file) return [];
+    const isForTests = mode === 'test' && file.mode === 'test';
+    const command = isForTests
+      ? 'wt-env run --mode test -- COMMAND'
+      : app
+        ? startCommandOf(app)
+        : 'wt-env run -- COMMAND';
+    return [{ kind: 'tracked-env-file', subject: name, detail: file.path, command }];
+  });
+}
+
+export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNotice[] {
+  const isOverridden = ({ variable, directory }: Facts['fixedDatabases'][number]): boolean =>
+    variable !== undefined && needs.original.view(directory, 'development').value(variable) !== undefined;
+  const notices: SharedNotice[] = [
+    ...needs.databases.shared,
+    ...facts.fixedDatabases
+      .filter((fixed) => !isOverridden(fixed))
+      .map(({ variable: _, directory: __, ...notice }) => notice),
+    ...needs.databases.uses
+      .filter(
+        ({ setting }) => setting.file.handEdits.get(setting.name)?.includes(facts.identity.slug) === false,
+      )
+      .map(
+        ({ setting }): SharedNotice => ({
+          kind: 'edited-by-hand',
+          subject: setting.name,
+          detail: setting.file.path,
+        }),
+      ),
+    ...uncarriedValues(facts, env),
+    ...localServices(facts, needs),
+    ...facts.foreignStacks.map(
+      ({ file, commands }): SharedNotice => ({ kind: 'foreign-stack', subject: file, detail: commands }),
+    ),
+  ];
+  const seen = new Set<string>();
+  return notices.filter(
+    ({ kind, subject }) => !seen.has(`${kind} ${subject}`) && seen.add(`${kind} ${subject}`),
+  );
+}
+
+const DATABASE_KINDS: SharedNotice['kind'][] = [
+  'remote-database',
+  'tunnelled-database',
+  'production-database',
+  'unknown-database',
+  'database-in-code',
+  'foreign-stack',
+];
+
+/** A database that setup commands could reach, and that nobody has said may be shared. */
+export const unagreedDatabase = (shared: SharedNotice[]): string | undefined =>
+  shared.find(({ kind }) => DATABASE_KINDS.includes(kind))?.subject;
+
+export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
+  const views = env.project.files.map((file) => env.project.viewFrom(file));
+  const winsWrongly = (name: string): boolean =>
+    !name.startsWith('WT_') &&
+    facts.inherited[name] !== undefined &&
+    !views.some((view) => view.value(name) === facts.inherited[name]);
+  const inFiles = new Set(needs.settings.map(({ name }) => name));
+  return [
+    ...env.notices,
+    ...env.names
+      .filter(winsWrongly)
+      .map((subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` })),
+    ...[...facts.config.databases.keys()]
+      .filter((name) => !inFiles.has(name))
+      .map((subject): Notice => ({ kind: 'unknown-variable', subject })),
+    ...facts.apps
+      .filter(
+        (app) =>
+          app.readsPort === 'nowhere' &&
+          Object.keys(moves.ports).length > 0 &&
+          facts.config.ports.get(app.portVariable) !== 'shared',
+      )
+      .map(
+        (app): Notice => ({
+          kind: 'port-ignored',
+          subject: app.file,
+          detail: String(app.port),
+          command: startCommandOf(app),
+          edit: app.edit,
+        }),
+      ),
+  ];
+}

@@ -1,0 +1,39 @@
+import type { Resources } from '../shared/reports.ts';
+import { shownName } from './databases/effects.ts';
+import { DEAD_PORT } from './env/urls.ts';
+import type { Facts } from './facts.ts';
+import type { Moves, Needs } from './values.ts';
+
+const MAX_PORT = 65535;
+
+export function summarizeResources(
+  facts: Facts,
+  { ports, databases }: Needs,
+  moves: Moves,
+): Pick<Resources, 'ports' | 'urls' | 'databases'> {
+  const numbered = [...ports.labels].flatMap(([label, key]): [string, number | null][] => {
+    const port = moves.ports[key];
+    return port === undefined ? [] : [[label, port > MAX_PORT || port === DEAD_PORT ? null : port]];
+  });
+  const served = numbered.filter(
+    ([label, port]) => port && /(?:^|:)(?:SERVER_)?PORT$/.test(label) && !label.includes('.test'),
+  );
+  const names = new Map<string, string | null>();
+  for (const { setting, key } of databases.uses) {
+    const name = moves.databases[key] ?? null;
+    const shown = name && shownName(name, facts.identity.root);
+    names.set(
+      names.has(setting.name) && names.get(setting.name) !== shown
+        ? `${setting.file.path}:${setting.name}`
+        : setting.name,
+      shown,
+    );
+  }
+  for (const { variable, address } of databases.inStack)
+    if (!names.has(variable)) names.set(variable, address.name);
+  return {
+    ports: Object.fromEntries(numbered),
+    urls: [...new Set(served.map(([, port]) => `http://localhost:${port}`))],
+    databases: Object.fromEntries(names),
+  };
+}

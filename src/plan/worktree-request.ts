@@ -1,0 +1,84 @@
+import { UsageError } from '../shared/errors.ts';
+
+export interface PullRequest {
+  number: string;
+  /** The refs under which the forges publish it, the likelier first. */
+  refs: string[];
+  /** `owner/name`, when a URL gave it. */
+  repository?: string | undefined;
+}
+
+export function parsePullRequest(name: string): PullRequest | undefined {
+  const [, repository, kind, inUrl] =
+    name.match(/^https?:\/\/[^/]+\/(.+?)\/(pull|-\/merge_requests|merge_requests)\/(\d+)(?:[/?#].*)?$/) ?? [];
+  const number = inUrl ?? name.match(/^#(\d+)$/)?.[1];
+  if (number === undefined) {
+    if (!name.includes('://')) return undefined;
+    throw new UsageError(`${name} is not the URL of a pull or merge request.`, {
+      hint: 'Give a branch name, #1234, or a URL that ends in /pull/1234 or /-/merge_requests/1234.',
+    });
+  }
+  const [github, gitlab] = [`refs/pull/${number}/head`, `refs/merge-requests/${number}/head`];
+  return {
+    number,
+    repository,
+    refs: kind === undefined ? [github, gitlab] : [kind === 'pull' ? github : gitlab],
+  };
+}
+
+/** The remote that a pull request lives on. */
+export function remoteFor({ repository }: PullRequest, remotes: Map<string, string>): string {
+  const isIt = (url: string): boolean =>
+    `/${url.replace(/(?:\.git)?\/?$/, '').replace(':', '/')}`
+      .toLowerCase()
+      .endsWith(`/${repository?.toLowerCase()}`);
+  const names = [...remotes.keys()];
+  const remote = repository
+    ? names.find((name) => isIt(remotes.get(name) ?? ''))
+    : (names.find((name) => name === 'origin') ?? names[0]);
+  // A mirror or an alias may spell the address otherwise; only a remote that names another repository is ruled out.
+  const mayMirror =
+    names.length === 1 && !/^(?:https?:\/\/|ssh:\/\/|\w+@)/.test(remotes.get(names[0] ?? '') ?? '')
+      ? names[0]
+      : undefined;
+  if (remote ?? mayMirror) return remote ?? mayMirror ?? '';
+  throw new UsageError(`No remote of this repository is ${repository ?? 'there to fetch from'}.`, {
+    hint: 'Add it with `git remote add`, then run the command again.',
+  });
+}
+
+const MOODS = [
+  'amber',
+  'brisk',
+  'calm',
+  'deft',
+  'eager',
+  'fleet',
+  'gentle',
+  'hardy',
+  'keen',
+  'lucid',
+  'merry',
+  'nimble',
+];
+const TREES = [
+  'alder',
+  'birch',
+  'cedar',
+  'elm',
+  'fir',
+  'hazel',
+  'larch',
+  'maple',
+  'oak',
+  'pine',
+  'rowan',
+  'willow',
+];
+
+/** Easy to say; the part of the id keeps thirty at once apart. */
+export function generatedName(id: string): string {
+  const pick = (words: string[], position: number): string | undefined =>
+    words[Number.parseInt(id.charAt(position), 36) % words.length];
+  return `${pick(MOODS, 0)}-${pick(TREES, 1)}-${id.slice(2, 6)}`;
+}
