@@ -50,6 +50,7 @@ const { metafile } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
+  define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
   external: [...Object.keys(manifest.dependencies), ...optionalAddons],
   // The bundled CommonJS libraries call `require` for Node's own modules.
   banner: {

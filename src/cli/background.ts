@@ -1,0 +1,3 @@
+import { runBackgroundJob } from '../commands/background.ts';
+
+await runBackgroundJob(JSON.parse(process.argv[2] ?? ''));

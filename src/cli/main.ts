@@ -1,0 +1,32 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { addEverydayCommands } from './everyday-commands.ts';
+import { examples } from './help.ts';
+import { reportError } from './perform.ts';
+import { addWorktreeCommands } from './worktree-commands.ts';
+
+// A reader that has gone, as `head` does, must not stop a teardown halfway.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+const program = new Command('wt-env')
+  .description(`${manifest.description}.`)
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .showHelpAfterError('For usage, run: wt-env --help')
+  .addHelpText('after', examples('new auth', 'run -- npm run dev', 'rm auth'))
+  .exitOverride();
+addWorktreeCommands(program);
+addEverydayCommands(program);
+
+let flags = {};
+program.hook('preAction', (_program, command) => {
+  flags = command.opts();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else await reportError(error, flags);
+}

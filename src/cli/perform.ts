@@ -1,0 +1,75 @@
+import { constants } from 'node:os';
+import type { CommonOptions } from '../commands/support/options.ts';
+import { asWtEnvError, WtEnvError } from '../shared/errors.ts';
+import { IncompleteError, type Outcome } from '../shared/reports.ts';
+import { failureLines, troubleLines } from '../ui/outcome.ts';
+import { type Progress, plainProgress } from '../ui/progress.ts';
+import { isLive, openTerminal, type Terminal } from '../ui/terminal.ts';
+
+export interface JsonFlag {
+  json?: boolean;
+}
+
+export const printJson = (value: unknown): void =>
+  void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+
+export async function reportError(error: unknown, { json }: JsonFlag): Promise<void> {
+  const failure = asWtEnvError(error);
+  const terminal = await openTerminal(process.stderr);
+  terminal.print(failureLines(terminal, failure, true));
+  if (json) printJson({ version: 1, error: { message: failure.message, hint: failure.hint } });
+  process.exitCode = failure.exitCode;
+}
+
+/** The first Ctrl-C stops the work in order. A second one, with no listener left, ends the process. */
+function abortOnSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+    process.once(name, () => controller.abort(name));
+  return controller.signal;
+}
+
+/** Runs an operation that changes things: progress and its summary go to stderr, `--json` to stdout. */
+export async function perform<Report extends Outcome>(
+  flags: JsonFlag,
+  operation: (options: CommonOptions) => Promise<Report>,
+  describe: (terminal: Terminal, report: Report) => string[],
+): Promise<Report | undefined> {
+  const signal = abortOnSignal();
+  const terminal = await openTerminal(process.stderr);
+  const progress: Progress = isLive(process.stderr)
+    ? (await import('../ui/live-progress.ts')).liveProgress(terminal)
+    : plainProgress(terminal);
+  const result = await operation({ signal, onProgress: progress.listen }).catch(asWtEnvError);
+  progress.end();
+  if (signal.aborted && result instanceof WtEnvError) {
+    await reportError(
+      new WtEnvError('Interrupted.', {
+        hint: 'Nothing is lost. To resume, run the same command again; to undo, run: wt-env down',
+      }),
+      flags,
+    );
+    process.exitCode = 128 + constants.signals[signal.reason as NodeJS.Signals];
+    return undefined;
+  }
+  if (result instanceof WtEnvError && !(result instanceof IncompleteError)) throw result;
+  const report: Report = result instanceof IncompleteError ? result.report : result;
+  // A dry run's plan is its result.
+  const out = report.dryRun && !flags.json ? await openTerminal(process.stdout) : terminal;
+  out.print(describe(out, report));
+  terminal.print(troubleLines(terminal, report, ({ step }) => progress.hasShownOutput(step)));
+  if (flags.json) printJson(report);
+  if (report.failures.length > 0) process.exitCode = 1;
+  return report;
+}
+
+/** Prints the result of an operation that only reads. */
+export async function show<Report>(
+  { json }: JsonFlag,
+  report: Report,
+  describe: (terminal: Terminal, report: Report) => string[],
+): Promise<void> {
+  if (json) return printJson(report);
+  const terminal = await openTerminal(process.stdout);
+  terminal.print(describe(terminal, report));
+}

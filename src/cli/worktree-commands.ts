@@ -1,0 +1,95 @@
+import { type Command, Option } from 'commander';
+import { STEPS, type Step } from '../shared/steps.ts';
+import { downLines, gcLines, removeLines, resetLines, upLines } from '../ui/summaries.ts';
+import { examples, jsonOption } from './help.ts';
+import { perform } from './perform.ts';
+
+const stepsOption = (flag: string, description: string): Option =>
+  new Option(`${flag} <steps>`, description).argParser((text, earlier: Step[] = []) => [
+    ...earlier,
+    ...(text.split(/[\s,]+/).filter(Boolean) as Step[]),
+  ]);
+
+/** The commands that make and take back a worktree's resources. */
+export function addWorktreeCommands(program: Command): void {
+  program
+    .command('up')
+    .description('give a worktree its own files, ports and data')
+    .argument('[path]', 'a directory of the worktree; by default, the current one')
+    .option('--dry-run', 'show what would change')
+    .addOption(stepsOption('--only', 'run only these steps'))
+    .addOption(stepsOption('--skip', 'leave these steps out'))
+    .option('--from <dir>', 'the source checkout, for a clone or a non-git working copy')
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      `\nSteps: ${STEPS.join(', ')}\n${examples('up', 'up --skip install,setup', 'up --from ~/code/shop')}`,
+    )
+    .action(async (cwd, flags) => {
+      const { up } = await import('../commands/up.ts');
+      await perform(flags, (options) => up({ ...flags, ...options, cwd }), upLines);
+    });
+
+  program
+    .command('down')
+    .description('take back what up gave, and leave the worktree')
+    .argument('[path]', 'a directory of the worktree; by default, the current one')
+    .option('--dry-run', 'show what would be taken back')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('down', 'down --dry-run ../shop.worktrees/auth'))
+    .action(async (cwd, flags) => {
+      const { down } = await import('../commands/down.ts');
+      await perform(flags, (options) => down({ ...flags, ...options, cwd }), downLines);
+    });
+
+  program
+    .command('new')
+    .description('make a worktree, run up, and print its path')
+    .argument('[name]', "a new or existing branch, '#1234', or a pull request's URL")
+    .option('--base <base>', 'where a new branch starts: fresh, head or a ref')
+    .option('--path <dir>', 'where to put it, instead of ../<repo>.worktrees/<name>')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('new auth', "new '#1234'", 'new spike --base head'))
+    .action(async (name, flags) => {
+      const { newWorktree } = await import('../commands/new.ts');
+      const report = await perform(flags, (options) => newWorktree({ ...flags, ...options, name }), upLines);
+      if (report && !flags.json) process.stdout.write(`${report.path}\n`);
+    });
+
+  program
+    .command('rm')
+    .description('run down, then remove the worktree')
+    .argument('<worktree>', 'its name, branch or path')
+    .option('-f, --force', 'despite uncommitted work, a lock or unreachable commits')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('rm auth', 'rm --force .'))
+    .action(async (name, flags) => {
+      const { remove } = await import('../commands/remove.ts');
+      await perform(flags, (options) => remove(name, { ...flags, ...options }), removeLines);
+    });
+
+  program
+    .command('gc')
+    .description('reclaim what belongs to worktrees that are gone')
+    .option('--dry-run', 'show what would be reclaimed')
+    .option('--force', 'also for missing repositories and locked worktrees')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('gc --dry-run'))
+    .action(async (flags) => {
+      const { gc } = await import('../commands/gc.ts');
+      await perform(flags, (options) => gc({ ...flags, ...options }), gcLines);
+    });
+
+  program
+    .command('db')
+    .description("work on the worktree's databases")
+    .command('reset')
+    .description("clone the worktree's databases afresh")
+    .argument('[variable]', 'only the database that this variable names')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('db reset', 'db reset DATABASE_URL'))
+    .action(async (variable, flags) => {
+      const { resetDatabases } = await import('../commands/db-reset.ts');
+      await perform(flags, (options) => resetDatabases({ ...options, variable }), resetLines);
+    });
+}

@@ -1,0 +1,6 @@
+import type { BackgroundJob } from '../system/background.ts';
+
+export async function runBackgroundJob(job: BackgroundJob): Promise<void> {
+  if (job.job === 'spares') return (await import('../system/packages/spares.ts')).runSpareJob(job.request);
+  return (await import('./support/reclaim.ts')).reclaimForgotten(job.repositoryId, job.repositoryDir);
+}

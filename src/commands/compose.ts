@@ -1,0 +1,87 @@
+import { loadConfig, readerOf } from '../config/load-config.ts';
+import { overridePathIn } from '../shared/compose-model.ts';
+import { WtEnvError } from '../shared/errors.ts';
+import type { Exit } from '../shared/reports.ts';
+import { composeLine, fileFlags, findCompose } from '../system/docker/compose.ts';
+import { writeAtomic } from '../system/files.ts';
+import { startInForeground } from '../system/foreground.ts';
+import { statePath, withPrivateParent } from '../system/state.ts';
+import type { RunOptions } from './run.ts';
+import { type Checkout, openCheckout } from './support/checkout.ts';
+import { environmentWith, worktreeValues } from './support/environment.ts';
+import { readNote } from './support/notes.ts';
+import { openJournal } from './support/open-journal.ts';
+import type { CommonOptions } from './support/options.ts';
+import { upWith } from './up.ts';
+
+export type ComposeOptions = CommonOptions & Pick<RunOptions, 'onStart'>;
+
+/** Brings the override up to date. `undefined` in the main checkout. */
+async function refresh(checkout: Checkout, options: CommonOptions) {
+  const report = await upWith(
+    { ...options, only: ['files', 'ports', 'compose', 'env'] },
+    { valuesOnly: true },
+  );
+  if (report.worktree === null) return undefined;
+  const journal = openJournal(checkout);
+  const command =
+    journal && report.worktree.composeProject !== null ? readNote(journal, 'compose') : undefined;
+  if (journal && command) return { journal, command };
+  if (report.worktree.composeProject !== null) await findCompose();
+  throw new WtEnvError(`wt-env manages no Compose file in ${checkout.root}.`, {
+    hint: 'Name it in worktree.env.yaml: compose: { files: [PATH] }',
+  });
+}
+
+/** The path of an up-to-date override, for `-f`. In the main checkout it is one that changes nothing. */
+export async function composeOverride(options: CommonOptions = {}): Promise<string> {
+  const checkout = await openCheckout(options.cwd);
+  if (await refresh(checkout, options)) return overridePathIn(checkout.adminDir);
+  const neutral = withPrivateParent(statePath('no-override.yaml'));
+  writeAtomic(neutral, 'services: {}\n');
+  return neutral;
+}
+
+const TAKES_VALUE =
+  /^(?:-f|-p|--(?:file|project-name|project-directory|profile|env-file|progress|ansi|parallel))$/;
+
+/** Compose's own options come before its subcommand, where `-f` means something else. */
+function splitArguments(args: string[]): { options: string[]; rest: string[]; namesFiles: boolean } {
+  let count = 0;
+  while (args[count]?.startsWith('-')) count += TAKES_VALUE.test(args[count] ?? '') ? 2 : 1;
+  const options = args.slice(0, count);
+  return {
+    options,
+    rest: args.slice(count),
+    namesFiles: options.some((option) => /^(?:-f|--file)/.test(option)),
+  };
+}
+
+/** Runs `docker compose` for this worktree's project, with a fresh override. */
+export async function compose(args: string[], { onStart, ...options }: ComposeOptions = {}): Promise<Exit> {
+  const { cwd, signal } = options;
+  const checkout = await openCheckout(cwd);
+  const { options: own, rest, namesFiles } = splitArguments(args);
+  const stack = await refresh(checkout, options);
+  if (stack === undefined) {
+    const settings = (await loadConfig(readerOf(checkout.root), checkout.root)).compose;
+    const files = settings && !namesFiles ? fileFlags(checkout.root, settings.files ?? []) : [];
+    return startInForeground([...(await findCompose()).program, ...files, ...args], {
+      cwd,
+      env: process.env,
+      signal,
+      onStart,
+    });
+  }
+  const { journal, command } = stack;
+  // Ours come last, so that neither `-p` nor `-f` can lead back to the main checkout's stack.
+  const line = composeLine(
+    { ...command, program: [...command.program, ...own], files: command.files.slice(namesFiles ? -1 : 0) },
+    checkout.root,
+    rest,
+  );
+  const env = environmentWith(
+    worktreeValues(journal, checkout.root, '.', { mode: 'development', likelyMode: 'development' }),
+  );
+  return startInForeground(line, { cwd, env, signal, onStart });
+}

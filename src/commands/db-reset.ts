@@ -1,0 +1,51 @@
+import { fillService } from '../effects/compose-data.ts';
+import { resetDatabase } from '../effects/database.ts';
+import { Run } from '../engine/run.ts';
+import { UsageError, WtEnvError } from '../shared/errors.ts';
+import { completed, type ResetReport } from '../shared/reports.ts';
+import { openCheckout } from './support/checkout.ts';
+import { projectEnvironment } from './support/environment.ts';
+import { withCheckoutLock } from './support/open-journal.ts';
+import type { CommonOptions } from './support/options.ts';
+import { openProvisioned } from './support/provisioned.ts';
+
+export interface ResetOptions extends CommonOptions {
+  /** Only the database that this variable names. */
+  variable?: string | undefined;
+}
+
+/** Clones the worktree's databases afresh from the main checkout's. */
+export async function resetDatabases({ variable, ...options }: ResetOptions = {}): Promise<ResetReport> {
+  const checkout = await openCheckout(options.cwd);
+  return withCheckoutLock(checkout, options, async () => {
+    const journal = await openProvisioned(checkout);
+    if (journal === undefined)
+      throw new WtEnvError('This is the main checkout, whose databases wt-env never changes.', {
+        hint: 'Run it in a worktree.',
+      });
+    const { root, adminDir, commonDir } = checkout;
+    journal.locate({ ...journal.worktree, root, adminDir, commonDir });
+    const all = [...journal.effectsOf('database'), ...journal.effectsOf('compose-data')];
+    const chosen = all.filter(({ variables }) => variable === undefined || variables.includes(variable));
+    if (chosen.length === 0 && variable !== undefined) {
+      const names = [...new Set(all.flatMap(({ variables }) => variables))];
+      throw new UsageError(`${variable} names none of this worktree's own databases.`, {
+        hint: names.length > 0 ? `Those are ${names.join(', ')}.` : 'It has none; see: wt-env status',
+      });
+    }
+    const run = new Run(journal, { ...options, present: true, environment: projectEnvironment(journal) });
+    await Promise.all(
+      chosen.map((effect) =>
+        run.redo(effect, async (context) => {
+          if (effect.kind === 'compose-data') return fillService(effect, context, { afresh: true });
+          await resetDatabase(effect, context);
+          return { touched: true };
+        }),
+      ),
+    );
+    journal.checkpoint();
+    options.signal?.throwIfAborted();
+    const outcome = run.outcome();
+    return completed({ ...outcome, reset: outcome.changes.map(({ label }) => label) });
+  });
+}

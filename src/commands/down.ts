@@ -1,0 +1,87 @@
+import { resolve } from 'node:path';
+import { Journal, listJournalIds, listRepositoryIds } from '../engine/journal.ts';
+import { forgetWorktree } from '../engine/teardown.ts';
+import { completed, type DownReport, type Outcome } from '../shared/reports.ts';
+import { lstatIfPresent } from '../system/files.ts';
+import { type Checkout, openCheckout } from './support/checkout.ts';
+import { openJournal, withCheckoutLock } from './support/open-journal.ts';
+import type { CommonOptions } from './support/options.ts';
+import { reclaim } from './support/reclaim.ts';
+import { findSource } from './support/source.ts';
+import { takeDown } from './support/take-down.ts';
+import { isTrusted } from './support/trust.ts';
+
+export interface DownOptions extends CommonOptions {
+  dryRun?: boolean | undefined;
+  /** Set when no person asked, as in a hook: teardown commands then run only on a trusted commit. */
+  unattended?: boolean | undefined;
+}
+
+const nothingToDo = (dryRun = false): DownReport => ({
+  version: 1,
+  dryRun,
+  path: null,
+  changes: [],
+  warnings: [],
+  failures: [],
+});
+
+/** The caller holds the checkout's lock. */
+export async function downLocked(
+  checkout: Checkout,
+  options: DownOptions,
+  removing: boolean,
+): Promise<DownReport> {
+  const { root, adminDir, commonDir } = checkout;
+  const journal = openJournal(checkout);
+  if (journal === undefined) {
+    if (!options.dryRun) forgetWorktree(adminDir);
+    return nothingToDo(options.dryRun);
+  }
+  const record = { ...journal.worktree, root, adminDir, commonDir };
+  if (!options.dryRun) journal.locate(record);
+  const mayRunCommands = async (): Promise<boolean> =>
+    !options.unattended ||
+    isTrusted(checkout, await findSource(checkout, undefined, record), record.repositoryId);
+  return {
+    ...(await takeDown(journal, { ...options, present: true, removing, mayRunCommands })),
+    path: root,
+  };
+}
+
+/** Naming a directory that is gone is as explicit as `gc`, for the worktrees that were last seen there. */
+export async function downVanished(path: string, options: DownOptions): Promise<DownReport> {
+  const outcomes: Outcome[] = [];
+  for (const repositoryId of listRepositoryIds()) {
+    for (const id of listJournalIds(repositoryId).filter(
+      (candidate) => Journal.lastSeenAt(repositoryId, candidate) === path,
+    )) {
+      outcomes.push(
+        ...[
+          (await reclaim(
+            { repositoryId, id },
+            undefined,
+            (absence) => absence !== 'no-repository',
+            options,
+          )) ?? [],
+        ].flat(),
+      );
+    }
+  }
+  return {
+    ...nothingToDo(options.dryRun),
+    path: outcomes.length > 0 ? path : null,
+    changes: outcomes.flatMap(({ changes }) => changes),
+    warnings: outcomes.flatMap(({ warnings }) => warnings),
+    failures: outcomes.flatMap(({ failures }) => failures),
+  };
+}
+
+/** Undoes `up`, from the journal alone, and leaves the worktree. Throws `IncompleteError` when something stays. */
+export async function down(options: DownOptions = {}): Promise<DownReport> {
+  const path = resolve(options.cwd ?? '.');
+  if (!lstatIfPresent(path)) return completed(await downVanished(path, options));
+  const checkout = await openCheckout(path);
+  if (checkout.role === 'main' || checkout.role === 'bare') return nothingToDo(options.dryRun);
+  return completed(await withCheckoutLock(checkout, options, () => downLocked(checkout, options, false)));
+}

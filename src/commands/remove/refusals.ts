@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { WtEnvError } from '../../shared/errors.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
+import { lstatIfPresent } from '../../system/files.ts';
+import type { WorkingState } from '../../system/git/checkout.ts';
+import { isHeldElsewhere } from '../../system/git/refs.ts';
+import type { GitWorktree } from '../../system/git/worktrees.ts';
+import { isAlive } from '../../system/process-table.ts';
+
+const some = (paths: string[]): string =>
+  paths.slice(0, 5).join(', ') + (paths.length > 5 ? ` and ${paths.length - 5} more` : '');
+
+function lockReason(reason: string): string {
+  const pid = Number(reason.match(/\b(?:pid|process)\W{0,2}(\d+)/i)?.[1]);
+  const holder = pid ? `; process ${pid} is ${isAlive(pid) ? 'still running' : 'no longer running'}` : '';
+  return reason ? `it is locked by "${reason}"${holder}` : 'it is locked, with no reason given';
+}
+
+/** No flag overrides this: the inner worktree's work is not this one's to give up. */
+export function refuseNested(target: GitWorktree, worktrees: GitWorktree[]): void {
+  const nested = worktrees
+    .map(({ path }) => path)
+    .filter((path) => path.startsWith(`${target.path}/`) && lstatIfPresent(path));
+  if (nested.length === 0) return;
+  throw new WtEnvError(`Not removing ${target.path}: the worktree ${some(nested)} is nested in it.`, {
+    hint: `Remove that first: wt-env rm ${shellQuote(nested[0] ?? '')}`,
+  });
+}
+
+/** Names every reason at once, before anything is dropped. */
+export async function refuseLoss(
+  target: GitWorktree,
+  state: WorkingState,
+  commonDir: string,
+  source: string,
+): Promise<void> {
+  const { path, head, branch, locked } = target;
+  const reasons: string[] = [];
+  if (locked !== undefined) reasons.push(lockReason(locked));
+  if (state.unsaved.length > 0) reasons.push(`it has uncommitted work in ${some(state.unsaved)}`);
+  if (branch === undefined && head && !(await isHeldElsewhere(commonDir, head))) {
+    reasons.push(
+      `its detached HEAD has commits that no branch holds; keep them with \`git branch NAME ${head.slice(0, 12)}\``,
+    );
+  }
+  if (lstatIfPresent(join(path, '.gitmodules'))) {
+    const { submodulesWithOwnCommits } = await import('../../system/git/submodules.ts');
+    const submodules = await submodulesWithOwnCommits(path, source);
+    if (submodules.length > 0)
+      reasons.push(`the submodule ${some(submodules)} has commits that are not pushed`);
+  }
+  if (reasons.length === 0) return;
+  throw new WtEnvError(`Not removing ${path}:${reasons.map((reason) => `\n  ${reason}`).join('')}`, {
+    hint: `Save the work, or remove it all the same: wt-env rm --force ${shellQuote(path)}`,
+  });
+}

@@ -1,0 +1,66 @@
+import type { Journal } from '../engine/journal.ts';
+import type { RunMode } from '../plan/env/exports.ts';
+import { withPortArguments } from '../plan/start-commands.ts';
+import { UsageError } from '../shared/errors.ts';
+import type { Exit, Started } from '../shared/reports.ts';
+import type { Environment } from '../system/exec.ts';
+import { startInForeground } from '../system/foreground.ts';
+import { ownerMark, withOwner } from '../system/owned-processes.ts';
+import { type Checkout, openCheckout } from './support/checkout.ts';
+import { environmentWith, worktreeValues } from './support/environment.ts';
+import { readNote } from './support/notes.ts';
+import { openProvisioned } from './support/provisioned.ts';
+
+export interface RunOptions {
+  cwd?: string | undefined;
+  /** Exports this mode's values, also those that differ between development and tests. */
+  mode?: RunMode | undefined;
+  /** Ends the command. */
+  signal?: AbortSignal | undefined;
+  onStart?: ((started: Started) => void) | undefined;
+}
+
+const TEST_COMMAND =
+  /(?:^|[ /:])(?:test|tests|vitest|jest|mocha|playwright|phpunit|pest|rspec|pytest)(?:$|[ :])/;
+
+/** Some servers take their port only as an argument; others miss it when it is not exported. */
+function withPort(
+  command: string[],
+  journal: Journal,
+  { root, directory }: Checkout,
+  env: Environment,
+): string[] {
+  const app = readNote(journal, 'values')?.apps.find((candidate) => candidate.directory === directory);
+  if (app === undefined || (app.readsPort !== 'nowhere' && env[app.portVariable] !== undefined))
+    return command;
+  const development = worktreeValues(journal, root, directory, {
+    mode: 'development',
+    likelyMode: 'development',
+    ownOnly: true,
+  });
+  const port = development.set.get(app.portVariable);
+  return port === undefined ? command : withPortArguments(command, app, port);
+}
+
+/** Runs a command with the worktree's values, on this process's input and output. */
+export async function run(command: string[], { cwd, mode, signal, onStart }: RunOptions = {}): Promise<Exit> {
+  if (command.length === 0)
+    throw new UsageError('There is no command to run.', { hint: 'For example: wt-env run -- npm run dev' });
+  const checkout = await openCheckout(cwd);
+  const journal = await openProvisioned(checkout);
+  if (journal === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
+  const likelyMode =
+    process.env.NODE_ENV === 'test' || TEST_COMMAND.test(command.join(' ')) ? 'test' : 'development';
+  const { id } = journal.worktree;
+  const env = withOwner(
+    environmentWith(worktreeValues(journal, checkout.root, checkout.directory, { mode, likelyMode })),
+    id,
+  );
+  const announce = (started: Started): void => onStart?.({ ...started, mark: ownerMark(id) });
+  return startInForeground(withPort(command, journal, checkout, env), {
+    cwd,
+    env,
+    signal,
+    onStart: announce,
+  });
+}

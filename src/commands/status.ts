@@ -1,0 +1,99 @@
+import { kindOf } from '../effects/kinds.ts';
+import type { Journal } from '../engine/journal.ts';
+import { Run } from '../engine/run.ts';
+import { asWtEnvError } from '../shared/errors.ts';
+import type { Check, StatusReport } from '../shared/reports.ts';
+import { labelled, PROJECT_LABEL, reachEngine, SERVICE_LABEL } from '../system/docker/engine.ts';
+import { cleanEnvironment } from '../system/exec.ts';
+import { currentBranch } from '../system/git/history.ts';
+import { listListeners, listProcesses } from '../system/process-table.ts';
+import { type Checkout, openCheckout } from './support/checkout.ts';
+import { describeWorktree, nameOf } from './support/describe.ts';
+import { readNote } from './support/notes.ts';
+import { openJournal } from './support/open-journal.ts';
+import type { CommonOptions } from './support/options.ts';
+import { findSource } from './support/source.ts';
+
+/** Asks each recorded effect whether it is still in place. */
+function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promise<Check[]> {
+  const run = new Run(journal, { dryRun: true, present: true, signal, environment: cleanEnvironment });
+  const checks = [...journal.entries.values()].map(async ({ effect, done, result }): Promise<Check> => {
+    const { step, kind, label } = effect;
+    try {
+      const isInPlace = done && (await kindOf(effect).inspect(effect, result, run.contextFor(step)));
+      return { step, kind, label, state: isInPlace ? 'ok' : done ? 'missing' : 'unfinished' };
+    } catch (error) {
+      return { step, kind, label, state: 'unreachable', detail: asWtEnvError(error).message };
+    }
+  });
+  return Promise.all(checks);
+}
+
+async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
+  const [effect] = journal.effectsOf('compose-project');
+  const [engine] =
+    (effect && new Run(journal, { present: true, environment: cleanEnvironment }).resultOf(effect)) ?? [];
+  const docker = engine && (await reachEngine(engine));
+  const containers =
+    (await docker?.listContainers({ all: true, ...labelled(`${PROJECT_LABEL}=${effect?.project}`) })) ?? [];
+  return containers.map(({ Labels, State, Status }) => ({
+    service: Labels[SERVICE_LABEL] ?? '',
+    state: State,
+    status: Status,
+  }));
+}
+
+const branchOf = ({ vcs, root }: Checkout): Promise<string | undefined> | undefined =>
+  vcs === 'git' ? currentBranch(root) : undefined;
+
+/** This worktree in detail, with live checks. It changes nothing. */
+export async function status({ cwd, signal }: CommonOptions = {}): Promise<StatusReport> {
+  const checkout = await openCheckout(cwd);
+  const { root, role } = checkout;
+  const journal = openJournal(checkout);
+  const empty: StatusReport = {
+    version: 1,
+    worktree: null,
+    shared: [],
+    start: [],
+    listening: {},
+    containers: [],
+    checks: [],
+  };
+  if (journal === undefined) {
+    const source = role === 'worktree' ? (await findSource(checkout, undefined, undefined)).root : root;
+    return source === root
+      ? empty
+      : {
+          ...empty,
+          worktree: describeWorktree(
+            { name: nameOf(root, source), root },
+            await branchOf(checkout),
+            undefined,
+            'unprovisioned',
+          ),
+        };
+  }
+  const summary = readNote(journal, 'summary');
+  const here = journal.seenAt({ root, adminDir: checkout.adminDir, commonDir: checkout.commonDir });
+  const [branch, checks, containers, listeners] = await Promise.all([
+    branchOf(checkout),
+    checkEffects(here, signal),
+    listContainers(here),
+    listProcesses().then(listListeners),
+  ]);
+  const worktree = describeWorktree(here.worktree, branch, summary, here);
+  const ours = listeners.filter(({ port }) => Object.values(worktree.ports).includes(port));
+  const listening = Object.fromEntries(
+    ours.map(({ port, process }) => [port, process ? { pid: process.pid, name: process.name } : null]),
+  );
+  return {
+    ...empty,
+    worktree,
+    shared: summary?.shared ?? [],
+    start: summary?.start ?? [],
+    listening,
+    containers,
+    checks,
+  };
+}

@@ -1,0 +1,83 @@
+import { join, resolve } from 'node:path';
+import { plainEnvFile, seeThrough } from '../../config/detect-env-files.ts';
+import type { EnvFile } from '../../config/types.ts';
+import type { Journal } from '../../engine/journal.ts';
+import { type ExportChoice, exportedValues } from '../../plan/env/exports.ts';
+import { EnvProject } from '../../plan/env/view.ts';
+import { redirectInherited } from '../../plan/run-environment.ts';
+import { knownEdits, VALUES_FILE } from '../../shared/env-edit.ts';
+import { unquote } from '../../shared/env-quote.ts';
+import { applyEdits, parseAssignments, readEnvText } from '../../system/env-text.ts';
+import { cleanEnvironment, type Environment } from '../../system/exec.ts';
+import { databaseClues } from './database-clues.ts';
+import { type RecordedValues, readNote } from './notes.ts';
+
+export interface WorktreeValues {
+  set: Map<string, string>;
+  /** Inherited variables that would beat the worktree's env files. */
+  unset: string[];
+}
+
+export function currentProject(journal: Journal, root: string, recorded: RecordedValues): EnvProject {
+  const edits = new Map(journal.effectsOf('env-file').map((effect) => [effect.path, effect.edits]));
+  const files = recorded.files.map((file): EnvFile => {
+    const isLive = recorded.landed && (file.role === 'ignored' || file.role === 'alias');
+    // Our edits are applied again in memory, in case the main checkout's file was copied over ours.
+    const text = isLive
+      ? applyEdits(readEnvText(join(root, file.path)) ?? '', edits.get(file.path) ?? [])
+      : undefined;
+    return {
+      ...plainEnvFile(file.path, file.role, []),
+      ...file,
+      ...(text !== undefined && { variables: parseAssignments(text) }),
+    };
+  });
+  return new EnvProject(files, process.env);
+}
+
+/** What the user has changed in, or added to, `.env.worktree`. */
+function handWritten(journal: Journal, root: string): [string, string][] {
+  const effect = journal.effectsOf('env-file').find(({ path }) => path === VALUES_FILE);
+  const { variables, handEdits } = seeThrough(
+    readEnvText(join(root, VALUES_FILE)) ?? '',
+    effect ? knownEdits(effect) : [],
+    '',
+  );
+  const written = [...variables.map(({ name, raw }) => [name, raw] as const), ...handEdits];
+  return written.map(([name, raw]) => [name, unquote(raw).inner]);
+}
+
+/** The values to export in a root-relative directory. `root` is where the worktree is now. */
+export function worktreeValues(
+  journal: Journal,
+  root: string,
+  directory: string,
+  choice: ExportChoice,
+): WorktreeValues {
+  const recorded = readNote(journal, 'values');
+  if (recorded === undefined) return { set: new Map(), unset: [] };
+  const clues = databaseClues(root, journal.worktree.source, [], recorded.engineHint);
+  const redirected = [...redirectInherited(process.env, recorded.moves, clues)].filter(
+    ([name]) => !recorded.names.includes(name),
+  );
+  const exported = exportedValues(currentProject(journal, root, recorded), recorded.names, directory, choice);
+  const set = new Map([...exported, ...redirected, ['WT_PATH', root], ...handWritten(journal, root)]);
+  // Compose reads the list from the working directory, which need not be the root.
+  const files = set.get('COMPOSE_FILE')?.split(':');
+  if (files) set.set('COMPOSE_FILE', files.map((file) => resolve(root, file)).join(':'));
+  return { set, unset: recorded.names.filter((name) => !set.has(name) && process.env[name] !== undefined) };
+}
+
+export function environmentWith({ set, unset }: WorktreeValues): Environment {
+  return {
+    ...cleanEnvironment(),
+    ...Object.fromEntries(unset.map((name) => [name, undefined])),
+    ...Object.fromEntries(set),
+  };
+}
+
+/** The environment of installers and of `setup` and `teardown` commands. */
+export const projectEnvironment =
+  (journal: Journal) =>
+  (directory: string): Environment =>
+    environmentWith(worktreeValues(journal, journal.worktree.root, directory, { likelyMode: 'development' }));

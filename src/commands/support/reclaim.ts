@@ -1,0 +1,66 @@
+import { dirname } from 'node:path';
+import { Journal, listJournalIds } from '../../engine/journal.ts';
+import { Locator } from '../../engine/whereabouts.ts';
+import type { Absence, Outcome } from '../../shared/reports.ts';
+import { startBackgroundJob } from '../../system/background.ts';
+import { readRepositoryId } from '../../system/identity.ts';
+import { expiredRecoverable } from '../../system/recoverable.ts';
+import { deleteInBackground } from '../../system/trash.ts';
+import { withJournalLock } from './open-journal.ts';
+import type { CommonOptions } from './options.ts';
+import { takeDown } from './take-down.ts';
+
+export type Here = ConstructorParameters<typeof Locator>[0];
+
+export function absenceOf(journal: Journal, locator: Locator): Absence | undefined {
+  const whereabouts = locator.find(journal.worktree);
+  return 'absent' in whereabouts ? whereabouts.absent : undefined;
+}
+
+/** Takes down a worktree that is gone. It looks again under the lock, and does nothing unless `accept` still holds. */
+export function reclaim(
+  { repositoryId, id }: { repositoryId: string; id: string },
+  here: Here,
+  accept: (absence: Absence) => boolean,
+  options: CommonOptions & { dryRun?: boolean | undefined },
+): Promise<Outcome | undefined> {
+  return withJournalLock(id, options, async () => {
+    const journal = Journal.open(repositoryId, id);
+    const absence = journal && absenceOf(journal, new Locator(here));
+    return journal && absence && accept(absence)
+      ? takeDown(journal, { ...options, present: false })
+      : undefined;
+  });
+}
+
+/** What cannot be read is not taken for forgotten; `gc` and `doctor` report it. */
+function forgottenIds(repositoryId: string, repositoryDir: string): string[] {
+  const locator = new Locator({ repositoryId, repositoryDir });
+  return listJournalIds(repositoryId).filter((id) => {
+    try {
+      const journal = locator.knows(dirname(repositoryDir), id) ? undefined : Journal.open(repositoryId, id);
+      return journal !== undefined && absenceOf(journal, locator) === 'forgotten';
+    } catch {
+      return false;
+    }
+  });
+}
+
+export async function reclaimForgotten(repositoryId: string, repositoryDir: string): Promise<void> {
+  for (const id of forgottenIds(repositoryId, repositoryDir)) {
+    await reclaim(
+      { repositoryId, id },
+      { repositoryId, repositoryDir },
+      (absence) => absence === 'forgotten',
+      {},
+    );
+  }
+}
+
+/** Git has no removal hook and most hosts fire none, so every `up` looks for what they have left. */
+export function reclaimInBackground(repositoryDir: string): void {
+  deleteInBackground(expiredRecoverable());
+  const repositoryId = readRepositoryId(repositoryDir);
+  if (repositoryId && forgottenIds(repositoryId, repositoryDir).length > 0)
+    startBackgroundJob({ job: 'reclaim', repositoryId, repositoryDir });
+}

@@ -1,0 +1,186 @@
+import { loadConfig, readerOf } from '../config/load-config.ts';
+import { Journal } from '../engine/journal.ts';
+import type { WorktreeRecord } from '../engine/journal-format.ts';
+import { Run } from '../engine/run.ts';
+import { slugFor } from '../plan/names.ts';
+import { UsageError } from '../shared/errors.ts';
+import { completed, type UpReport } from '../shared/reports.ts';
+import { STEPS, type Step } from '../shared/steps.ts';
+import { digest } from '../system/files.ts';
+import {
+  ensureRepositoryId,
+  randomId,
+  readRepositoryId,
+  readWorktreeId,
+  writeWorktreeId,
+} from '../system/identity.ts';
+import { type Checkout, openAnyDirectory, openCheckout } from './support/checkout.ts';
+import { describeWorktree, nameOf } from './support/describe.ts';
+import { projectEnvironment } from './support/environment.ts';
+import { writeNote } from './support/notes.ts';
+import { openJournal, withCheckoutLock } from './support/open-journal.ts';
+import type { CommonOptions } from './support/options.ts';
+import { reclaimForgotten, reclaimInBackground } from './support/reclaim.ts';
+import { findSource, type Source } from './support/source.ts';
+import { isTrusted, recordConsent } from './support/trust.ts';
+import { listFiles, look } from './up/look.ts';
+import { provision } from './up/provision.ts';
+import { shapeTree } from './up/shape.ts';
+import { rehearse } from './up/values-round.ts';
+
+export interface UpOptions extends CommonOptions {
+  dryRun?: boolean | undefined;
+  only?: Step[] | undefined;
+  skip?: Step[] | undefined;
+  /** The source checkout, for clones and for working copies that are not git's. */
+  from?: string | undefined;
+  /**
+   * Set when no person asked for this worktree, as in a hook. The branch's code then runs only if its
+   * commit is already trusted.
+   */
+  unattended?: boolean | undefined;
+}
+
+/** What `new`, `compose` and the hosts' hooks know that a caller of `up` does not. */
+export interface UpContext {
+  name?: string | undefined;
+  /** The main checkout, for when git cannot tell it from the worktree. */
+  source?: string;
+  isNarrowedByUs?: boolean;
+  /** Runs none of the branch's code, and uses the branch's config all the same. */
+  valuesOnly?: boolean;
+  /** The ports that a host has set aside for this worktree. */
+  pool?: { first: number; last: number } | undefined;
+}
+
+const IN_MAIN: UpReport = {
+  version: 1,
+  dryRun: false,
+  worktree: null,
+  changes: [],
+  shared: [],
+  warnings: [],
+  failures: [],
+  start: [],
+};
+
+function chosenSteps({ only, skip = [] }: UpOptions): Step[] {
+  const unknown = [...(only ?? []), ...skip].find((step) => !STEPS.includes(step));
+  if (unknown !== undefined)
+    throw new UsageError(`There is no step "${unknown}".`, { hint: `The steps are ${STEPS.join(', ')}.` });
+  return STEPS.filter((step) => (only?.includes(step) ?? true) && !skip.includes(step));
+}
+
+function recordFor(
+  checkout: Checkout,
+  source: Source,
+  known: WorktreeRecord | undefined,
+  id: string,
+  givenName: string | undefined,
+): WorktreeRecord {
+  const { root, adminDir, commonDir } = checkout;
+  const name = known?.name ?? givenName ?? nameOf(root, source.root);
+  // A source under no version control has nowhere to keep an id.
+  const repositoryId =
+    known?.repositoryId ??
+    (source.vcs === 'none' ? digest(source.root).slice(0, 12) : readRepositoryId(source.repositoryDir));
+  return {
+    ...{
+      id,
+      name,
+      root,
+      adminDir,
+      commonDir,
+      source: source.root,
+      sourceIsStated: source.isStated,
+      repositoryDir: source.repositoryDir,
+    },
+    repositoryId: repositoryId ?? '',
+    slug: known?.slug ?? slugFor(name, id),
+    role: checkout.role === 'worktree' ? 'worktree' : 'copy',
+  };
+}
+
+async function bringUp(
+  checkout: Checkout,
+  options: UpOptions,
+  context: UpContext,
+  steps: Step[],
+): Promise<UpReport> {
+  const { dryRun = false, unattended = false, signal, onProgress } = options;
+  const known = openJournal(checkout);
+  const source = await findSource(checkout, options.from, known?.worktree, context.source);
+  if (source.root === checkout.root) return { ...IN_MAIN, dryRun };
+  const id = readWorktreeId(checkout.adminDir) ?? (dryRun ? '??????' : randomId());
+  const record = recordFor(checkout, source, known?.worktree, id, context.name);
+  const list = () => listFiles(checkout.root, checkout.vcs, source.root, source.vcs);
+  let [listings, trusted] = await Promise.all([
+    list(),
+    !unattended || isTrusted(checkout, source, record.repositoryId || undefined),
+  ]);
+  const config = {
+    ...(await loadConfig(readerOf(trusted ? checkout.root : source.root), source.root)),
+    pool: context.pool,
+  };
+  const journal = known ?? Journal.create(record);
+  const lookAgain = () => look(record, journal, config, listings);
+  let survey = await lookAgain();
+  const needs = rehearse(survey);
+
+  // Nothing has changed up to here.
+  if (!dryRun) {
+    record.repositoryId ||= await ensureRepositoryId(source.repositoryDir);
+    if (readWorktreeId(checkout.adminDir) !== id) writeWorktreeId(checkout.adminDir, id);
+    journal.locate(record);
+    if (!unattended && !context.valuesOnly) await recordConsent(record.repositoryId, checkout, source);
+    // A small pool, or Redis's few databases, may be free only once the dead have given theirs back.
+    const isScarce =
+      needs.ports.effect.wanted.some(({ pool }) => pool) ||
+      needs.databases.wanted.some((database) => database.source.engine === 'redis');
+    if (isScarce && !known) await reclaimForgotten(record.repositoryId, record.repositoryDir);
+  }
+  const run = new Run(journal, {
+    dryRun,
+    steps,
+    present: true,
+    signal,
+    onProgress,
+    environment: projectEnvironment(journal),
+  });
+  if (await shapeTree(run, config, context.isNarrowedByUs ?? false)) {
+    listings = await list();
+    survey = await lookAgain();
+  }
+  const summary = await provision(run, survey, lookAgain, {
+    trusted: trusted && !context.valuesOnly,
+    typed: !unattended,
+  });
+  if (!trusted && run.unfinished)
+    run.warnings.push({ kind: 'untrusted', subject: record.name, command: 'wt-env up' });
+  if (!dryRun) {
+    writeNote(journal, 'ready', !run.unfinished);
+    journal.checkpoint();
+  }
+  signal?.throwIfAborted();
+  const branch = source.worktrees.find(({ path }) => path === checkout.root)?.branch;
+  const worktree = describeWorktree(record, branch, summary, dryRun && !known ? 'unprovisioned' : journal);
+  return { ...run.outcome(), worktree, shared: summary.shared, start: summary.start };
+}
+
+export async function upWith(options: UpOptions, context: UpContext): Promise<UpReport> {
+  const steps = chosenSteps(options);
+  const checkout = await (options.from === undefined
+    ? openCheckout(options.cwd)
+    : openAnyDirectory(options.cwd));
+  const isMain = checkout.role === 'bare' || (checkout.role === 'main' && options.from === undefined);
+  const work = (): Promise<UpReport> => bringUp(checkout, options, context, steps);
+  if (options.dryRun) return isMain ? { ...IN_MAIN, dryRun: true } : completed(await work());
+  const report = isMain ? IN_MAIN : await withCheckoutLock(checkout, options, work);
+  reclaimInBackground(checkout.repositoryDir);
+  return completed(report);
+}
+
+/** Provisions a worktree, or brings it up to date. Throws `IncompleteError` when a step fails. */
+export function up(options: UpOptions = {}): Promise<UpReport> {
+  return upWith(options, {});
+}

@@ -1,0 +1,135 @@
+import type { ComposeProjectEffect, ComposeStartEffect } from '../../effects/types.ts';
+import type { Run, Standing } from '../../engine/run.ts';
+import { planFills, planLink, writableBinds } from '../../plan/compose/containers.ts';
+import { emptyVolumes, sharedByStack } from '../../plan/compose/leftovers.ts';
+import { LINK_NETWORK } from '../../plan/compose/networks.ts';
+import { mainProjectOf } from '../../plan/compose/stack.ts';
+import { unsafeWaysIn } from '../../plan/compose/ways-in.ts';
+import type { Facts } from '../../plan/facts.ts';
+import { type ComposeFiles, overridePathIn } from '../../shared/compose-model.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import type { SharedNotice } from '../../shared/notices.ts';
+import { engineSelection } from '../../system/docker/endpoint.ts';
+import { digest } from '../../system/files.ts';
+import { type ResolvedStack, writeNote } from '../support/notes.ts';
+import type { Round } from './values-round.ts';
+
+export interface Containers {
+  shared: SharedNotice[];
+  /** Settles once the stack's databases have their data. */
+  filled: Promise<Standing>;
+  start(): Promise<Standing>;
+}
+
+export const NO_CONTAINERS: Containers = {
+  shared: [],
+  filled: Promise.resolve('in-place'),
+  start: async () => 'in-place',
+};
+
+/** Recorded before anything can run under the project's name. Gives whether its engine answers. */
+export async function recordProject(
+  run: Run,
+  project: string,
+  stack: ResolvedStack | undefined,
+): Promise<boolean> {
+  const binds = stack ? writableBinds(stack.model, run.journal.worktree.root) : [];
+  const effect: ComposeProjectEffect = {
+    kind: 'compose-project',
+    key: 'compose-project',
+    step: 'compose',
+    label: project,
+    project,
+    selection: engineSelection(),
+    binds,
+  };
+  await run.apply([effect]);
+  return run.resultOf(effect)?.[0]?.answered ?? run.options.dryRun === true;
+}
+
+function refuseUnreachable(run: Run, { services, needs }: Round, shared: string[]): void {
+  for (const name of shared.filter((wanted) => !services.some((service) => service.name === wanted))) {
+    const known = services.map((service) => service.name).join(', ');
+    run.fail(
+      'compose',
+      new WtEnvError(`compose.shared names ${name}, but the services are ${known}.`, {
+        hint: 'Mend worktree.env.yaml, then run: wt-env up',
+      }),
+    );
+  }
+  for (const { unpublishedBy, source } of needs.databases.wanted.filter(
+    (database) => database.unpublishedBy,
+  )) {
+    const hint = `Publish its port ${source.port} in the Compose file and restart it in the main checkout, then run: wt-env up`;
+    run.fail(
+      'databases',
+      new WtEnvError(`Cannot clone ${source.name}: the shared service ${unpublishedBy} publishes no port.`, {
+        hint,
+      }),
+    );
+  }
+}
+
+/** `mayStart`: whether the branch's services may be run. */
+export async function provideContainers(
+  run: Run,
+  facts: Facts,
+  compose: ComposeFiles,
+  stack: ResolvedStack,
+  round: Round,
+  mayStart: boolean,
+): Promise<Containers> {
+  const { model, program } = stack;
+  const { project, services, needs, subnets, standing } = round;
+  const { identity } = facts;
+  const settings = facts.config.compose || { shared: [], start: false };
+  const mainProject = mainProjectOf(model, compose, identity);
+  const command = {
+    program,
+    project,
+    files: [...compose.files, overridePathIn(run.journal.worktree.adminDir)],
+  };
+  if (!run.options.dryRun && standing.override === 'in-place') writeNote(run.journal, 'compose', command);
+  refuseUnreachable(run, round, settings.shared);
+
+  const engineAnswers = await recordProject(run, project, stack);
+  const isIsolated = standing.override === 'in-place' && standing.env === 'in-place';
+  const links = planLink(project, mainProject, services, subnets[LINK_NETWORK]);
+  const fills = planFills(model, command, mainProject, services, needs.databases, identity);
+  const waiting = [...links, ...fills].map(({ label }) => label);
+  if (!engineAnswers && waiting.length > 0 && run.includes('compose'))
+    run.warnings.push({ kind: 'engine-stopped', subject: waiting.join(', '), command: 'wt-env up' });
+  await run.apply(links, engineAnswers);
+
+  const filled = run.apply(fills, engineAnswers && mayStart && isIsolated).then((result) => {
+    const hasRows =
+      needs.databases.wanted.length > 0 || fills.some((fill) => run.resultOf(fill) === 'filled');
+    const stores = services.filter(
+      ({ shared, engine, name }) => shared || engine || fills.some(({ service }) => service === name),
+    );
+    if (hasRows)
+      run.warnings.push(
+        ...emptyVolumes(
+          model,
+          project,
+          mainProject,
+          stores.map(({ name }) => name),
+        ),
+      );
+    return result;
+  });
+  const fingerprint = digest(stack.fingerprint + round.overrides[0]?.content);
+  const start: ComposeStartEffect = {
+    kind: 'compose-start',
+    key: 'compose-start',
+    step: 'compose',
+    label: 'started',
+    command,
+    fingerprint,
+  };
+  return {
+    shared: [...unsafeWaysIn(compose, facts), ...sharedByStack(model, settings.shared, identity.root)],
+    filled,
+    start: () => run.apply(settings.start ? [start] : [], mayStart && isIsolated),
+  };
+}

@@ -1,0 +1,182 @@
+import { join } from 'node:path';
+import { detectApps } from '../../config/detect-apps.ts';
+import { detectCompose } from '../../config/detect-compose.ts';
+import { findCopies } from '../../config/detect-copies.ts';
+import { plainEnvFile, readIgnoredEnvFile, readTrackedEnvFile } from '../../config/detect-env-files.ts';
+import { findIncluded } from '../../config/detect-includes.ts';
+import { detectInstalls } from '../../config/detect-installs.ts';
+import { detectSettings } from '../../config/detect-settings.ts';
+import { isEnvFile } from '../../config/env-file-names.ts';
+import { sortTracked } from '../../config/sort-tracked.ts';
+import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
+import { readKeptEnvFiles } from '../../effects/env-file.ts';
+import type { Allocation } from '../../effects/types.ts';
+import type { Journal } from '../../engine/journal.ts';
+import type { WorktreeRecord } from '../../engine/journal-format.ts';
+import type { Facts } from '../../plan/facts.ts';
+import type { ComposeFiles } from '../../shared/compose-model.ts';
+import { VALUES_FILE } from '../../shared/env-edit.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import type { InstallFacts } from '../../shared/installs.ts';
+import { lstatIfPresent } from '../../system/files.ts';
+import type { TrackedFiles } from '../../system/git/files.ts';
+import { findTunnels } from '../../system/tunnels.ts';
+import { type Vcs, WORKING_COPIES } from '../../system/working-copy.ts';
+import { databaseClues } from '../support/database-clues.ts';
+
+export interface Listings {
+  tracked: TrackedFiles;
+  ignoredHere: string[];
+  ignoredInSource: string[];
+  tunnels: Map<number, string>;
+}
+
+export async function listFiles(root: string, vcs: Vcs, source: string, sourceVcs: Vcs): Promise<Listings> {
+  const [tracked, ignoredHere, ignoredInSource, tunnels] = await Promise.all([
+    WORKING_COPIES[vcs].tracked(root),
+    WORKING_COPIES[vcs].ignored(root),
+    WORKING_COPIES[sourceVcs].ignored(source),
+    findTunnels(),
+  ]);
+  return { tracked, ignoredHere, ignoredInSource, tunnels };
+}
+
+export interface Survey {
+  facts: Facts;
+  tracked: TrackedFiles;
+  /** The source's files that the patterns select, each with its pattern. */
+  included: Map<string, string>;
+  /** Those that are still to be copied, except env files. */
+  copies: FileToCopy[];
+  installs: InstallFacts[];
+  compose: ComposeFiles | undefined;
+  /** The source's ignored directories that apps keep users' files in, where the worktree has none. */
+  uploads: string[];
+}
+
+const UPLOADS = /(?:^|\/)(?:uploads?|media|storage|attachments)\/$/;
+
+/** Each app's port, as the weakest value of its variable. */
+function portDefaults(apps: App[], config: Config): EnvFile[] {
+  return apps.map(({ directory, file, port, portVariable }) => {
+    const stated = directory === '.' || apps.length === 1 ? config.ports.get(portVariable) : undefined;
+    const original = (stated !== 'shared' && stated?.original) || port;
+    return {
+      ...plainEnvFile(file, 'default', [{ name: portVariable, raw: String(original) }]),
+      directory,
+      mode: 'base',
+    };
+  });
+}
+
+/** A database that the config names and only the shell defines. */
+function shellDefaults(config: Config, files: EnvFile[]): EnvFile[] {
+  const variables = [...config.databases.keys()]
+    .filter(
+      (name) =>
+        process.env[name] && !files.some((file) => file.variables.some((variable) => variable.name === name)),
+    )
+    .map((name) => ({ name, raw: `'${process.env[name]}'` }));
+  return variables.length > 0 ? [{ ...plainEnvFile('your shell', 'default', variables), mode: 'base' }] : [];
+}
+
+/** The order decides which of several ports is plain `PORT` in reports, so it must not vary. */
+function rootFirst(a: EnvFile, b: EnvFile): number {
+  const keyOf = ({ directory, mode, path }: EnvFile): string =>
+    [mode === 'base' || mode === 'development' ? 0 : 1, directory === '.' ? '' : directory, path].join('\0');
+  return keyOf(a) < keyOf(b) ? -1 : 1;
+}
+
+/** Reads the worktree and its source. Changes nothing. */
+export async function look(
+  record: WorktreeRecord,
+  journal: Journal,
+  config: Config,
+  listings: Listings,
+): Promise<Survey> {
+  const { root, source, name, slug, adminDir } = record;
+  const { tracked, tunnels } = listings;
+  if (tracked.checkedOut.includes(VALUES_FILE)) {
+    throw new WtEnvError(`${VALUES_FILE} is tracked, but wt-env writes a different one for each worktree.`, {
+      hint: `Run \`git rm ${VALUES_FILE}\`, commit that, then run: wt-env up`,
+    });
+  }
+  const installs = await detectInstalls(root, source, tracked.checkedOut);
+  // A copied dependency tree may be stale, or lead back to the main checkout's code.
+  const provided = new Set([
+    ...config.symlink,
+    ...(config.install === false ? [] : installs.flatMap(({ outputs }) => outputs)),
+  ]);
+  const mayEnter = (directory: string): boolean =>
+    !provided.has(directory) && !lstatIfPresent(join(source, directory, 'pyvenv.cfg'));
+  const included = await findIncluded(source, listings.ignoredInSource, config.include, mayEnter);
+  const isLinked = (path: string): boolean =>
+    config.symlink.some((link) => `${path}/`.startsWith(`${link}/`));
+  const copies = findCopies(
+    root,
+    source,
+    [...included.keys()].filter((path) => !isLinked(path)),
+    tracked,
+  );
+
+  const ofNote = sortTracked(tracked.checkedOut);
+  const recorded = new Map(
+    [...Object.values(readKeptEnvFiles(adminDir)), ...journal.effectsOf('env-file')].map((effect) => [
+      effect.path,
+      effect,
+    ]),
+  );
+  const arriving = new Set(
+    copies.filter(({ path, linkTarget }) => isEnvFile(path) && !linkTarget).map(({ path }) => path),
+  );
+  const present = [...listings.ignoredHere, ...included.keys(), ...recorded.keys()].filter(
+    (path) => isEnvFile(path) && lstatIfPresent(join(root, path)) && !tracked.checkedOut.includes(path),
+  );
+  const read = (path: string): EnvFile | undefined =>
+    readIgnoredEnvFile(root, source, path, recorded.get(path));
+  const ignored = [...new Set([...arriving, ...present])].flatMap((path) => read(path) ?? []);
+  const real = [
+    ...ignored,
+    ...ofNote.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
+  ];
+  const apps = detectApps(root, ofNote.project);
+  const settings = detectSettings(root, ofNote.project);
+  const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
+  const allocation = journal.entries.get('ports')?.result as Allocation | undefined;
+  const facts: Facts = {
+    identity: { name, slug, root, source },
+    config,
+    envFiles: [
+      ...real,
+      ...portDefaults(apps, config),
+      ...settings.files,
+      ...shellDefaults(config, real),
+    ].sort(rootFirst),
+    valuesFile,
+    apps,
+    fixedDatabases: settings.fixed,
+    foreignStacks: settings.stacks,
+    tunnels,
+    clues: databaseClues(root, source, ofNote.prismaDirectories, apps.find(({ engine }) => engine)?.engine),
+    inherited: process.env,
+    ownPorts: Object.values(allocation?.ports ?? {}),
+    ownDatabases: journal.effectsOf('database').map((effect) => effect.name),
+  };
+  const compose = config.compose
+    ? detectCompose(root, config.compose, real, { candidates: ofNote.composeFiles, scripts: ofNote.scripts })
+    : undefined;
+  const isBrought = (directory: string): boolean =>
+    copies.some(({ path }) => path.startsWith(directory)) || isLinked(directory.slice(0, -1));
+  const uploads = listings.ignoredInSource.filter(
+    (path) => UPLOADS.test(path) && !isBrought(path) && !lstatIfPresent(join(root, path)),
+  );
+  return {
+    facts,
+    tracked,
+    included,
+    copies: copies.filter(({ path }) => !arriving.has(path)),
+    installs,
+    compose,
+    uploads,
+  };
+}

@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import type { ComposeFileEffect } from '../../effects/types.ts';
+import type { Run } from '../../engine/run.ts';
+import { ContainerValues } from '../../plan/compose/container-values.ts';
+import { planAddresses, planSubnets } from '../../plan/compose/networks.ts';
+import { writeOverride } from '../../plan/compose/override.ts';
+import { type ComposeValues, changesOf, composeValues } from '../../plan/compose/stack.ts';
+import { planOverrideFiles } from '../../plan/compose/ways-in.ts';
+import type { EnvPlan } from '../../plan/env-files.ts';
+import type { Facts } from '../../plan/facts.ts';
+import type { Moves, Needs } from '../../plan/values.ts';
+import { type ComposeFiles, type ComposeModel, overridePathIn } from '../../shared/compose-model.ts';
+
+interface Settled {
+  model: ComposeModel;
+  project: string;
+  needs: Needs;
+  moves: Moves;
+  env: EnvPlan;
+}
+
+export interface OverridePlan {
+  effects: ComposeFileEffect[];
+  values: ComposeValues;
+  subnets: Record<string, string>;
+}
+
+/** Claims the stack's subnets and words its override. */
+export async function planOverride(
+  run: Run,
+  facts: Facts,
+  compose: ComposeFiles,
+  { model, project, needs, moves, env }: Settled,
+): Promise<OverridePlan> {
+  const shared = facts.config.compose ? facts.config.compose.shared : [];
+  const claim = planSubnets(model, shared.length > 0);
+  await run.apply([claim]);
+  const subnets = run.resultOf(claim) ?? {};
+  const addressing = planAddresses(model, project, subnets);
+  const changes = changesOf(needs, env, join(compose.directory, '.env'));
+  const values = new ContainerValues(needs, moves, addressing.moved, changes, compose.variables);
+  const text = writeOverride({ model, project, shared, ports: moves.ports, addressing, values });
+  return {
+    effects: planOverrideFiles(compose, text),
+    values: composeValues(compose, project, overridePathIn(run.journal.worktree.adminDir), values.hidden),
+    subnets,
+  };
+}

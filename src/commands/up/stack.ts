@@ -1,0 +1,83 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { changesOf } from '../../plan/compose/stack.ts';
+import type { EnvPlan } from '../../plan/env-files.ts';
+import type { Facts } from '../../plan/facts.ts';
+import type { Needs } from '../../plan/values.ts';
+import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
+import { readModel } from '../../system/docker/compose.ts';
+import { cleanEnvironment, type Environment } from '../../system/exec.ts';
+import { digest } from '../../system/files.ts';
+import type { Round } from './values-round.ts';
+
+/** The project's `.env` as the main checkout has it, over the ports that the config gives. */
+function originalDotEnv({ envFiles, config }: Facts, { directory }: ComposeFiles): string {
+  const configured = [...config.ports].flatMap(([name, port]) =>
+    port !== 'shared' && port.original ? `${name}=${port.original}\n` : [],
+  );
+  const variables = envFiles.find(({ path }) => path === join(directory, '.env'))?.variables ?? [];
+  return [...configured, ...variables.map(({ name, raw }) => `${name}=${raw}\n`)].join('');
+}
+
+/** Under `wt-env run` the environment holds a worktree's values, which the model must not. */
+function originalEnvironment(ownNames: string[]): Environment {
+  const hidden = process.env.WT_SLUG ? ownNames : [];
+  return { ...cleanEnvironment(), ...Object.fromEntries(hidden.map((name) => [name, undefined])) };
+}
+
+export function fingerprintOf(facts: Facts, compose: ComposeFiles, ownNames: string[]): string {
+  const env = originalEnvironment(ownNames);
+  const files = facts.envFiles
+    .filter(({ variables }) => variables.length > 0)
+    .map(({ path, variables }) => [path, variables.map(({ name, raw }) => [name, raw])]);
+  const inherited = [...compose.variables, 'COMPOSE_PROJECT_NAME'].map((name) => env[name]);
+  return digest(
+    JSON.stringify([compose.fingerprint, facts.identity, originalDotEnv(facts, compose), files, inherited]),
+  );
+}
+
+/** Compose reads each `env_file` as it is now, with the worktree's values in it. */
+function restoreOriginals(model: ComposeModel, needs: Needs, env: EnvPlan): void {
+  const originals = new Map(
+    changesOf(needs, env).map(({ name, before, after }) => [`${name}=${after}`, before]),
+  );
+  for (const { environment = {} } of Object.values(model.services ?? {})) {
+    for (const [name, value] of Object.entries(environment)) {
+      const original = originals.get(`${name}=${value?.replaceAll('$$', '$')}`);
+      if (original !== undefined) environment[name] = original.replaceAll('$', '$$$$');
+      else if (/^(?:WT_)?COMPOSE_/.test(name) && env.names.includes(name)) delete environment[name];
+    }
+  }
+}
+
+export async function resolveStack(
+  facts: Facts,
+  compose: ComposeFiles,
+  program: string[],
+  { needs, env }: Round,
+  signal: AbortSignal | undefined,
+): Promise<ComposeModel> {
+  const scratch = mkdtempSync(join(tmpdir(), 'wt-env-'));
+  try {
+    const envFile = join(scratch, '.env');
+    writeFileSync(envFile, originalDotEnv(facts, compose));
+    const view = env.project.view('.', 'development');
+    const builtIn = env.names
+      .filter((name) => name.startsWith('WT_'))
+      .map((name) => [name, view.value(name)]);
+    const environment = { ...originalEnvironment(env.names), ...Object.fromEntries(builtIn) };
+    const model = await readModel({
+      program,
+      root: facts.identity.root,
+      files: compose.files,
+      envFile,
+      env: environment,
+      signal,
+    });
+    restoreOriginals(model, needs, env);
+    return model;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

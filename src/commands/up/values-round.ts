@@ -1,0 +1,174 @@
+import { relative } from 'node:path';
+import type { Allocation, ComposeFileEffect, Effect } from '../../effects/types.ts';
+import type { Run, Standing } from '../../engine/run.ts';
+import { type ComposeValues, composeValues } from '../../plan/compose/stack.ts';
+import { topologyOf } from '../../plan/compose/topology.ts';
+import { planDatabases, planRedisSlots } from '../../plan/databases/effects.ts';
+import { DEAD_PORT } from '../../plan/env/urls.ts';
+import { type EnvPlan, planEnvFiles } from '../../plan/env-files.ts';
+import type { Facts, StackService } from '../../plan/facts.ts';
+import { planCopies } from '../../plan/files.ts';
+import { composeProjectFor } from '../../plan/names.ts';
+import {
+  type Moves,
+  movesFor,
+  type Needs,
+  planNeeds,
+  planValues,
+  repositoryNameOf,
+} from '../../plan/values.ts';
+import type { ComposeModel } from '../../shared/compose-model.ts';
+import { isInside } from '../../system/files.ts';
+import type { Survey } from './look.ts';
+import { type Arrival, makeRoom } from './make-room.ts';
+import { planOverride } from './override.ts';
+
+/** One pass from what the worktree needs to the files that carry its values. */
+export interface Round {
+  needs: Needs;
+  services: StackService[];
+  moves: Moves;
+  env: EnvPlan;
+  project: string;
+  overrides: ComposeFileEffect[];
+  subnets: Record<string, string>;
+  standing: { files: Standing; env: Standing; override: Standing };
+  /** Clones take longest, so the round does not wait for them. */
+  databases: Promise<Standing>;
+}
+
+/** Stands for a port in a plan that is only checked or shown. No real port has this number. */
+const UNALLOCATED = 99999;
+
+function withPlaceholders(
+  { ports }: Needs,
+  allocation: Allocation | undefined,
+  placeholder = UNALLOCATED,
+): Allocation {
+  const placeholders = Object.fromEntries(ports.effect.wanted.map(({ key }) => [key, placeholder]));
+  return { index: allocation?.index ?? 0, ports: { ...placeholders, ...allocation?.ports } };
+}
+
+function planEnv(
+  facts: Facts,
+  needs: Needs,
+  moves: Moves,
+  index: number | undefined,
+  compose: ComposeValues,
+): EnvPlan {
+  return planEnvFiles(facts, needs, planValues(facts, needs, moves, index, compose.values), compose.required);
+}
+
+/** Plans with made-up ports, so that a fault in the config or the env files stops `up` before any change. */
+export function rehearse({ facts, compose }: Survey): Needs {
+  const needs = planNeeds(facts, []);
+  planEnv(
+    facts,
+    needs,
+    movesFor(facts, needs, withPlaceholders(needs, undefined), new Map()),
+    0,
+    composeValues(compose, 'project'),
+  );
+  return needs;
+}
+
+export const worst = (...standings: Standing[]): Standing =>
+  (['failed', 'left-out'] as const).find((standing) => standings.includes(standing)) ?? 'in-place';
+
+/** Claims ports and Redis databases. */
+async function claim(run: Run, needs: Needs, mayClone: boolean) {
+  const slots = planRedisSlots(needs.databases);
+  const [ports, standing] = await Promise.all([run.apply([needs.ports.effect]), run.apply(slots, mayClone)]);
+  const granted = run.resultOf(needs.ports.effect);
+  const planned = run.options.dryRun && ports === 'in-place' ? withPlaceholders(needs, granted) : granted;
+  // A port that could not be had must not be left as the main checkout's.
+  const allocation = ports === 'failed' ? withPlaceholders(needs, granted, DEAD_PORT) : planned;
+  const numbers = slots.flatMap((slot) => {
+    const number = run.resultOf(slot);
+    return number === undefined ? [] : [[slot.database, number] as const];
+  });
+  const hasPorts = needs.ports.effect.wanted.every(({ key }) => planned?.ports[key] !== undefined);
+  return { allocation, hasPorts, slots: new Map(numbers), standing };
+}
+
+function arrivalsOf(effects: Effect[], run: Run): Arrival[] {
+  const { root } = run.journal.worktree;
+  return effects.flatMap((effect): Arrival[] => {
+    const { step } = effect;
+    if (effect.kind === 'database') {
+      const isNew =
+        effect.source.engine === 'sqlite' &&
+        isInside(root, effect.name) &&
+        !run.journal.entries.has(effect.key);
+      return isNew ? [{ path: relative(root, effect.name), step }] : [];
+    }
+    const isNew = !run.journal.entries.get(effect.key)?.done || effect.kind === 'copy-file';
+    return isNew && 'path' in effect && effect.path !== undefined ? [{ path: effect.path, step }] : [];
+  });
+}
+
+/** `mayClone` is false while Compose's model, which may claim a database for the stack, is still to come. */
+export async function settleValues(
+  run: Run,
+  survey: Survey,
+  model: ComposeModel | undefined,
+  others: Effect[],
+  otherArrivals: Arrival[],
+  mayClone: boolean,
+): Promise<Round> {
+  const { facts, compose } = survey;
+  const { root, source, slug } = facts.identity;
+  const project =
+    run.journal.effectsOf('compose-project')[0]?.project ?? composeProjectFor(repositoryNameOf(source), slug);
+  const services = model && facts.config.compose ? topologyOf(model, facts.config.compose.shared) : [];
+  const wanted = planNeeds(facts, services);
+  const databasesFor = (moves: Moves) => planDatabases(wanted.databases, moves.databases, root);
+  const named = databasesFor(movesFor(facts, wanted, undefined, new Map()));
+  const cloning = run.apply(
+    named.filter((effect) => effect.source.engine !== 'sqlite'),
+    mayClone,
+  );
+
+  const claimed = await claim(run, wanted, mayClone);
+  // A stack's database keeps its name, so until its port has moved it would be the main checkout's.
+  const needs = claimed.hasPorts ? wanted : planNeeds(facts, []);
+  const moves = movesFor(facts, needs, claimed.allocation, claimed.slots);
+  const plan = (values: ComposeValues): EnvPlan =>
+    planEnv(facts, needs, moves, claimed.allocation?.index, values);
+  const unstacked = plan(composeValues(compose, project));
+  const override =
+    model && compose && claimed.hasPorts
+      ? await planOverride(run, facts, compose, { model, project, needs, moves, env: unstacked })
+      : undefined;
+  const env = override ? plan(override.values) : unstacked;
+  const overrides = override?.effects ?? [];
+
+  const files = [...others, ...planCopies(survey.copies, needs.databases, source)];
+  const late = databasesFor(moves).filter(
+    ({ source: { engine } }) => engine === 'sqlite' || engine === 'redis',
+  );
+  const room = await makeRoom(run, [
+    ...otherArrivals,
+    ...arrivalsOf([...files, ...env.effects, ...overrides, ...late], run),
+  ]);
+  const land = (effects: Effect[], allowed = true): Promise<Standing> =>
+    run.apply(effects, allowed && room !== 'failed');
+  const databases = Promise.all([cloning, land(late, mayClone)]).then((standings) =>
+    worst(claimed.standing, ...standings),
+  );
+  // The override comes first, because `COMPOSE_FILE` may name it.
+  const overrideStanding = override ? await land(overrides) : 'left-out';
+  const [envStanding, filesStanding] = await Promise.all([land(env.effects), land(files)]);
+  const standing = { files: filesStanding, env: envStanding, override: overrideStanding };
+  return {
+    needs,
+    services,
+    moves,
+    env,
+    project,
+    overrides,
+    subnets: override?.subnets ?? {},
+    standing,
+    databases,
+  };
+}

@@ -1,0 +1,18 @@
+export { type ComposeOptions, compose, composeOverride } from './commands/compose.ts';
+export { type ResetOptions, resetDatabases } from './commands/db-reset.ts';
+export { type DownOptions, down } from './commands/down.ts';
+export { type EnvOptions, env } from './commands/env.ts';
+export { type GcOptions, gc } from './commands/gc.ts';
+export { type ListOptions, list } from './commands/list.ts';
+export { type NewOptions, newWorktree } from './commands/new.ts';
+export { type RemoveOptions, remove } from './commands/remove.ts';
+export { type RunOptions, run } from './commands/run.ts';
+export { status } from './commands/status.ts';
+export type { CommonOptions } from './commands/support/options.ts';
+export { type UpOptions, up } from './commands/up.ts';
+export { UsageError, WtEnvError } from './shared/errors.ts';
+export type { Notice, SharedNotice } from './shared/notices.ts';
+export type { ProgressEvent } from './shared/progress.ts';
+export type * from './shared/reports.ts';
+export { IncompleteError } from './shared/reports.ts';
+export { STEPS, type Step } from './shared/steps.ts';

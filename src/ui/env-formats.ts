@@ -1,0 +1,42 @@
+import { portableValue, quoteEnvValue } from '../shared/env-quote.ts';
+import { UsageError } from '../shared/errors.ts';
+import type { EnvReport } from '../shared/reports.ts';
+import { shellQuote } from '../shared/shell-quote.ts';
+
+interface Syntax {
+  set(name: string, value: string): string;
+  unset?(name: string): string;
+}
+
+const SYNTAXES = {
+  dotenv: {
+    set(name, value) {
+      const written = quoteEnvValue(portableValue(value));
+      if (written !== undefined) return `${name}=${written}`;
+      throw new UsageError(`${name} has no spelling that every env loader reads alike.`, {
+        hint: 'Run: wt-env env --format sh',
+      });
+    },
+  },
+  sh: { set: (name, value) => `export ${name}=${shellQuote(value)}`, unset: (name) => `unset ${name}` },
+  fish: {
+    set: (name, value) => `set -gx ${name} '${value.replace(/['\\]/g, '\\$&')}';`,
+    unset: (name) => `set -e ${name};`,
+  },
+} satisfies Record<string, Syntax>;
+
+export const ENV_FORMATS = [...Object.keys(SYNTAXES), 'json'];
+
+export function formatEnv({ values, unset }: EnvReport, format: string): string {
+  if (format === 'json') return `${JSON.stringify(values, null, 2)}\n`;
+  const syntax: Syntax = SYNTAXES[format as keyof typeof SYNTAXES];
+  // Env files allow dots and dashes in names; shells do not.
+  const isName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
+  const lines = [
+    ...unset.filter(isName).flatMap((name) => syntax.unset?.(name) ?? []),
+    ...Object.entries(values)
+      .filter(([name]) => isName(name))
+      .map(([name, value]) => syntax.set(name, value)),
+  ];
+  return lines.map((line) => `${line}\n`).join('');
+}

@@ -1,0 +1,76 @@
+import type { Notice } from '../shared/notices.ts';
+import type { Change, Failure, Outcome } from '../shared/reports.ts';
+import { remediesFor, sentenceFor } from './notices.ts';
+import { hanging, type Terminal, table } from './terminal.ts';
+
+const MOST_LABELS = 6;
+
+export function listed(labels: string[]): string {
+  const more = labels.length - MOST_LABELS;
+  return labels.slice(0, MOST_LABELS).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+export function changeLines(terminal: Terminal, changes: Change[]): string[] {
+  const shown = changes.filter(({ kind }) => kind !== 'directory' && !kind.endsWith('-exclude'));
+  const steps = [...new Set(shown.map(({ step }) => step))];
+  const labelsOf = (step: string): string[] => [
+    ...new Set(shown.filter((change) => change.step === step).map(({ label }) => label)),
+  ];
+  return steps.flatMap((step) =>
+    hanging(terminal, `  ${terminal.paint.dim(step.padEnd(11))}`, listed(labelsOf(step))),
+  );
+}
+
+export function noticeLines(terminal: Terminal, lead: string, notice: Notice): string[] {
+  return [
+    ...hanging(terminal, lead, sentenceFor(notice)),
+    ...remediesFor(notice).map((line) => `    ${terminal.paint.cyan(line)}`),
+  ];
+}
+
+export function sharedLines(terminal: Terminal, shared: Notice[]): string[] {
+  if (shared.length === 0) return [];
+  const lines = shared.flatMap((notice) => {
+    const [first = '', ...rest] = noticeLines(terminal, '    ', notice);
+    const inline = `  ${terminal.paint.bold(notice.subject)}: ${first.trimStart()}`;
+    return terminal.width(inline) <= terminal.columns
+      ? [inline, ...rest]
+      : [`  ${terminal.paint.bold(notice.subject)}:`, first, ...rest];
+  });
+  return [terminal.paint.yellow('Still shared with the main checkout:'), ...lines];
+}
+
+/** `showOutput` is false when the failed program's lines have already gone by. */
+export function failureLines(
+  terminal: Terminal,
+  { step, message, hint, output }: Failure,
+  showOutput: boolean,
+): string[] {
+  const { red, dim } = terminal.paint;
+  return [
+    ...(showOutput && output ? output.split('\n').map((line) => dim(`  ${line}`)) : []),
+    ...terminal.wrap(`${red('error:')} ${step ? `${step}: ` : ''}${message}`, terminal.columns),
+    // A hint that ends in a command stays on one line, to be pasted.
+    ...(hint ? (/: wt-env .{25}|`sudo /.test(hint) ? [`  ${hint}`] : hanging(terminal, '  ', hint)) : []),
+  ];
+}
+
+export function troubleLines(
+  terminal: Terminal,
+  { warnings, failures }: Outcome,
+  streamed: (failure: Failure) => boolean,
+): string[] {
+  return [
+    ...warnings.flatMap((warning) => noticeLines(terminal, `${terminal.paint.yellow('!')} `, warning)),
+    ...failures.flatMap((failure) => failureLines(terminal, failure, !streamed(failure))),
+  ];
+}
+
+export function labelledRows(terminal: Terminal, rows: [string, string[]][]): string[] {
+  const filled = rows.filter(([, lines]) => lines.length > 0);
+  return table(
+    terminal,
+    filled.map(([label, lines]) => [terminal.paint.dim(label.padEnd(9)), lines]),
+    '  ',
+  );
+}

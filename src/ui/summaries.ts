@@ -1,0 +1,125 @@
+import type {
+  DownReport,
+  GcReport,
+  Orphan,
+  RemoveReport,
+  ResetReport,
+  Resources,
+  UpReport,
+} from '../shared/reports.ts';
+import { changeLines, labelledRows, listed, sharedLines } from './outcome.ts';
+import { counted, hanging, type Terminal, table } from './terminal.ts';
+
+const NOT_YET = '(not allocated yet)';
+
+export function resourceLines(
+  terminal: Terminal,
+  { ports, urls, databases, composeProject }: Resources,
+  start: string[],
+): string[] {
+  const pairs = (values: Record<string, string | number | null>): string[] =>
+    table(
+      terminal,
+      Object.entries(values).map(([name, value]) => [name, String(value ?? NOT_YET)]),
+    );
+  return labelledRows(terminal, [
+    ['url', urls.map(terminal.paint.cyan)],
+    ['ports', pairs(ports)],
+    ['databases', pairs(databases)],
+    ['compose', composeProject ? [composeProject] : []],
+    ['start', start],
+  ]);
+}
+
+export function upLines(
+  terminal: Terminal,
+  { worktree, dryRun, changes, shared, start }: UpReport,
+): string[] {
+  if (worktree === null)
+    return [
+      'This is the main checkout: it keeps its own ports and data. Make a worktree with: wt-env new NAME',
+    ].flatMap((text) => hanging(terminal, '', text));
+  const { bold, green, yellow } = terminal.paint;
+  const name = bold(worktree.name);
+  const plan =
+    changes.length > 0
+      ? [`A real run would provide, for ${name}:`, ...changeLines(terminal, changes), 'It would then have:']
+      : [`${name} is up to date.`];
+  const verdict =
+    worktree.state === 'ready'
+      ? `${name} is ${green('ready')}.`
+      : `${name} is ${yellow('partial')}; \`wt-env up\` finishes it.`;
+  const brought = changes.filter(
+    ({ step, action }) => action === 'apply' && ['sparse', 'files', 'symlink', 'install'].includes(step),
+  );
+  return [
+    ...(dryRun ? plan : [verdict, ...changeLines(terminal, brought)]),
+    ...resourceLines(terminal, worktree, start),
+    ...sharedLines(terminal, shared),
+  ];
+}
+
+export function downLines(terminal: Terminal, { path, dryRun, changes, failures }: DownReport): string[] {
+  if (path === null) return ['Nothing to take down.'];
+  if (failures.length > 0)
+    return [
+      'Some of it stays; the same command finishes the job. Taken back so far:',
+      ...changeLines(terminal, changes),
+    ];
+  return [dryRun ? 'A real run would take back:' : 'Taken back:', ...changeLines(terminal, changes)];
+}
+
+export function removeLines(terminal: Terminal, report: RemoveReport): string[] {
+  const { path, branch, recoverable, failures, changes } = report;
+  if (failures.length > 0) return downLines(terminal, report);
+  const fate = branch?.deleted ? 'deleted' : 'kept: it holds commits, or is in use elsewhere';
+  return [
+    `Removed ${path}`,
+    ...changeLines(
+      terminal,
+      changes.filter(({ step }) => ['ports', 'databases', 'compose'].includes(step)),
+    ),
+    ...labelledRows(terminal, [['branch', branch ? [`${branch.name} ${fate}`] : []]]),
+    ...(recoverable
+      ? [
+          ...hanging(terminal, '', `Recoverable for seven days: ${listed(recoverable.paths)}, in`),
+          `  ${recoverable.folder}`,
+        ]
+      : []),
+  ];
+}
+
+const ABSENCES: Record<Orphan['reason'], string> = {
+  forgotten: 'git no longer has it',
+  missing: 'its directory is gone',
+  locked: 'its directory is gone, but it is locked',
+  'no-repository': 'its repository is gone, moved or replaced',
+};
+
+export function gcLines(
+  terminal: Terminal,
+  { dryRun, reclaimed, waiting, expired, changes, failures }: GcReport,
+): string[] {
+  const about = (verb: string, { name, path, reason }: Orphan): string[] =>
+    hanging(terminal, '', `${verb} ${terminal.paint.bold(name)} (${path}): ${ABSENCES[reason]}.`);
+  const lines = [
+    ...reclaimed.flatMap((orphan) => about(dryRun ? 'Would reclaim' : 'Reclaimed', orphan)),
+    ...changeLines(
+      terminal,
+      changes.filter(({ step }) => ['ports', 'databases', 'compose'].includes(step)),
+    ),
+    ...(expired.length > 0
+      ? [
+          `${dryRun ? 'Would delete' : 'Deleted'} ${counted(expired.length, 'expired folder')} of spares or recoverable files.`,
+        ]
+      : []),
+    ...waiting.flatMap((orphan) => about('Left', orphan)),
+    ...(waiting.length > 0 ? ['If they are gone for good, run: wt-env gc --force'] : []),
+  ];
+  return lines.length + failures.length > 0 ? lines : ['Nothing to reclaim.'];
+}
+
+export function resetLines(_terminal: Terminal, { reset, failures }: ResetReport): string[] {
+  if (reset.length > 0) return [`Cloned afresh: ${reset.join(', ')}`];
+  return failures.length > 0 ? [] : ['This worktree has no database of its own.'];
+}
