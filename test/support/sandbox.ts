@@ -79,8 +79,8 @@ export class Checkout {
   }
 
   /** Starts a program. `ended` gives its status and output. */
-  start(program, args, { env = {}, input = '' } = {}) {
-    const child = spawn(program, args, { cwd: this.path, env: { ...this.sandbox.env, ...env } });
+  start(program, args, { env = {}, input = '', ...others } = {}) {
+    const child = spawn(program, args, { cwd: this.path, env: { ...this.sandbox.env, ...env }, ...others });
     const output = { stdout: '', stderr: '' };
     for (const stream of ['stdout', 'stderr']) {
       child[stream].setEncoding('utf8').on('data', (text) => {

@@ -1,0 +1,32 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { PROJECT } from './sandbox.ts';
+
+const NOBODY = 65534;
+
+/** Root passes every permission check, so tests of permissions run wt-env as another user. */
+export function asOrdinaryUser(sandbox) {
+  if (process.getuid() !== 0) return { takeOver() {}, wt: (checkout, args) => checkout.wt(args) };
+  // That user may have no way into the project's own folder.
+  const copy = sandbox.file('installed');
+  mkdirSync(copy);
+  const listing = execFileSync('npm', ['ls', '--omit=dev', '--all', '--parseable'], {
+    cwd: PROJECT,
+    encoding: 'utf8',
+  });
+  const dependencies = listing
+    .trim()
+    .split('\n')
+    .slice(1)
+    .map((path) => relative(PROJECT, path));
+  for (const path of ['dist', 'package.json', ...dependencies])
+    cpSync(join(PROJECT, path), join(copy, path), { recursive: true });
+  cpSync(process.execPath, join(copy, 'node'));
+  sandbox.git('config', '--global', 'safe.directory', '*');
+  return {
+    takeOver: () => execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, sandbox.path]),
+    wt: (checkout, args) =>
+      checkout.exec(join(copy, 'node'), [join(copy, 'dist/cli.js'), ...args], { uid: NOBODY, gid: NOBODY }),
+  };
+}
