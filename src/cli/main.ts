@@ -3,7 +3,9 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addEverydayCommands } from './everyday-commands.ts';
 import { examples } from './help.ts';
+import { addHookCommands } from './hook-commands.ts';
 import { reportError } from './perform.ts';
+import { addSetupCommands } from './setup-commands.ts';
 import { addWorktreeCommands } from './worktree-commands.ts';
 
 // A reader that has gone, as `head` does, must not stop a teardown halfway.
@@ -18,6 +20,8 @@ const program = new Command('wt-env')
   .exitOverride();
 addWorktreeCommands(program);
 addEverydayCommands(program);
+addHookCommands(program);
+addSetupCommands(program);
 
 let flags = {};
 program.hook('preAction', (_program, command) => {

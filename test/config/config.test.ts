@@ -76,7 +76,7 @@ test('outside a repository, and with wrong usage, the error says what to type', 
   expect(await sandbox.wt(['up'])).toMatchObject({
     status: 1,
     stdout: '',
-    stderr: expect.stringMatching(/not in a git repository[^]*wt-env up --from/),
+    stderr: expect.stringMatching(/not in a git repository.*wt-env up --from/s),
   });
   expect(JSON.parse((await sandbox.wt(['ls', '--json'])).stdout)).toMatchObject({
     version: 1,

@@ -81,7 +81,7 @@ describe('up and down', () => {
     const tree = repo.addWorktree('login');
     const { status, stderr } = await tree.wt(['up']);
     expect([status, tree.has('ran.log'), await stateOf(repo)]).toEqual([1, false, 'partial']);
-    expect(stderr).toMatch(/install\| no such package[^]*exited with 1[^]*wt-env up/);
+    expect(stderr).toMatch(/install\| no such package.*exited with 1.*wt-env up/s);
     const { PORT } = tree.values();
     await tree.write({ ok: '' }).ok(['up']);
     expect([tree.has('ran.log'), tree.values().PORT, await stateOf(repo)]).toEqual([true, PORT, 'ready']);
