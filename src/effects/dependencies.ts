@@ -74,7 +74,7 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
     const { root, adminDir } = context;
     const ledger = readLedger(adminDir, install);
     if (!ledger) return;
-    if ('manager' in install && ledger.stage === 'done') returnTree(context, install, ledger.made, spares);
+    if ('manager' in install) returnTree(context, install, ledger.made, spares);
     if (context.removing) return;
     removeOutputs(context, ledger.made);
     for (const parent of ledger.parents.toReversed()) {

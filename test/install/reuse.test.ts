@@ -143,6 +143,19 @@ for (const manager of NODE_MANAGERS) {
       }
     });
 
+    test('a sparse checkout without one of the workspaces is installed, and its lockfile stays', async () => {
+      const { sandbox, repo } = await installedWorkspace(manager);
+      for (const name of ['first', 'second']) {
+        const tree = repo.addWorktree(name);
+        tree.git('sparse-checkout', 'set', 'packages/lib');
+        await tree.ok(['up']);
+        expect(await required(tree, 'lib')).toBe(tree.file('packages/lib/index.js'));
+        expect([tree.has('packages/app'), tree.git('status', '--porcelain')]).toEqual([false, '']);
+        await sandbox.settle();
+      }
+      await expectOwnPackages(await repo.provision('whole'));
+    });
+
     test("a branch's patch reaches no other branch", async () => {
       const patch = `const fs = require('fs');
         const file = require.resolve('tool');

@@ -14,7 +14,7 @@ export interface CopyOptions extends Pick<ExecOptions, 'signal' | 'env'> {
 // `cp` is twice as fast as Node's own copy, and the only way to clone on macOS. `-a` would cost five more
 // system calls a file, and keep hard links.
 const CP_FLAGS = ['-RP', process.platform === 'darwin' ? '-c' : '--reflink=auto'];
-const COPIERS = Math.min(8, availableParallelism() + 1);
+const COPIERS = Math.min(8, Math.max(2, availableParallelism()));
 const LARGEST_BATCH = 200;
 
 interface Batch {

@@ -1,44 +1,20 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
 import type { Environment } from '../exec.ts';
 import { lstatIfPresent } from '../files.ts';
+import { commandsFor } from './commands.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';
 import { MANAGERS } from './managers.ts';
-import { lifecycleScripts, readJson } from './manifest.ts';
 import { discard, openPool, sparesIn, startWork } from './pool.ts';
 import type { Worktree } from './prepare.ts';
-import { projectConfig, reuseKey, userConfig } from './reuse-key.ts';
+import { reuseKey } from './reuse-key.ts';
 import { readSeal, removeSeal, writeSeal } from './seal.ts';
 import { startSpareJob } from './spare-job.ts';
 import { isCacheTainted } from './tainted-cache.ts';
 
 type Run = (command: string[], env: Environment) => Promise<void>;
-
-/** The root's scripts by `npm run`, a second faster than an install. `undefined` where only npm knows best. */
-function npmScriptCommands(root: string, install: Install): string[][] | undefined {
-  const directory = join(root, install.directory);
-  const settings = projectConfig(install, root) + userConfig(install);
-  if (/ignore.scripts/i.test(settings) || existsSync(join(directory, 'binding.gyp'))) return undefined;
-  const events = lifecycleScripts(readJson(join(directory, 'package.json'))).map(([event]) => event);
-  // `npm run install` runs `preinstall` and `postinstall` itself.
-  return events
-    .filter(
-      (event) =>
-        !event.startsWith('pnpm:') && !events.some((main) => [`pre${main}`, `post${main}`].includes(event)),
-    )
-    .map((event) => ['npm', 'run', event]);
-}
-
-function commandsFor(root: string, install: Install, stage: Ledger['stage']): string[][] {
-  const { install: frozen, mend, record = '' } = MANAGERS[install.manager];
-  if (stage === 'install' || !mend) return [frozen];
-  const scriptsOnly = install.manager === 'npm' ? npmScriptCommands(root, install) : [frozen];
-  if (stage === 'scripts' && scriptsOnly) return scriptsOnly;
-  rmSync(join(root, mainDirectory(install), record), { force: true });
-  return [mend];
-}
 
 /** What the project's own scripts do to the packages stays outside the seal, where the record shows it. */
 function cutoffAfterRun(root: string, install: Install, earlier: number): number {
@@ -62,7 +38,8 @@ export async function finishTree(
       ? install.manager === 'npm' || treeDirectories(root, install).length === 0
       : seal !== undefined && ledger.pid === process.pid;
   if (seal) removeSeal(root, install);
-  const isTainted = cacheVariable && (await isCacheTainted(source, install).catch(() => true));
+  const isTainted =
+    ledger.stage !== 'scripts' && cacheVariable && (await isCacheTainted(source, install).catch(() => true));
   const cache = isTainted ? startWork(openPool(repositoryId, root)) : undefined;
   try {
     for (const command of commandsFor(root, install, ledger.stage)) {

@@ -65,7 +65,7 @@ export async function reuseTree(
     if (!seal?.located || (seal.located.length > 0 && ![seal.origin, checkouts.root].every(canRelocate))) {
       return undefined;
     }
-    await moveIn(work, checkouts.root, install, seal);
+    await moveIn(work, checkouts.root, install, { ...seal, complete: seal.complete && confirmed });
     if (treeDirectories(work, install).length === 0) rmSync(work, { recursive: true });
     return { complete: seal.complete, confirmed };
   } finally {

@@ -1,0 +1,50 @@
+import { printTable, type Samples } from './samples.ts';
+
+type Target = [
+  ours: string,
+  baseline: string | undefined,
+  must: number | undefined,
+  goal: number | undefined,
+];
+
+/** Ours must be at least this many times faster than the baseline. */
+const FASTER: Target[] = [
+  ['new, warm: wt-env', 'new: script', 5, 10],
+  ['new, warm: wt-env', 'new: real install', 30, undefined],
+  ['new, warm: wt-env', 'new: peer', undefined, undefined],
+  ['new, straight after rm: wt-env', 'new: script', 5, 10],
+  ['new, cold: wt-env', 'new: script', 1.3, 2],
+  ['rm: wt-env', 'rm: script', 10, 20],
+  ['CPU, ten rounds: wt-env', 'CPU, ten rounds: script', 2, 4],
+  ['CPU, ten rounds with pauses: wt-env', 'CPU, ten rounds: script', 2, 4],
+  ['eight at once: wt-env', 'eight at once: script', 1, 2],
+  ['eight at once, spares: 8: wt-env', 'eight at once: script', 4, 10],
+];
+
+/** Ours may be at most this many times the baseline, or this many MB. */
+const AT_MOST: Target[] = [
+  ['up, nothing to do', 'node -e 0', 3, 2],
+  ['hook, nothing to do', 'node -e 0', 3, 2],
+  ['run -- true', 'node -e 0', 3, 2],
+  ['env', 'node -e 0', 3, 2],
+  ['ls, 100 worktrees', 'node -e 0, beside ls', 5, 3],
+  ['peak memory of up (MB)', undefined, 150, 100],
+];
+
+export function printTargets(samples: Samples): void {
+  const row = ([ours, baseline, must, goal]: Target, higherWins: boolean): string[][] => {
+    const [mine, theirs] = [samples.median(ours), baseline === undefined ? 1 : samples.median(baseline)];
+    if (mine === undefined || theirs === undefined) return [];
+    const value = higherWins ? theirs / mine : mine / theirs;
+    const verdict = (limit: number | undefined): string =>
+      limit === undefined
+        ? ''
+        : `${limit}: ${(higherWins ? value >= limit : value <= limit) ? 'met' : 'MISSED'}`;
+    const unit = baseline === undefined ? 'MB' : higherWins ? 'times less' : 'times';
+    return [[ours, baseline ?? '', `${value.toFixed(1)} ${unit}`, verdict(must), verdict(goal)]];
+  };
+  printTable(
+    ['Case', 'Against', 'Result', 'Must reach', 'Goal'],
+    [...FASTER.flatMap((target) => row(target, true)), ...AT_MOST.flatMap((target) => row(target, false))],
+  );
+}
