@@ -6,6 +6,7 @@ import type { Environment } from '../system/exec.ts';
 import { finishTree, replenish } from '../system/packages/finish.ts';
 import { isCurrent, readLedger, writeLedger } from '../system/packages/ledger.ts';
 import { linkedOutput } from '../system/packages/linked-output.ts';
+import { withAbsent, withoutAbsent } from '../system/packages/ownership.ts';
 import { runProjectCommand } from '../system/project-command.ts';
 import type { EffectKind } from './effect.ts';
 
@@ -34,11 +35,12 @@ export const install: EffectKind<InstallEffect, null> = {
         hint: 'Fix what it reports, then run: wt-env up',
       });
     if (ledger.stage !== 'done') {
+      const owned = withAbsent(root, ledger, install.outputs);
       // What a failed or killed run leaves is unknown, so the next one is a full install.
-      writeLedger(adminDir, install, { ...ledger, stage: 'install', expected: undefined });
+      writeLedger(adminDir, install, { ...owned, stage: 'install' });
       await ('command' in install ? run(install.command) : finishTree(context, install, ledger, run));
       const expected = install.outputs.find((path) => existsSync(join(root, path)));
-      writeLedger(adminDir, install, { ...ledger, stage: 'done', expected });
+      writeLedger(adminDir, install, { ...withoutAbsent(root, owned), stage: 'done', expected });
     }
     if ('manager' in install) replenish(context, install, spares);
     return null;

@@ -202,6 +202,12 @@ describe('the install setting', () => {
     });
   });
 
+  test('a dependency directory that the user makes afterwards stays at down', async () => {
+    const tree = await tempRepo({ 'worktree.env.yaml': 'install: mkdir node_modules\n' }).provision('later');
+    await tree.write({ '.venv/mine': '' }).ok(['down']);
+    expect([tree.has('node_modules'), tree.has('.venv/mine')]).toEqual([false, true]);
+  });
+
   test('false installs nothing', async () => {
     const tree = await tempRepo({ ...locked, 'worktree.env.yaml': 'install: false\n' }).provision('bare');
     expect(tree.has('node_modules')).toBe(false);

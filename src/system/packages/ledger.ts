@@ -5,13 +5,10 @@ import { digest, writeAtomic } from '../files.ts';
 import { withPrivateParent } from '../state.ts';
 import { readJson } from './manifest.ts';
 import { isMisplaced } from './misplaced.ts';
+import type { Ownership } from './ownership.ts';
 
 /** What the two effects of an install know between them. It is written before each change. */
-export interface Ledger {
-  /** The outputs that were not there before us, and so are ours to remove. */
-  made: string[];
-  /** Their parent directories that were not there either, outermost first. */
-  parents: string[];
+export interface Ledger extends Ownership {
   /** `placing` is a move that may be half done. The next three say what is left to run. */
   stage: 'placing' | 'install' | 'mend' | 'scripts' | 'done';
   /** The install's fingerprint, with its command if it has one. */
@@ -21,6 +18,8 @@ export interface Ledger {
   /** An output whose absence means that the work has to be done again. */
   expected?: string | undefined;
 }
+
+export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid'>;
 
 const inputsOf = (install: Install | CustomInstall): string =>
   'command' in install ? digest(install.command + install.fingerprint) : install.fingerprint;
@@ -33,11 +32,7 @@ export function readLedger(adminDir: string, install: Install | CustomInstall): 
   return readJson(ledgerPath(adminDir, install));
 }
 
-export function writeLedger(
-  adminDir: string,
-  install: Install | CustomInstall,
-  ledger: Omit<Ledger, 'inputs' | 'pid'>,
-): void {
+export function writeLedger(adminDir: string, install: Install | CustomInstall, ledger: LedgerEntry): void {
   const stored: Ledger = { ...ledger, inputs: inputsOf(install), pid: process.pid };
   writeAtomic(withPrivateParent(ledgerPath(adminDir, install)), JSON.stringify(stored));
 }
