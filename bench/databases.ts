@@ -1,10 +1,11 @@
 // Times PostgreSQL clones beside the server's own programs:
 //   npm run build && npx tsx bench/databases.ts [MEGABYTES...]
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { postgresBin, startPostgres } from '../test/support/servers/postgres.ts';
 
 const CLI = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
@@ -121,8 +122,27 @@ async function measure(megabytes: number): Promise<void> {
   );
 }
 
+/** Any `up` that fails ends the benchmark. */
+async function crowd(name: string): Promise<void> {
+  const trees = Array.from({ length: 30 }, (_, index) => join(home, `crowd-${index}`));
+  for (const tree of trees) timed('git', ['worktree', 'add', '-q', tree], join(home, name));
+  const everywhere = (command: string) =>
+    Promise.all(trees.map((cwd) => promisify(execFile)(process.execPath, [CLI, command], { cwd, env })));
+  for (const use of ['idle', 'busy']) {
+    const app = use === 'busy' ? await server.connect(name) : undefined;
+    const began = performance.now();
+    await everywhere('up');
+    console.log(`  thirty at once, ${use} source: ${Math.round(performance.now() - began)} ms`);
+    await app?.end();
+    await everywhere('down');
+  }
+}
+
 try {
-  for (const megabytes of SIZES) await measure(megabytes);
+  for (const megabytes of SIZES) {
+    await measure(megabytes);
+    if (megabytes < 100) await crowd(`shop${megabytes}`);
+  }
 } finally {
   await server.stop();
   rmSync(home, { recursive: true, force: true });

@@ -1,15 +1,9 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { effectSandbox, failureOf, privateCopy, worktreeContext } from './harness.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { describeServer, effectSandbox, failureOf, privateCopy, worktreeContext } from './harness.ts';
 import { BULK, SERVERS } from './servers.ts';
 
-for (const { title, lacks, start } of SERVERS) {
-  describe.skipIf(lacks())(title, () => {
-    let server: Awaited<ReturnType<typeof start>>;
-    beforeAll(async () => {
-      server = await start();
-    });
-    afterAll(() => server?.stop());
-
+for (const engine of SERVERS) {
+  describeServer(engine, (server) => {
     async function setUp(mode) {
       const source = server.freshName();
       await server.create(source);
@@ -104,7 +98,7 @@ for (const { title, lacks, start } of SERVERS) {
         const interruption = new AbortController();
         const { signal } = interruption;
         // PostgreSQL's template copy reports no progress.
-        const timer = title === 'PostgreSQL' && setTimeout(() => interruption.abort(), 25);
+        const timer = engine.title === 'PostgreSQL' && setTimeout(() => interruption.abort(), 25);
         onTestFinished(() => clearTimeout(timer));
         return privateCopy(copy.effect.source, copy.name, {
           ...context,
@@ -112,7 +106,7 @@ for (const { title, lacks, start } of SERVERS) {
           advance: () => interruption.abort(),
         });
       };
-      const app = title === 'PostgreSQL' && (await server.connect(source));
+      const app = engine.title === 'PostgreSQL' && (await server.connect(source));
       await expect(interrupted().apply()).rejects.toThrow('aborted');
       expect(await copy.inspect()).toBe(false);
       await copy.apply();
@@ -129,7 +123,7 @@ for (const { title, lacks, start } of SERVERS) {
     });
 
     // Every number is a Redis database.
-    if (title === 'Redis') return;
+    if (engine.title === 'Redis') return;
 
     test('a source that does not exist gives an empty database, and says so', async () => {
       const copy = privateCopy(

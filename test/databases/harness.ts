@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
-import { onTestFinished, vi } from 'vitest';
+import { afterAll, beforeAll, describe, onTestFinished, vi } from 'vitest';
 import { database, resetDatabase } from '../../src/effects/database.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
@@ -74,4 +74,14 @@ export async function keepWriting(write) {
     await writing;
     return writes;
   };
+}
+
+/** A suite beside one server. The object that `tests` gets is filled in before the first test runs. */
+export function describeServer({ title, lacks, start }, tests) {
+  describe.skipIf(lacks())(title, () => {
+    const server = {};
+    beforeAll(async () => void Object.assign(server, await start()));
+    afterAll(() => server.stop?.());
+    tests(server);
+  });
 }

@@ -1,7 +1,14 @@
 import { Decimal128, Double, Long } from 'mongodb';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { lacksMongodb, startMongodb } from '../support/servers/mongodb.ts';
-import { effectSandbox, failureOf, keepWriting, privateCopy, worktreeContext } from './harness.ts';
+import {
+  describeServer,
+  effectSandbox,
+  failureOf,
+  keepWriting,
+  privateCopy,
+  worktreeContext,
+} from './harness.ts';
 
 async function describeDatabase(db) {
   const described = {};
@@ -18,13 +25,7 @@ async function describeDatabase(db) {
   return described;
 }
 
-describe.skipIf(lacksMongodb())('MongoDB', () => {
-  let server: Awaited<ReturnType<typeof startMongodb>>;
-  beforeAll(async () => {
-    server = await startMongodb();
-  });
-  afterAll(() => server?.stop());
-
+describeServer({ title: 'MongoDB', lacks: lacksMongodb, start: startMongodb }, (server) => {
   const copyOf = (source, name, login = {}) =>
     privateCopy({ ...server.address(source), ...login }, name, worktreeContext(effectSandbox()));
 

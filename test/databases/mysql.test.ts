@@ -1,8 +1,15 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { prefixedStagingName } from '../../src/system/databases/in-place.ts';
 import { retarget } from '../../src/system/databases/mysql/retarget.ts';
 import { lacksMariadb, lacksMysql, startMariadb, startMysql } from '../support/servers/mysql.ts';
-import { effectSandbox, failureOf, keepWriting, privateCopy, worktreeContext } from './harness.ts';
+import {
+  describeServer,
+  effectSandbox,
+  failureOf,
+  keepWriting,
+  privateCopy,
+  worktreeContext,
+} from './harness.ts';
 
 const SHOP = `
   create table orders (id int auto_increment primary key, note text);
@@ -44,14 +51,8 @@ const FLAVOURS = [
   { title: 'MySQL', lacks: lacksMysql, start: startMysql },
 ];
 
-for (const { title, lacks, start } of FLAVOURS) {
-  describe.skipIf(lacks())(title, () => {
-    let server: Awaited<ReturnType<typeof start>>;
-    beforeAll(async () => {
-      server = await start();
-    });
-    afterAll(() => server?.stop());
-
+for (const engine of FLAVOURS) {
+  describeServer(engine, (server) => {
     const copyOf = (source, name, login = {}) =>
       privateCopy({ ...server.address(source), ...login }, name, worktreeContext(effectSandbox()));
 
@@ -159,7 +160,7 @@ for (const { title, lacks, start } of FLAVOURS) {
       expect(copy.context.lines).toEqual([expect.stringContaining('the view v')]);
     });
 
-    if (title !== 'MariaDB') return;
+    if (engine.title !== 'MariaDB') return;
 
     test('sequences go on from where they were, apart from the source', async () => {
       await server.createDatabase(

@@ -69,15 +69,13 @@ class PostgresSession implements Session {
     const source = await this.source();
     if (source && content === 'clone') await this.clone(source);
     else await this.createEmpty(source);
-    if (source) await this.copySettings(source);
+    if (source) await this.copyProperties(source);
     if (state !== 'absent') await this.drop();
     // One transaction, so the planned name never exists without the mark, or with half the data.
-    const statements = [
-      ...(source ? grantStatements(source, this.staging) : []),
-      `comment on database ${this.staging} is ${literal(markOf(this.copy))}`,
-      `alter database ${this.staging} rename to ${identifier(this.copy.name)}`,
-    ];
-    await this.client.query(statements.join(';'));
+    await this.client.query(
+      `comment on database ${this.staging} is ${literal(markOf(this.copy))};
+       alter database ${this.staging} rename to ${identifier(this.copy.name)}`,
+    );
   }
 
   drop(): Promise<void> {
@@ -141,7 +139,8 @@ class PostgresSession implements Session {
     await withLock(`postgres-${this.copy.source.port}`, inTurn, this.copy);
   }
 
-  private async copySettings(source: Properties): Promise<void> {
+  private async copyProperties(source: Properties): Promise<void> {
+    if (source.grants) await this.client.query(grantStatements(source.grants, this.staging));
     for (const [name, statement] of settingStatements(source, this.staging)) {
       if (!(await this.succeeds(statement, DENIED))) this.copy.omitted(`the setting ${name}`);
     }

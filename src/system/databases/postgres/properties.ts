@@ -71,8 +71,7 @@ export function settingStatements({ settings }: Properties, database: string): [
   });
 }
 
-export function grantStatements({ grants }: Properties, database: string): string[] {
-  if (!grants) return [];
+export function grantStatements(grants: NonNullable<Properties['grants']>, database: string): string {
   const on = `on database ${identifier(database)}`;
   return [
     `revoke all ${on} from public`,
@@ -80,5 +79,5 @@ export function grantStatements({ grants }: Properties, database: string): strin
       const grantee = role === null ? 'public' : identifier(role);
       return `grant ${privilege} ${on} to ${grantee}${grantable ? ' with grant option' : ''}`;
     }),
-  ];
+  ].join(';');
 }

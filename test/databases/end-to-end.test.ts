@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { tempRepo } from '../support/sandbox.ts';
+import { describeServer } from './harness.ts';
+import { SERVERS } from './servers.ts';
+
+for (const engine of SERVERS) {
+  describeServer(engine, (server) => {
+    async function setUp() {
+      const source = server.freshName();
+      await server.create(source);
+      await server.add(source, 'first');
+      const repo = tempRepo({}, { '.env': `${server.variable}=${server.url(source)}\n` });
+      const tree = repo.addWorktree('auth');
+      const privateName = () => new URL(tree.values()[server.variable]).pathname.slice(1);
+      return { source, tree, privateName, before: await server.databases() };
+    }
+
+    test('up clones, a second up keeps the data, db reset clones afresh and down drops', async () => {
+      const { source, tree, privateName, before } = await setUp();
+      await tree.ok(['up']);
+      const name = privateName();
+      await server.add(name, 'mine');
+      await server.add(source, 'second');
+      await tree.ok(['up']);
+      expect(await server.notes(name)).toEqual(['first', 'mine']);
+      await tree.ok(['db', 'reset']);
+      expect(await server.notes(name)).toEqual(['first', 'second']);
+      await tree.ok(['down']);
+      expect(await server.databases()).toEqual(before);
+      expect(await server.notes(source)).toEqual(['first', 'second']);
+    });
+
+    test('with the server down, up fails, the env files leave the source, and the next up finishes', async () => {
+      const { source, tree, privateName } = await setUp();
+      await server.halt();
+      const { status, stdout, stderr } = await tree.wt(['up']).finally(server.resume);
+      expect(status).toBe(1);
+      expect(stderr).toContain(`127.0.0.1:${server.port} is not running`);
+      expect(stdout + stderr).not.toContain('s3cret');
+      expect(tree.values()[server.variable]).not.toBe(server.url(source));
+      await tree.ok(['up']);
+      expect(await server.notes(privateName())).toEqual(['first']);
+      expect(privateName()).not.toBe(source);
+    });
+  });
+}
