@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readText } from '../system/files.ts';
 import { detectNodeApp } from './detect-node-app.ts';
@@ -37,6 +38,14 @@ const BY_FILE: Record<string, Row> = {
   },
 };
 
+/** Sinatra and the other Ruby frameworks have a `config.ru` too. */
+const RACK = {
+  framework: 'Rack',
+  port: 9292,
+  readsPort: 'nowhere',
+  start: ['bundle', 'exec', 'rackup'],
+} satisfies Partial<Row>;
+
 const RUNNERS: Record<string, string> = {
   'pnpm-lock.yaml': 'pnpm',
   'yarn.lock': 'yarn',
@@ -48,9 +57,14 @@ export const APP_FILES = [...Object.keys(BY_FILE), ...Object.keys(RUNNERS), 'pac
 
 function detectByFile(root: string, file: string, row: Row): App {
   const directory = dirname(file);
+  const has = (name: string): boolean => existsSync(join(root, directory, name));
   const loadsLocalFiles =
     row.loadsLocalFiles && /\bdotenv/.test(readText(join(root, directory, 'Gemfile')) ?? '');
-  return { ...row, directory, file, loadsLocalFiles };
+  const app = { ...row, directory, file, loadsLocalFiles };
+  if (row.framework === 'Rails' && !has('bin/rails') && !has('config/application.rb'))
+    return { ...app, ...RACK };
+  const runner = row.framework === 'Django' && ['uv', 'poetry'].find((name) => has(`${name}.lock`));
+  return runner ? { ...app, start: [runner, 'run', 'python', ...row.start.slice(1)] } : app;
 }
 
 /** A Procfile's web process is what `bin/dev` and foreman really start. */

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
 import type { EngineName } from '../shared/database.ts';
-import { readText } from '../system/files.ts';
+import { isInside, readText } from '../system/files.ts';
 import { NODE_FRAMEWORKS, type NodeFramework } from './frameworks.ts';
-import { findPinnedPort } from './pinned-port.ts';
+import { findPinnedPort, findPortInCode } from './pinned-port.ts';
 import type { App } from './types.ts';
 
 export interface Manifest {
@@ -15,6 +15,8 @@ const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const STARTS_OTHER_PACKAGES =
   /\b(?:turbo|nx|lerna)\b|--workspaces?\b|--filter\b|--recursive\b|pnpm (?:-r|-F)\b|yarn workspaces?\b|\bdocker\b/;
 const ONLY_BUILDS = /^(?:tsc|tsup|tsdown|rollup|unbuild|vite build|vitest|jest)\b[^&|;]*$/;
+// Build output is not there yet when a new worktree is first looked at.
+const BUILT = /(?:^|\/)(?:dist|build|out|node_modules)\//;
 const DRIVERS: Record<string, EngineName> = {
   pg: 'postgres',
   postgres: 'postgres',
@@ -40,6 +42,16 @@ function configuredPort(directory: string, framework: NodeFramework | undefined)
     ...(port && { port: Number(port) }),
     ...(/\bPORT\b/.test(setting) && { readsPort: 'environment' }),
   };
+}
+
+/** With no framework, the port is in the file that the script runs. */
+function portInEntry(root: string, directory: string, script: string): Partial<App> | undefined {
+  const named = script.match(/(?<![\w./=-])[\w./-]+\.[cm]?[jt]s\b/g) ?? [];
+  return [...named, ...(/\bnest start/.test(script) ? ['src/main.ts'] : [])]
+    .map((path) => join(directory, path))
+    .filter((path) => isInside(root, join(root, path)) && !BUILT.test(path))
+    .map((path) => findPortInCode(readText(join(root, path)) ?? '', path))
+    .find(Boolean);
 }
 
 /** The server that a package's dev script starts. `runner` is the project's package manager. */
@@ -76,10 +88,10 @@ export function detectNodeApp(root: string, file: string, runner: string): App |
   };
   const pinned = findPinnedPort(script, file);
   if (pinned) return { ...app, ...pinned };
-  const server = framework && script.match(framework.command)?.[0];
-  if (app.readsPort !== 'nowhere' || !server) return app;
+  if (!framework) return { ...app, ...portInEntry(root, app.directory, script) };
+  if (app.readsPort !== 'nowhere' || isLast) return app;
   const flags = framework.portArguments?.join(' ').replace('{port}', `\${PORT:-${app.port}}`);
-  const edited = script.replace(framework.command, () => `${server} ${flags}`);
+  const edited = script.replace(framework.command, (server) => `${server} ${flags}`);
   const line = (command: string): string => `"${name}": ${JSON.stringify(command)}`;
   return { ...app, directStart: edited, edit: { file, from: line(script), to: line(edited) } };
 }

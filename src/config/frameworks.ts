@@ -10,7 +10,7 @@ export interface NodeFramework {
   configFiles?: string[];
 }
 
-const configsOf = (tool: string): string[] =>
+export const configsOf = (tool: string): string[] =>
   ['ts', 'js', 'mts', 'mjs'].map((ending) => `${tool}.config.${ending}`);
 
 const PORT_FLAG = ['--port', '{port}'];

@@ -1,7 +1,7 @@
 import type { App } from './types.ts';
 
 const PORT_SETTING =
-  /(?<![\w-])(-p[ =]?|--port[ =]|PORT=|runserver (?:[\w.]+:)?)(?:(\d{2,5})\b|"?\$\{?PORT\b(?::?[-=](\d+))?)/;
+  /(?<![\w-])(-p[ =]?|--port[ =]|PORT=|runserver (?:[\w.]+:)?)(?:(\d{2,5})\b(?!:)|"?\$\{?PORT\b(?::?[-=](\d+))?)/;
 
 /** What a start command, in `file`, says about its port. */
 export function findPinnedPort(command: string, file: string): Partial<App> | undefined {
@@ -15,4 +15,23 @@ export function findPinnedPort(command: string, file: string): Partial<App> | un
     directStart: command.replace(PORT_SETTING, () => flexible),
     edit: { file, from: setting, to: flexible },
   };
+}
+
+const FROM_VARIABLE =
+  /\b(?:process\.env|Bun\.env)\.((?:[A-Z]+_)*PORT)\b[^\n;]{0,30}?(?:\|\||\?\?)\s*["']?(\d{2,5})\b/g;
+const IN_CODE =
+  /(\.listen\(\s*(?:\{\s*port:\s*)?|\b(?:const|let|var) (?:port|PORT)(?:: number)? = )(\d{2,5})\b/;
+
+/** What a server's own source, in `file`, says about its port. */
+export function findPortInCode(source: string, file: string): Partial<App> | undefined {
+  const code = source.replace(/^\s*\/\/.*/gm, '');
+  const lookups = [...code.matchAll(FROM_VARIABLE)];
+  // Other names, such as DB_PORT, are for servers that it dials.
+  const [, portVariable, fallback] =
+    lookups.find(([, name]) => /^(?:(?:APP|API|HTTP|SERVER|WEB)_)?PORT$/.test(name ?? '')) ?? [];
+  if (portVariable) return { portVariable, port: Number(fallback) };
+  const [from, lead, fixed] = code.match(IN_CODE) ?? [];
+  if (from === undefined || /env\.PORT\b/.test(code) || !/\b(?:listen|serve)\(/.test(code)) return undefined;
+  const to = `${lead}Number(process.env.PORT ?? ${fixed})`;
+  return { port: Number(fixed), readsPort: 'nowhere', edit: { file, from, to } };
 }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { App } from '../config/types.ts';
+import type { Notice } from '../shared/notices.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
 
 const inDirectory = (directory: string, command: string): string =>
@@ -13,16 +14,28 @@ export function startCommandOf(app: App): string {
   return inDirectory(app.directory, `wt-env run -- ${words.map(shellQuote).join(' ')}`);
 }
 
-/** `npm run dev`, `pnpm dev` and `python manage.py runserver` each come down to their last words. */
-function essenceOf(command: string[]): string {
-  const words = command.map((word) => basename(word)).filter((word) => word !== 'run');
-  return words.filter((word) => !/^(?:npm|pnpm|yarn|bun|python[\d.]*|uv|poetry|php)$/.test(word)).join(' ');
-}
+/** For an app that does not read its port. A port in its own source takes an edit: no command gets past it. */
+export const portIgnoredBy = (app: App): Notice => ({
+  kind: 'port-ignored',
+  subject: app.edit?.file ?? app.file,
+  detail: String(app.port),
+  command: app.portArguments || app.directStart ? startCommandOf(app) : undefined,
+  edit: app.edit,
+});
 
-/** The command with the port added, when it is the app's usual one and would not find the port itself. */
+const LAUNCHER = /^(?:npm|pnpm|yarn|bun|run|python[\d.]*|uv|poetry|pipenv|php|bundle|exec)$/;
+const STATES_PORT = /^(?:-p|--port)|^(?:[\w.]+:)?\d+$/;
+
+/** `npm run dev`, `pnpm dev` and `python manage.py runserver` each come down to their last words. */
+const essenceOf = (command: string[]): string[] =>
+  command.map((word) => basename(word)).filter((word) => !LAUNCHER.test(word) && !word.startsWith('-'));
+
+/** The command with the port added, when it is the app's usual one and states no port itself. */
 export function withPortArguments(command: string[], app: App, port: string): string[] {
-  if (app.portArguments === undefined || command.length < 2 || essenceOf(command) !== essenceOf(app.start))
+  const essence = essenceOf(command);
+  const isUsual = command.length > 1 && essenceOf(app.start).every((word, index) => word === essence[index]);
+  if (!isUsual || app.portArguments === undefined || command.some((word) => STATES_PORT.test(word)))
     return command;
-  const separator = basename(command[0] ?? '') === 'npm' ? ['--'] : [];
+  const separator = basename(command[0] ?? '') === 'npm' && !command.includes('--') ? ['--'] : [];
   return [...command, ...separator, ...app.portArguments.map((word) => word.replace('{port}', port))];
 }
