@@ -13,10 +13,10 @@ import {
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../shared/errors.ts';
 import type { ManagerName } from '../../shared/installs.ts';
-import { startDetached } from '../background.ts';
 import { listIfPresent, lstatIfPresent, removeEmptyDirectories, unlessMissing } from '../files.ts';
 import { isAlive } from '../process-table.ts';
 import { statePath, withPrivateParent } from '../state.ts';
+import { deleteInBackground } from '../trash.ts';
 import { readJson } from './manifest.ts';
 
 /*
@@ -100,7 +100,7 @@ export function sparesIn(pool: string): Spare[] {
       const label = readJson<SpareLabel>(join(pool, name, LABEL_FILE));
       return label ? [{ ...label, path: join(pool, name), state, since: Number(since) }] : [];
     })
-    .sort((a, b) => a.state.localeCompare(b.state) || b.since - a.since);
+    .sort((a, b) => Number(b.state === 'ready') - Number(a.state === 'ready') || b.since - a.since);
 }
 
 /** What dead processes left, and deletions that were cut short. */
@@ -139,5 +139,5 @@ export function publish(work: string, state: SpareState, { directory, manager, k
 /** Takes an entry out of use at once, and deletes it in the background. */
 export function discard(entry: string): void {
   const trash = changeState(entry, 'trash');
-  if (trash) startDetached('rm', ['-rf', '--', trash]);
+  if (trash) deleteInBackground([trash]);
 }
