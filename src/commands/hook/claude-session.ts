@@ -1,0 +1,53 @@
+import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { asWtEnvError } from '../../shared/errors.ts';
+import { IncompleteError, type UpReport } from '../../shared/reports.ts';
+import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
+import { renderTemplate, thisProgram } from '../../system/hosts/templates.ts';
+import type { CommonOptions } from '../support/options.ts';
+import { badPayload } from './claude-event.ts';
+import { provisioning } from './run.ts';
+
+const NOTHING: UpReport = {
+  version: 1,
+  dryRun: false,
+  worktree: null,
+  changes: [],
+  shared: [],
+  warnings: [],
+  failures: [],
+  start: [],
+};
+
+/**
+ * Only a session's start may add to the code that runs before each Bash call, so it is added in the main
+ * checkout too, for the worktrees that the session enters later.
+ */
+function followWorktrees(envFile: string): void {
+  const code = renderTemplate('claude-env.sh', thisProgram());
+  const present = existsSync(envFile) ? readFileSync(envFile, 'utf8') : '';
+  if (!present.includes(code)) appendFileSync(envFile, `\n${code}`);
+}
+
+/** Provisions the worktree that a session or an agent is in, unless it is ready. */
+export async function enterDirectory(
+  cwd: string,
+  startsSession: boolean,
+  options: CommonOptions,
+): Promise<UpReport> {
+  if (!existsSync(cwd)) throw badPayload(`names ${cwd}, which does not exist`);
+  if (startsSession && process.env.CLAUDE_ENV_FILE) followWorktrees(process.env.CLAUDE_ENV_FILE);
+  const checkout = nearestCheckout(realpathSync(cwd));
+  if (checkout === undefined) return NOTHING;
+  const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
+  if (!hasId && checkout.gitDir === checkout.commonDir) return NOTHING;
+  const ready = hasId && (await import('./ready-report.ts')).readyReport(checkout);
+  return ready || provisioning(cwd)(options).catch(reportOf);
+}
+
+/** The agent must hear of a failure too, or it would take the main checkout's resources for its own. */
+function reportOf(error: unknown): UpReport {
+  if (error instanceof IncompleteError) return error.report;
+  const { message, hint } = asWtEnvError(error);
+  return { ...NOTHING, failures: [{ message, hint }] };
+}

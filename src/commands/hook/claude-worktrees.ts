@@ -1,0 +1,38 @@
+import { dirname, join } from 'node:path';
+import { type DownReport, IncompleteError, type NewReport } from '../../shared/reports.ts';
+import { lstatIfPresent, realPath } from '../../system/files.ts';
+import { listWorktrees } from '../../system/git/worktrees.ts';
+import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
+import { type Layout, newWorktreeIn } from '../new.ts';
+import { remove } from '../remove.ts';
+import type { CommonOptions } from '../support/options.ts';
+import { takingDown } from './run.ts';
+
+const CLAUDE_LAYOUT: Layout = {
+  folder: (source) => join(source, '.claude/worktrees'),
+  branch: (name) => `worktree-${name}`,
+};
+
+/** A worktree whose provisioning failed is handed over all the same: the next event retries, and tells the agent. */
+export function createForClaude(cwd: string, name: string, options: CommonOptions): Promise<NewReport> {
+  return newWorktreeIn(CLAUDE_LAYOUT, { ...options, cwd, name, unattended: true }).catch((error) => {
+    if (error instanceof IncompleteError) return error.report;
+    throw error;
+  });
+}
+
+export async function removeForClaude(
+  cwd: string,
+  named: string,
+  options: CommonOptions,
+): Promise<DownReport> {
+  const path = realPath(named);
+  if (lstatIfPresent(path)) return remove(path, { ...options, cwd: path, unattended: true });
+  // With the directory gone, git may still list it, and its branch is still there.
+  for (const directory of [cwd, dirname(path)]) {
+    const root = nearestCheckout(directory)?.root;
+    if (root && (await listWorktrees(root)).some((worktree) => worktree.path === path))
+      return remove(path, { ...options, cwd: root, unattended: true });
+  }
+  return takingDown(path)(options);
+}

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { HOST_TABLE, type HostRow } from '../../config/hosts/table.ts';
+import { UsageError } from '../../shared/errors.ts';
+import type { Host } from '../../shared/hosts.ts';
+import type { DownReport, UpReport } from '../../shared/reports.ts';
+import { IN_NEW_VARIABLE, readWorkingState } from '../../system/git/checkout.ts';
+import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
+import type { CommonOptions } from '../support/options.ts';
+import type { UpContext } from '../up.ts';
+
+/** What a host's event calls for. Only this work loads the rest of wt-env. */
+export type HookWork =
+  { up(options: CommonOptions): Promise<UpReport> } | { down(options: CommonOptions): Promise<DownReport> };
+
+export function isLinkedWorktree(directory: string): boolean {
+  const checkout = nearestCheckout(directory);
+  return checkout !== undefined && checkout.gitDir !== checkout.commonDir;
+}
+
+export const provisioning =
+  (cwd: string, context: UpContext = {}) =>
+  async (options: CommonOptions): Promise<UpReport> =>
+    (await import('../up.ts')).upWith({ ...options, cwd, unattended: true }, context);
+
+export const takingDown =
+  (cwd: string) =>
+  async (options: CommonOptions): Promise<DownReport> =>
+    (await import('../down.ts')).down({ ...options, cwd, unattended: true });
+
+/** `git clone` passes the same all-zero commit as `git worktree add`. */
+function gitWork([previous = '0']: string[]): HookWork | undefined {
+  const isNew = /^0+$/.test(previous) && !process.env[IN_NEW_VARIABLE] && isLinkedWorktree(process.cwd());
+  return isNew ? { up: provisioning(process.cwd()) } : undefined;
+}
+
+function poolOf({ ports }: HostRow): UpContext['pool'] {
+  const text = ports && process.env[ports.variable];
+  if (!ports || !text) return undefined;
+  const first = Number(text);
+  if (/^\d+$/.test(text) && first > 0 && first <= 65535)
+    return { first, last: Math.min(first + ports.count - 1, 65535) };
+  throw new UsageError(`${ports.variable} is ${JSON.stringify(text)}, which is not a port.`, {
+    hint: 'Unset it, then run: wt-env up',
+  });
+}
+
+/** Git refuses these without `--force`, and a worktree that stays must keep its data. */
+async function mayStay(directory: string): Promise<boolean> {
+  const checkout = existsSync(directory) && nearestCheckout(directory);
+  if (!checkout) return false;
+  return (
+    ['locked', 'modules'].some((name) => existsSync(resolve(checkout.gitDir, name))) ||
+    (await readWorkingState(directory)).unsaved.length > 0
+  );
+}
+
+/** `undefined` when there is nothing to do. */
+export async function hookWork(host: Exclude<Host, 'claude'>, args: string[]): Promise<HookWork | undefined> {
+  if (host === 'git') return gitWork(args);
+  const row = HOST_TABLE[host];
+  const [event = 'up', ...others] = args;
+  if ((event !== 'up' && event !== 'down') || others.length > 0) {
+    throw new UsageError(`${host} has no event ${JSON.stringify(args.join(' '))}.`, {
+      hint: `Run: wt-env hook run ${host} up|down`,
+    });
+  }
+  const stated = row.worktreeVariable && process.env[row.worktreeVariable];
+  const directory = resolve(stated || currentDirectory());
+  if (event === 'up') return { up: provisioning(directory, { pool: poolOf(row) }) };
+  return row.mayKeepWorktree && (await mayStay(directory)) ? undefined : { down: takingDown(directory) };
+}
+
+/** Node cannot name a working directory that has been deleted; the shell may. */
+function currentDirectory(): string {
+  try {
+    return process.cwd();
+  } catch {
+    return process.env.PWD ?? '/';
+  }
+}

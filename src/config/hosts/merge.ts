@@ -1,0 +1,96 @@
+import { isTable, type Path, type Syntax, valueAt } from '../../system/hosts/syntax.ts';
+import type { Entry, Wiring } from './types.ts';
+
+// What every installed command holds: the end of the words that find wt-env, and the start of its arguments.
+const MARK = "' wt-env hook run ";
+/** Ours runs after the project's script, which may copy env files in, and only if that succeeded. */
+const AFTER_SUCCESS = '[ $? = 0 ] && ';
+const JOINED_LINE = /\r?\n\[ \$\? = 0 \] && .*' wt-env hook run .*/g;
+
+const mentionsUs = (text: string): boolean => text.includes(MARK);
+const holdsUs = (value: unknown): boolean => mentionsUs(JSON.stringify(value) ?? '');
+const isEmpty = (value: unknown): boolean =>
+  value === null || (typeof value === 'object' && Object.keys(value).length === 0);
+
+export function entriesIn(data: unknown, path: Path = []): Entry[] {
+  if (Array.isArray(data)) return data.filter(holdsUs).map((value) => ({ path, isItem: true, value }));
+  if (isTable(data)) return Object.entries(data).flatMap(([key, value]) => entriesIn(value, [...path, key]));
+  return holdsUs(data) ? [{ path, isItem: false, value: data }] : [];
+}
+
+/** Whether the settings hold these entries, and no other of ours. */
+export function holdsExactly(settings: unknown, entries: Entry[]): boolean {
+  const found = entriesIn(settings);
+  const isThere = ({ path, isItem, value }: Entry): boolean =>
+    found.some(
+      (other) =>
+        other.path.join() === path.join() &&
+        (isItem
+          ? JSON.stringify(other.value) === JSON.stringify(value)
+          : `${other.value}`.includes(`${value}`)),
+    );
+  return found.length === entries.length && entries.every(isThere);
+}
+
+/** A last line that leaves the script stays last. */
+function joined(script: string, command: string): string {
+  const body = script.trimEnd();
+  const at = body.match(/\r?\n(?:exit|exec)\b.*$/)?.index ?? body.length;
+  return `${script.slice(0, at)}\n${AFTER_SUCCESS}${command}${script.slice(at)}`;
+}
+
+export function addEntry(
+  syntax: Syntax,
+  text: string,
+  { path, isItem, value }: Entry,
+  wiring: Wiring,
+): string {
+  const settings = syntax.read(text);
+  const misfit = (at: Path, kind: string): Error => new Error(`${at.join('.') || 'it'} must be ${kind}`);
+  for (const above of path.map((_key, depth) => path.slice(0, depth)))
+    if (!isTable(valueAt(settings, above) ?? {})) throw misfit(above, 'a table of keys');
+  const old = valueAt(settings, path) ?? undefined;
+  if (!isItem) {
+    if (old !== undefined && typeof old !== 'string') throw misfit(path, 'a string');
+    return syntax.set(text, path, old?.trim() ? joined(old, `${value}`) : value);
+  }
+  if (old === undefined || Array.isArray(old)) return syntax.append(text, path, value);
+  const first = wiring.asItem?.(old);
+  if (first === undefined) throw misfit(path, 'a list');
+  return syntax.append(first === old ? text : syntax.set(text, path, first), path, value);
+}
+
+function commandIn(data: unknown, path: Path = []): Path | undefined {
+  if (typeof data !== 'object' || data === null) return holdsUs(data) ? path : undefined;
+  for (const [key, value] of Object.entries(data)) {
+    const found = commandIn(value, [...path, Array.isArray(data) ? Number(key) : key]);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Keys that mean nothing without the command, or list of commands, beside them. */
+const OWNS_ITS_TABLE = ['command', 'run', 'hooks'];
+
+function removePruning(syntax: Syntax, text: string, path: Path): string {
+  const above = path.slice(0, -1);
+  if (above.length > 1 && OWNS_ITS_TABLE.includes(`${path.at(-1)}`))
+    return removePruning(syntax, text, above);
+  const rest = syntax.remove(text, path);
+  return above.length > 0 && isEmpty(valueAt(syntax.read(rest), above))
+    ? removePruning(syntax, rest, above)
+    : rest;
+}
+
+/** Takes out our commands, and the lists and tables that held nothing else. */
+export function removeEntries(syntax: Syntax, text: string): string {
+  const settings = syntax.read(text);
+  const path = commandIn(settings);
+  if (path === undefined) return text;
+  const script = `${valueAt(settings, path)}`.replace(JOINED_LINE, '');
+  const isOnlyOurs = /^sh -c '[^'\n]*' wt-env hook run [^\n;&]*$/.test(script);
+  const rest = isOnlyOurs ? removePruning(syntax, text, path) : syntax.set(text, path, script);
+  if (rest === text || (!isOnlyOurs && mentionsUs(script)))
+    throw new Error(`wt-env's command in ${path.join('.')} was edited, so take it out by hand`);
+  return removeEntries(syntax, rest);
+}

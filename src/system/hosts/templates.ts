@@ -1,0 +1,26 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { shellQuote } from '../../shared/shell-quote.ts';
+
+// Every chunk of the bundle lies in dist/.
+export const CLI_PATH = fileURLToPath(new URL('cli.js', import.meta.url));
+
+/** Fills each `@NAME@` of a template. */
+export function renderTemplate(name: string, values: Record<string, string> = {}): string {
+  const text = readFileSync(new URL(`../templates/hosts/${name}`, import.meta.url), 'utf8');
+  return text.replace(/@([A-Z_]+)@/g, (_whole, key: string) => values[key] ?? '');
+}
+
+/** For files that stay on this machine. */
+export const thisProgram = (cli = CLI_PATH): Record<string, string> => ({
+  NODE: shellQuote(process.execPath),
+  CLI: shellQuote(cli),
+});
+
+/**
+ * Shell words that stand for `wt-env` on any machine. They never look in the worktree, whose files a
+ * stranger's branch may have brought. `mainVariable` is where the host names the main checkout.
+ */
+export function portableCommand(mainVariable?: string): string {
+  return renderTemplate('find-wt-env.sh', { GIT: mainVariable ? `git -C "$${mainVariable}"` : 'git' }).trim();
+}

@@ -1,0 +1,1 @@
+sh -c 'g=$(@GIT@ rev-parse --path-format=absolute --git-common-dir 2>/dev/null); for w in "$g/wt-env/launch" "$g/../node_modules/.bin/wt-env" wt-env; do command -v "$w" >/dev/null && exec "$w" "$@"; done; echo "wt-env is not installed" >&2' wt-env
