@@ -5,7 +5,7 @@ import { findLocalEndpoints } from './env/urls.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
 import { portUseOf } from './ports.ts';
-import { startCommandOf } from './start-commands.ts';
+import { portIgnoredBy, startCommandOf } from './start-commands.ts';
 import type { Moves, Needs } from './values.ts';
 
 /** Variables that name a port on this machine which has neither moved nor a database behind it. */
@@ -108,14 +108,6 @@ export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Mo
           Object.keys(moves.ports).length > 0 &&
           facts.config.ports.get(app.portVariable) !== 'shared',
       )
-      .map(
-        (app): Notice => ({
-          kind: 'port-ignored',
-          subject: app.file,
-          detail: String(app.port),
-          command: startCommandOf(app),
-          edit: app.edit,
-        }),
-      ),
+      .map(portIgnoredBy),
   ];
 }

@@ -6,12 +6,12 @@ import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 import { claimsOf, filesOf, journalsOf } from '../support/snapshot.ts';
 
 describe.skipIf(lacksPostgres())('reclaiming', () => {
-  let server;
+  let server = { stop() {} };
   let count = 0;
   beforeAll(async () => {
     server = await startPostgres();
   });
-  afterAll(() => server?.stop());
+  afterAll(() => server.stop());
 
   async function shop(tracked = {}) {
     const name = `shop${count++}x`;

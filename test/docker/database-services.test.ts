@@ -1,0 +1,137 @@
+import mysql from 'mysql2/promise';
+import pg from 'pg';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { engineContents, lacksEngine, repoWithEngine, sh } from '../support/compose.ts';
+import { clientService, mariadbService, postgresService } from '../support/database-images.ts';
+import { findProgram, lacks } from '../support/programs.ts';
+import { lacksPostgres } from '../support/servers/postgres.ts';
+
+async function query(checkout, sql) {
+  const url = checkout.values().DATABASE_URL;
+  const client = url.startsWith('mysql')
+    ? await mysql.createConnection({ uri: url, multipleStatements: true })
+    : new pg.Client(url);
+  await client.connect();
+  const result = await client.query(sql).finally(() => client.end());
+  return result.rows ?? result[0];
+}
+
+const namesIn = async (checkout) =>
+  (await query(checkout, 'select name from items order by name')).map(({ name }) => name);
+
+async function mainStack(name, services, url, tracked = {}) {
+  const repo = repoWithEngine(
+    { 'compose.yaml': { services, volumes: { data: {}, uploads: {} } }, ...tracked },
+    { '.env': `DATABASE_URL=${url}\n` },
+    name,
+  );
+  await sh(repo, 'docker compose up -d --wait');
+  onTestFinished(() => sh(repo, 'docker compose down -v'));
+  await query(repo, "create table items (name text); insert into items values ('main')");
+  return repo;
+}
+
+const leftBy = async (repo, name) =>
+  (await engineContents(repo)).filter((entry) => entry.includes(`-${name}-`));
+
+describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => {
+  test("isolated, is filled once with the main checkout's data, whether that runs, is stopped or is down", async () => {
+    const app = { ...clientService(), volumes: ['uploads:/uploads'] };
+    const repo = await mainStack(
+      'isolated',
+      { db: postgresService(5501), app },
+      'postgres://app:db-s3cret@localhost:5501/shop',
+    );
+    const connection = new pg.Client(repo.values().DATABASE_URL);
+    await connection.connect();
+    const live = repo.addWorktree('live');
+    const report = await live.json(['up']);
+    await connection.query('select 1').finally(() => connection.end());
+    expect(report).toMatchObject({
+      worktree: { state: 'ready', databases: { DATABASE_URL: 'shop' } },
+      warnings: [{ kind: 'starts-empty', subject: 'volume uploads' }],
+    });
+    await sh(repo, 'docker compose stop');
+    const stopped = await repo.provision('stopped');
+    await sh(repo, 'docker compose down');
+    const down = await repo.provision('down');
+    await sh(repo, 'docker compose up -d --wait');
+
+    const trees = { live, stopped, down };
+    for (const [name, tree] of Object.entries(trees))
+      await query(tree, `insert into items values ('${name}')`);
+    await live.ok(['up']);
+    expect(await Promise.all([repo, live, stopped, down].map(namesIn))).toEqual([
+      ['main'],
+      ['live', 'main'],
+      ['main', 'stopped'],
+      ['down', 'main'],
+    ]);
+    await live.ok(['db', 'reset']);
+    await sh(stopped, 'docker compose down -v');
+    await down.ok(['down']);
+    expect(await Promise.all([repo, live].map(namesIn))).toEqual([['main'], ['main']]);
+    for (const [name, tree] of Object.entries(trees)) {
+      await tree.ok(['down']);
+      expect(await leftBy(repo, name)).toEqual([]);
+    }
+  }, 400_000);
+
+  test('data that the worktree made before the first fill is kept', async () => {
+    const repo = await mainStack(
+      'early',
+      { db: postgresService(5502) },
+      'postgres://app:db-s3cret@localhost:5502/shop',
+    );
+    const tree = repo.addWorktree('own');
+    await tree.ok(['compose', 'up', '-d', '--wait']);
+    await query(tree, "create table items (name text); insert into items values ('mine')");
+    await tree.ok(['up']);
+    expect(await namesIn(tree)).toEqual(['mine']);
+    await tree.ok(['down']);
+  });
+
+  test('shared, gives each worktree a clone inside it, for the app and for the containers', async () => {
+    const services = {
+      db: postgresService(5503),
+      worker: clientService({ URL: 'postgres://app:db-s3cret@db:5432/shop' }),
+    };
+    const repo = await mainStack('shared', services, 'postgres://app:db-s3cret@localhost:5503/shop', {
+      'worktree.env.yaml': 'compose: { shared: [db], start: true }',
+    });
+    const databases = () => query(repo, 'select datname from pg_database order by 1');
+    const before = await databases();
+    const trees = [await repo.provision('one'), await repo.provision('two'), await repo.provision('three')];
+    await sh(
+      trees[0],
+      `docker compose exec worker sh -c "psql \\$URL -c \\"insert into items values ('container')\\""`,
+    );
+    await query(trees[1], "insert into items values ('app')");
+    expect(await Promise.all([repo, ...trees].map(namesIn))).toEqual([
+      ['main'],
+      ['container', 'main'],
+      ['app', 'main'],
+      ['main'],
+    ]);
+    expect(trees[0].read('compose.override.yaml')).not.toContain('s3cret');
+    await sh(trees[0], 'docker compose down -v');
+    for (const tree of trees) await tree.ok(['down']);
+    expect([await databases(), await leftBy(repo, 'one')]).toEqual([before, []]);
+  });
+});
+
+describe.skipIf(
+  lacksEngine() || lacks(findProgram('mariadbd', ['/usr/sbin']), 'MariaDB (Debian: mariadb-server)'),
+)('a MariaDB service', () => {
+  test('isolated, is filled from the running one', async () => {
+    const repo = await mainStack(
+      'maria',
+      { db: mariadbService(5504) },
+      'mysql://root:db-s3cret@127.0.0.1:5504/shop',
+    );
+    const tree = await repo.provision('live');
+    await query(tree, "insert into items values ('live')");
+    expect([await namesIn(repo), await namesIn(tree)]).toEqual([['main'], ['live', 'main']]);
+    await tree.ok(['down']);
+  });
+});
