@@ -72,9 +72,18 @@ describe('installed outside the checkout', () => {
   });
 
   test('from a git URL', async () => {
-    const project = new Sandbox().write({ 'package.json': { private: true } });
-    run(project.path, 'npm', 'install', '--save-dev', '--prefer-offline', `git+file://${source}`);
-    await expectWorking(project.file('node_modules/.bin/wt-env'));
+    const prefix = join(scratch, 'from-git');
+    run(
+      scratch,
+      'npm',
+      'install',
+      '--global',
+      '--prefix',
+      prefix,
+      '--prefer-offline',
+      `git+file://${source}`,
+    );
+    await expectWorking(join(prefix, 'bin/wt-env'));
   }, 600_000);
 
   test('a TypeScript project imports the library with its types; it reports as --json does, and prints nothing', async () => {
