@@ -1,16 +1,19 @@
-import type { Notice } from '../shared/notices.ts';
+import type { Notice, SharedKind, WarningKind } from '../shared/notices.ts';
 
 type Sentence = (notice: Notice) => string;
 
-/** Shared things read as "SUBJECT  reason"; warnings are whole sentences. */
-const SENTENCES: Record<Notice['kind'], Sentence> = {
+/** Shared things read as "SUBJECT: reason". */
+const REASONS: Record<SharedKind, Sentence> = {
   configured: () => 'as the config says',
   'remote-database': ({ detail }) => `a remote database, on ${detail}`,
   'tunnelled-database': ({ detail }) => `a remote database, behind a tunnel (${detail})`,
   'production-database': ({ detail }) => `named for production, in ${detail}`,
   'unknown-database': ({ detail }) =>
     `nothing says which engine holds ${detail}; name it with DB_CONNECTION or DB_PORT`,
-  'local-service': ({ detail }) => `port ${detail}, a service that wt-env does not isolate`,
+  'local-service': ({ detail, edit }) =>
+    edit
+      ? `a proxy target that is fixed in ${edit.file}`
+      : `port ${detail}, a service that wt-env does not isolate`,
   'edited-by-hand': ({ detail }) => `edited by hand in ${detail}`,
   'tracked-env-file': ({ detail }) =>
     `it comes from ${detail}, which wt-env cannot edit, so plain commands reach the main checkout's`,
@@ -27,13 +30,17 @@ const SENTENCES: Record<Notice['kind'], Sentence> = {
     'passes -f to Compose, which then loads no override: fixed ports and names collide, and `down -v` can remove a named volume of the main checkout',
   'other-stack': ({ detail }) =>
     `a second Compose stack, run by ${detail}: it has this worktree's project name, but its fixed ports and names stay`,
+};
 
+const WARNINGS: Record<WarningKind, Sentence> = {
   'exported-variable': ({ subject }) =>
     `Your shell exports ${subject}, which beats the worktree's env files outside \`wt-env run\`.`,
   'dollar-in-value': ({ subject }) =>
     `Env loaders disagree on the $ or the quotes in ${subject}; only \`wt-env run\` and \`wt-env env\` are sure to give it exactly.`,
-  'port-ignored': ({ subject, detail }) =>
-    `${subject} starts the server on port ${detail}, whatever PORT says.`,
+  'port-ignored': ({ subject, detail, edit }) =>
+    edit
+      ? `${subject} fixes the server's port at ${detail}, whatever PORT says.`
+      : `The server of ${subject} ignores PORT. Started any other way than this, it takes port ${detail}:`,
   'linked-dependencies': ({ subject }) =>
     `Through the link ${subject}, this worktree runs the main checkout's code, not its own.`,
   'install-through-link': ({ subject }) =>
@@ -70,7 +77,15 @@ const SENTENCES: Record<Notice['kind'], Sentence> = {
     'The teardown commands did not run: the commit that is checked out is not trusted.',
 };
 
+const SENTENCES = { ...REASONS, ...WARNINGS };
+
 export const sentenceFor = (notice: Notice): string => SENTENCES[notice.kind](notice);
+
+/** For a notice that stands under no heading. */
+export const standaloneSentence = (notice: Notice): string =>
+  notice.kind in REASONS
+    ? `${notice.subject} is shared with the main checkout: ${sentenceFor(notice)}.`
+    : sentenceFor(notice);
 
 /** The lines that say what to type or change. They are never wrapped, so that they can be pasted. */
 export function remediesFor({ command, edit }: Pick<Notice, 'command' | 'edit'>): string[] {

@@ -10,6 +10,12 @@ export function listed(labels: string[]): string {
   return labels.slice(0, MOST_LABELS).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
+/** The width that `labelledRows` gives to the labels. */
+const LABEL_COLUMNS = 13;
+
+export const wrappedList = (terminal: Terminal, labels: string[]): string[] =>
+  labels.length > 0 ? terminal.wrap(listed(labels), terminal.columns - LABEL_COLUMNS) : [];
+
 export function changeLines(terminal: Terminal, changes: Change[]): string[] {
   const shown = changes.filter(({ kind }) => kind !== 'directory' && !kind.endsWith('-exclude'));
   const steps = [...new Set(shown.map(({ step }) => step))];
@@ -57,7 +63,7 @@ export function failureLines(
 
 export function troubleLines(
   terminal: Terminal,
-  { warnings, failures }: Outcome,
+  { warnings, failures }: Pick<Outcome, 'warnings' | 'failures'>,
   streamed: (failure: Failure) => boolean,
 ): string[] {
   return [

@@ -89,7 +89,7 @@ export function removeLines(terminal: Terminal, report: RemoveReport): string[] 
   ];
 }
 
-const ABSENCES: Record<Orphan['reason'], string> = {
+export const ABSENCES: Record<Orphan['reason'], string> = {
   forgotten: 'git no longer has it',
   missing: 'its directory is gone',
   locked: 'its directory is gone, but it is locked',

@@ -58,4 +58,12 @@ describe.skipIf(lacks(findProgram('curl'), 'curl'))("the commands in an example'
     expect(output).toContain('Welcome from the API');
     expect(example.has('apps/web/server.js')).toBe(true);
   });
+
+  test('claude-code: the hook provisions the worktree and tells the agent, and gc reclaims it', async () => {
+    const example = copyExample(new Sandbox(), 'claude-code');
+    const output = await followReadme(example);
+    expect(output).toMatch(/"additionalContext": ".*PORT=\d{5}.*: models/);
+    expect(output).toContain(`Served from ${example.file('.claude/worktrees/auth')}`);
+    expect([example.git('status', '--porcelain'), claimsOf(example.sandbox)]).toEqual(['', {}]);
+  });
 });

@@ -1,0 +1,100 @@
+import { asWtEnvError } from '../shared/errors.ts';
+import type { ListReport } from '../shared/reports.ts';
+import type { DoctorReport, Finding } from '../shared/setup-reports.ts';
+import { attempt, fromNotice, fromProblem, reportOf } from './doctor/findings.ts';
+import { missingPrograms, missingSources, unmatchedPatterns } from './doctor/project.ts';
+import { examineWorktree } from './doctor/worktree.ts';
+import { gc } from './gc.ts';
+import { list } from './list.ts';
+import { type Checkout, openCheckout } from './support/checkout.ts';
+import type { CommonOptions } from './support/options.ts';
+import { preview } from './support/preview.ts';
+import { usedHosts } from './support/used-hosts.ts';
+
+/** direnv and mise take their exports back when the shell leaves the main checkout. */
+const exportsFollowTheDirectory = (): boolean => Boolean(process.env.DIRENV_DIR ?? process.env.__MISE_DIFF);
+
+async function examineProject(
+  checkout: Checkout,
+  isMain: boolean,
+  signal: AbortSignal | undefined,
+): Promise<Finding[]> {
+  const previewed = await preview(checkout, signal);
+  const { survey, summary, warnings, failures } = previewed;
+  const findings = [...(await unmatchedPatterns(survey)), ...missingPrograms(survey)];
+  if (!isMain) return findings;
+  const notices = [...summary.shared, ...warnings].filter(
+    ({ kind }) => kind !== 'exported-variable' || !exportsFollowTheDirectory(),
+  );
+  return [
+    ...failures.map(fromProblem),
+    ...findings,
+    ...(await missingSources(previewed, signal)),
+    ...notices.map(fromNotice),
+  ];
+}
+
+async function missingHooks(checkout: Checkout): Promise<Finding[]> {
+  return (await usedHosts(checkout))
+    .filter(({ installed }) => !installed)
+    .map(({ host }) => ({
+      kind: 'missing-hook',
+      severity: 'note',
+      subject: host,
+      command: `wt-env hook install ${host}`,
+    }));
+}
+
+/** Those of other repositories are notes: one that has been deleted has no other place to be named. */
+async function findOrphans({ worktrees }: ListReport, options: CommonOptions): Promise<Finding[]> {
+  const { reclaimed, waiting } = await reportOf(gc({ ...options, dryRun: true }));
+  return [...reclaimed, ...waiting].map((orphan) => ({
+    kind: 'orphan',
+    severity:
+      orphan.reason !== 'locked' && worktrees.some(({ path }) => path === orphan.path) ? 'fault' : 'note',
+    subject: orphan.path,
+    detail: orphan.reason,
+    command: waiting.includes(orphan) ? 'wt-env gc --force' : 'wt-env gc',
+  }));
+}
+
+/**
+ * What is broken or still shared, each with its remedy. In a worktree it examines that one; in the main
+ * checkout, all of them and what a new one would get. It changes nothing.
+ */
+export async function doctor({ cwd, signal }: CommonOptions = {}): Promise<DoctorReport> {
+  const checkout = await openCheckout(cwd);
+  const listed = await list({ cwd }).catch(
+    (error): ListReport => ({
+      version: 1,
+      worktrees: [],
+      spares: [],
+      listening: [],
+      unreadable: [asWtEnvError(error)],
+    }),
+  );
+  const present = listed.worktrees.filter(({ state }) => state !== 'orphaned');
+  const current = present.find(({ path }) => path === checkout.root);
+  const examined = current ? [current] : present;
+  const findings = [
+    ...listed.unreadable.map(fromProblem),
+    ...(await attempt(() => examineProject(checkout, current === undefined, signal), signal)),
+    ...(await attempt(() => findOrphans(listed, { cwd, signal }), signal)),
+    ...(await attempt(() => missingHooks(checkout), signal)),
+  ];
+  for (const { name, path } of examined) {
+    const found = await attempt(() => examineWorktree(path, current !== undefined, signal), signal);
+    findings.push(...found.map((finding) => (current ? finding : { ...finding, worktree: name })));
+  }
+  // One cause, such as a mistake in the config, comes up in every check.
+  const keyOf = ({ kind, subject, worktree }: Finding): string =>
+    JSON.stringify([kind, subject, kind !== 'error' && worktree]);
+  const seen = new Set<string>();
+  const distinct = findings.filter((finding) => !seen.has(keyOf(finding)) && seen.add(keyOf(finding)));
+  return {
+    version: 1,
+    healthy: distinct.every(({ severity }) => severity === 'note'),
+    worktrees: examined.map(({ name }) => name),
+    findings: distinct.sort((a, b) => a.severity.localeCompare(b.severity)),
+  };
+}

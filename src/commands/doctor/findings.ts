@@ -1,0 +1,46 @@
+import { asWtEnvError } from '../../shared/errors.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { IncompleteError, type Outcome, type Problem } from '../../shared/reports.ts';
+import type { Finding } from '../../shared/setup-reports.ts';
+
+/** What has a remedy, and does harm without it. Sharing that was chosen or cannot be helped is a note. */
+const FAULTS: Notice['kind'][] = [
+  'unknown-database',
+  'database-in-code',
+  'edited-by-hand',
+  'exported-variable',
+  'unknown-variable',
+  'linked-dependencies',
+  'no-docker',
+];
+
+export const fromNotice = (notice: Notice): Finding => ({
+  ...notice,
+  severity: notice.edit || FAULTS.includes(notice.kind) ? 'fault' : 'note',
+});
+
+export const fromProblem = ({ message, hint }: Problem): Finding => ({
+  kind: 'error',
+  severity: 'fault',
+  subject: message,
+  hint,
+});
+
+/** A check that cannot be made is a fault too, and must not keep the others from running. */
+export function attempt(
+  check: () => Promise<Finding[]>,
+  signal: AbortSignal | undefined,
+): Promise<Finding[]> {
+  return check().catch((error) => {
+    signal?.throwIfAborted();
+    return [fromProblem(asWtEnvError(error))];
+  });
+}
+
+/** A dry run's report, whether or not it has failures in it. */
+export function reportOf<Report extends Outcome>(dryRun: Promise<Report>): Promise<Report> {
+  return dryRun.catch((error) => {
+    if (error instanceof IncompleteError) return error.report;
+    throw error;
+  });
+}

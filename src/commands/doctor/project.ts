@@ -1,0 +1,51 @@
+import { asWtEnvError } from '../../shared/errors.ts';
+import type { Finding } from '../../shared/setup-reports.ts';
+import { withSession } from '../../system/databases/session.ts';
+import { matchPatterns } from '../../system/git/match-patterns.ts';
+import { locateProgram, programOf } from '../../system/packages/program.ts';
+import type { Preview } from '../support/preview.ts';
+import { databasesToClone } from '../support/previewed-needs.ts';
+import type { Survey } from '../up/look.ts';
+import { fromProblem } from './findings.ts';
+
+export async function unmatchedPatterns({ facts, included, installs }: Survey): Promise<Finding[]> {
+  const credited = new Set(included.values());
+  const provided = [...facts.config.symlink, ...installs.flatMap(({ outputs }) => outputs)];
+  // Git credits a file to the last pattern that matches it, so the others are asked one by one.
+  const paths = [...included.keys(), ...provided.map((directory) => `${directory}/file`)];
+  const findings: Finding[] = [];
+  for (const pattern of facts.config.include ?? []) {
+    if (pattern.startsWith('!') || credited.has(pattern) || (await matchPatterns([pattern], paths)).size > 0)
+      continue;
+    findings.push({ kind: 'unmatched-pattern', severity: 'fault', subject: pattern });
+  }
+  return findings;
+}
+
+export function missingPrograms({ facts, installs }: Survey): Finding[] {
+  return (facts.config.install === 'auto' ? installs : [])
+    .filter(({ manager }) => locateProgram(manager) === undefined)
+    .map(({ manager }) => ({ kind: 'missing-program', severity: 'fault', subject: programOf(manager) }));
+}
+
+/** Asks the servers that `up` would ask, and no others, whether they have the databases to clone. */
+export async function missingSources(
+  previewed: Preview,
+  signal: AbortSignal | undefined,
+): Promise<Finding[]> {
+  const { root } = previewed.survey.facts.clues;
+  const unused = { owner: 'doctor', worktree: { root, adminDir: root }, signal, advance() {}, omitted() {} };
+  const checks = databasesToClone(previewed).map(async ({ source, mode }): Promise<Finding[]> => {
+    try {
+      const exists = await withSession({ ...unused, source, name: source.name }, (session) =>
+        session.sourceExists(),
+      );
+      return exists || mode === 'empty'
+        ? []
+        : [{ kind: 'source-database-missing', severity: 'note', subject: source.name }];
+    } catch (error) {
+      return [fromProblem(asWtEnvError(error))];
+    }
+  });
+  return (await Promise.all(checks)).flat();
+}

@@ -1,0 +1,78 @@
+import type { Change, StatusReport, UpReport } from '../../shared/reports.ts';
+import type { Finding } from '../../shared/setup-reports.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
+import { isInside } from '../../system/files.ts';
+import { workingDirectoryOf } from '../../system/working-directory.ts';
+import { status } from '../status.ts';
+import { up } from '../up.ts';
+import { fromNotice, fromProblem, reportOf } from './findings.ts';
+
+/** The programs that hold a container's published port. */
+const PORT_FORWARDER = /docker|vpnkit|rootless|orbstack|gvproxy|pasta|slirp|lima|^ssh$/i;
+
+/** A server is the worktree's own when it runs there, however it was started, or in its containers. */
+async function strangers(root: string, { listening, containers }: StatusReport): Promise<Finding[]> {
+  const hasContainers = containers.some(({ state }) => state === 'running');
+  const findings: Finding[] = [];
+  for (const [port, holder] of Object.entries(listening)) {
+    if (hasContainers && (holder === null || PORT_FORWARDER.test(holder.name))) continue;
+    const directory = holder && (await workingDirectoryOf(holder.pid));
+    if (directory && isInside(root, directory)) continue;
+    findings.push({
+      kind: 'port-taken',
+      severity: 'fault',
+      subject: port,
+      ...(holder && { detail: `${holder.name}, pid ${holder.pid}`, command: `kill ${holder.pid}` }),
+    });
+  }
+  return findings;
+}
+
+/** What a real `up` would still do is what has gone missing or stale. */
+function pending({ changes }: UpReport, { checks }: StatusReport, command: string): Finding[] {
+  const fault = (kind: Finding['kind'], subject: string): Finding => ({
+    kind,
+    severity: 'fault',
+    subject,
+    command,
+  });
+  const isDropped = ({ kind, label }: Change): boolean =>
+    kind === 'database' && checks.some((check) => check.label === label && check.state === 'missing');
+  const isOverride = ({ kind }: Change): boolean => kind === 'compose-file';
+  const others = changes.filter((change) => !isDropped(change) && !isOverride(change));
+  return [
+    ...changes.filter(isDropped).map(({ label }) => fault('missing-database', label)),
+    ...(changes.some(isOverride) ? [fault('stale-override', 'compose')] : []),
+    ...(others.length > 0
+      ? [fault('out-of-date', [...new Set(others.map(({ step }) => step))].join(', '))]
+      : []),
+  ];
+}
+
+/** `isCurrent`: the command was typed in this worktree. Otherwise what all worktrees have in common is left out. */
+export async function examineWorktree(
+  root: string,
+  isCurrent: boolean,
+  signal: AbortSignal | undefined,
+): Promise<Finding[]> {
+  const command = isCurrent ? 'wt-env up' : `wt-env up ${shellQuote(root)}`;
+  const live = await status({ cwd: root, signal });
+  const isUnprovisioned = live.worktree?.state === 'unprovisioned';
+  const unprovisioned: Finding = {
+    kind: 'unprovisioned',
+    severity: isCurrent ? 'fault' : 'note',
+    subject: root,
+    command,
+  };
+  if (isUnprovisioned && !isCurrent) return [unprovisioned];
+  const plan = await reportOf(up({ cwd: root, dryRun: true, signal }));
+  const notices = [...plan.shared, ...plan.warnings].filter(
+    ({ kind }) => isCurrent || kind === 'edited-by-hand',
+  );
+  return [
+    ...plan.failures.map(fromProblem),
+    ...(isUnprovisioned ? [unprovisioned] : pending(plan, live, command)),
+    ...(await strangers(root, live)),
+    ...notices.map(fromNotice),
+  ];
+}

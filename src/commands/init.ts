@@ -1,0 +1,70 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CONFIG_FILE } from '../config/load-config.ts';
+import { includesFor, starterConfig, templatesFor } from '../plan/starter-config.ts';
+import { UsageError } from '../shared/errors.ts';
+import { type InitReport, TEMPLATES, type TemplateName } from '../shared/setup-reports.ts';
+import { lstatIfPresent } from '../system/files.ts';
+import { packagedFile } from '../system/packaged-file.ts';
+import { installHooks } from './hook.ts';
+import { openCheckout } from './support/checkout.ts';
+import type { CommonOptions } from './support/options.ts';
+import { preview } from './support/preview.ts';
+import { describeDetected } from './support/previewed-needs.ts';
+import { usedHosts } from './support/used-hosts.ts';
+
+export interface InitOptions extends CommonOptions {
+  /** In place of the stacks that are detected. */
+  template?: TemplateName | undefined;
+  /** Installs the hooks of the hosts that the repository uses. */
+  hooks?: boolean | undefined;
+}
+
+const SCHEMA_FILE = 'worktree.env.schema.json';
+const INSTALLED_SCHEMA = `./node_modules/wt-env/${SCHEMA_FILE}`;
+
+/** Gives the paths that it created. Whatever is there stays, even a link to nowhere. */
+function createFiles(root: string, files: Record<string, string>): string[] {
+  const absent = Object.entries(files).filter(([path]) => !lstatIfPresent(join(root, path)));
+  for (const [path, text] of absent) writeFileSync(join(root, path), text, { flag: 'wx' });
+  return absent.map(([path]) => path);
+}
+
+/** Reports what a new worktree would get, and writes a commented config unless there is one. */
+export async function init({ cwd, signal, template, hooks = false }: InitOptions = {}): Promise<InitReport> {
+  if (template !== undefined && !TEMPLATES.includes(template))
+    throw new UsageError(`There is no template "${template}".`, {
+      hint: `The templates are ${TEMPLATES.join(', ')}.`,
+    });
+  const checkout = await openCheckout(cwd);
+  const { root } = checkout;
+  const previewed = await preview(checkout, signal);
+  const { tracked, facts } = previewed.survey;
+  const detected = describeDetected(previewed);
+  const templates = template ? [template] : templatesFor(detected, tracked.checkedOut);
+
+  // The schema is the project's own copy: a path into a global install would be wrong for colleagues.
+  const isDependency = existsSync(join(root, INSTALLED_SCHEMA));
+  const config = starterConfig(
+    isDependency ? INSTALLED_SCHEMA : `./${SCHEMA_FILE}`,
+    detected,
+    includesFor(previewed.ignored, detected.envFiles, facts.config.include !== undefined),
+    templates.map((name) => packagedFile(`templates/stacks/${name}.yaml`)),
+  );
+  const files = { [CONFIG_FILE]: config, ...(!isDependency && { [SCHEMA_FILE]: packagedFile(SCHEMA_FILE) }) };
+  // First, because a host's file that cannot be edited stops it before any change.
+  const changes = hooks && checkout.commonDir ? (await installHooks({ cwd: root })).hooks : [];
+  const written = facts.config.file === undefined ? createFiles(root, files) : [];
+  return {
+    version: 1,
+    file: facts.config.file ?? join(root, CONFIG_FILE),
+    written,
+    templates,
+    detected,
+    hosts: await usedHosts(checkout),
+    hooks: changes,
+    shared: previewed.summary.shared,
+    warnings: previewed.warnings,
+    failures: previewed.failures,
+  };
+}

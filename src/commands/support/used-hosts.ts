@@ -1,0 +1,8 @@
+import type { HookStatus } from '../../shared/hosts.ts';
+import { hookStatus } from '../hook.ts';
+import type { Checkout } from './checkout.ts';
+
+/** Only git's repositories have hosts. */
+export async function usedHosts({ root, commonDir }: Checkout): Promise<HookStatus[]> {
+  return commonDir === undefined ? [] : (await hookStatus({ cwd: root })).filter(({ used }) => used);
+}
