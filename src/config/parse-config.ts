@@ -61,7 +61,7 @@ function settingsOf(document: Document, file: string): unknown {
     },
     // A variable's value is text: 1.10 and 007 must not be read as numbers.
     Scalar(_key, node, ancestors) {
-      if (ancestors[3] === document.get('env', true)) node.value = node.source ?? node.value;
+      if (ancestors[3] && ancestors[3] === document.get('env', true)) node.value = node.source ?? node.value;
     },
   });
   try {

@@ -63,6 +63,14 @@ test('empty files, empty keys and CRLF are read as people mean them', () => {
   ).toEqual({ setup: ['a b'], env: { ID: '007' } });
 });
 
+test('numbers and booleans keep their types', () => {
+  expect(parseConfig('spares: 0\ninstall: false\ncompose: false', 'w.yaml')).toEqual({
+    spares: 0,
+    install: false,
+    compose: false,
+  });
+});
+
 test("the worktree's own config wins, and else the main checkout's applies", async () => {
   const repo = tempRepo({}, { 'worktree.env.yaml': '\uFEFFenv: { FROM: main }' });
   expect((await repo.provision('one')).values('.env.worktree').FROM).toBe('main');

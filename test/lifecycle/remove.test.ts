@@ -101,6 +101,14 @@ describe('rm', () => {
     expect(readdirSync(dirname(folder))).toEqual([]);
   });
 
+  test('an edit that git was told to overlook is recoverable', async () => {
+    const repo = shop();
+    const tree = await made(repo, 'login');
+    tree.git('update-index', '--skip-worktree', 'a.js');
+    tree.write({ 'a.js': 'local' });
+    expect((await repo.json(['rm', 'login'])).recoverable.paths).toEqual(['a.js']);
+  });
+
   test('finishes for a directory that is already gone', async () => {
     const repo = shop();
     const tree = await made(repo, 'login');

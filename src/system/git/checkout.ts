@@ -1,3 +1,5 @@
+import { dirname, join } from 'node:path';
+import { lstatIfPresent } from '../files.ts';
 import { git, splitNul, tryGit } from './run.ts';
 
 /** Set for git hooks that wt-env runs itself, so that its own hook knows there is nothing to do. */
@@ -53,8 +55,19 @@ export async function unregisterWorktree(commonDir: string, path: string): Promi
 export interface WorkingState {
   /** Modified, staged or untracked. */
   unsaved: string[];
-  /** A wholly ignored directory is one entry, `name/`. */
+  /** What git does not look at. A wholly ignored directory is one entry, `name/`. */
   ignored: string[];
+}
+
+/** Tracked files whose edits `git status` hides, because of `--assume-unchanged` or `--skip-worktree`. */
+async function listUnwatched(root: string): Promise<string[]> {
+  const entries = splitNul(await git(root, ['ls-files', '-z', '-v']));
+  const paths = entries.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
+  // A sparse checkout marks every file that it leaves out.
+  const present = new Set(
+    [...new Set(paths.map(dirname))].filter((directory) => lstatIfPresent(join(root, directory))),
+  );
+  return paths.filter((path) => present.has(dirname(path)));
 }
 
 export async function readWorkingState(root: string): Promise<WorkingState> {
@@ -66,8 +79,9 @@ export async function readWorkingState(root: string): Promise<WorkingState> {
     '--ignored=matching',
     '--ignore-submodules=none',
   ];
-  const entries = splitNul(await git(root, ['status', ...flags]));
+  const [status, unwatched] = await Promise.all([git(root, ['status', ...flags]), listUnwatched(root)]);
+  const entries = splitNul(status);
   const pathsOf = (ignored: boolean): string[] =>
     entries.filter((entry) => entry.startsWith('!!') === ignored).map((entry) => entry.slice(3));
-  return { unsaved: pathsOf(false), ignored: pathsOf(true) };
+  return { unsaved: pathsOf(false), ignored: [...pathsOf(true), ...unwatched] };
 }
