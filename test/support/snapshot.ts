@@ -21,11 +21,31 @@ export function claimsOf(sandbox) {
   return existsSync(registry) ? JSON.parse(readFileSync(registry, 'utf8')).claims : {};
 }
 
+const listing = (folder, recursive = false) => (existsSync(folder) ? readdirSync(folder, { recursive }).sort() : []);
+
 export function journalsOf(sandbox) {
   const folder = join(sandbox.state, 'journals');
-  const files = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
-  return files.filter((path) => path.includes('/')).map((path) => join(folder, path));
+  return listing(folder, true)
+    .filter((path) => path.includes('/'))
+    .map((path) => join(folder, path));
 }
+
+/** The content of every file that `rm` has set aside. */
+export function recoverableOf(sandbox) {
+  const folder = join(sandbox.state, 'removed');
+  return listing(folder, true)
+    .map((path) => join(folder, path))
+    .filter((path) => lstatSync(path).isFile())
+    .map((path) => readFileSync(path, 'utf8'));
+}
+
+export const trashOf = (repo) => listing(repo.file('.git/wt-env/trash'));
+
+/** Half-written files and locks in the folders that every worktree shares. */
+const litterOf = (repo) =>
+  [repo.sandbox.state, ...['.git', '.git/info', '.git/wt-env'].map((path) => repo.file(path))].flatMap((folder) =>
+    listing(folder).filter((name) => /\.(\d+|tmp|lock)$/.test(name)),
+  );
 
 export const worktreesOf = (repo) =>
   [...repo.git('worktree', 'list', '--porcelain', '-z').matchAll(/(?:^|\0)worktree ([^\0]*)/g)].map(
@@ -49,12 +69,11 @@ export async function snapshot(repo, servers = {}) {
         .replace(/\n?extensions\.worktreeconfig=true/, '')
         .replace('repositoryformatversion=1', 'repositoryformatversion=0'),
       exclude: repo.read('.git/info/exclude'),
-      marks: existsSync(admin)
-        ? readdirSync(admin, { recursive: true }).filter((path) => path.includes('/wt-env'))
-        : [],
+      marks: listing(admin, true).filter((path) => path.includes('/wt-env')),
     },
     claims: claimsOf(repo.sandbox),
     journals: journalsOf(repo.sandbox),
+    litter: litterOf(repo),
     ...Object.fromEntries(
       await Promise.all(Object.entries(servers).map(async ([name, describe]) => [name, await describe()])),
     ),
