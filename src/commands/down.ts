@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { Journal, listJournalIds, listRepositoryIds } from '../engine/journal.ts';
 import { forgetWorktree } from '../engine/teardown.ts';
 import { completed, type DownReport, type Outcome } from '../shared/reports.ts';
-import { lstatIfPresent } from '../system/files.ts';
+import { lstatIfPresent, realPath } from '../system/files.ts';
 import { type Checkout, openCheckout } from './support/checkout.ts';
 import { openJournal, withCheckoutLock } from './support/open-journal.ts';
 import type { CommonOptions } from './support/options.ts';
@@ -39,12 +39,18 @@ export async function downLocked(
     return nothingToDo(options.dryRun);
   }
   const record = { ...journal.worktree, root, adminDir, commonDir };
+  journal.beginTeardown();
   if (!options.dryRun) journal.locate(record);
   const mayRunCommands = async (): Promise<boolean> =>
     !options.unattended ||
     isTrusted(checkout, await findSource(checkout, undefined, record), record.repositoryId);
   return {
-    ...(await takeDown(journal, { ...options, present: true, removing, mayRunCommands })),
+    ...(await takeDown(options.dryRun ? journal.seenAt(record) : journal, {
+      ...options,
+      present: true,
+      removing,
+      mayRunCommands,
+    })),
     path: root,
   };
 }
@@ -54,18 +60,15 @@ export async function downVanished(path: string, options: DownOptions): Promise<
   const outcomes: Outcome[] = [];
   for (const repositoryId of listRepositoryIds()) {
     for (const id of listJournalIds(repositoryId).filter(
-      (candidate) => Journal.lastSeenAt(repositoryId, candidate) === path,
+      (candidate) => Journal.lastSeen(repositoryId, candidate)?.root === path,
     )) {
-      outcomes.push(
-        ...[
-          (await reclaim(
-            { repositoryId, id },
-            undefined,
-            (absence) => absence !== 'no-repository',
-            options,
-          )) ?? [],
-        ].flat(),
+      const outcome = await reclaim(
+        { repositoryId, id },
+        undefined,
+        (absence) => absence !== 'no-repository',
+        options,
       );
+      if (outcome) outcomes.push(outcome);
     }
   }
   return {
@@ -80,7 +83,7 @@ export async function downVanished(path: string, options: DownOptions): Promise<
 /** Undoes `up`, from the journal alone, and leaves the worktree. Throws `IncompleteError` when something stays. */
 export async function down(options: DownOptions = {}): Promise<DownReport> {
   const path = resolve(options.cwd ?? '.');
-  if (!lstatIfPresent(path)) return completed(await downVanished(path, options));
+  if (!lstatIfPresent(path)) return completed(await downVanished(realPath(path), options));
   const checkout = await openCheckout(path);
   if (checkout.role === 'main' || checkout.role === 'bare') return nothingToDo(options.dryRun);
   return completed(await withCheckoutLock(checkout, options, () => downLocked(checkout, options, false)));

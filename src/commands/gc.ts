@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Journal, listJournalIds, listRepositoryIds } from '../engine/journal.ts';
+import { restoreLostState } from '../engine/restore.ts';
 import { Locator } from '../engine/whereabouts.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import { type Absence, completed, type GcReport } from '../shared/reports.ts';
@@ -12,6 +13,7 @@ import { findCheckout } from './support/checkout.ts';
 import type { CommonOptions } from './support/options.ts';
 import { absenceOf, type Here, reclaim } from './support/reclaim.ts';
 import { repositoryOf } from './support/repository.ts';
+import { sweepExcludes } from './support/sweep.ts';
 
 export interface GcOptions extends CommonOptions {
   dryRun?: boolean | undefined;
@@ -64,6 +66,7 @@ export async function gc(options: GcOptions = {}): Promise<GcReport> {
     const { message, hint } = asWtEnvError(error);
     report.failures.push({ message, hint });
   };
+  if (checkout && !dryRun) await restoreLostState(checkout.repositoryDir).catch(noteFailure);
   for (const repositoryId of listRepositoryIds()) {
     for (const id of listJournalIds(repositoryId))
       await collect(repositoryId, id, here, options, report).catch(noteFailure);
@@ -74,6 +77,7 @@ export async function gc(options: GcOptions = {}): Promise<GcReport> {
   if (dryRun) return completed(report);
   for (const folder of expired) await rm(folder, { recursive: true, force: true }).catch(noteFailure);
   await sweepUnswept().catch(noteFailure);
+  if (checkout?.commonDir) await sweepExcludes(checkout.commonDir).catch(noteFailure);
   if (checkout)
     deleteInBackground(
       listTrash(checkout.repositoryDir, [dirname(checkout.root), `${checkout.root}.worktrees`]),

@@ -1,7 +1,7 @@
 import { renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
-import { WtEnvError } from '../shared/errors.ts';
+import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { applyEdits, envBytes, readEnvText, undoEdits } from '../system/env-text.ts';
 import {
   containedPath,
@@ -11,7 +11,6 @@ import {
   lstatIfPresent,
   ownPath,
   readText,
-  writeAtomic,
 } from '../system/files.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
@@ -33,11 +32,21 @@ export function readKeptEnvFiles(adminDir: string): Record<string, EnvFileEffect
 function setKept(adminDir: string, path: string, effect: EnvFileEffect | undefined): void {
   const kept = JSON.stringify({ ...readKeptEnvFiles(adminDir), [path]: effect });
   if (kept === '{}') rmSync(keptFile(adminDir), { force: true });
-  else writeAtomic(keptFile(adminDir), kept, OWNER_ONLY);
+  else landFile(keptFile(adminDir), kept, OWNER_ONLY);
 }
 
 const rewrite = (text: string, effect: EnvFileEffect): string =>
   applyEdits(undoEdits(text, knownEdits(effect)), effect.edits);
+
+/** A file that has outgrown the limit, or is text no more, is certainly not as we left it. */
+function textIfReadable(path: string): string | undefined {
+  try {
+    return readEnvText(path);
+  } catch (error) {
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
+}
 
 export const envFile: EffectKind<EnvFileEffect, null> = {
   livesIn: 'worktree',
@@ -63,8 +72,12 @@ export const envFile: EffectKind<EnvFileEffect, null> = {
     if (path === undefined) return;
     rmSync(landingPath(path), { force: true });
     const stats = lstatIfPresent(path);
-    const text = stats?.isFile() ? readEnvText(path) : undefined;
-    if (stats === undefined || text === undefined) return;
+    if (!stats?.isFile()) return setKept(adminDir, effect.path, undefined);
+    const text = textIfReadable(path);
+    if (text === undefined) {
+      notify({ kind: 'kept-file', subject: effect.path });
+      return setKept(adminDir, effect.path, effect);
+    }
     const original = undoEdits(text, knownEdits(effect));
     const { origin } = effect;
     const edited = digest(original) !== (effect.baseline ?? digest(HEADER));

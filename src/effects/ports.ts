@@ -1,6 +1,6 @@
 import { WtEnvError } from '../shared/errors.ts';
 import { type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../system/registry.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
+import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 export interface PortRange {
   first: number;
@@ -58,15 +58,32 @@ function claimIndex(claims: Claims, prefix: string, owner: string, path: string)
   return index;
 }
 
+/** Enters what a journal remembers into a registry that has lost it. */
+export function claimAgain(
+  claims: Claims,
+  { ports, index }: Allocation,
+  { id: owner, repositoryId, root: path }: Pick<EffectContext, 'id' | 'repositoryId' | 'root'>,
+): void {
+  const held = Object.entries(ports).map(([purpose, port]) => [purpose, `port/${port}`] as const);
+  for (const [purpose, name] of [...held, ['index', `index/${repositoryId}/${index}`] as const])
+    if (!claims.has(name)) claims.set(name, { owner, purpose, path });
+}
+
 export const ports: EffectKind<PortsEffect, Allocation> = {
   livesIn: 'machine',
   async apply({ wanted, avoid }, { id, repositoryId, root }, earlier) {
     const { firstFreePort } = await import('../system/free-ports.ts');
     return updateClaims(async (claims) => {
       const held = heldBy(claims, id, 'port/');
-      const isOpen = (port: number): boolean => !claims.has(`port/${port}`) && !avoid.includes(port);
+      const avoided = new Set(avoid);
+      const isOpen = (port: number): boolean => !claims.has(`port/${port}`) && !avoided.has(port);
+      // Each want takes up the search where the last one in its pool stopped.
+      const searches = new Map<string, Generator<number>>();
       function* open(pool: PortRange | undefined): Generator<number> {
-        for (const port of candidatesIn(pool, id)) if (isOpen(port)) yield port;
+        const search = searches.get(`${pool?.first}-${pool?.last}`) ?? candidatesIn(pool, id);
+        searches.set(`${pool?.first}-${pool?.last}`, search);
+        for (let next = search.next(); !next.done; next = search.next())
+          if (isOpen(next.value)) yield next.value;
       }
       const allocated = { ...earlier?.result?.ports };
       for (const want of wanted) {

@@ -30,6 +30,19 @@ function placesOf({ adminDir, commonDir = '' }: EffectContext) {
   };
 }
 
+const INCLUDE = /^\[includeIf "gitdir:\.\/(worktrees\/[^"\\]+)"\]\n\tpath = "?\1\/wt-env\/gitconfig/gm;
+
+/** Removes the includes that no journal leads to any more, of worktrees that are gone. */
+export function sweepPrivateExcludes(commonDir: string): Promise<void> {
+  const config = join(commonDir, 'config');
+  return withRepositoryLock(commonDir, async () => {
+    for (const [, gitDir = ''] of readText(config)?.matchAll(INCLUDE) ?? []) {
+      if (!lstatIfPresent(join(commonDir, gitDir, 'wt-env/gitconfig')))
+        await removeConfigSection(config, `includeIf.gitdir:./${gitDir}`);
+    }
+  });
+}
+
 export const privateExclude: EffectKind<PrivateExcludeEffect, string> = {
   livesIn: 'machine',
   async apply({ paths }, context) {

@@ -1,9 +1,18 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { lstatIfPresent, readBytes, writeAtomic } from '../system/files.ts';
+import {
+  LANDING_PATTERN,
+  landFile,
+  landingPath,
+  lstatIfPresent,
+  readBytes,
+  readText,
+  realPath,
+} from '../system/files.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
 import { literalPattern } from '../system/git/run.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
+import { listAdminDirs, readWorktreeId } from '../system/identity.ts';
+import type { BaseEffect, EffectKind } from './effect.ts';
 
 /**
  * Lines in `info/exclude`, which every worktree reads: only for files that nobody commits anywhere.
@@ -14,43 +23,85 @@ export interface SharedExcludeEffect extends BaseEffect {
   paths: string[];
 }
 
-const excludeFile = (commonDir: string): string => join(commonDir, 'info/exclude');
+interface Block {
+  id: string;
+  paths: string[];
+}
+
+const BLOCK = /# wt-env (\w+) begins\r?\n[\s\S]*?# wt-env \1 ends\r?\n?/g;
+
+const excludeFile = (commonDir: string): string => realPath(join(commonDir, 'info/exclude'));
 const readExcludes = (commonDir: string): string =>
   readBytes(excludeFile(commonDir))?.toString('latin1') ?? '';
 
-function blockFor({ paths }: SharedExcludeEffect, id: string): string {
-  const block = [`# wt-env ${id} begins`, ...paths.map(literalPattern), `# wt-env ${id} ends`, ''].join('\n');
-  return Buffer.from(block).toString('latin1');
+/** Names the block that `down` left for edited files, which outlives the journal. */
+const keptFile = (adminDir: string): string => join(adminDir, 'kept-exclude.json');
+const readKept = (adminDir: string): Block | undefined =>
+  JSON.parse(readText(keptFile(adminDir)) ?? 'null') ?? undefined;
+
+function textOf({ id, paths }: Block): string {
+  // A crash can leave a half-written env file, which `git add -A` must not pick up.
+  const lines = [
+    `# wt-env ${id} begins`,
+    ...paths.map(literalPattern),
+    LANDING_PATTERN,
+    `# wt-env ${id} ends`,
+    '',
+  ];
+  return paths.length > 0 ? Buffer.from(lines.join('\n')).toString('latin1') : '';
 }
 
-async function setBlock(block: string, { id, commonDir }: EffectContext): Promise<void> {
+/** `chooseStale` is called under the lock. */
+async function replaceBlocks(
+  commonDir: string | undefined,
+  chooseStale: () => (id: string) => boolean,
+  block = '',
+): Promise<void> {
   if (commonDir === undefined || !lstatIfPresent(commonDir)) return;
   await withRepositoryLock(commonDir, () => {
+    const file = excludeFile(commonDir);
     const before = readExcludes(commonDir);
-    const others = before.replace(
-      new RegExp(`# wt-env ${id} begins\\r?\\n[^]*?# wt-env ${id} ends\\r?\\n?`),
-      '',
-    );
+    const isStale = chooseStale();
+    const others = before.replace(BLOCK, (text, id: string) => (isStale(id) ? '' : text));
     // At the top, the block needs no line break from the user's text, and yields to their negations.
     const after = others.replace(/^(\xEF\xBB\xBF)?/, (byteOrderMark) => byteOrderMark + block);
-    if (after === before) return;
-    mkdirSync(dirname(excludeFile(commonDir)), { recursive: true });
-    writeAtomic(excludeFile(commonDir), Buffer.from(after, 'latin1'));
+    if (after === before) return rmSync(landingPath(file), { force: true });
+    mkdirSync(dirname(file), { recursive: true });
+    landFile(file, Buffer.from(after, 'latin1'), statSync(file, { throwIfNoEntry: false })?.mode ?? 0o644);
+  });
+}
+
+/** Removes the blocks that no journal leads to any more, of worktrees that are gone. */
+export function sweepSharedExcludes(commonDir: string): Promise<void> {
+  return replaceBlocks(commonDir, () => {
+    const adminDirs = [join(commonDir, 'wt-env'), ...listAdminDirs(commonDir)];
+    const living = new Set(
+      adminDirs.flatMap((adminDir) => [readWorktreeId(adminDir), readKept(adminDir)?.id]),
+    );
+    return (id) => !living.has(id);
   });
 }
 
 export const sharedExclude: EffectKind<SharedExcludeEffect, null> = {
   livesIn: 'machine',
-  async apply(effect, context) {
-    await setBlock(blockFor(effect, context.id), context);
+  async apply({ paths }, { id, commonDir }) {
+    await replaceBlocks(commonDir, () => (owner) => owner === id, textOf({ id, paths }));
     return null;
   },
-  inspect: (effect, _result, { id, commonDir = '' }) =>
-    readExcludes(commonDir).includes(blockFor(effect, id)),
-  async revert({ effect }, context) {
+  inspect: ({ paths }, _result, { id, commonDir = '' }) =>
+    readExcludes(commonDir).includes(textOf({ id, paths })),
+  async revert({ effect }, { id, root, adminDir, commonDir, present, removing }) {
+    const earlier = present ? readKept(adminDir) : undefined;
     // A generated file that stays for its hand edits still holds passwords.
-    const stays = (path: string): boolean =>
-      context.present && !context.removing && lstatIfPresent(join(context.root, path)) !== undefined;
-    if (!effect.paths.some(stays)) await setBlock('', context);
+    const paths = [...new Set([...(earlier?.paths ?? []), ...effect.paths])].filter(
+      (path) => present && !removing && lstatIfPresent(join(root, path)),
+    );
+    await replaceBlocks(
+      commonDir,
+      () => (owner) => owner === id || owner === earlier?.id,
+      textOf({ id, paths }),
+    );
+    if (paths.length > 0) landFile(keptFile(adminDir), JSON.stringify({ id, paths }), 0o600);
+    else if (earlier) rmSync(keptFile(adminDir));
   },
 };

@@ -1,9 +1,11 @@
 import { appendFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { open } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Effect, EffectOf } from '../effects/types.ts';
-import { landFile, landingPath, listIfPresent, readText } from '../system/files.ts';
-import { isId } from '../system/identity.ts';
+import { errorCode } from '../shared/errors.ts';
+import { landFile, landingPath, listIfPresent, lstatIfPresent, readBytes } from '../system/files.ts';
+import { isId, repositoryIdFile, worktreeIdFile } from '../system/identity.ts';
 import { statePath, withPrivateParent } from '../system/state.ts';
 import {
   type Entry,
@@ -24,6 +26,8 @@ export const journalPath = (repositoryId: string, id: string): string =>
   statePath('journals', repositoryId, id + ENDING);
 const backupPath = (adminDir: string): string => join(adminDir, `journal${ENDING}`);
 
+export const journalLock = (id: string): string => `worktree-${id}`;
+
 export const listRepositoryIds = (): string[] => listIfPresent(statePath('journals')).filter(isId);
 
 export function listJournalIds(repositoryId: string): string[] {
@@ -38,6 +42,7 @@ export const isSameJson = (a: unknown, b: unknown): boolean =>
 /** One worktree's write-ahead log. Whoever writes to it holds the worktree's lock. */
 export class Journal {
   private changed = false;
+  private isEnding = false;
 
   private constructor(
     private readonly content: JournalContent,
@@ -52,7 +57,7 @@ export class Journal {
 
   static open(repositoryId: string, id: string): Journal | undefined {
     const path = journalPath(repositoryId, id);
-    const text = readText(path);
+    const text = readBytes(path)?.toString();
     if (text === undefined) return undefined;
     const content = parseJournal(text, path);
     return new Journal(content, text.endsWith('\n') ? content.lineCount : 0);
@@ -65,9 +70,9 @@ export class Journal {
   }
 
   /** A damaged journal has no known place; `gc` and `doctor` report it. */
-  static lastSeenAt(repositoryId: string, id: string): string | undefined {
+  static lastSeen(repositoryId: string, id: string): WorktreeRecord | undefined {
     try {
-      return Journal.open(repositoryId, id)?.worktree.root;
+      return Journal.open(repositoryId, id)?.worktree;
     } catch {
       return undefined;
     }
@@ -75,7 +80,7 @@ export class Journal {
 
   /** The copy that the worktree keeps, for when the state directory has been lost. */
   static openBackup(adminDir: string, id: string): Journal | undefined {
-    const text = readText(backupPath(adminDir));
+    const text = readBytes(backupPath(adminDir))?.toString();
     const content = text === undefined ? undefined : parseJournal(text, backupPath(adminDir));
     return content?.worktree.id === id ? new Journal(content, 0) : undefined;
   }
@@ -117,8 +122,22 @@ export class Journal {
       this.write([{ format: JOURNAL_FORMAT, worktree }]);
   }
 
+  /** From here on a full disk stops no write: teardown is how space is freed, and every revert can be repeated. */
+  beginTeardown(): void {
+    this.isEnding = true;
+  }
+
   write(lines: JournalLine[]): void {
     if (lines.length === 0) return;
+    try {
+      this.append(lines);
+    } catch (error) {
+      if (!this.isEnding || !['ENOSPC', 'EDQUOT'].includes(errorCode(error) ?? '')) throw error;
+    }
+    for (const line of lines) replay(this.content, line);
+  }
+
+  private append(lines: JournalLine[]): void {
     if (this.lineCount === 0) this.compact();
     const lineCount = this.lineCount + lines.length;
     // If the disk fills halfway through a line, the next write must not build on it.
@@ -126,12 +145,27 @@ export class Journal {
     appendFileSync(this.path, serialize(lines), { mode: OWNER_ONLY });
     this.lineCount = lineCount;
     this.changed = true;
-    for (const line of lines) replay(this.content, line);
+  }
+
+  /** Makes what is written so far survive a power cut, with the ids that lead to it. */
+  async flush(): Promise<void> {
+    const { adminDir, repositoryDir } = this.worktree;
+    const files = [this.path, worktreeIdFile(adminDir), repositoryIdFile(repositoryDir)];
+    const paths = [...files, ...files.map(dirname)].filter((path) => lstatIfPresent(path));
+    await Promise.all(
+      paths.map(async (path) => {
+        const handle = await open(path);
+        // Some filesystems, such as WSL's for Windows drives, cannot flush a directory.
+        await handle.sync().catch(() => {});
+        await handle.close();
+      }),
+    );
   }
 
   private compact(): void {
     const lines = linesOf(this.content);
-    landFile(withPrivateParent(this.path), serialize(lines), OWNER_ONLY);
+    // A power cut must not put an empty file in place of one that was flushed.
+    landFile(withPrivateParent(this.path), serialize(lines), OWNER_ONLY, { flush: lines.length > 1 });
     this.lineCount = lines.length;
   }
 

@@ -125,8 +125,11 @@ export class Run {
     this.options.signal?.throwIfAborted();
     if (earlier && !earlier.done) await this.clearLeftovers(effect.step);
     try {
+      // Servers keep their data through a power cut, so the line that leads teardown to it must too.
+      if (effect.kind === 'database') await this.journal.flush();
       const result = await kindOf(effect).apply(effect, this.contextFor(effect.step), earlier);
       this.journal.write([{ done: effect.key, result }]);
+      if (effect.kind === 'compose-project') await this.journal.flush();
       this.record('apply', effect);
     } catch (error) {
       const result = (error as { partialResult?: unknown }).partialResult;
@@ -212,13 +215,14 @@ export class Run {
       .filter(({ key }) => !this.planned.has(key));
   }
 
-  async revert(effect: Effect): Promise<boolean> {
+  /** With `isOurs` false the effect only leaves the journal, and what it made stays. */
+  async revert(effect: Effect, isOurs = true): Promise<boolean> {
     const entry = this.journal.entries.get(effect.key);
     const kind = kindOf(effect);
     const undo = async (): Promise<boolean> => {
       this.options.signal?.throwIfAborted();
       this.journal.setNote('ready', false);
-      if (entry && (kind.livesIn === 'machine' || this.options.present))
+      if (entry && isOurs && (kind.livesIn === 'machine' || this.options.present))
         await kind.revert(entry, this.contextFor(effect.step));
       this.journal.write([{ reverted: effect.key }]);
       return true;

@@ -1,27 +1,43 @@
 import { rmSync } from 'node:fs';
-import { isClaim } from '../effects/kinds.ts';
+import { join } from 'node:path';
+import { EFFECT_KINDS, isClaim } from '../effects/kinds.ts';
 import type { Effect } from '../effects/types.ts';
-import { removeEmptyDirectories } from '../system/files.ts';
+import { WtEnvError } from '../shared/errors.ts';
+import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { worktreeIdFile } from '../system/identity.ts';
+import type { Journal } from './journal.ts';
 import type { Run } from './run.ts';
 
-/** Reverts every recorded effect, newest first. The journal goes only when nothing is left in it. */
-export async function revertAll(run: Run): Promise<void> {
+/** Half a teardown could release a port that something unknown still uses. */
+export function refuseUnknownEffects({ entries, worktree }: Journal): void {
+  const unknown = [...entries.values()].find(({ effect }) => !EFFECT_KINDS.includes(effect.kind));
+  if (!unknown) return;
+  throw new WtEnvError(`${worktree.root} has a ${unknown.effect.kind}, which a newer wt-env made.`, {
+    hint: 'Upgrade wt-env.',
+  });
+}
+
+/**
+ * Reverts every recorded effect, newest first. The journal goes only when nothing is left in it.
+ * A file of ours that has since come to be `tracked` is the user's.
+ */
+export async function revertAll(run: Run, tracked: ReadonlySet<string>): Promise<void> {
   const effects = [...run.journal.entries.values()].map(({ effect }) => effect).reverse();
   const revertEach = async (list: Effect[]): Promise<void> => {
-    for (const effect of list) await run.revert(effect);
+    for (const effect of list)
+      await run.revert(effect, !('path' in effect && tracked.has(effect.path ?? '')));
   };
   // Servers answer slowly and do not depend on the files, so they work while the files are reverted.
   const isOnServer = (effect: Effect): boolean =>
     effect.kind === 'database' && effect.source.engine !== 'sqlite';
-  // A file must be gone before git may see its name again.
-  const isExclude = ({ kind }: Effect): boolean => kind.endsWith('-exclude');
+  // A file must be gone before its directory can go, and before git may see its name again.
+  const isRoom = ({ kind }: Effect): boolean => kind === 'directory' || kind.endsWith('-exclude');
   await Promise.all([
     ...effects.filter(isOnServer).map((effect) => run.revert(effect)),
-    revertEach(effects.filter((effect) => !isOnServer(effect) && !isClaim(effect) && !isExclude(effect))),
+    revertEach(effects.filter((effect) => !isOnServer(effect) && !isClaim(effect) && !isRoom(effect))),
   ]);
   if (run.unfinished) return;
-  await revertEach([...effects.filter(isExclude), ...effects.filter(isClaim)]);
+  await revertEach([...effects.filter(isRoom), ...effects.filter(isClaim)]);
   if (run.unfinished || run.options.dryRun) return;
 
   const { present } = run.options;
@@ -31,7 +47,20 @@ export async function revertAll(run: Run): Promise<void> {
   if (present) forgetWorktree(adminDir);
 }
 
+/** The endings of files that a killed write leaves: write-file-atomic's, `landFile`'s and git's. */
+const HALF_WRITTEN = /\.(?:\d+|tmp|lock)$/;
+
+function tidy(folder: string): void {
+  for (const name of listIfPresent(folder)) {
+    const path = join(folder, name);
+    if (HALF_WRITTEN.test(name)) rmSync(path, { force: true });
+    // A clone's trash lies here too, and is not ours to walk.
+    else if (name !== 'trash' && lstatIfPresent(path)?.isDirectory()) tidy(path);
+  }
+  removeEmptyDirectories([folder]);
+}
+
 export function forgetWorktree(adminDir: string): void {
   rmSync(worktreeIdFile(adminDir), { force: true });
-  removeEmptyDirectories([adminDir]);
+  tidy(adminDir);
 }

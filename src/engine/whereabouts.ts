@@ -1,11 +1,15 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Absence } from '../shared/reports.ts';
-import { listIfPresent, lstatIfPresent, readText } from '../system/files.ts';
+import { lstatIfPresent, readText } from '../system/files.ts';
 import { linkedGitDir } from '../system/git/worktrees.ts';
-import { readRepositoryId, readWorktreeId } from '../system/identity.ts';
+import { listAdminDirs, readRepositoryId, readWorktreeId } from '../system/identity.ts';
 import type { WorktreeRecord } from './journal-format.ts';
 
 export type Whereabouts = { present: WorktreeRecord } | { absent: Absence };
+
+/** Where git believes the worktree of this git directory to be. */
+export const registeredRoot = (gitDir: string): string =>
+  dirname(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.replace(/\n$/, '') ?? ''));
 
 /** Finds worktrees by the ids in git's own admin directories. A failure to read them throws. */
 export class Locator {
@@ -15,14 +19,9 @@ export class Locator {
   constructor(private readonly here?: { repositoryId: string; repositoryDir: string }) {}
 
   private adminDirsOf(commonDir: string): Map<string, string> {
-    const folder = join(commonDir, 'worktrees');
     const scan =
       this.scans.get(commonDir) ??
-      new Map(
-        listIfPresent(folder)
-          .map((name) => join(folder, name, 'wt-env'))
-          .map((adminDir) => [readWorktreeId(adminDir) ?? '', adminDir]),
-      );
+      new Map(listAdminDirs(commonDir).map((adminDir) => [readWorktreeId(adminDir) ?? '', adminDir]));
     this.scans.set(commonDir, scan);
     return scan;
   }
@@ -48,7 +47,7 @@ export class Locator {
     if (adminDir === undefined) return { absent: isAtHome ? 'forgotten' : 'no-repository' };
 
     const gitDir = dirname(adminDir);
-    const root = dirname(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.replace(/\n$/, '') ?? ''));
+    const root = registeredRoot(gitDir);
     const pointer = linkedGitDir(root);
     if (pointer && readWorktreeId(join(pointer, 'wt-env')) === id)
       return { present: { ...record, root, adminDir, repositoryDir, commonDir } };

@@ -26,9 +26,9 @@ const QUOTED = ["'", '"', '`']
   .map((quote) => String.raw`${quote}(?:\\${quote}|[^${quote}])*${quote}`)
   .join('|');
 const ASSIGNMENT = new RegExp(
-  String.raw`^(?:\xEF\xBB\xBF)?${BLANK}*(?:export${BLANK}+)?([\w.-]+)(?:${BLANK}*=|:(?=[ \t]))(${BLANK}*)` +
+  String.raw`^(?:\xEF\xBB\xBF)?${BLANK}*(?:export${BLANK}+)?([\w.-]+)(?:${BLANK}*=|:[ \t])(${BLANK}*)` +
     `(?:(${QUOTED})(?=${BLANK}*(?:#|$))|(.*))`,
-  'dgm',
+  'gm',
 );
 const TRAILING_BLANKS = new RegExp(`(?<!${BLANK})${BLANK}+$`);
 
@@ -41,10 +41,11 @@ function withoutComment(rest: string): string {
 
 /** dotenv's grammar, with the positions that an edit needs and that its parser does not give. */
 export function parseAssignments(text: string): Assignment[] {
-  return [...text.matchAll(ASSIGNMENT)].map((match) => {
-    const [, name = '', , quoted, rest = ''] = match;
+  return Array.from(text.matchAll(ASSIGNMENT), (match) => {
+    const [whole, name = '', blanks = '', quoted, rest = ''] = match;
     const written = quoted ?? withoutComment(rest);
-    const valueStart = match.indices?.[2]?.[1] ?? 0;
+    // The blanks after an empty value belong to its comment, which needs them.
+    const valueStart = match.index + whole.length - (quoted ?? rest).length - (written ? 0 : blanks.length);
     const raw = envBytes(written).toString();
     return { name, raw, lineStart: match.index, valueStart, valueEnd: valueStart + written.length };
   });
@@ -57,14 +58,14 @@ export function matchEdits(
   side: 'from' | 'to',
 ): Map<Assignment, EnvEdit> {
   const waiting = new Map<string, EnvEdit[]>();
-  for (const edit of edits.filter((candidate) => candidate[side] !== null)) {
+  for (const edit of edits.filter((candidate) => candidate[side] !== null).reverse()) {
     const key = `${edit.name}=${edit[side]}`;
-    waiting.set(key, [...(waiting.get(key) ?? []), edit]);
+    if (!waiting.get(key)?.push(edit)) waiting.set(key, [edit]);
   }
   const matches = new Map<Assignment, EnvEdit>();
   for (const assignment of assignments) {
     const queue = waiting.get(`${assignment.name}=${assignment.raw}`) ?? [];
-    const edit = queue.length > 1 ? queue.shift() : queue[0];
+    const edit = queue.length > 1 ? queue.pop() : queue[0];
     if (edit) matches.set(assignment, edit);
   }
   return matches;
@@ -73,12 +74,12 @@ export function matchEdits(
 const lineBreakOf = (text: string): string => text.match(/\r\n|\r|\n/)?.[0] ?? '\n';
 const endsOpen = (text: string): boolean => /[^\r\n]$/.test(text.slice(-1));
 
-/** Gives assignments new values; `null` takes the line out. */
+/** Gives assignments new values; `null` takes the line out, all but a comment that the user has put there. */
 function splice(text: string, changes: [Assignment, string | null][]): string {
   let result = '';
   let position = 0;
   for (const [{ lineStart, valueStart, valueEnd }, value] of changes) {
-    const restOfLine = /.*(?:\r\n|\r|\n)?/y;
+    const restOfLine = /[^#\r\n]*(?:\r\n|\r|\n)?/y;
     restOfLine.lastIndex = valueEnd;
     result +=
       value === null

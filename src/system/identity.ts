@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { digest, readText, writeAtomic } from './files.ts';
+import { WtEnvError } from '../shared/errors.ts';
+import { digest, landFile, listIfPresent, readBytes } from './files.ts';
 import { withLock } from './lock.ts';
 
 const ID_LENGTH = 12;
@@ -13,14 +14,18 @@ export function randomId(): string {
   return Array.from({ length: ID_LENGTH }, () => randomInt(36).toString(36)).join('');
 }
 
+/** A damaged id must not pass for none: a worktree without its id is taken for gone, and loses its data. */
 function readId(file: string): string | undefined {
-  const id = readText(file)?.trim();
-  return id !== undefined && isId(id) ? id : undefined;
+  const id = readBytes(file)?.toString().trim();
+  if (id === undefined || isId(id)) return id;
+  throw new WtEnvError(`${file} is damaged: it holds no id.`, {
+    hint: "Write the id back; it is in the first line of the worktree's journal.jsonl, in its git directory. Or delete the file, which gives up what wt-env made under that id.",
+  });
 }
 
 function writeId(file: string, id: string): string {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeAtomic(file, `${id}\n`);
+  landFile(file, `${id}\n`, 0o644);
   return id;
 }
 
@@ -29,7 +34,11 @@ export const readWorktreeId = (adminDir: string): string | undefined => readId(w
 export const writeWorktreeId = (adminDir: string, id: string): string =>
   writeId(worktreeIdFile(adminDir), id);
 
-const repositoryIdFile = (repositoryDir: string): string => join(repositoryDir, 'repository');
+/** Our folder in each linked worktree's git directory, whether or not it exists. */
+export const listAdminDirs = (commonDir: string): string[] =>
+  listIfPresent(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name, 'wt-env'));
+
+export const repositoryIdFile = (repositoryDir: string): string => join(repositoryDir, 'repository');
 export const readRepositoryId = (repositoryDir: string): string | undefined =>
   readId(repositoryIdFile(repositoryDir));
 

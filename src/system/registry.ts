@@ -1,5 +1,5 @@
 import { WtEnvError } from '../shared/errors.ts';
-import { readText, writeAtomic } from './files.ts';
+import { landFile, lstatIfPresent, readBytes } from './files.ts';
 import { withLock } from './lock.ts';
 import { statePath, withPrivateParent } from './state.ts';
 
@@ -19,6 +19,8 @@ export type Claims = Map<string, Claim>;
 
 const registryPath = (): string => statePath('registry.json');
 
+export const hasRegistry = (): boolean => lstatIfPresent(registryPath()) !== undefined;
+
 function parseRegistry(text: string): { format?: unknown; claims?: Record<string, Claim> } | undefined {
   try {
     return JSON.parse(text);
@@ -29,16 +31,18 @@ function parseRegistry(text: string): { format?: unknown; claims?: Record<string
 
 export function readClaims(): Claims {
   const path = registryPath();
-  const text = readText(path);
+  const text = readBytes(path)?.toString();
   if (text === undefined) return new Map();
   const registry = parseRegistry(text);
-  if (registry?.format === REGISTRY_FORMAT && registry.claims)
-    return new Map(Object.entries(registry.claims));
+  if (registry?.format === REGISTRY_FORMAT && registry.claims) {
+    const claims = Object.entries(registry.claims);
+    if (claims.every(([, claim]) => typeof claim?.owner === 'string')) return new Map(claims);
+  }
   if (Number(registry?.format) > REGISTRY_FORMAT) {
     throw new WtEnvError(`${path} was written by a newer wt-env.`, { hint: 'Upgrade wt-env.' });
   }
   throw new WtEnvError(`The port registry ${path} is damaged.`, {
-    hint: 'Delete it, then run `wt-env up` in each worktree: each claims its old ports again.',
+    hint: 'Delete it, then run the command again: wt-env rebuilds it from the journals.',
   });
 }
 
@@ -48,7 +52,7 @@ export function updateClaims<T>(change: (claims: Claims) => T | Promise<T>): Pro
     const claims = readClaims();
     const result = await change(claims);
     const registry = { format: REGISTRY_FORMAT, claims: Object.fromEntries(claims) };
-    writeAtomic(withPrivateParent(registryPath()), JSON.stringify(registry), 0o600);
+    landFile(withPrivateParent(registryPath()), JSON.stringify(registry), 0o600);
     return result;
   });
 }

@@ -10,16 +10,14 @@ const BESIDE = '.wt-env-trash-';
 export const trashFolder = (repositoryDir: string): string => join(repositoryDir, 'trash');
 
 /** Takes a directory out of its place at once. `deleteInBackground` then frees the space. */
-export function moveToTrash(path: string, repositoryDir: string): string {
+export function moveToTrash(path: string, repositoryDir: string): void {
   const name = randomUUID();
   try {
     mkdirSync(trashFolder(repositoryDir), { recursive: true, mode: 0o700 });
     renameSync(path, join(trashFolder(repositoryDir), name));
-    return join(trashFolder(repositoryDir), name);
   } catch (error) {
     if (errorCode(error) !== 'EXDEV') throw error;
     renameSync(path, join(dirname(path), BESIDE + name));
-    return join(dirname(path), BESIDE + name);
   }
 }
 

@@ -34,7 +34,9 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
       tree.write({ 'notes.txt': note });
       await killAt(inRm, repo, ['rm', 'login']);
       // Once git has let go of the worktree, there is no name left to give to `rm`.
-      const { stderr } = await repo.ok(existsSync(repo.file('.git/worktrees/login')) ? ['rm', 'login'] : ['gc']);
+      const { stderr } = await repo.ok(
+        existsSync(repo.file('.git/worktrees/login')) ? ['rm', 'login'] : ['gc'],
+      );
       await sandbox.settle();
       expect(await look()).toEqual(scene.before);
       expect(recoverableOf(sandbox), stderr).toContain(note);

@@ -15,7 +15,9 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
     const before = await look();
     const inUp = await momentsOf(tree, ['up']);
     const provisioned = outline(await look(), sandbox);
-    expect(journalledKinds(sandbox).sort()).toEqual(EFFECT_KINDS.filter((kind) => !isComposeKind(kind)).sort());
+    expect(journalledKinds(sandbox).sort()).toEqual(
+      EFFECT_KINDS.filter((kind) => !isComposeKind(kind)).sort(),
+    );
     const inDown = await momentsOf(tree, ['down']);
     const up = async () => {
       const { worktree } = await tree.json(['up']);
@@ -33,12 +35,17 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
 
   test('at any moment of up or of down, the same command again finishes it', async () => {
     const scene = await rehearse();
-    await forEachRow([scene.inUp, scene.inDown], scene, rehearse, async ({ tree, up, down }, inUp, inDown) => {
-      await killAt(inUp, tree, ['up']);
-      await up();
-      await killAt(inDown, tree, ['down']);
-      await down();
-    });
+    await forEachRow(
+      [scene.inUp, scene.inDown],
+      scene,
+      rehearse,
+      async ({ tree, up, down }, inUp, inDown) => {
+        await killAt(inUp, tree, ['up']);
+        await up();
+        await killAt(inDown, tree, ['down']);
+        await down();
+      },
+    );
   });
 
   test('at any moment of up, down restores everything', async () => {

@@ -21,7 +21,8 @@ export function claimsOf(sandbox) {
   return existsSync(registry) ? JSON.parse(readFileSync(registry, 'utf8')).claims : {};
 }
 
-const listing = (folder, recursive = false) => (existsSync(folder) ? readdirSync(folder, { recursive }).sort() : []);
+const listing = (folder, recursive = false) =>
+  existsSync(folder) ? readdirSync(folder, { recursive }).sort() : [];
 
 export function journalsOf(sandbox) {
   const folder = join(sandbox.state, 'journals');
@@ -43,8 +44,8 @@ export const trashOf = (repo) => listing(repo.file('.git/wt-env/trash'));
 
 /** Half-written files and locks in the folders that every worktree shares. */
 const litterOf = (repo) =>
-  [repo.sandbox.state, ...['.git', '.git/info', '.git/wt-env'].map((path) => repo.file(path))].flatMap((folder) =>
-    listing(folder).filter((name) => /\.(\d+|tmp|lock)$/.test(name)),
+  [repo.sandbox.state, ...['.git', '.git/info', '.git/wt-env'].map((path) => repo.file(path))].flatMap(
+    (folder) => listing(folder).filter((name) => /\.(\d+|tmp|lock)$/.test(name)),
   );
 
 export const worktreesOf = (repo) =>

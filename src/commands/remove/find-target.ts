@@ -16,7 +16,7 @@ export function findTarget(
 ): GitWorktree | undefined {
   const recordedName = ({ path }: GitWorktree): string | undefined => {
     const id = readWorktreeId(`${linkedGitDir(path)}/wt-env`);
-    return id && Journal.open(readRepositoryId(repositoryDir) ?? '', id)?.worktree.name;
+    return id && Journal.lastSeen(readRepositoryId(repositoryDir) ?? '', id)?.name;
   };
   const path = realPath(resolve(cwd, wanted));
   const readings: ((worktree: GitWorktree) => boolean)[] = [

@@ -38,6 +38,11 @@ export async function refuseLoss(
   const reasons: string[] = [];
   if (locked !== undefined) reasons.push(lockReason(locked));
   if (state.unsaved.length > 0) reasons.push(`it has uncommitted work in ${some(state.unsaved)}`);
+  const garbled = state.ignored.filter(
+    (file) => file.includes('\uFFFD') && !lstatIfPresent(join(path, file)),
+  );
+  if (garbled.length > 0)
+    reasons.push(`${some(garbled)} cannot be kept recoverable, because the name is not UTF-8`);
   if (branch === undefined && head && !(await isHeldElsewhere(commonDir, head))) {
     reasons.push(
       `its detached HEAD has commits that no branch holds; keep them with \`git branch NAME ${head.slice(0, 12)}\``,

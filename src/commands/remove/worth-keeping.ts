@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { lstatIfPresent } from '../../system/files.ts';
+import { ancestorsOf, linkedAncestor, lstatIfPresent } from '../../system/files.ts';
 
 // What an install or a build makes again. A lone ignored file in a tracked `build/` may be a note, and stays.
 const REBUILT_DIRECTORY =
@@ -7,10 +7,20 @@ const REBUILT_DIRECTORY =
 const REBUILT_FILE =
   /(?:\.pyc|\.tsbuildinfo|\.DS_Store|\.eslintcache|next-env\.d\.ts|\.pnp\.[\w.]+|\.yarn\/install-state\.gz)$|(?:^|\/)\.husky\/_\//;
 
-/** Of the ignored files that `down` has left, those that may be somebody's work. */
-export function worthKeeping(root: string, ignored: string[]): string[] {
+/**
+ * What is left in a worktree after `down` and may be somebody's work: `work`, wherever it lies, and the
+ * `ignored` files that nothing makes again.
+ */
+export function worthKeeping(root: string, work: string[], ignored: string[]): string[] {
   const isRebuilt = (path: string): boolean => REBUILT_DIRECTORY.test(path) || REBUILT_FILE.test(path);
-  return ignored.filter(
-    (path) => !isRebuilt(path) && lstatIfPresent(join(root, path))?.isSymbolicLink() === false,
+  // Git still lists a tracked file whose directory has become a link, and what lies there is not the worktree's.
+  const statsOf = (path: string) =>
+    linkedAncestor(root, path) ? undefined : lstatIfPresent(join(root, path));
+  const kept = new Set([
+    ...work.filter(statsOf),
+    ...ignored.filter((path) => !isRebuilt(path) && statsOf(path)?.isSymbolicLink() === false),
+  ]);
+  return [...kept].filter(
+    (path) => !ancestorsOf(path).some((above) => kept.has(above) || kept.has(`${above}/`)),
   );
 }

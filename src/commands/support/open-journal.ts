@@ -1,6 +1,11 @@
-import { Journal } from '../../engine/journal.ts';
-import { digest } from '../../system/files.ts';
-import { readRepositoryId, readWorktreeId } from '../../system/identity.ts';
+import { dirname } from 'node:path';
+import { Journal, journalLock } from '../../engine/journal.ts';
+import { restoreLostState } from '../../engine/restore.ts';
+import { registeredRoot } from '../../engine/whereabouts.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import { digest, realPath } from '../../system/files.ts';
+import { linkedGitDir } from '../../system/git/worktrees.ts';
+import { randomId, readRepositoryId, readWorktreeId } from '../../system/identity.ts';
 import { withLock } from '../../system/lock.ts';
 import type { Checkout } from './checkout.ts';
 import type { CommonOptions } from './options.ts';
@@ -20,17 +25,33 @@ export function withJournalLock<T>(
   { signal, onProgress }: CommonOptions,
   work: () => Promise<T>,
 ): Promise<T> {
-  return withLock(`worktree-${id}`, work, { signal, onWait: () => onProgress?.({ kind: 'waiting' }) });
+  return withLock(journalLock(id), work, { signal, onWait: () => onProgress?.({ kind: 'waiting' }) });
 }
 
-/** The outer lock covers the time in which the checkout has no id yet, or is losing it. */
-export function withCheckoutLock<T>(
-  { adminDir }: Checkout,
-  options: CommonOptions,
-  work: (id: string | undefined) => Promise<T>,
+/** A worktree that was copied with `cp` shares the original's git directory, and so would pass for it. */
+function refuseDouble({ role, root, adminDir }: Checkout): void {
+  if (role !== 'worktree') return;
+  const original = realPath(registeredRoot(dirname(adminDir)));
+  const pointer = original === root ? undefined : linkedGitDir(original);
+  if (pointer === undefined || realPath(pointer) !== dirname(adminDir)) return;
+  throw new WtEnvError(`git does not list ${root} as a worktree: it is a copy of ${original}.`, {
+    hint: 'Run the command there, or make another worktree: wt-env new NAME',
+  });
+}
+
+/**
+ * Gives `work` the checkout's id, or a fresh one if it has none, and holds that id's lock. The outer lock
+ * covers the time in which the checkout has no id yet, or is losing it.
+ */
+export async function withCheckoutLock<T>(
+  checkout: Checkout,
+  options: CommonOptions & { dryRun?: boolean | undefined },
+  work: (id: string) => Promise<T>,
 ): Promise<T> {
-  return withJournalLock(digest(adminDir), options, () => {
-    const id = readWorktreeId(adminDir);
-    return id === undefined ? work(id) : withJournalLock(id, options, () => work(id));
+  refuseDouble(checkout);
+  if (!options.dryRun) await restoreLostState(checkout.repositoryDir);
+  return withJournalLock(digest(checkout.adminDir), options, () => {
+    const id = readWorktreeId(checkout.adminDir) ?? randomId();
+    return withJournalLock(id, options, () => work(id));
   });
 }

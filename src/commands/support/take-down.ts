@@ -1,10 +1,11 @@
 import type { Allocation } from '../../effects/types.ts';
 import type { Journal } from '../../engine/journal.ts';
 import { Run } from '../../engine/run.ts';
-import { revertAll } from '../../engine/teardown.ts';
+import { refuseUnknownEffects, revertAll } from '../../engine/teardown.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import type { Outcome } from '../../shared/reports.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
+import { listTracked } from '../../system/git/files.ts';
 import { stopOwned } from '../../system/owned-processes.ts';
 import { listListeners, listProcesses } from '../../system/process-table.ts';
 import { runProjectCommand } from '../../system/project-command.ts';
@@ -30,6 +31,8 @@ async function runTeardownCommands(run: Run, { mayRunCommands }: TakeDownOptions
   }
   const { id, root, signal, output } = run.contextFor('setup');
   const env: Environment = (await import('./environment.ts')).projectEnvironment(journal)('.');
+  // A killed `down` may have left one of them running.
+  await stopOwned(`${id}/teardown`);
   for (const [index, command] of commands.entries()) {
     // A command that can never succeed must not make the worktree impossible to take down.
     await runProjectCommand(command, {
@@ -75,11 +78,22 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
     environment: cleanEnvironment,
   });
   const ports = Object.values((journal.entries.get('ports')?.result as Allocation | undefined)?.ports ?? {});
+  refuseUnknownEffects(journal);
   if (!dryRun) {
+    journal.beginTeardown();
+    // Should this be cut short, the next `up` must run `setup` again, and `run` must wait for that `up`.
+    writeNote(journal, 'ready', false);
+    for (const setup of journal.effectsOf('setup')) await run.revert(setup);
     if (present) await runTeardownCommands(run, options);
-    await stopOwned(journal.worktree.id);
+    if (readNote(journal, 'values'))
+      journal.write(['teardown', 'values'].map((note) => ({ note, value: undefined })));
   }
-  await revertAll(run);
+  const { id, root, commonDir } = journal.worktree;
+  const [tracked] = await Promise.all([
+    present && commonDir !== undefined && !removing ? listTracked(root) : undefined,
+    dryRun || stopOwned(id),
+  ]);
+  await revertAll(run, new Set(tracked?.checkedOut));
   signal?.throwIfAborted();
   if (!dryRun && !run.unfinished) await reportListeners(run, ports);
   return run.outcome();

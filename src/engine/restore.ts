@@ -1,0 +1,47 @@
+import { dirname } from 'node:path';
+import { type Allocation, claimAgain } from '../effects/ports.ts';
+import { listAdminDirs, readRepositoryId, readWorktreeId } from '../system/identity.ts';
+import { withLockIfFree } from '../system/lock.ts';
+import { hasRegistry, updateClaims } from '../system/registry.ts';
+import { Journal, journalLock, listJournalIds, listRepositoryIds } from './journal.ts';
+
+/** What cannot be read holds up nobody else; its own worktree and `gc` report it. */
+function readable(open: () => Journal | undefined): Journal[] {
+  try {
+    return [open() ?? []].flat();
+  } catch {
+    return [];
+  }
+}
+
+const everyJournal = (): Journal[] =>
+  listRepositoryIds().flatMap((repositoryId) =>
+    listJournalIds(repositoryId).flatMap((id) => readable(() => Journal.open(repositoryId, id))),
+  );
+
+/**
+ * Rebuilds a lost registry from the journals, and one repository's lost journals from its worktrees' backups.
+ * Otherwise the ports of every stopped worktree would be handed out a second time.
+ */
+export async function restoreLostState(repositoryDir: string): Promise<void> {
+  const repositoryId = readRepositoryId(repositoryDir);
+  const lacksJournals = repositoryId !== undefined && !listRepositoryIds().includes(repositoryId);
+  const backups = (lacksJournals ? listAdminDirs(dirname(repositoryDir)) : []).flatMap((adminDir) =>
+    readable(() => Journal.openBackup(adminDir, readWorktreeId(adminDir) ?? '')),
+  );
+  const journals = hasRegistry() ? backups : [...everyJournal(), ...backups];
+  if (journals.length === 0) return;
+  // The claims come first: once the journals are back, no other command looks for them.
+  await updateClaims((claims) => {
+    for (const { entries, worktree } of journals) {
+      const allocation = entries.get('ports')?.result as Allocation | undefined;
+      if (allocation) claimAgain(claims, allocation, worktree);
+    }
+  });
+  for (const backup of backups) {
+    const { id, repositoryId: owner } = backup.worktree;
+    await withLockIfFree(journalLock(id), () => {
+      if (!listJournalIds(owner).includes(id)) backup.locate(backup.worktree);
+    });
+  }
+}
