@@ -39,6 +39,10 @@ export async function enterDirectory(
   if (startsSession && process.env.CLAUDE_ENV_FILE) followWorktrees(process.env.CLAUDE_ENV_FILE);
   const checkout = nearestCheckout(realpathSync(cwd));
   if (checkout === undefined) return NOTHING;
+  // Claude Code removes its worktrees without a word, and the next session may never make another.
+  const repositoryDir = join(checkout.commonDir, 'wt-env');
+  if (startsSession && existsSync(join(repositoryDir, 'repository')))
+    (await import('../support/reclaim.ts')).reclaimInBackground(repositoryDir);
   const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
   if (!hasId && checkout.gitDir === checkout.commonDir) return NOTHING;
   const ready = hasId && (await import('./ready-report.ts')).readyReport(checkout);

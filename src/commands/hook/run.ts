@@ -4,6 +4,7 @@ import { HOST_TABLE, type HostRow } from '../../config/hosts/table.ts';
 import { UsageError } from '../../shared/errors.ts';
 import type { Host } from '../../shared/hosts.ts';
 import type { DownReport, UpReport } from '../../shared/reports.ts';
+import { unlessMissing } from '../../system/files.ts';
 import { IN_NEW_VARIABLE, readWorkingState } from '../../system/git/checkout.ts';
 import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
 import type { CommonOptions } from '../support/options.ts';
@@ -66,16 +67,9 @@ export async function hookWork(host: Exclude<Host, 'claude'>, args: string[]): P
     });
   }
   const stated = row.worktreeVariable && process.env[row.worktreeVariable];
-  const directory = resolve(stated || currentDirectory());
+  // A working directory that was deleted has no name any more. The next `up` reclaims what it had.
+  const directory = stated ? resolve(stated) : unlessMissing(() => process.cwd());
+  if (directory === undefined) return undefined;
   if (event === 'up') return { up: provisioning(directory, { pool: poolOf(row) }) };
   return row.mayKeepWorktree && (await mayStay(directory)) ? undefined : { down: takingDown(directory) };
-}
-
-/** Node cannot name a working directory that has been deleted; the shell may. */
-function currentDirectory(): string {
-  try {
-    return process.cwd();
-  } catch {
-    return process.env.PWD ?? '/';
-  }
 }

@@ -25,10 +25,10 @@ const huskyScript = (directory: string): Wiring =>
  * lefthook takes over only the hooks that its config names. The others are better left to git: lefthook would
  * read the new worktree's config, and so run a stranger's branch.
  */
-function lefthookConfig(root: string, hook: string): string | undefined {
-  const config = LEFTHOOK_FILES.map((name) => join(root, name)).find((file) => lstatIfPresent(file));
-  const isNamed = config && /^[^#\n]*\bpost-checkout["']?[ \t]*[:.\]=]/m.test(textOf(config));
-  return isNamed || textOf(hook).includes('call_lefthook') ? config : undefined;
+function lefthookWiring(root: string, ownsHook: boolean): Wiring[] {
+  const file = LEFTHOOK_FILES.map((name) => join(root, name)).find((path) => lstatIfPresent(path));
+  if (!file || !(ownsHook || /^[^#\n]*\bpost-checkout["']?[ \t]*[:.\]=]/m.test(textOf(file)))) return [];
+  return [{ file, template: 'git/lefthook.yaml', values: { WT_ENV: portableCommand() }, committed: true }];
 }
 
 function ownHook({ root, commonDir }: Site, file: string): Wiring[] {
@@ -53,17 +53,10 @@ export async function gitWirings(site: Site): Promise<Wiring[]> {
     basename(directory) === '_' && (directory.endsWith('/.husky/_') || lstatIfPresent(join(directory, 'h')));
   if (isHusky) return [huskyScript(dirname(directory))];
   const hook = join(directory, 'post-checkout');
-  const lefthook = lefthookConfig(root, hook);
-  if (lefthook)
-    return [
-      {
-        file: lefthook,
-        template: 'git/lefthook.yaml',
-        values: { WT_ENV: portableCommand() },
-        committed: true,
-      },
-    ];
-  // In a fresh clone, husky takes over with the first install of the dependencies.
+  const isLefthooks = textOf(hook).includes('call_lefthook');
+  const lefthook = lefthookWiring(root, isLefthooks);
+  if (isLefthooks && lefthook.length > 0) return lefthook;
+  // In a fresh clone, either of them takes over with the first install of the dependencies.
   const awaitsHusky = directory === join(commonDir, 'hooks') && lstatIfPresent(join(root, '.husky'));
-  return [...ownHook(site, hook), ...(awaitsHusky ? [huskyScript(join(root, '.husky'))] : [])];
+  return [...ownHook(site, hook), ...lefthook, ...(awaitsHusky ? [huskyScript(join(root, '.husky'))] : [])];
 }

@@ -8,7 +8,7 @@ const AFTER_SUCCESS = '[ $? = 0 ] && ';
 const JOINED_LINE = /\r?\n\[ \$\? = 0 \] && .*' wt-env hook run .*/g;
 
 const mentionsUs = (text: string): boolean => text.includes(MARK);
-const holdsUs = (value: unknown): boolean => mentionsUs(JSON.stringify(value) ?? '');
+const holdsUs = (value: unknown): boolean => commandsIn(value).length > 0;
 const isEmpty = (value: unknown): boolean =>
   value === null || (typeof value === 'object' && Object.keys(value).length === 0);
 
@@ -18,18 +18,28 @@ export function entriesIn(data: unknown, path: Path = []): Entry[] {
   return holdsUs(data) ? [{ path, isItem: false, value: data }] : [];
 }
 
-/** Whether the settings hold these entries, and no other of ours. */
+interface Found {
+  path: Path;
+  text: string;
+}
+
+function commandsIn(data: unknown, path: Path = []): Found[] {
+  if (typeof data === 'string') return mentionsUs(data) ? [{ path, text: data }] : [];
+  return Object.entries(data ?? {}).flatMap(([key, value]) =>
+    commandsIn(value, [...path, Array.isArray(data) ? Number(key) : key]),
+  );
+}
+
+/** Whether the settings hold these entries' commands, wherever in their lists, and no other of ours. */
 export function holdsExactly(settings: unknown, entries: Entry[]): boolean {
-  const found = entriesIn(settings);
-  const isThere = ({ path, isItem, value }: Entry): boolean =>
-    found.some(
-      (other) =>
-        other.path.join() === path.join() &&
-        (isItem
-          ? JSON.stringify(other.value) === JSON.stringify(value)
-          : `${other.value}`.includes(`${value}`)),
-    );
-  return found.length === entries.length && entries.every(isThere);
+  const found = commandsIn(settings);
+  const keysOf = ({ path }: Found): string => path.filter((key) => typeof key === 'string').join();
+  const isThere = (wanted: Found): boolean =>
+    found.some((other) => keysOf(other) === keysOf(wanted) && other.text.includes(wanted.text));
+  return (
+    found.length === entries.length &&
+    entries.flatMap(({ path, value }) => commandsIn(value, path)).every(isThere)
+  );
 }
 
 /** A last line that leaves the script stays last. */
@@ -60,15 +70,6 @@ export function addEntry(
   return syntax.append(first === old ? text : syntax.set(text, path, first), path, value);
 }
 
-function commandIn(data: unknown, path: Path = []): Path | undefined {
-  if (typeof data !== 'object' || data === null) return holdsUs(data) ? path : undefined;
-  for (const [key, value] of Object.entries(data)) {
-    const found = commandIn(value, [...path, Array.isArray(data) ? Number(key) : key]);
-    if (found) return found;
-  }
-  return undefined;
-}
-
 /** Keys that mean nothing without the command, or list of commands, beside them. */
 const OWNS_ITS_TABLE = ['command', 'run', 'hooks'];
 
@@ -84,10 +85,10 @@ function removePruning(syntax: Syntax, text: string, path: Path): string {
 
 /** Takes out our commands, and the lists and tables that held nothing else. */
 export function removeEntries(syntax: Syntax, text: string): string {
-  const settings = syntax.read(text);
-  const path = commandIn(settings);
-  if (path === undefined) return text;
-  const script = `${valueAt(settings, path)}`.replace(JOINED_LINE, '');
+  const [found] = commandsIn(syntax.read(text));
+  if (found === undefined) return text;
+  const { path } = found;
+  const script = found.text.replace(JOINED_LINE, '');
   const isOnlyOurs = /^sh -c '[^'\n]*' wt-env hook run [^\n;&]*$/.test(script);
   const rest = isOnlyOurs ? removePruning(syntax, text, path) : syntax.set(text, path, script);
   if (rest === text || (!isOnlyOurs && mentionsUs(script)))

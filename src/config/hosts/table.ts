@@ -65,8 +65,12 @@ export const HOST_TABLE: Record<Exclude<Host, 'git'>, HostRow> = {
     files: ['.config/wt.toml'],
     template: 'worktrunk.toml',
     signs: [],
-    // A command, or a table of commands that run at once, is also a step of a pipeline.
-    asItem: (step) => step,
+    // `pre-create` is another name for `pre-start`.
+    fit: (entry, settings) => [
+      (entry.path[0] === 'pre-start' && wherePresent(entry, settings, [['pre-create']])[0]) || entry,
+    ],
+    // The commands of one table run at once, so ours is a step of its own, after them.
+    asItem: (step) => (typeof step === 'string' ? { project: step } : step),
   },
   gtr: {
     files: ['.gtrconfig'],

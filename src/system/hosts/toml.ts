@@ -50,9 +50,9 @@ const inline = (value: unknown): string =>
   isTable(value) ? `{ ${pairsText(value).join(', ')} }` : JSON.stringify(value);
 
 /** A script of several lines keeps its quotes, and so its lines. */
-function respelled(old: string, value: string): string {
+function respelled(old: string, value: unknown): string {
   const opening = old.match(/^(?:"""|''')(?:\r?\n)?/)?.[0];
-  if (opening === undefined) return inline(value);
+  if (opening === undefined || typeof value !== 'string') return inline(value);
   if (opening.startsWith("'")) return `${opening}${value}'''`;
   return `${opening}${value.replace(/\\|"(?="")/g, '\\$&')}"""`;
 }
@@ -72,8 +72,7 @@ export const toml: Syntax = {
   set(text, path, value) {
     const places = placesOf(text);
     const old = nodeAt(places, path);
-    if (old)
-      return splice(text, ...old.range, endedLike(text, respelled(text.slice(...old.range), `${value}`)));
+    if (old) return splice(text, ...old.range, endedLike(text, respelled(text.slice(...old.range), value)));
     const parent = path.slice(0, -1);
     // A table that dotted keys define has no header, and takes further keys only in the same way.
     const sibling = places.findLast(

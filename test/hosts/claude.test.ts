@@ -1,0 +1,189 @@
+import { rmSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { findProgram, lacks } from '../support/programs.ts';
+import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
+import { claimsOf, snapshot, worktreesOf } from '../support/snapshot.ts';
+import { contextOf, fire, shop, stateOf } from './support.ts';
+
+async function wired(flags = [], tracked = {}, local = {}) {
+  const repo = shop({ 'src/app.js': '', ...tracked }, local);
+  await repo.ok(['hook', 'install', 'claude', ...flags]);
+  return repo;
+}
+
+const builtIn = (repo, name) => repo.addWorktree(`worktree-${name}`, repo.file(`.claude/worktrees/${name}`));
+
+test.each([
+  ['SessionStart', { source: 'startup' }],
+  ['SubagentStart', { agent_id: 'a1', agent_type: 'Explore' }],
+])(
+  '%s in a subdirectory provisions the worktree, and says the same when it is ready',
+  async (event, fields) => {
+    const repo = await wired();
+    const tree = builtIn(repo, 'auth');
+    const first = await fire(repo, tree.at('src'), event, fields);
+    expect(JSON.parse(first.stdout)).toEqual({
+      hookSpecificOutput: {
+        hookEventName: event,
+        additionalContext: expect.stringContaining(`PORT=${tree.values().PORT}`),
+      },
+    });
+    expect(await fire(repo, tree, event, fields)).toMatchObject({
+      status: 0,
+      stdout: first.stdout,
+      stderr: '',
+    });
+    expect(repo.git('status', '--porcelain') + tree.git('status', '--porcelain')).toBe('');
+  },
+);
+
+test('EnterWorktree provisions the worktree that was entered', async () => {
+  const repo = await wired();
+  const tree = builtIn(repo, 'auth');
+  const response = { worktreePath: tree.path, worktreeBranch: 'worktree-auth', message: 'Entered' };
+  await fire(repo, repo, 'PostToolUse', {
+    tool_name: 'EnterWorktree',
+    tool_input: {},
+    tool_response: response,
+  });
+  expect(await stateOf(tree)).toBe('ready');
+});
+
+test('a session in the main checkout hears nothing, and reclaims what Claude Code removed', async () => {
+  const repo = await wired();
+  const tree = builtIn(repo, 'auth');
+  await fire(repo, tree, 'SessionStart');
+  repo.git('worktree', 'remove', '--force', tree.path);
+  expect(await fire(repo, repo, 'SessionStart')).toMatchObject({ status: 0, stdout: '', stderr: '' });
+  await repo.sandbox.settle();
+  expect(claimsOf(repo.sandbox)).toEqual({});
+});
+
+test.skipIf(lacksPostgres())(
+  'the agent hears of its database, and of a failure, but of no password',
+  async () => {
+    const postgres = await startPostgres();
+    onTestFinished(postgres.stop);
+    await postgres.createDatabase('shop');
+    const repo = await wired([], {}, { '.env': `DATABASE_URL=${postgres.url('shop')}\n` });
+    const tree = builtIn(repo, 'auth');
+    await postgres.halt();
+    const failed = await fire(repo, tree, 'SessionStart');
+    expect([failed.status, contextOf(failed)]).toEqual([
+      0,
+      expect.stringMatching(/has not finished[\s\S]*Failed: /),
+    ]);
+    expect(JSON.parse(failed.stdout).systemMessage).toContain('wt-env');
+    await postgres.resume();
+    const ready = await fire(repo, tree, 'SessionStart');
+    expect(contextOf(ready)).toContain(`DATABASE_URL=${(await postgres.databases())[1]}`);
+    expect(JSON.stringify([failed, ready])).not.toContain('s3cret');
+  },
+);
+
+test('a broken config reaches the agent and the user, and blocks nothing', async () => {
+  const repo = await wired([], { 'worktree.env.yaml': 'prots: {}\n' });
+  const answer = await fire(repo, builtIn(repo, 'auth'), 'SessionStart');
+  expect([answer.status, contextOf(answer)]).toEqual([0, expect.stringContaining('unknown key "prots"')]);
+});
+
+describe.each(['bash', 'zsh'])('the code in CLAUDE_ENV_FILE, under %s', (shell) => {
+  test.skipIf(lacks(findProgram(shell), shell))(
+    'follows the shell from worktree to worktree, and out',
+    async () => {
+      const repo = await wired([], { 'worktree.env.yaml': 'env:\n  NOTE: "it\'s `x`"\n' });
+      const envFile = repo.sandbox.write({ 'session.sh': 'export OTHER=kept' }).file('session.sh');
+      for (const source of ['startup', 'compact'])
+        await fire(repo, repo, 'SessionStart', { source }, { CLAUDE_ENV_FILE: envFile });
+      expect(repo.sandbox.read('session.sh').match(/# wt-env/g)).toHaveLength(1);
+      const [a, b, bare] = ['a', 'b', 'bare'].map((name) => builtIn(repo, name));
+      for (const tree of [a, b]) await fire(repo, tree, 'SubagentStart');
+
+      const calls = [a.at('src'), b, repo, a, bare].map(
+        ({ path }) =>
+          `cd ${path} && . ${envFile} && sh -c 'echo "$OTHER $PORT \${WT_NAME-unset} \${NOTE-unset}"'`,
+      );
+      const { stdout, stderr } = await repo.exec(shell, ['-c', ['set -eu', ...calls].join('\n')], {
+        env: { PORT: '3000' },
+      });
+      const inside = (tree, name) => `kept ${tree.values().PORT} ${name} it's \`x\``;
+      const outside = 'kept 3000 unset unset';
+      expect(stderr + stdout).toBe(
+        `${[inside(a, 'a'), inside(b, 'b'), outside, inside(a, 'a'), outside].join('\n')}\n`,
+      );
+    },
+  );
+});
+
+describe('with --create', () => {
+  test("worktrees get Claude Code's paths and branches, are reopened by name, and go without a trace", async () => {
+    const repo = await wired(['--create']);
+    await repo.ok(['hook', 'install']);
+    const tree = repo.at('.claude/worktrees/auth');
+    const made = await Promise.all([1, 2].map(() => fire(repo, repo, 'WorktreeCreate', { name: 'auth' })));
+    expect(made).toMatchObject(Array(2).fill({ status: 0, stdout: `${tree.path}\n` }));
+    expect([tree.git('branch', '--show-current'), await stateOf(tree)]).toEqual(['worktree-auth', 'ready']);
+    const sibling = await fire(repo, tree.at('src'), 'WorktreeCreate', { name: 'agent-1' });
+    expect(sibling.stdout).toBe(`${repo.file('.claude/worktrees/agent-1')}\n`);
+
+    rmSync(sibling.stdout.trim(), { recursive: true });
+    for (const [from, path] of [
+      [tree, tree.path],
+      [repo, tree.path],
+      [repo, sibling.stdout.trim()],
+    ])
+      expect(await fire(repo, from, 'WorktreeRemove', { worktree_path: path })).toMatchObject({ status: 0 });
+    expect([worktreesOf(repo), repo.git('branch'), claimsOf(repo.sandbox)]).toEqual([
+      [repo.path],
+      '* main',
+      {},
+    ]);
+  });
+
+  test('a worktree whose setup fails is handed over all the same', async () => {
+    const repo = await wired(['--create'], { 'worktree.env.yaml': 'setup: [echo noise; exit 9]\n' });
+    const made = await fire(repo, repo, 'WorktreeCreate', { name: 'auth' });
+    expect(made).toMatchObject({ status: 0, stdout: `${repo.file('.claude/worktrees/auth')}\n` });
+  });
+
+  test('uncommitted work, the main checkout and a plain directory are not removed', async () => {
+    const repo = await wired(['--create']);
+    await fire(repo, repo, 'WorktreeCreate', { name: 'auth' });
+    const tree = repo.at('.claude/worktrees/auth').write({ 'src/app.js': 'work' });
+    const before = await snapshot(repo);
+    for (const path of [tree.path, repo.path, repo.file('src')])
+      expect((await fire(repo, repo, 'WorktreeRemove', { worktree_path: path })).status).toBe(1);
+    expect(await snapshot(repo)).toEqual(before);
+  });
+
+  test('naming the host without the flag gives creation back to Claude Code', async () => {
+    const repo = await wired(['--create']);
+    await repo.ok(['hook', 'install', 'claude']);
+    const events = Object.keys(JSON.parse(repo.read('.claude/settings.local.json')).hooks);
+    expect(events).toEqual(['SessionStart', 'SubagentStart', 'PostToolUse']);
+  });
+});
+
+test('a bad payload gets a clear error, never status 2, and changes nothing', async () => {
+  const repo = await wired(['--create']);
+  const tree = builtIn(repo, 'auth');
+  const before = await snapshot(repo);
+  const event = (name, fields) => JSON.stringify({ hook_event_name: name, cwd: tree.path, ...fields });
+  for (const [input, message] of [
+    ['', 'is empty'],
+    ['{"cwd":', 'not valid JSON'],
+    ['null', 'hook_event_name'],
+    [event('SessionStart', { cwd: 'src' }), 'no absolute path in "cwd"'],
+    [event('SessionStart', { cwd: repo.file('gone') }), 'does not exist'],
+    [event('SessionStart', { padding: 'x'.repeat(2 ** 20) }), 'limit of 1048576 bytes'],
+    [event('Stop'), 'does not handle'],
+    [event('WorktreeCreate', { name: 7 }), '"name"'],
+    [event('WorktreeCreate', { name: '../../out' }), 'cannot name a branch'],
+    [event('WorktreeCreate', { name: repo.sandbox.file('out') }), 'cannot name a branch'],
+    [event('WorktreeRemove'), '"worktree_path"'],
+  ]) {
+    const result = await tree.wt(['hook', 'run', 'claude'], { input });
+    expect(result).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining(message) });
+  }
+  expect(await snapshot(repo)).toEqual(before);
+});
