@@ -93,19 +93,30 @@ async function measure(megabytes: number): Promise<void> {
     note('down', wt('down'));
   };
 
-  // The contenders take turns, so that a change in the machine's load meets them all.
-  for (let round = 0; round < ROUNDS; round++) {
-    note('start-up: up --skip databases', wt('up', '--skip', 'databases'));
-    wt('down');
-    note('createdb -T', sh(`createdb -T ${name} copy`));
+  const reference = (label: string, script: string): void => {
+    note(label, sh(script));
     sh('dropdb copy');
-    cycle('idle source');
-    const app = await server.connect(name);
-    note('pg_dump | pg_restore', sh(`createdb copy && pg_dump -Fc ${name} | pg_restore -d copy`));
-    sh('dropdb copy');
-    cycle('busy source');
-    await app.end();
-  }
+  };
+  // The contenders take turns, and turns at going first: each leaves the server writing for the next.
+  const inTurns = (contenders: (() => void)[]): void => {
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const contender of round % 2 ? contenders.toReversed() : contenders) contender();
+    }
+  };
+  inTurns([
+    () => reference('createdb -T', `createdb -T ${name} copy`),
+    () => {
+      note('start-up: up --skip databases', wt('up', '--skip', 'databases'));
+      wt('down');
+    },
+    () => cycle('idle source'),
+  ]);
+  const app = await server.connect(name);
+  inTurns([
+    () => reference('pg_dump | pg_restore', `createdb copy && pg_dump -Fc ${name} | pg_restore -d copy`),
+    () => cycle('busy source'),
+  ]);
+  await app.end();
 
   const of = (label: string): number => median(samples.get(label) ?? []);
   const startUp = of('start-up: up --skip databases');

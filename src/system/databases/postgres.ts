@@ -22,6 +22,7 @@ import {
   type Properties,
   readProperties,
   settingStatements,
+  templateStrategy,
 } from './postgres/properties.ts';
 
 const DENIED = '42501';
@@ -121,7 +122,7 @@ class PostgresSession implements Session {
       where datname = $1 and usesysid is not null and pid <> pg_backend_pid()`;
     const { name } = this.copy.source;
     if (!source.mayBeTemplate || (await this.finds(users, name))) return false;
-    return this.succeeds(this.creation(source, name), IN_USE);
+    return this.succeeds(`${this.creation(source, name)} ${templateStrategy(source)}`, IN_USE);
   }
 
   private async clone(source: Properties): Promise<void> {

@@ -11,6 +11,8 @@ export interface Properties {
   mayBeTemplate: boolean;
   isSuperuser: boolean;
   serverVersion: number;
+  /** Null when we may not connect to it. */
+  bytes: number | null;
   settings: { role: string | null; entry: string }[] | null;
   grants: { role: string | null; privilege: string; grantable: boolean }[] | null;
 }
@@ -21,6 +23,7 @@ const READ = `
     datistemplate or pg_has_role(datdba, 'usage') as "mayBeTemplate",
     current_setting('is_superuser')::bool as "isSuperuser",
     current_setting('server_version_num')::int as "serverVersion",
+    case when has_database_privilege(oid, 'connect') then pg_database_size(oid)::float8 end as bytes,
     (select json_agg(json_build_object('role', pg_get_userbyid(nullif(setrole, 0)), 'entry', entry))
       from pg_db_role_setting, unnest(setconfig) entry where setdatabase = d.oid) as settings,
     (select json_agg(json_build_object(
@@ -31,6 +34,15 @@ const READ = `
 export async function readProperties(client: Client, name: string): Promise<Properties | undefined> {
   return (await client.query<Properties>(READ, [name])).rows[0];
 }
+
+const FILE_COPY_FROM_BYTES = 256e6;
+
+/**
+ * From version 15 on, a template goes through the write-ahead log by default. Copying its files instead costs two
+ * checkpoints: a loss for a small database, and about half the time for a large one.
+ */
+export const templateStrategy = ({ serverVersion, bytes }: Properties): string =>
+  serverVersion >= 150_000 && Number(bytes) >= FILE_COPY_FROM_BYTES ? 'strategy file_copy' : '';
 
 const PROVIDERS: Record<string, [provider: string, option: string]> = {
   i: ['icu', 'icu_locale'],
