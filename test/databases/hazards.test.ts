@@ -94,7 +94,7 @@ describeServer({ title: 'data hazards', lacks: lacksPostgres, start: startPostgr
     expect(await columns(planned)).toEqual(['theirs.n']);
   });
 
-  test("the shell exports the main checkout's DATABASE_URL: run and setup override it, and up warns", async () => {
+  test("the shell exports the main checkout's DATABASE_URL: run and setup override it, up and doctor warn", async () => {
     const { source, tree } = await project({
       'migrate.cjs': MIGRATE,
       'worktree.env.yaml': 'setup: [node migrate.cjs]',
@@ -107,7 +107,9 @@ describeServer({ title: 'data hazards', lacks: lacksPostgres, start: startPostgr
     expect((await tree.ok(['run', '--', 'printenv', 'DATABASE_URL'], exported)).stdout).toBe(
       `${DATABASE_URL}\n`,
     );
-    expect(up.stderr).toMatch(/export.*DATABASE_URL|DATABASE_URL.*export/i);
+    for (const { stdout, stderr } of [up, await tree.wt(['doctor'], exported)]) {
+      expect(stdout + stderr).toMatch(/export.*DATABASE_URL|DATABASE_URL.*export/i);
+    }
   });
 
   test.each([
