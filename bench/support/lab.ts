@@ -91,7 +91,7 @@ export class Lab {
   /** Also waits for the disk, so that no contender pays for another's writes. */
   async quiet(): Promise<void> {
     await this.settle();
-    await this.run(this.path, ['sync']);
+    await this.run(this.path, process.platform === 'linux' ? ['sync', '-f', '.'] : ['sync']);
   }
 
   /** The whole machine's CPU time, so that detached jobs and the database server count. Ours does not. */

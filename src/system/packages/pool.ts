@@ -24,6 +24,7 @@ import { readJson } from './manifest.ts';
  * only way to change it, so nothing is taken twice or used half-made:
  *   work.<pid>.*  belongs to that process    returned.*  left a worktree; not yet proven
  *   ready.*       proven                     trash.*     being deleted
+ * A file due.<key> says that a job is about to fill the pool.
  */
 export type SpareState = 'ready' | 'returned';
 
@@ -41,6 +42,7 @@ export interface Spare extends SpareLabel {
 }
 
 const LABEL_FILE = 'spare.json';
+const DUE_MS = 10 * 1000;
 const DELETION_MS = 10 * 60 * 1000;
 const uniqueName = (prefix: string): string => `${prefix}.${Date.now()}.${randomBytes(4).toString('hex')}`;
 
@@ -103,12 +105,20 @@ export function sparesIn(pool: string): Spare[] {
     .sort((a, b) => Number(b.state === 'ready') - Number(a.state === 'ready') || b.since - a.since);
 }
 
+export const dueFile = (pool: string, key: string): string => join(pool, `due.${key}`);
+
+/** The file of a job that was killed goes stale, so that another can start. */
+export function isDue(file: string): boolean {
+  return Date.now() - (lstatIfPresent(file)?.mtimeMs ?? 0) < DUE_MS;
+}
+
 /** What dead processes left, and deletions that were cut short. */
 export function leftoversIn(pool: string): string[] {
   return listIfPresent(pool)
     .filter((name) => {
       const [state, number] = name.split('.');
       if (state === 'trash') return Date.now() - Number(number) > DELETION_MS;
+      if (state === 'due') return !isDue(join(pool, name));
       return state === 'work' && !isAlive(Number(number));
     })
     .map((name) => join(pool, name));
