@@ -40,6 +40,19 @@ const LEFTHOOK = { 'wt-env': { run: '@{1} {2} {3} || true' } };
 
 // Host, file, text, its settings after the install, and whether the text alone tells how to undo that.
 const FILES = [
+  [
+    'conductor',
+    CONDUCTOR,
+    '[scripts]\nsetup = """\necho \\"a\\" \\\n  b\n"""\n',
+    { scripts: { setup: `echo "a" b${THEN}up\n`, archive: '@down' } },
+  ],
+  [
+    'conductor',
+    CONDUCTOR,
+    '[scripts]\nsetup = """\na \\\n"""\narchive = """d\\ne"""\n',
+    { scripts: { setup: `a${THEN}up `, archive: `d\ne${THEN}down` } },
+    false,
+  ],
   ['claude', CLAUDE, '{}', { hooks: CLAUDE_HOOKS }, false],
   ['claude', CLAUDE, '', { hooks: CLAUDE_HOOKS }, false],
   ['claude', CLAUDE, '{"model":"é"}', { model: 'é', hooks: CLAUDE_HOOKS }],

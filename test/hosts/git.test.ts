@@ -34,7 +34,7 @@ test.skipIf(lacksPostgres())(
   },
 );
 
-test('switching branches, a clone, and wt-env new do not provision through the hook', async () => {
+test('switching branches, the main checkout and wt-env new do not provision through the hook', async () => {
   const repo = shop();
   const tree = repo.addWorktree('early');
   await repo.ok(['hook', 'install', 'git']);
@@ -72,6 +72,14 @@ test("a teammate's clone finds wt-env among the main checkout's dependencies, ne
   symlinkSync(CLI, repo.file('node_modules/.bin/wt-env'));
   await add(repo, 'fork', { PATH: poorPath(repo.sandbox, ['node']) });
   expect([isProvisioned(repo, 'fork'), repo.sandbox.has('home/ran')]).toEqual([true, false]);
+});
+
+test('once the wt-env that installed the hook has gone, the one on the PATH takes over', async () => {
+  const repo = shop();
+  await repo.ok(['hook', 'install', 'git']);
+  repo.write({ '.git/wt-env/launch': repo.read('.git/wt-env/launch').replace(CLI, '/gone/cli.js') });
+  await add(repo, 'a');
+  expect(isProvisioned(repo, 'a')).toBe(true);
 });
 
 test("a host's poor PATH still lets setup find the user's programs", async () => {

@@ -6,6 +6,7 @@ import {
   type Path,
   type Syntax,
   splice,
+  valueAt,
   withoutInlineItem,
   withoutLines,
 } from './syntax.ts';
@@ -49,12 +50,25 @@ const pairsText = (table: object): string[] =>
 const inline = (value: unknown): string =>
   isTable(value) ? `{ ${pairsText(value).join(', ')} }` : JSON.stringify(value);
 
-/** A script of several lines keeps its quotes, and so its lines. */
-function respelled(old: string, value: unknown): string {
-  const opening = old.match(/^(?:"""|''')(?:\r?\n)?/)?.[0];
-  if (opening === undefined || typeof value !== 'string') return inline(value);
-  if (opening.startsWith("'")) return `${opening}${value}'''`;
-  return `${opening}${value.replace(/\\|"(?="")/g, '\\$&')}"""`;
+/** A script of several lines keeps its quotes, and the spelling of the lines before the first that changes. */
+function respelled(text: string, node: Holder, value: unknown): string {
+  if (!('multiline' in node && node.multiline) || typeof value !== 'string') return inline(value);
+  const raw = text.slice(...node.range);
+  const quotes = raw.slice(0, 3);
+  const spell = (part: string): string =>
+    endedLike(raw, node.style === 'literal' ? part : part.replace(/\\|"(?="")/g, '\\$&')) + quotes;
+  const [oldLines, newLines] = [node.value.split('\n'), value.split('\n')];
+  const changed = newLines.findIndex(
+    (line, index) => line !== oldLines[index] || index + 1 === Math.min(oldLines.length, newLines.length),
+  );
+  const head = raw.split('\n').slice(0, changed - oldLines.length);
+  const edited = [...(head.length > 0 ? head : [quotes]), spell(newLines.slice(changed).join('\n'))].join(
+    '\n',
+  );
+  // An escaped or continued line break among the last lines sets the file's lines apart from the script's.
+  return valueAt(toml.read(`script = ${edited}`), ['script']) === value
+    ? edited
+    : `${quotes}\n${spell(value)}`;
 }
 
 function addSection(text: string, lines: string[]): string {
@@ -72,7 +86,7 @@ export const toml: Syntax = {
   set(text, path, value) {
     const places = placesOf(text);
     const old = nodeAt(places, path);
-    if (old) return splice(text, ...old.range, endedLike(text, respelled(text.slice(...old.range), value)));
+    if (old) return splice(text, ...old.range, respelled(text, old, value));
     const parent = path.slice(0, -1);
     // A table that dotted keys define has no header, and takes further keys only in the same way.
     const sibling = places.findLast(
