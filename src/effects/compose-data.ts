@@ -1,13 +1,11 @@
-import { rmSync } from 'node:fs';
-import { isAbsolute, relative } from 'node:path';
+import { isAbsolute } from 'node:path';
 import type Docker from 'dockerode';
 import type { ComposeCommand } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Login } from '../system/docker/copy-data.ts';
 import { currentEndpoint } from '../system/docker/endpoint.ts';
-import { containerOf, OWN_LABEL, requireEngine, unlessGone } from '../system/docker/engine.ts';
-import { containedPath, isInside, lstatIfPresent } from '../system/files.ts';
-import { refuseUndeletable } from './compose-project.ts';
+import { containerOf, requireEngine } from '../system/docker/engine.ts';
+import type { ServiceData, Store } from '../system/docker/service-data.ts';
 import { runCompose } from './compose-start.ts';
 import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
@@ -19,94 +17,85 @@ export interface ComposeDataEffect extends BaseEffect {
   service: string;
   engine: 'postgres' | 'mysql' | 'mongodb';
   login: Login;
-  /** Where the service keeps data: a volume's name or a directory's path, in each checkout. */
-  stores: { target: string; main: string; own: string }[];
+  stores: Store[];
   variables: string[];
 }
 
-/** `kept`: the worktree had started the service by itself, and its data stays. */
+/** `kept`: the worktree's service has data of its own, and that stays. */
 type Outcome = 'filled' | 'kept' | 'nothing-to-copy';
 
-async function existing(
-  docker: Docker,
-  stores: ComposeDataEffect['stores'],
-  side: 'main' | 'own',
-): Promise<ComposeDataEffect['stores']> {
-  const found = await Promise.all(
-    stores.map(({ [side]: name }) =>
-      isAbsolute(name) ? lstatIfPresent(name) : unlessGone(docker.getVolume(name).inspect()),
-    ),
-  );
-  return stores.filter((_store, index) => found[index]);
+interface Job {
+  effect: ComposeDataEffect;
+  context: EffectContext;
+  docker: Docker;
+  data: ServiceData;
+  tools: typeof import('../system/docker/copy-data.ts');
 }
 
-function removeDirectories({ stores }: ComposeDataEffect, root: string): void {
-  const directories = stores
-    .filter(({ own }) => isAbsolute(own) && own !== root && isInside(root, own))
-    .map(({ own }) => containedPath(root, relative(root, own)));
-  refuseUndeletable(directories);
-  for (const directory of directories) rmSync(directory, { recursive: true, force: true });
+async function openJob(effect: ComposeDataEffect, context: EffectContext): Promise<Job> {
+  const docker = await requireEngine(await currentEndpoint());
+  const { ServiceData } = await import('../system/docker/service-data.ts');
+  const data = new ServiceData(docker, effect.command.project, effect.service, effect.stores, context.root);
+  return { effect, context, docker, data, tools: await import('../system/docker/copy-data.ts') };
 }
 
-const readerName = ({ command, service }: ComposeDataEffect): string =>
-  `${command.project}-${service}-wt-env-reader`;
-
-async function discard(docker: Docker, effect: ComposeDataEffect, root: string): Promise<void> {
-  const own = await containerOf(docker, effect.command.project, effect.service);
-  for (const id of [own?.Id ?? [], readerName(effect)].flat())
-    await unlessGone(docker.getContainer(id).remove({ force: true, v: true }));
-  for (const { own: name } of effect.stores)
-    if (!isAbsolute(name)) await unlessGone(docker.getVolume(name).remove());
-  removeDirectories(effect, root);
-}
-
-async function fill(
-  docker: Docker,
-  effect: ComposeDataEffect,
-  context: EffectContext,
-  main: Docker.ContainerInfo | undefined,
-): Promise<void> {
-  const { command, service, engine, login, stores, mainProject } = effect;
-  const { copyAtRest, copyLive, waitUntilReady } = await import('../system/docker/copy-data.ts');
-  const { DATABASE_SCRIPTS } = await import('../system/docker/database-scripts.ts');
+async function createContainer({
+  effect: { command, service },
+  context,
+  data,
+}: Job): Promise<Docker.Container> {
   await runCompose(command, ['up', '--no-start', '--no-deps', service], context);
-  const to = docker.getContainer((await containerOf(docker, command.project, service))?.Id ?? '');
-  const copy = {
-    to,
-    scripts: DATABASE_SCRIPTS[engine],
-    login,
-    owner: `${context.id}/compose`,
-    signal: context.signal,
-  };
+  const container = await data.container();
+  if (container) return container;
+  throw new WtEnvError(`Compose made no container for ${service}.`, {
+    hint: 'Check its `scale`, then run: wt-env up',
+  });
+}
+
+async function fill(job: Job, main: Docker.ContainerInfo | undefined): Promise<void> {
+  const { effect, context, docker, data, tools } = job;
+  const { service, engine, login, mainProject } = effect;
+  const to = await createContainer(job);
+  const copy = { to, engine, login, owner: `${context.id}/compose`, signal: context.signal };
   if (main?.State === 'running') {
     await to.start();
-    return copyLive({ ...copy, from: docker.getContainer(main.Id) });
+    return tools.copyLive({ ...copy, from: docker.getContainer(main.Id) });
   }
-  // With no container left, one that is never started gives access to the main checkout's volumes.
-  const { Image, Mounts } = await to.inspect();
-  const available = await existing(docker, stores, 'main');
-  const Binds = available.map((store) => `${store.main}:${store.target}:ro`);
-  const from = main
-    ? docker.getContainer(main.Id)
-    : await docker.createContainer({
-        name: readerName(effect),
-        Image,
-        Cmd: ['none'],
-        Labels: { [OWN_LABEL]: command.project },
-        HostConfig: { Binds, NetworkMode: 'none' },
-      });
-  const anonymous = main
-    ? Mounts.filter(({ Type, RW }) => Type === 'volume' && RW).map(({ Destination }) => Destination)
-    : [];
-  await copyAtRest(from, to, [...new Set([...available.map(({ target }) => target), ...anonymous])]);
-  if (!main) await from.remove({ v: true });
+  const available = await data.existing('main');
+  const binds = available.map((store) => `${store.main}:${store.target}:ro`);
+  const from = main ? docker.getContainer(main.Id) : await data.createHolder('reader', to, binds);
+  await tools.copyAtRest(
+    from,
+    to,
+    main ? await data.directoriesOf(to) : available.map(({ target }) => target),
+  );
   if ((await containerOf(docker, mainProject, service))?.State === 'running') {
     throw new WtEnvError(`The main checkout's ${service} started while its files were being copied.`, {
       hint: 'Run: wt-env up',
     });
   }
   await to.start();
-  await waitUntilReady(copy);
+  await tools.waitUntilReady(copy);
+}
+
+/** A volume cannot be renamed, so the old data waits in a copy until the new is whole. */
+async function saveOwn(job: Job): Promise<void> {
+  const { effect, context, data, tools } = job;
+  await runCompose(effect.command, ['stop', effect.service], context);
+  const own = (await data.container()) ?? (await createContainer(job));
+  const holder = await data.createHolder('saving', own, []);
+  await tools.copyAtRest(own, holder, await data.directoriesOf(own));
+  await data.markSaved(holder);
+}
+
+async function rollBack(job: Job): Promise<void> {
+  const { data, tools } = job;
+  await data.discard();
+  const saved = await data.saved();
+  const own = saved && (await createContainer(job));
+  if (saved && own) await tools.copyAtRest(saved, own, await data.directoriesOf(own));
+  await data.endFill();
+  await own?.start();
 }
 
 /** With `afresh`, data that the worktree's service already has is replaced. */
@@ -115,28 +104,25 @@ export async function fillService(
   context: EffectContext,
   { afresh }: { afresh: boolean },
 ): Promise<Outcome> {
-  const { command, mainProject, service, stores } = effect;
-  const docker = await requireEngine(await currentEndpoint());
-  // This volume exists while a fill is under way, and so tells half-copied data from the user's own.
-  const marker = docker.getVolume(`${command.project}_${service}_wt-env-filling`);
-  if (await unlessGone(marker.inspect())) await discard(docker, effect, context.root);
-  const hasOwn =
-    (await containerOf(docker, command.project, service)) ||
-    (await existing(docker, stores, 'own')).length > 0;
+  const job = await openJob(effect, context);
+  const { docker, data } = job;
+  if (await data.isFilling()) await rollBack(job);
+  const hasOwn = (await data.container()) !== undefined || (await data.existing('own')).length > 0;
   if (hasOwn && !afresh) return 'kept';
-  const main = await containerOf(docker, mainProject, service);
-  if (!main && (await existing(docker, stores, 'main')).length === 0) return 'nothing-to-copy';
+  const main = await containerOf(docker, effect.mainProject, effect.service);
+  if (!main && (await data.existing('main')).length === 0) return hasOwn ? 'kept' : 'nothing-to-copy';
 
-  await docker.createVolume({ Name: marker.name, Labels: { [OWN_LABEL]: command.project } });
+  await (hasOwn ? saveOwn(job) : data.removeHolder('saved'));
+  await data.beginFill();
   try {
-    if (hasOwn) await discard(docker, effect, context.root);
-    await fill(docker, effect, context, main);
+    await data.discard();
+    await fill(job, main);
   } catch (error) {
-    await discard(docker, effect, context.root);
-    await marker.remove();
+    // After Ctrl-C, the next run does this.
+    if (!context.signal?.aborted) await rollBack(job);
     throw error;
   }
-  await marker.remove();
+  await data.endFill();
   return 'filled';
 }
 
@@ -145,8 +131,8 @@ export const composeData: EffectKind<ComposeDataEffect, Outcome> = {
   apply: (effect, context, earlier) => earlier?.result ?? fillService(effect, context, { afresh: false }),
   inspect: () => true,
   /** Volumes go with the project. A directory that we filled is ours to remove, once its container is gone. */
-  async revert({ effect, result }, { root }) {
-    if (result !== 'filled' || !effect.stores.some(({ own }) => isAbsolute(own))) return;
-    await discard(await requireEngine(await currentEndpoint()), effect, root);
+  async revert({ effect, result }, context) {
+    if (result === 'filled' && effect.stores.some(({ own }) => isAbsolute(own)))
+      await (await openJob(effect, context)).data.discard();
   },
 };

@@ -1,11 +1,9 @@
 import { join } from 'node:path';
-import { WtEnvError } from '../shared/errors.ts';
-import { shellQuote } from '../shared/shell-quote.ts';
 import { currentEndpoint, type Endpoint, socketOf } from '../system/docker/endpoint.ts';
 import { reachEngine, requireEngine } from '../system/docker/engine.ts';
 import { rememberUnswept, removeProject } from '../system/docker/remove-project.ts';
 import { lstatIfPresent } from '../system/files.ts';
-import { findUndeletable } from '../system/undeletable.ts';
+import { refuseUndeletable } from '../system/undeletable.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 /** Everything that Compose may ever make under the worktree's project name, whoever starts it. */
@@ -21,14 +19,6 @@ export interface ComposeProjectEffect extends BaseEffect {
 export interface KnownEngine extends Endpoint {
   /** Whether it has ever answered us. One that has not is taken to hold no stack. */
   answered: boolean;
-}
-
-export function refuseUndeletable(directories: string[]): void {
-  const stuck = directories.flatMap(findUndeletable);
-  if (stuck.length === 0) return;
-  throw new WtEnvError(`A container left files that you cannot delete, in ${stuck.slice(0, 5).join(', ')}.`, {
-    hint: `Run \`sudo rm -r ${stuck.slice(0, 5).map(shellQuote).join(' ')}\`, then run the command again.`,
-  });
 }
 
 export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {

@@ -1,5 +1,7 @@
 import { accessSync, constants, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { WtEnvError } from '../shared/errors.ts';
+import { shellQuote } from '../shared/shell-quote.ts';
 import { lstatIfPresent } from './files.ts';
 
 function permits(directory: string, access: number): boolean {
@@ -12,7 +14,7 @@ function permits(directory: string, access: number): boolean {
 }
 
 /** The outermost directories under `path` that are another user's, and whose files this user cannot delete. */
-export function findUndeletable(path: string): string[] {
+function findUndeletable(path: string): string[] {
   const stats = lstatIfPresent(path);
   if (!stats?.isDirectory() || process.getuid?.() === 0) return [];
   const isOthers = stats.uid !== process.getuid?.();
@@ -22,4 +24,12 @@ export function findUndeletable(path: string): string[] {
   return entries
     .filter((entry) => entry.isDirectory())
     .flatMap(({ name }) => findUndeletable(join(path, name)));
+}
+
+export function refuseUndeletable(directories: string[]): void {
+  const stuck = directories.flatMap(findUndeletable);
+  if (stuck.length === 0) return;
+  throw new WtEnvError(`A container left files that you cannot delete, in ${stuck.slice(0, 5).join(', ')}.`, {
+    hint: `Run \`sudo rm -r ${stuck.slice(0, 5).map(shellQuote).join(' ')}\`, then run the command again.`,
+  });
 }

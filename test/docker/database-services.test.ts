@@ -1,8 +1,15 @@
+import { dirname } from 'node:path';
+import { MongoClient } from 'mongodb';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { engineContents, lacksEngine, repoWithEngine, sh } from '../support/compose.ts';
-import { clientService, mariadbService, postgresService } from '../support/database-images.ts';
+import {
+  clientService,
+  mariadbService,
+  mongodbService,
+  postgresService,
+} from '../support/database-images.ts';
 import { findProgram, lacks } from '../support/programs.ts';
 import { lacksPostgres } from '../support/servers/postgres.ts';
 
@@ -77,7 +84,7 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
     }
   }, 400_000);
 
-  test('data that the worktree made before the first fill is kept', async () => {
+  test('data that the worktree made before the first fill is kept, also through a reset that fails', async () => {
     const repo = await mainStack(
       'early',
       { db: postgresService(5502) },
@@ -88,7 +95,29 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
     await query(tree, "create table items (name text); insert into items values ('mine')");
     await tree.ok(['up']);
     expect(await namesIn(tree)).toEqual(['mine']);
+
+    // With its password changed, the main checkout's database cannot be dumped.
+    await query(repo, "alter role app password 'other'");
+    expect(await tree.wt(['db', 'reset'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('Could not dump'),
+    });
+    await sh(tree, 'docker compose up -d --wait');
+    expect(await namesIn(tree)).toEqual(['mine']);
     await tree.ok(['down']);
+  });
+
+  test('that keeps its data in a directory of the checkout is filled there, and down removes that', async () => {
+    const db = postgresService(5506);
+    db.volumes.splice(-1, 1, './pgdata:/var/lib/postgresql/data');
+    const repo = await mainStack('bound', { db }, 'postgres://app:db-s3cret@localhost:5506/shop', {
+      '.gitignore': '.env*\npgdata\n',
+    });
+    await sh(repo, 'docker compose down');
+    const tree = await repo.provision('bind');
+    expect(await namesIn(tree)).toEqual(['main']);
+    await tree.ok(['down']);
+    expect([tree.has('pgdata'), repo.has('pgdata/PG_VERSION')]).toEqual([false, true]);
   });
 
   test('shared, gives each worktree a clone inside it, for the app and for the containers', async () => {
@@ -132,6 +161,39 @@ describe.skipIf(
     const tree = await repo.provision('live');
     await query(tree, "insert into items values ('live')");
     expect([await namesIn(repo), await namesIn(tree)]).toEqual([['main'], ['live', 'main']]);
+    await tree.ok(['down']);
+  });
+});
+
+const mongodump = findProgram('mongodump');
+
+describe.skipIf(
+  lacksEngine() || lacks(mongodump, 'MongoDB with its tools (conda-forge: mongodb mongo-tools)'),
+)('a MongoDB service', () => {
+  test('isolated, is filled from the running one', async () => {
+    const compose = {
+      services: { db: mongodbService(5505, dirname(dirname(mongodump))) },
+      volumes: { data: {} },
+    };
+    const repo = repoWithEngine(
+      { 'compose.yaml': compose },
+      { '.env': 'DATABASE_URL=mongodb://127.0.0.1:5505/shop\n' },
+      'mongo',
+    );
+    await sh(repo, 'docker compose up -d');
+    onTestFinished(() => sh(repo, 'docker compose down -v'));
+    const add = async (checkout, name) => {
+      const client = new MongoClient(checkout.values().DATABASE_URL);
+      const items = client.db().collection('items');
+      await items.insertOne({ name });
+      return items.distinct('name').finally(() => client.close());
+    };
+    await add(repo, 'main');
+    const tree = await repo.provision('live');
+    expect([await add(tree, 'live'), await add(repo, 'more')]).toEqual([
+      ['live', 'main'],
+      ['main', 'more'],
+    ]);
     await tree.ok(['down']);
   });
 });

@@ -58,6 +58,17 @@ exec mariadbd --no-defaults --user=root --datadir=/var/lib/mysql --socket=/tmp/s
   };
 }
 
+/** `prefix` is the installation that has mongod and its tools. */
+export function mongodbService(port, prefix) {
+  return {
+    image: 'busybox:local',
+    command: ['mongod', '--bind_ip_all', '--dbpath', '/data/db'],
+    environment: { PATH: `${prefix}/bin:/usr/bin:/bin` },
+    ports: [`127.0.0.1:${port}:27017`],
+    volumes: [...HOST_MOUNTS, `${prefix}:${prefix}:ro`, 'data:/data/db'],
+  };
+}
+
 export const clientService = (environment) => ({
   image: 'busybox:local',
   command: ['sleep', '600'],

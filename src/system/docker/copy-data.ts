@@ -7,7 +7,7 @@ import type Docker from 'dockerode';
 import { WtEnvError } from '../../shared/errors.ts';
 import { cleanEnvironment, exec, spawnFailure } from '../exec.ts';
 import { withOwner } from '../owned-processes.ts';
-import type { DatabaseScripts } from './database-scripts.ts';
+import { DATABASE_SCRIPTS } from './database-scripts.ts';
 import { unlessGone } from './engine.ts';
 
 export interface Login {
@@ -19,7 +19,7 @@ export interface Login {
 export interface LiveCopy {
   from: Docker.Container;
   to: Docker.Container;
-  scripts: DatabaseScripts;
+  engine: keyof typeof DATABASE_SCRIPTS;
   login: Login;
   owner: string;
   signal: AbortSignal | undefined;
@@ -43,9 +43,13 @@ function optionsFor({ login, owner, signal }: Omit<LiveCopy, 'from'>) {
 }
 
 export async function waitUntilReady(copy: Omit<LiveCopy, 'from'>): Promise<void> {
-  const { to, scripts, signal } = copy;
+  const { to, engine, signal } = copy;
   for (const deadline = Date.now() + START_MS; ; await sleep(100, undefined, { signal })) {
-    const { status, stderr } = await exec('docker', execArguments(to, scripts.ready), optionsFor(copy));
+    const { status, stderr } = await exec(
+      'docker',
+      execArguments(to, DATABASE_SCRIPTS[engine].ready),
+      optionsFor(copy),
+    );
     if (status === 0) return;
     const { State, Name } = await to.inspect();
     if (State.Running && status !== 127 && Date.now() < deadline) continue;
@@ -74,8 +78,16 @@ export async function copyLive(copy: LiveCopy): Promise<void> {
     });
     return { child, ended };
   };
-  const dump = start(copy.from, copy.scripts.dump, "dump the main checkout's database service");
-  const load = start(copy.to, copy.scripts.load, "load the dump into the worktree's database service");
+  const dump = start(
+    copy.from,
+    DATABASE_SCRIPTS[copy.engine].dump,
+    "dump the main checkout's database service",
+  );
+  const load = start(
+    copy.to,
+    DATABASE_SCRIPTS[copy.engine].load,
+    "load the dump into the worktree's database service",
+  );
   dump.child.stdin.end();
   load.child.stdout.resume();
   // When either side fails, its own message says more than the broken pipe does.
