@@ -1,4 +1,5 @@
 import { loadConfig, readerOf } from '../config/load-config.ts';
+import { GUARD_PASS } from '../plan/compose/scripts.ts';
 import { overridePathIn } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Exit } from '../shared/reports.ts';
@@ -83,5 +84,5 @@ export async function compose(args: string[], { onStart, ...options }: ComposeOp
   const env = environmentWith(
     worktreeValues(journal, checkout.root, '.', { mode: 'development', likelyMode: 'development' }),
   );
-  return startInForeground(line, { cwd, env, signal, onStart });
+  return startInForeground(line, { cwd, env: { ...env, [GUARD_PASS]: '1' }, signal, onStart });
 }

@@ -7,13 +7,7 @@ import { UsageError } from '../shared/errors.ts';
 import { completed, type UpReport } from '../shared/reports.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
 import { digest } from '../system/files.ts';
-import {
-  ensureRepositoryId,
-  randomId,
-  readRepositoryId,
-  readWorktreeId,
-  writeWorktreeId,
-} from '../system/identity.ts';
+import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from '../system/identity.ts';
 import { type Checkout, openAnyDirectory, openCheckout } from './support/checkout.ts';
 import { describeWorktree, nameOf } from './support/describe.ts';
 import { projectEnvironment } from './support/environment.ts';
@@ -64,6 +58,9 @@ const IN_MAIN: UpReport = {
   start: [],
 };
 
+/** Shows, in a dry run's names, the part that the real run will draw. */
+const NO_ID_YET = '??????';
+
 function chosenSteps({ only, skip = [] }: UpOptions): Step[] {
   const unknown = [...(only ?? []), ...skip].find((step) => !STEPS.includes(step));
   if (unknown !== undefined)
@@ -85,16 +82,14 @@ function recordFor(
     known?.repositoryId ??
     (source.vcs === 'none' ? digest(source.root).slice(0, 12) : readRepositoryId(source.repositoryDir));
   return {
-    ...{
-      id,
-      name,
-      root,
-      adminDir,
-      commonDir,
-      source: source.root,
-      sourceIsStated: source.isStated,
-      repositoryDir: source.repositoryDir,
-    },
+    id,
+    name,
+    root,
+    adminDir,
+    commonDir,
+    source: source.root,
+    sourceIsStated: source.isStated,
+    repositoryDir: source.repositoryDir,
     repositoryId: repositoryId ?? '',
     slug: known?.slug ?? slugFor(name, id),
     role: checkout.role === 'worktree' ? 'worktree' : 'copy',
@@ -106,12 +101,12 @@ async function bringUp(
   options: UpOptions,
   context: UpContext,
   steps: Step[],
+  id: string,
 ): Promise<UpReport> {
   const { dryRun = false, unattended = false, signal, onProgress } = options;
   const known = openJournal(checkout);
   const source = await findSource(checkout, options.from, known?.worktree, context.source);
   if (source.root === checkout.root) return { ...IN_MAIN, dryRun };
-  const id = readWorktreeId(checkout.adminDir) ?? (dryRun ? '??????' : randomId());
   const record = recordFor(checkout, source, known?.worktree, id, context.name);
   const list = () => listFiles(checkout.root, checkout.vcs, source.root, source.vcs);
   let [listings, trusted] = await Promise.all([
@@ -154,7 +149,7 @@ async function bringUp(
   const summary = await provision(run, survey, lookAgain, {
     trusted: trusted && !context.valuesOnly,
     typed: !unattended,
-  });
+  }).finally(() => run.drain());
   if (!trusted && run.unfinished)
     run.warnings.push({ kind: 'untrusted', subject: record.name, command: 'wt-env up' });
   if (!dryRun) {
@@ -173,8 +168,11 @@ export async function upWith(options: UpOptions, context: UpContext): Promise<Up
     ? openCheckout(options.cwd)
     : openAnyDirectory(options.cwd));
   const isMain = checkout.role === 'bare' || (checkout.role === 'main' && options.from === undefined);
-  const work = (): Promise<UpReport> => bringUp(checkout, options, context, steps);
-  if (options.dryRun) return isMain ? { ...IN_MAIN, dryRun: true } : completed(await work());
+  const work = (id: string): Promise<UpReport> => bringUp(checkout, options, context, steps, id);
+  if (options.dryRun)
+    return isMain
+      ? { ...IN_MAIN, dryRun: true }
+      : completed(await work(readWorktreeId(checkout.adminDir) ?? NO_ID_YET));
   const report = isMain ? IN_MAIN : await withCheckoutLock(checkout, options, work);
   reclaimInBackground(checkout.repositoryDir);
   return completed(report);

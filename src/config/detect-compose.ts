@@ -2,7 +2,8 @@ import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import { type ComposeFiles, OVERRIDE_HEADER } from '../shared/compose-model.ts';
 import { unquote } from '../shared/env-quote.ts';
 import { UsageError } from '../shared/errors.ts';
-import { digest, isInside, readText } from '../system/files.ts';
+import { digest, readText } from '../system/files.ts';
+import { findComposeCalls, NOT_FOR_DEVELOPMENT } from './compose-calls.ts';
 import type { ComposeSettings, EnvFile } from './types.ts';
 
 /** In the order in which Compose tries them. */
@@ -14,41 +15,7 @@ const OVERRIDE_NAMES = [
   'docker-compose.override.yaml',
 ];
 
-export const SCRIPT_FILES = [
-  'package.json',
-  'Makefile',
-  'justfile',
-  'Justfile',
-  'Taskfile.yml',
-  'Procfile.dev',
-];
-
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
-const COMPOSE_CALL =
-  /\bdocker[ -]compose((?: +(?:-f|--file|-p|--project-name|--env-file|--profile)[ =](?:"[^"\n]*"|'[^'\n]*'|[^\s"']+))+)/g;
-const NOT_FOR_DEVELOPMENT =
-  /(?:^|[./_-])(?:prod|production|staging|deploy|release|ci|devcontainer)(?:$|[./_-])/i;
-
-function scriptCalls(root: string, scripts: string[]): ComposeFiles['scripts'] {
-  return scripts.flatMap((file) => {
-    const text = readText(join(root, file)) ?? '';
-    const plain = file.endsWith('.json') ? text.replaceAll('\\"', '"') : text;
-    return [...plain.matchAll(COMPOSE_CALL)].flatMap(([command, flags = '']) => {
-      const named = [...flags.matchAll(/(?:-f|--file)[ =]["']?([^\s"'$]+\.ya?ml)/g)].map(
-        ([, path = '']) => path,
-      );
-      const files = named.flatMap((path) => {
-        const found = [join(dirname(file), path), normalize(path)].find(
-          (candidate) => isInside(root, join(root, candidate)) && readText(join(root, candidate)),
-        );
-        return found ?? [];
-      });
-      return files.length === 0 || files.some((path) => NOT_FOR_DEVELOPMENT.test(path))
-        ? []
-        : [{ file, command, files }];
-    });
-  });
-}
 
 function foundByName(
   root: string,
@@ -101,13 +68,14 @@ export function detectCompose(
   envFiles: EnvFile[],
   { candidates, scripts }: { candidates: string[]; scripts: string[] },
 ): ComposeFiles | undefined {
-  const calls = scriptCalls(root, scripts);
+  const calls = findComposeCalls(root, scripts);
   const stated = statedFiles(root, settings, envFiles);
   const nearest = candidates
     .filter((path) => !NOT_FOR_DEVELOPMENT.test(path))
     .sort((a, b) => a.length - b.length)[0];
+  const naming = calls.filter(({ files }) => files.length > 0);
   const forDevelopment =
-    calls.find(({ files }) => !files.some((file) => /test|e2e/.test(basename(file)))) ?? calls[0];
+    naming.find(({ files }) => !files.some((file) => /test|e2e/.test(basename(file)))) ?? naming[0];
   const files =
     stated ??
     foundByName(root, '.')?.files ??
@@ -129,6 +97,8 @@ export function detectCompose(
     ownOverride: isByName ? byName?.ownOverride : undefined,
     variables: [...new Set(variables)],
     fingerprint: digest(JSON.stringify([...texts].filter(([, text]) => !text.startsWith(OVERRIDE_HEADER)))),
-    scripts: calls.filter(({ command }) => !command.includes('wt-env')),
+    scripts: calls
+      .filter(({ command, namesProject }) => namesProject || !command.includes('wt-env'))
+      .map((call) => (call.files.length > 0 ? call : { ...call, files })),
   };
 }

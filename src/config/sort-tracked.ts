@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
+import { SCRIPT_FILES } from './compose-calls.ts';
 import { APP_FILES } from './detect-apps.ts';
-import { COMPOSE_NAMES, SCRIPT_FILES } from './detect-compose.ts';
+import { COMPOSE_NAMES } from './detect-compose.ts';
 import { SETTINGS_FILES } from './detect-settings.ts';
 import { envMode, isEnvFile } from './env-file-names.ts';
 

@@ -17,6 +17,14 @@ export interface Uncarried {
   mode: 'development' | 'test';
 }
 
+/** A variable that must stand in a certain file, such as Compose's `.env`. */
+export interface RequiredLine {
+  path: string;
+  name: string;
+  /** As it is to be written, when it is none of the worktree's values. */
+  raw?: string;
+}
+
 export interface EnvPlan {
   effects: EnvFileEffect[];
   /** Every file, with the worktree's values. */
@@ -52,6 +60,9 @@ function effectFor(file: EnvFile, edits: EnvEdit[]): EnvFileEffect {
     outdated: file.liveEdits.filter((edit) => !current.has(JSON.stringify(edit))),
   };
 }
+
+const spelled = (value: string | undefined): string | undefined =>
+  value === undefined ? undefined : quoteEnvValue(portableValue(value));
 
 function changedNames({ original }: Needs, { rewritten }: Values, after: EnvProject): string[] {
   return [...rewritten].flatMap(([file, copy]) => {
@@ -94,13 +105,7 @@ function carrierOf({ name, file, directory, mode }: Uncarried, facts: Facts): st
   );
 }
 
-/** `required` lists variables that must stand in a certain file, such as Compose's `.env`. */
-export function planEnvFiles(
-  facts: Facts,
-  needs: Needs,
-  values: Values,
-  required: { path: string; name: string }[],
-): EnvPlan {
+export function planEnvFiles(facts: Facts, needs: Needs, values: Values, required: RequiredLine[]): EnvPlan {
   const { rewritten, provided } = values;
   const defaults = literalFile('wt-env', 'default', Object.fromEntries(provided));
   const project = new EnvProject([...rewritten.values(), defaults], facts.inherited);
@@ -110,8 +115,7 @@ export function planEnvFiles(
     facts.envFiles.filter(({ role }) => role !== 'default').map((file) => [file.path, file]),
   );
   const added = new Map<string, Map<string, string>>();
-  const add = (path: string | undefined, name: string, value: string | undefined): boolean => {
-    const raw = value === undefined ? undefined : quoteEnvValue(portableValue(value));
+  const add = (path: string | undefined, name: string, raw: string | undefined): boolean => {
     if (path === undefined || raw === undefined || (byPath.get(path)?.role ?? 'ignored') !== 'ignored')
       return false;
     if (!byPath.has(path)) byPath.set(path, blankFile(path));
@@ -122,9 +126,13 @@ export function planEnvFiles(
   const uncarried = findUncarried(needs, project, names).filter(
     (item) =>
       item.file !== defaults &&
-      !add(carrierOf(item, facts), item.name, project.view(item.directory, item.mode).value(item.name)),
+      !add(
+        carrierOf(item, facts),
+        item.name,
+        spelled(project.view(item.directory, item.mode).value(item.name)),
+      ),
   );
-  for (const { path, name } of required) add(path, name, provided.get(name));
+  for (const { path, name, raw } of required) add(path, name, raw ?? spelled(provided.get(name)));
   // What the config asks for by name belongs where the app looks for it.
   const inFiles = new Set(
     needs.settings.filter(({ file }) => file.role !== 'default').map(({ name }) => name),
@@ -133,7 +141,7 @@ export function planEnvFiles(
     (name) => !inFiles.has(name),
   );
   const representative = representativeValues(project, names);
-  if (byPath.has('.env')) for (const name of configured) add('.env', name, representative.get(name));
+  if (byPath.has('.env')) for (const name of configured) add('.env', name, spelled(representative.get(name)));
 
   const effects = [...byPath.values()]
     .filter(({ role }) => role === 'ignored')
@@ -152,7 +160,7 @@ export function planEnvFiles(
 
   const notices: Notice[] = [];
   const lines = [...representative].flatMap(([name, value]): EnvEdit[] => {
-    const to = quoteEnvValue(portableValue(value));
+    const to = spelled(value);
     if (to === undefined || to.includes('$')) notices.push({ kind: 'dollar-in-value', subject: name });
     return to === undefined || !/^\w+$/.test(name) ? [] : [{ name, from: null, to }];
   });

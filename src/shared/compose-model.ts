@@ -73,8 +73,17 @@ export interface ComposeFiles {
   variables: string[];
   /** Changes whenever one of those files does. */
   fingerprint: string;
-  /** Script lines that pass `-f`, and so load no override. */
-  scripts: { file: string; command: string; files: string[] }[];
+  scripts: ComposeCall[];
+}
+
+/** A script's line that passes `-f`, and so loads no override, or `-p`, and so names the main checkout's project. */
+export interface ComposeCall {
+  file: string;
+  /** The program and its own options. */
+  command: string;
+  files: string[];
+  namesProject: boolean;
+  removesVolumes: boolean;
 }
 
 /** How to run Compose on the worktree's project. */

@@ -116,6 +116,34 @@ describe.skipIf(lacksCompose())('the ways into a stack', () => {
     expect(await viaScript()).toEqual(expectedOf(report));
     expect((await tree.json(['up'])).shared).toEqual([]);
   });
+
+  test.each([
+    ['docker-compose -f compose.yaml down -v', 'docker-compose -f compose.yaml'],
+    ['docker-compose -p pinned down', 'docker-compose -p pinned'],
+  ])(
+    "`%s` in a script could harm the main checkout's stack, so it is stopped until it is edited",
+    async (reset, call) => {
+      const compose = `${STACK}  db: { image: x, volumes: [data:/data] }\nvolumes: { data: { name: shop-data } }\n`;
+      const tree = tempRepo({
+        'compose.yaml': compose,
+        'package.json': { scripts: { reset, show: `${call} config --format json` } },
+      }).addWorktree('login');
+      const report = await tree.json(['up']);
+      expect(await tree.exec('npm', ['run', 'reset'])).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining('could harm the stack of the main checkout'),
+      });
+      expect(identityOf(await modelOf(tree))).toEqual(expectedOf(report));
+      const [{ edit }] = report.shared;
+      tree.write({ [edit.file]: tree.read(edit.file).replaceAll(edit.from, () => edit.to) });
+      const model = JSON.parse(await sh(tree, 'npm run --silent show'));
+      expect([identityOf(model), model.volumes.data.name]).toEqual([
+        expectedOf(report),
+        `${model.name}_data`,
+      ]);
+      expect(tree.read('.env')).not.toContain('GUARD');
+    },
+  );
 });
 
 describe('without a usable Compose', () => {

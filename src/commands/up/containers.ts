@@ -128,7 +128,7 @@ export async function provideContainers(
     fingerprint,
   };
   return {
-    shared: [...unsafeWaysIn(compose, facts), ...sharedByStack(model, settings.shared, identity.root)],
+    shared: [...unsafeWaysIn(compose, model, facts), ...sharedByStack(model, settings.shared, identity.root)],
     filled,
     start: () => run.apply(settings.start ? [start] : [], mayStart && isIsolated),
   };

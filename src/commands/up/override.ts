@@ -4,6 +4,7 @@ import type { Run } from '../../engine/run.ts';
 import { ContainerValues } from '../../plan/compose/container-values.ts';
 import { planAddresses, planSubnets } from '../../plan/compose/networks.ts';
 import { writeOverride } from '../../plan/compose/override.ts';
+import { scriptGuards } from '../../plan/compose/scripts.ts';
 import { type ComposeValues, changesOf, composeValues } from '../../plan/compose/stack.ts';
 import { planOverrideFiles } from '../../plan/compose/ways-in.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
@@ -40,9 +41,16 @@ export async function planOverride(
   const changes = changesOf(needs, env, join(compose.directory, '.env'));
   const values = new ContainerValues(needs, moves, addressing.moved, changes, compose.variables);
   const text = writeOverride({ model, project, shared, ports: moves.ports, addressing, values });
+  const forEnvFiles = composeValues(
+    compose,
+    project,
+    overridePathIn(run.journal.worktree.adminDir),
+    values.hidden,
+  );
+  forEnvFiles.required.push(...scriptGuards(compose, model));
   return {
     effects: planOverrideFiles(compose, text),
-    values: composeValues(compose, project, overridePathIn(run.journal.worktree.adminDir), values.hidden),
+    values: forEnvFiles,
     subnets,
   };
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { GUARD_PASS } from '../../plan/compose/scripts.ts';
 import { changesOf } from '../../plan/compose/stack.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
 import type { Facts } from '../../plan/facts.ts';
@@ -46,7 +47,8 @@ function restoreOriginals(model: ComposeModel, needs: Needs, env: EnvPlan): void
     for (const [name, value] of Object.entries(environment)) {
       const original = originals.get(`${name}=${value?.replaceAll('$$', '$')}`);
       if (original !== undefined) environment[name] = original.replaceAll('$', '$$$$');
-      else if (/^(?:WT_)?COMPOSE_/.test(name) && env.names.includes(name)) delete environment[name];
+      else if (name.startsWith('WT_COMPOSE_') || (name.startsWith('COMPOSE_') && env.names.includes(name)))
+        delete environment[name];
     }
   }
 }
@@ -66,7 +68,11 @@ export async function resolveStack(
     const builtIn = env.names
       .filter((name) => name.startsWith('WT_'))
       .map((name) => [name, view.value(name)]);
-    const environment = { ...originalEnvironment(env.names), ...Object.fromEntries(builtIn) };
+    const environment = {
+      ...originalEnvironment(env.names),
+      ...Object.fromEntries(builtIn),
+      [GUARD_PASS]: '1',
+    };
     const model = await readModel({
       program,
       root: facts.identity.root,

@@ -44,6 +44,30 @@ export function planLink(
   ];
 }
 
+const DATA_DIRECTORY = /^\/(?:var\/lib\/(?:postgresql|mysql)|data\/db|bitnami)(?:\/|$)/;
+
+/** Where a database service keeps its data; `shared` when the main checkout's keeps it in the same place. */
+function storesOf(
+  model: ComposeModel,
+  service: StackService,
+  project: string,
+  mainProject: string,
+  { root, source }: Identity,
+): ComposeDataEffect['stores'] | 'shared' {
+  const stores: ComposeDataEffect['stores'] = [];
+  for (const { type, source: from, target, read_only } of model.services?.[service.name]?.volumes ?? []) {
+    if (read_only || from === undefined) continue;
+    if (type === 'volume') {
+      if (model.volumes?.[from]?.external || model.volumes?.[from]?.driver_opts?.device) return 'shared';
+      stores.push({ target, main: mainVolumeName(model, mainProject, from), own: `${project}_${from}` });
+    } else if (DATA_DIRECTORY.test(target) || isWithin(target, service.environment.PGDATA ?? '')) {
+      if (!isWithin(root, from)) return 'shared';
+      stores.push({ target, main: join(source, relative(root, from)), own: from });
+    }
+  }
+  return stores;
+}
+
 /** One fill for each isolated database service. Redis is left out: its jobs and caches are the main app's. */
 export function planFills(
   model: ComposeModel,
@@ -51,7 +75,7 @@ export function planFills(
   mainProject: string,
   services: StackService[],
   { inStack }: DatabaseChoices,
-  { root, source }: Identity,
+  identity: Identity,
 ): ComposeDataEffect[] {
   return services.flatMap((service): ComposeDataEffect[] => {
     const uses = inStack.filter((use) => use.service === service.name);
@@ -59,24 +83,8 @@ export function planFills(
     const wantsData = uses.length === 0 || uses.some(({ mode }) => mode === 'clone');
     if (service.shared || !wantsData || (engine !== 'postgres' && engine !== 'mysql' && engine !== 'mongodb'))
       return [];
-    const mounts = (model.services?.[service.name]?.volumes ?? []).filter(({ read_only }) => !read_only);
-    // Data that the worktree would share with the main checkout must not be written to.
-    const isOutside = ({ type, source: from = '' }: (typeof mounts)[number]): boolean =>
-      type === 'bind'
-        ? !isWithin(root, from) &&
-          /data|postgres|mysql|mongo|db/i.test(from) &&
-          !/^\/(?:usr|etc|lib)/.test(from)
-        : Boolean(model.volumes?.[from]?.external || model.volumes?.[from]?.driver_opts?.device);
-    if (mounts.some(isOutside)) return [];
-    const stores = mounts.flatMap(({ type, source: from, target }) => {
-      if (type === 'volume' && from)
-        return [
-          { target, main: mainVolumeName(model, mainProject, from), own: `${command.project}_${from}` },
-        ];
-      const isData =
-        type === 'bind' && from && isWithin(root, from) && /^\/(?:var\/lib|data|bitnami)/.test(target);
-      return isData ? [{ target, main: join(source, relative(root, from)), own: from }] : [];
-    });
+    const stores = storesOf(model, service, command.project, mainProject, identity);
+    if (stores === 'shared') return [];
     const address = uses[0]?.address;
     const port =
       service.ports.find(({ published }) => published === address?.port)?.target ??

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
-import type { EnvPlan } from '../env-files.ts';
+import type { EnvPlan, RequiredLine } from '../env-files.ts';
 import type { Identity } from '../facts.ts';
 import type { Needs } from '../values.ts';
 import type { VariableChange } from './container-values.ts';
@@ -9,7 +9,7 @@ import { usesFileVariable } from './ways-in.ts';
 /** Variables that the Compose step needs, and the env files that must hold them. */
 export interface ComposeValues {
   values: Map<string, string>;
-  required: { path: string; name: string }[];
+  required: RequiredLine[];
 }
 
 /** `override` is absent until there is one. `hidden` are the values that it refers to by name. */

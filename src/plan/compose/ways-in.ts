@@ -1,8 +1,9 @@
 import { basename, join } from 'node:path';
 import type { ComposeFileEffect } from '../../effects/types.ts';
-import { type ComposeFiles, OVERRIDE_HEADER } from '../../shared/compose-model.ts';
+import { type ComposeFiles, type ComposeModel, OVERRIDE_HEADER } from '../../shared/compose-model.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import type { Facts } from '../facts.ts';
+import { unsafeScripts } from './scripts.ts';
 
 /** Compose loads only the first override that it finds, and this name comes first. */
 const FIRST_OVERRIDE = 'compose.override.yml';
@@ -36,7 +37,7 @@ export const usesFileVariable = ({ stated, ownOverride, directory }: ComposeFile
   stated || (ownOverride !== undefined && directory === '.');
 
 /** The ways of calling Compose that would still reach the main checkout's stack. */
-export function unsafeWaysIn(compose: ComposeFiles, facts: Facts): SharedNotice[] {
+export function unsafeWaysIn(compose: ComposeFiles, model: ComposeModel, facts: Facts): SharedNotice[] {
   const dotEnv = facts.envFiles.find(({ path }) => path === join(compose.directory, '.env'));
   const isTracked = dotEnv?.role === 'tracked';
   const pinsProject =
@@ -47,22 +48,5 @@ export function unsafeWaysIn(compose: ComposeFiles, facts: Facts): SharedNotice[
   const bare: SharedNotice[] = isBareUnsafe
     ? [{ kind: 'bare-compose', subject: 'docker compose', command: 'wt-env compose up' }]
     : [];
-  const scripts = new Map(compose.scripts.map((call) => [`${call.file} ${call.command}`, call]));
-  return [
-    ...bare,
-    ...[...scripts.values()].map(({ file, command, files }): SharedNotice => {
-      if (files[0] !== compose.files[0])
-        return { kind: 'other-stack', subject: files[0] ?? file, detail: file };
-      const flag = ' -f "$(wt-env compose override)"';
-      const asWritten = (text: string): string =>
-        file.endsWith('.json') ? text.replaceAll('"', '\\"') : text;
-      const withoutProject = command.replace(/ +(?:-p|--project-name)[ =]\S+/, '');
-      const edited = withoutProject + (basename(file) === 'Makefile' ? flag.replace('$', '$$$$') : flag);
-      return {
-        kind: 'compose-script',
-        subject: file,
-        edit: { file, from: asWritten(command), to: asWritten(edited) },
-      };
-    }),
-  ];
+  return [...bare, ...unsafeScripts(compose, model)];
 }

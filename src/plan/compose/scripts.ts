@@ -1,0 +1,58 @@
+import { basename, dirname, join } from 'node:path';
+import type { ComposeCall, ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
+import type { SharedNotice } from '../../shared/notices.ts';
+import type { RequiredLine } from '../env-files.ts';
+import { isPinned } from './override.ts';
+
+/** `wt-env compose` sets it, and so passes the guard. */
+export const GUARD_PASS = 'WT_COMPOSE_ISOLATED';
+
+/** A variable that is set while a script of this file runs. For other scripts the guard always applies. */
+const RUNNER_VARIABLES: Record<string, string> = {
+  'package.json': 'npm_lifecycle_event',
+  Makefile: 'MAKELEVEL',
+};
+
+/** Scripts that would stop the main checkout's containers, or remove its volumes: Compose goes by name alone. */
+function harmfulCalls({ scripts, files }: ComposeFiles, model: ComposeModel): ComposeCall[] {
+  const pinsVolume = Object.entries(model.volumes ?? {}).some(([key, volume]) =>
+    isPinned(model, key, volume),
+  );
+  return scripts.filter(
+    (call) => call.namesProject || (pinsVolume && call.removesVolumes && call.files[0] === files[0]),
+  );
+}
+
+/** No override reaches such a script, but Compose does read the `.env` beside its file, and stops at a `${X:?}`. */
+export function scriptGuards(compose: ComposeFiles, model: ComposeModel): RequiredLine[] {
+  return harmfulCalls(compose, model).map(({ file, files }) => {
+    const runner = RUNNER_VARIABLES[basename(file)] ?? 'PATH';
+    const message =
+      'a script here could harm the stack of the main checkout. Run wt-env up to see the edit that it needs';
+    return {
+      path: join(dirname(files[0] ?? ''), '.env'),
+      name: `WT_COMPOSE_GUARD_${runner.toUpperCase()}`,
+      raw: `"\${${runner}:+\${${GUARD_PASS}:?${message}}}"`,
+    };
+  });
+}
+
+function editedCall({ file, command, namesProject }: ComposeCall): string {
+  if (namesProject) return command.replace(/^docker[ -]compose/, 'wt-env compose');
+  return `${command} -f "${basename(file) === 'Makefile' ? '$$' : '$'}(wt-env compose override)"`;
+}
+
+export function unsafeScripts(compose: ComposeFiles, model: ComposeModel): SharedNotice[] {
+  const harmful = harmfulCalls(compose, model);
+  const calls = new Map(
+    [...compose.scripts, ...harmful].map((call) => [`${call.file} ${call.command}`, call]),
+  );
+  return [...calls.values()].map((call): SharedNotice => {
+    const { file, command, files } = call;
+    if (files[0] !== compose.files[0] && !call.namesProject)
+      return { kind: 'other-stack', subject: files[0] ?? file, detail: file };
+    const asWritten = (text: string): string => (file.endsWith('.json') ? text.replaceAll('"', '\\"') : text);
+    const edit = { file, from: asWritten(command), to: asWritten(editedCall(call)) };
+    return { kind: 'compose-script', subject: file, detail: harmful.includes(call) ? file : undefined, edit };
+  });
+}
