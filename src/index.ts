@@ -1,8 +1,17 @@
 export { type ComposeOptions, compose, composeOverride } from './commands/compose.ts';
 export { type ResetOptions, resetDatabases } from './commands/db-reset.ts';
+export { doctor } from './commands/doctor.ts';
 export { type DownOptions, down } from './commands/down.ts';
 export { type EnvOptions, env } from './commands/env.ts';
 export { type GcOptions, gc } from './commands/gc.ts';
+export {
+  type HookOptions,
+  hookStatus,
+  type InstallHookOptions,
+  installHooks,
+  uninstallHooks,
+} from './commands/hook.ts';
+export { type InitOptions, init } from './commands/init.ts';
 export { type ListOptions, list } from './commands/list.ts';
 export { type NewOptions, newWorktree } from './commands/new.ts';
 export { type RemoveOptions, remove } from './commands/remove.ts';
@@ -11,6 +20,7 @@ export { status } from './commands/status.ts';
 export type { CommonOptions } from './commands/support/options.ts';
 export { type UpOptions, up } from './commands/up.ts';
 export { UsageError, WtEnvError } from './shared/errors.ts';
+export { HOSTS, type HookChange, type HookStatus, type HooksReport, type Host } from './shared/hosts.ts';
 export type { Notice, SharedNotice } from './shared/notices.ts';
 export type { ProgressEvent } from './shared/progress.ts';
 export type * from './shared/reports.ts';

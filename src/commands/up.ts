@@ -4,7 +4,7 @@ import type { WorktreeRecord } from '../engine/journal-format.ts';
 import { Run } from '../engine/run.ts';
 import { slugFor } from '../plan/names.ts';
 import { UsageError } from '../shared/errors.ts';
-import { completed, type UpReport } from '../shared/reports.ts';
+import { completed, emptyUpReport, type UpReport } from '../shared/reports.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
 import { digest } from '../system/files.ts';
 import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from '../system/identity.ts';
@@ -46,17 +46,6 @@ export interface UpContext {
   /** The ports that a host has set aside for this worktree. */
   pool?: { first: number; last: number } | undefined;
 }
-
-const IN_MAIN: UpReport = {
-  version: 1,
-  dryRun: false,
-  worktree: null,
-  changes: [],
-  shared: [],
-  warnings: [],
-  failures: [],
-  start: [],
-};
 
 /** Shows, in a dry run's names, the part that the real run will draw. */
 const NO_ID_YET = '??????';
@@ -106,7 +95,7 @@ async function bringUp(
   const { dryRun = false, unattended = false, signal, onProgress } = options;
   const known = openJournal(checkout);
   const source = await findSource(checkout, options.from, known?.worktree, context.source);
-  if (source.root === checkout.root) return { ...IN_MAIN, dryRun };
+  if (source.root === checkout.root) return emptyUpReport(dryRun);
   const record = recordFor(checkout, source, known?.worktree, id, context.name);
   const list = () => listFiles(checkout.root, checkout.vcs, source.root, source.vcs);
   let [listings, trusted] = await Promise.all([
@@ -171,9 +160,9 @@ export async function upWith(options: UpOptions, context: UpContext): Promise<Up
   const work = (id: string): Promise<UpReport> => bringUp(checkout, options, context, steps, id);
   if (options.dryRun)
     return isMain
-      ? { ...IN_MAIN, dryRun: true }
+      ? emptyUpReport(true)
       : completed(await work(readWorktreeId(checkout.adminDir) ?? NO_ID_YET));
-  const report = isMain ? IN_MAIN : await withCheckoutLock(checkout, options, work);
+  const report = isMain ? emptyUpReport() : await withCheckoutLock(checkout, options, work);
   reclaimInBackground(checkout.repositoryDir);
   return completed(report);
 }

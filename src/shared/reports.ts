@@ -57,6 +57,20 @@ export interface UpReport extends Outcome {
   start: string[];
 }
 
+/** For the main checkout, where `up` has nothing to do. */
+export function emptyUpReport(dryRun = false): UpReport {
+  return {
+    version: 1,
+    dryRun,
+    worktree: null,
+    changes: [],
+    shared: [],
+    warnings: [],
+    failures: [],
+    start: [],
+  };
+}
+
 export interface DownReport extends Outcome {
   /** `null` when there was nothing to take down. */
   path: string | null;

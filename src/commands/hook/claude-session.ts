@@ -1,23 +1,12 @@
 import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { asWtEnvError } from '../../shared/errors.ts';
-import { IncompleteError, type UpReport } from '../../shared/reports.ts';
+import { emptyUpReport, IncompleteError, type UpReport } from '../../shared/reports.ts';
 import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
 import { renderTemplate, thisProgram } from '../../system/hosts/templates.ts';
 import type { CommonOptions } from '../support/options.ts';
 import { badPayload } from './claude-event.ts';
 import { provisioning } from './run.ts';
-
-const NOTHING: UpReport = {
-  version: 1,
-  dryRun: false,
-  worktree: null,
-  changes: [],
-  shared: [],
-  warnings: [],
-  failures: [],
-  start: [],
-};
 
 /**
  * Only a session's start may add to the code that runs before each Bash call, so it is added in the main
@@ -38,13 +27,13 @@ export async function enterDirectory(
   if (!existsSync(cwd)) throw badPayload(`names ${cwd}, which does not exist`);
   if (startsSession && process.env.CLAUDE_ENV_FILE) followWorktrees(process.env.CLAUDE_ENV_FILE);
   const checkout = nearestCheckout(realpathSync(cwd));
-  if (checkout === undefined) return NOTHING;
+  if (checkout === undefined) return emptyUpReport();
   // Claude Code removes its worktrees without a word, and the next session may never make another.
   const repositoryDir = join(checkout.commonDir, 'wt-env');
   if (startsSession && existsSync(join(repositoryDir, 'repository')))
     (await import('../support/reclaim.ts')).reclaimInBackground(repositoryDir);
   const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
-  if (!hasId && checkout.gitDir === checkout.commonDir) return NOTHING;
+  if (!hasId && checkout.gitDir === checkout.commonDir) return emptyUpReport();
   const ready = hasId && (await import('./ready-report.ts')).readyReport(checkout);
   return ready || provisioning(cwd)(options).catch(reportOf);
 }
@@ -53,5 +42,5 @@ export async function enterDirectory(
 function reportOf(error: unknown): UpReport {
   if (error instanceof IncompleteError) return error.report;
   const { message, hint } = asWtEnvError(error);
-  return { ...NOTHING, failures: [{ message, hint }] };
+  return { ...emptyUpReport(), failures: [{ message, hint }] };
 }
