@@ -68,5 +68,5 @@ export async function moveIn(base: string, root: string, install: Install, seal:
   // npm ignores a record that is older than the packages.
   if (record)
     unlessMissing(() => utimesSync(join(root, mainDirectory(install), record), new Date(), new Date()));
-  writeSeal(root, install, { key: seal.key, complete: seal.complete, origin: root, cutoff: Date.now() });
+  writeSeal(root, install, { ...seal, origin: root, cutoff: Date.now() });
 }

@@ -15,8 +15,8 @@ export interface Seal {
   origin: string;
   /** False when packages were taken out, for the manager to put back. */
   complete: boolean;
-  /** In a proven spare: the files that name `origin`. */
-  located?: string[];
+  /** The files that name `origin`. Known once the tree is surveyed, until the manager runs again. */
+  located?: string[] | undefined;
 }
 
 interface StoredSeal extends Seal {

@@ -19,6 +19,8 @@ export interface Claim {
   complete: boolean;
   /** Packages that the lockfile does not ask for. */
   stale: string[];
+  /** From an earlier survey, which has read the packages already. */
+  located?: string[] | undefined;
 }
 
 export interface Findings {
@@ -33,7 +35,8 @@ export function sealedClaim(base: string, install: Install, key: string): Claim 
   const seal = readSeal(base, install);
   if (seal?.key !== key) return undefined;
   const complete = seal.complete && hasSealedListing(base, install, seal);
-  return { base, origin: seal.origin, cutoff: seal.cutoff, sealed: true, complete, stale: [] };
+  const { origin, cutoff, located } = seal;
+  return { base, origin, cutoff, located, sealed: true, complete, stale: [] };
 }
 
 /** Checks a claim against every file of the tree. Changes nothing. */
@@ -41,6 +44,7 @@ export async function survey(claim: Claim, install: Install): Promise<Findings> 
   const { base, origin, cutoff, sealed } = claim;
   const directories = treeDirectories(base, install);
   const inspectPackages = async (): Promise<{ located: string[]; bound: string[] }> => {
+    if (claim.located) return { located: claim.located, bound: [] };
     const { packages, located } = listContents(base, directories);
     return { located, bound: await findBoundPackages(base, packages, { origin, anyMachine: !sealed }) };
   };
