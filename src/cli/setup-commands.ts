@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
 import { TEMPLATES } from '../shared/setup-reports.ts';
-import { examples, jsonOption } from './help.ts';
+import { arrangeHelp, examples, jsonOption } from './help.ts';
 import { show } from './perform.ts';
 
 /** The commands for the first minute, and for when something is wrong. */
@@ -48,4 +48,6 @@ export function addSetupCommands(program: Command): void {
       async (words) =>
         void process.stdout.write(await (await import('./complete.ts')).completeWords(program, words)),
     );
+
+  arrangeHelp(program);
 }

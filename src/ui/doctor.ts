@@ -2,6 +2,7 @@ import type { Notice } from '../shared/notices.ts';
 import type { Absence } from '../shared/reports.ts';
 import type { DoctorKind, DoctorReport, Finding } from '../shared/setup-reports.ts';
 import { remediesFor, standaloneSentence } from './notices.ts';
+import { hintLines } from './outcome.ts';
 import { ABSENCES } from './summaries.ts';
 import { counted, hanging, type Terminal } from './terminal.ts';
 
@@ -34,7 +35,7 @@ function findingLines(terminal: Terminal, finding: Finding): string[] {
       severity === 'fault' ? `${red('✗')} ` : `${yellow('!')} `,
       (worktree ? `${bold(worktree)}: ` : '') + sentence,
     ),
-    ...(hint ? hanging(terminal, '    ', hint) : []),
+    ...(hint ? hintLines(terminal, '    ', hint) : []),
     ...remediesFor(finding).map((line) => `    ${cyan(line)}`),
   ];
 }

@@ -12,40 +12,61 @@ function stateOf({ paint }: Terminal, { state }: WorktreeInfo): string {
 const shortPath = (path: string): string =>
   path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
 
-export function listLines(
-  terminal: Terminal,
-  { worktrees, spares, unreadable, listening }: ListReport,
-): string[] {
+type Column = [title: string, cell: (info: WorktreeInfo) => string[]];
+
+/** The columns that a narrow terminal does without. */
+const WHEREABOUTS: Column[] = [
+  ['BRANCH', ({ branch, name }) => (branch && branch !== name ? [branch] : [])],
+  ['PATH', ({ path }) => [shortPath(path)]],
+];
+
+/** A table where one fits; else a few lines a worktree, so that no resource is ever left out. */
+function worktreeLines(terminal: Terminal, { worktrees, listening }: ListReport): string[] {
   const { bold, dim, green } = terminal.paint;
   const urlOf = (url: string): string =>
     listening.includes(Number(url.split(':').at(-1))) ? `${url} ${green('up')}` : url;
-  const columns: [string, (info: WorktreeInfo) => string[]][] = [
-    ['NAME', ({ name }) => [bold(name)]],
-    ['STATE', (info) => [stateOf(terminal, info)]],
+  const resources: Column[] = [
     ['URL', ({ urls }) => urls.map(urlOf)],
     ['DATABASES', ({ databases }) => [...new Set(Object.values(databases).map(String))]],
     ['COMPOSE', ({ composeProject }) => (composeProject ? [composeProject] : [])],
-    ['BRANCH', ({ branch, name }) => (branch && branch !== name ? [branch] : [])],
-    ['PATH', ({ path }) => [shortPath(path)]],
   ];
-  const used = columns.filter(([, cell]) => worktrees.some((info) => cell(info).length > 0));
+  const heads: Column[] = [
+    ['NAME', ({ name }) => [bold(name)]],
+    ['STATE', (info) => [stateOf(terminal, info)]],
+  ];
   const oneLine = (lines: string[]): string | string[] =>
     terminal.columns === Infinity ? lines.join(',') || '-' : lines;
-  const render = (count: number): string[] => {
-    const shown = used.slice(0, count);
+  const tables = [2, 1, 0].map((count) => {
+    const shown = [...heads, ...resources, ...WHEREABOUTS.slice(0, count)].filter(([, cell]) =>
+      worktrees.some((info) => cell(info).length > 0),
+    );
     return table(terminal, [
       shown.map(([title]) => dim(title)),
       ...worktrees.map((info) => shown.map(([, cell]) => oneLine(cell(info)))),
     ]);
-  };
-  // A narrow terminal loses the last columns rather than the alignment.
-  let count = used.length;
-  while (count > 3 && render(count).some((line) => terminal.width(line.trimEnd()) > terminal.columns))
-    count--;
+  });
+  return (
+    tables.find((lines) => lines.every((line) => terminal.width(line.trimEnd()) <= terminal.columns)) ??
+    worktrees.flatMap((info) => [
+      `${bold(info.name)}  ${stateOf(terminal, info)}`,
+      ...labelledRows(
+        terminal,
+        resources.map(([title, cell]) => [title.toLowerCase(), cell(info)]),
+      ),
+    ])
+  );
+}
+
+export function listLines(terminal: Terminal, report: ListReport): string[] {
+  const { worktrees, spares, unreadable } = report;
   return [
-    ...(worktrees.length > 0 ? render(count) : ['No worktrees yet. Make one with: wt-env new NAME']),
+    ...(worktrees.length > 0
+      ? worktreeLines(terminal, report)
+      : ['No worktrees yet. Make one with: wt-env new NAME']),
     ...spares.map(({ count: trees, manager, directory }) =>
-      dim(`${counted(trees, `spare ${manager} tree`)}${directory === '.' ? '' : ` for ${directory}`}`),
+      terminal.paint.dim(
+        `${counted(trees, `spare ${manager} tree`)}${directory === '.' ? '' : ` for ${directory}`}`,
+      ),
     ),
     ...(worktrees.some(({ state }) => state === 'orphaned')
       ? ['To reclaim what the orphans hold, run: wt-env gc']
@@ -64,7 +85,7 @@ export function statusLines(
     const holder = listening[port ?? ''];
     return holder === undefined
       ? dim('not listening')
-      : green('listening') + (holder ? ` (${holder.name}, pid ${holder.pid})` : '');
+      : green('listening') + (holder ? `: pid ${holder.pid}, ${holder.name}` : '');
   };
   const standingOf = (name: string | null): string => {
     const check = checks.find(

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { createLogUpdate } from 'log-update';
-import type { Step } from '../shared/steps.ts';
+import { redact } from '../shared/redact.ts';
+import { STEPS, type Step } from '../shared/steps.ts';
 import { duration, type Progress, WAITING } from './progress.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -37,7 +38,10 @@ export function liveProgress({ paint, columns }: Terminal): Progress {
     return `${head}  ${'█'.repeat(filled)}${paint.dim('░'.repeat(BAR_WIDTH - filled))} ${Math.round(fraction * 100)}%`;
   };
   const redraw = (): void => {
-    const lines = isWaiting && rows.size === 0 ? [`${WAITING}…`] : [...rows].map(lineFor);
+    const lines =
+      isWaiting && rows.size === 0
+        ? [`${WAITING}…`]
+        : [...rows].sort(([a], [b]) => STEPS.indexOf(a) - STEPS.indexOf(b)).map(lineFor);
     if (lines.length > 0) draw(lines.join('\n'));
   };
   const timer = setInterval(redraw, FRAME_MS).unref();
@@ -55,7 +59,10 @@ export function liveProgress({ paint, columns }: Terminal): Progress {
       else if (row && event.kind === 'output')
         Object.assign(row, {
           fraction: undefined,
-          lastLine: stripVTControlCharacters(event.line).trim() || row.lastLine,
+          lastLine:
+            redact(stripVTControlCharacters(event.line))
+              .replace(/\p{Cc}/gu, ' ')
+              .trim() || row.lastLine,
         });
       else if (row && event.kind === 'finished')
         Object.assign(row, {

@@ -40,7 +40,7 @@ const WARNINGS: Record<WarningKind, Sentence> = {
   'port-ignored': ({ subject, detail, edit }) =>
     edit
       ? `${subject} fixes the server's port at ${detail}, whatever PORT says.`
-      : `The server of ${subject} ignores PORT. Started any other way than this, it takes port ${detail}:`,
+      : `The server of ${subject} takes port ${detail} unless \`wt-env run\` starts it.`,
   'linked-dependencies': ({ subject }) =>
     `Through the link ${subject}, this worktree runs the main checkout's code, not its own.`,
   'install-through-link': ({ subject }) =>

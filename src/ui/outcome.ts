@@ -1,5 +1,6 @@
 import type { Notice } from '../shared/notices.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
+import { STEPS } from '../shared/steps.ts';
 import { remediesFor, sentenceFor } from './notices.ts';
 import { hanging, type Terminal, table } from './terminal.ts';
 
@@ -18,7 +19,7 @@ export const wrappedList = (terminal: Terminal, labels: string[]): string[] =>
 
 export function changeLines(terminal: Terminal, changes: Change[]): string[] {
   const shown = changes.filter(({ kind }) => kind !== 'directory' && !kind.endsWith('-exclude'));
-  const steps = [...new Set(shown.map(({ step }) => step))];
+  const steps = STEPS.filter((step) => shown.some((change) => change.step === step));
   const labelsOf = (step: string): string[] => [
     ...new Set(shown.filter((change) => change.step === step).map(({ label }) => label)),
   ];
@@ -46,6 +47,17 @@ export function sharedLines(terminal: Terminal, shared: Notice[]): string[] {
   return [terminal.paint.yellow('Still shared with the main checkout:'), ...lines];
 }
 
+/** A command in a hint is never broken, so that it can be pasted. */
+export function hintLines(terminal: Terminal, indent: string, hint: string): string[] {
+  if (terminal.width(indent + hint) <= terminal.columns || hint.includes('`sudo ')) return [indent + hint];
+  const [, lead = hint, command] =
+    hint.match(/^(.*:) ((?:wt-env|git|docker) (?:(?![.;] [A-Za-z]).)*)$/s) ?? [];
+  return [
+    ...hanging(terminal, indent, lead),
+    ...(command ? [`${indent}  ${terminal.paint.cyan(command)}`] : []),
+  ];
+}
+
 /** `showOutput` is false when the failed program's lines have already gone by. */
 export function failureLines(
   terminal: Terminal,
@@ -56,18 +68,22 @@ export function failureLines(
   return [
     ...(showOutput && output ? output.split('\n').map((line) => dim(`  ${line}`)) : []),
     ...terminal.wrap(`${red('error:')} ${step ? `${step}: ` : ''}${message}`, terminal.columns),
-    // A hint that ends in a command stays on one line, to be pasted.
-    ...(hint ? (/: wt-env .{25}|`sudo /.test(hint) ? [`  ${hint}`] : hanging(terminal, '  ', hint)) : []),
+    ...(hint ? hintLines(terminal, '  ', hint) : []),
   ];
 }
 
 export function troubleLines(
   terminal: Terminal,
-  { warnings, failures }: Pick<Outcome, 'warnings' | 'failures'>,
+  { warnings, failures, start = [] }: Pick<Outcome, 'warnings' | 'failures'> & { start?: string[] },
   streamed: (failure: Failure) => boolean,
 ): string[] {
+  // The summary has just shown the start commands.
+  const briefly = (warning: Notice): Notice =>
+    !warning.edit && start.includes(warning.command ?? '') ? { ...warning, command: undefined } : warning;
   return [
-    ...warnings.flatMap((warning) => noticeLines(terminal, `${terminal.paint.yellow('!')} `, warning)),
+    ...warnings.flatMap((warning) =>
+      noticeLines(terminal, `${terminal.paint.yellow('!')} `, briefly(warning)),
+    ),
     ...failures.flatMap((failure) => failureLines(terminal, failure, !streamed(failure))),
   ];
 }

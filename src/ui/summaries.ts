@@ -7,7 +7,7 @@ import type {
   Resources,
   UpReport,
 } from '../shared/reports.ts';
-import { changeLines, labelledRows, listed, sharedLines } from './outcome.ts';
+import { changeLines, hintLines, labelledRows, listed, sharedLines } from './outcome.ts';
 import { counted, hanging, type Terminal, table } from './terminal.ts';
 
 const NOT_YET = '(not allocated yet)';
@@ -36,9 +36,11 @@ export function upLines(
   { worktree, dryRun, changes, shared, start }: UpReport,
 ): string[] {
   if (worktree === null)
-    return [
+    return hintLines(
+      terminal,
+      '',
       'This is the main checkout: it keeps its own ports and data. Make a worktree with: wt-env new NAME',
-    ].flatMap((text) => hanging(terminal, '', text));
+    );
   const { bold, green, yellow } = terminal.paint;
   const name = bold(worktree.name);
   const plan =

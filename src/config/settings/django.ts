@@ -9,7 +9,7 @@ const URL_CALL = /(?:dj_database_url\.(?:config|parse)|\.(?:dj_)?db(?:_url)?)\((
 /** Reads `os.environ.get("DB_NAME", "shop")`, `env("DB_NAME", default="shop")`, `"shop"` and the like. */
 function parse(source = ''): Expression {
   const [lookup = '', variable] = source.match(/[([]\s*["']([A-Z][A-Z\d_]*)["']/) ?? [];
-  const rest = source.replace(lookup, '');
+  const rest = source.slice(source.indexOf(lookup) + lookup.length);
   return {
     variable,
     literal: rest.match(new RegExp(STRING))?.[0].slice(1, -1) ?? rest.match(/\b\d+\b/)?.[0],
