@@ -5,6 +5,7 @@ export type SharedKind =
   | 'tunnelled-database'
   | 'production-database'
   | 'unknown-database'
+  | 'shell-database'
   | 'local-service'
   | 'edited-by-hand'
   | 'tracked-env-file'

@@ -10,6 +10,8 @@ const REASONS: Record<SharedKind, Sentence> = {
   'production-database': ({ detail }) => `named for production, in ${detail}`,
   'unknown-database': ({ detail }) =>
     `nothing says which engine holds ${detail}; name it with DB_CONNECTION or DB_PORT`,
+  'shell-database': () =>
+    'a database that only your shell names; to clone it, add the variable to `databases:` in worktree.env.yaml',
   'local-service': ({ detail, edit }) =>
     edit
       ? `a proxy target that is fixed in ${edit.file}`
@@ -26,8 +28,10 @@ const REASONS: Record<SharedKind, Sentence> = {
   'outside-mount': ({ detail }) => `mounted by ${detail}, from outside the worktree`,
   'bare-compose': () =>
     "with these files tracked, a bare `docker compose` here is not isolated from the main checkout's stack",
-  'compose-script': () =>
-    'passes -f to Compose, which then loads no override: fixed ports and names collide, and `down -v` can remove a named volume of the main checkout',
+  'compose-script': ({ detail }) =>
+    detail
+      ? `passes -f to Compose, which then loads no override, and ${detail} would run \`down -v\` on a volume of the main checkout. Until this edit is made, wt-env blocks Compose in the project's scripts`
+      : 'passes -f to Compose, which then loads no override: fixed ports and names collide, and `down -v` can remove a named volume of the main checkout',
   'other-stack': ({ detail }) =>
     `a second Compose stack, run by ${detail}: it has this worktree's project name, but its fixed ports and names stay`,
 };

@@ -6,6 +6,7 @@ import type { Finding } from '../../shared/setup-reports.ts';
 /** What has a remedy, and does harm without it. Sharing that was chosen or cannot be helped is a note. */
 const FAULTS: Notice['kind'][] = [
   'unknown-database',
+  'shell-database',
   'database-in-code',
   'edited-by-hand',
   'exported-variable',
