@@ -2,7 +2,7 @@ import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport } from '../shared/reports.ts';
 import type { DoctorReport, Finding } from '../shared/setup-reports.ts';
 import { attempt, fromNotice, fromProblem, reportOf } from './doctor/findings.ts';
-import { missingPrograms, missingSources, unmatchedPatterns } from './doctor/project.ts';
+import { envFilesLeftOut, missingPrograms, missingSources, unmatchedPatterns } from './doctor/project.ts';
 import { examineWorktree } from './doctor/worktree.ts';
 import { gc } from './gc.ts';
 import { list } from './list.ts';
@@ -21,7 +21,11 @@ async function examineProject(
 ): Promise<Finding[]> {
   const previewed = await preview(checkout, signal);
   const { survey, summary, warnings, failures } = previewed;
-  const findings = [...(await unmatchedPatterns(survey)), ...missingPrograms(survey)];
+  const findings = [
+    ...(await unmatchedPatterns(survey)),
+    ...envFilesLeftOut(previewed),
+    ...missingPrograms(survey),
+  ];
   if (!isMain) return findings;
   const notices = [...summary.shared, ...warnings].filter(
     ({ kind }) => kind !== 'exported-variable' || !exportsFollowTheDirectory(),

@@ -30,7 +30,7 @@ export function includesFor(ignored: string[], envFiles: string[], hasIncludeFil
   const keys = ignored.filter((path) => KEYS.test(path));
   if (keys.length === 0 || hasIncludeFile) return [];
   const asPattern = (path: string): string => path.replace(/[*?[\\]|^[!#]/g, '\\$&');
-  return [...new Set([...envFiles.map((path) => basename(path)), ...keys])].map(asPattern);
+  return [...new Set(['.env', ...envFiles.map((path) => basename(path)), ...keys])].map(asPattern);
 }
 
 const isVariable = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);

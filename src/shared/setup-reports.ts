@@ -48,6 +48,7 @@ export interface InitReport {
 export type DoctorKind =
   | 'error'
   | 'unmatched-pattern'
+  | 'env-file-left-out'
   | 'missing-program'
   | 'missing-hook'
   | 'orphan'

@@ -10,6 +10,8 @@ const SENTENCES: Record<DoctorKind, (finding: Finding) => string> = {
   error: ({ subject }) => subject,
   'unmatched-pattern': ({ subject }) =>
     `The include pattern ${subject} matches no ignored file of the main checkout, so it copies nothing. Mend or remove it in .worktreeinclude or worktree.env.yaml.`,
+  'env-file-left-out': ({ subject }) =>
+    `Worktrees get no ${subject}: no pattern in .worktreeinclude or \`include\` selects it.`,
   'missing-program': ({ subject }) =>
     `${subject} is not on the PATH, and the project's lockfile needs it. Install it, or set \`install: false\` in worktree.env.yaml.`,
   'missing-hook': ({ subject }) =>

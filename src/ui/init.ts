@@ -60,7 +60,7 @@ export function initLines(terminal: Terminal, report: InitReport): string[] {
       ],
     ]),
     ...(trouble.length > 0 ? ['', ...trouble] : []),
-    ...(hasEdits ? ['Commit the edits: a new worktree has only what is committed.'] : []),
+    ...(hasEdits ? ['', 'Make the edits and commit them: a new worktree has only what is committed.'] : []),
     '',
     ...hanging(
       terminal,

@@ -18,7 +18,7 @@ const REASONS: Record<SharedKind, Sentence> = {
       : `port ${detail}, a service that wt-env does not isolate`,
   'edited-by-hand': ({ detail }) => `edited by hand in ${detail}`,
   'tracked-env-file': ({ detail }) =>
-    `it comes from ${detail}, which wt-env cannot edit, so plain commands reach the main checkout's`,
+    `set in ${detail}, which wt-env cannot edit, so plain commands reach the main checkout's`,
   'database-in-code': ({ detail }) => `a database named in ${detail}, which is tracked`,
   'linked-directory': () => "a link to the main checkout's",
   'foreign-stack': ({ detail }) =>

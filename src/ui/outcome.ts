@@ -37,12 +37,20 @@ export function noticeLines(terminal: Terminal, lead: string, notice: Notice): s
 
 export function sharedLines(terminal: Terminal, shared: Notice[]): string[] {
   if (shared.length === 0) return [];
-  const lines = shared.flatMap((notice) => {
+  // Subjects with one reason and one remedy share their lines.
+  const groups = new Map<string, Notice[]>();
+  for (const notice of shared) {
+    const key = noticeLines(terminal, '', notice).join('\n');
+    groups.set(key, [...(groups.get(key) ?? []), notice]);
+  }
+  const lines = [...groups.values()].flatMap((group) => {
+    const notice = group[0] as Notice;
+    const subjects = terminal.paint.bold(group.map(({ subject }) => subject).join(', '));
     const [first = '', ...rest] = noticeLines(terminal, '    ', notice);
-    const inline = `  ${terminal.paint.bold(notice.subject)}: ${first.trimStart()}`;
+    const inline = `  ${subjects}: ${first.trimStart()}`;
     return terminal.width(inline) <= terminal.columns
       ? [inline, ...rest]
-      : [`  ${terminal.paint.bold(notice.subject)}:`, first, ...rest];
+      : [...hanging(terminal, '  ', `${subjects}:`), first, ...rest];
   });
   return [terminal.paint.yellow('Still shared with the main checkout:'), ...lines];
 }

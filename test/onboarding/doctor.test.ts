@@ -81,6 +81,17 @@ test('a pattern that matches nothing is named; one that another overlaps or an i
     expect(await faultsIn(checkout)).toMatchObject([{ kind: 'unmatched-pattern', subject: 'secrets/*.pem' }]);
 });
 
+test('an env file that the patterns leave out is a note', async () => {
+  const repo = tempRepo(
+    { '.worktreeinclude': '.env\n' },
+    { '.env': '', '.env.test': '', '.env.production': '' },
+  );
+  expect((await repo.json(['doctor'])).findings).toMatchObject([
+    { kind: 'env-file-left-out', subject: '.env.test' },
+    { kind: 'missing-hook' },
+  ]);
+});
+
 test.skipIf(lacks(findProgram('docker-compose'), 'docker-compose'))('a stale override', async () => {
   const stack = (port) => ({
     'compose.yaml': `services:\n  web:\n    image: busybox\n    ports: ["${port}:80"]\n`,

@@ -1,3 +1,4 @@
+import { isCopiedByDefault } from '../../config/env-file-names.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 import { withSession } from '../../system/databases/session.ts';
@@ -17,9 +18,21 @@ export async function unmatchedPatterns({ facts, included, installs }: Survey): 
   for (const pattern of facts.config.include ?? []) {
     if (pattern.startsWith('!') || credited.has(pattern) || (await matchPatterns([pattern], paths)).size > 0)
       continue;
-    findings.push({ kind: 'unmatched-pattern', severity: 'fault', subject: pattern });
+    // `init` lists .env for those of a project's developers who have one.
+    findings.push({
+      kind: 'unmatched-pattern',
+      severity: pattern === '.env' ? 'note' : 'fault',
+      subject: pattern,
+    });
   }
   return findings;
+}
+
+/** Any pattern turns off the default choice of env files, which is easy to miss. */
+export function envFilesLeftOut({ survey, ignored }: Preview): Finding[] {
+  return ignored
+    .filter((path) => isCopiedByDefault(path) && !survey.included.has(path))
+    .map((subject) => ({ kind: 'env-file-left-out', severity: 'note', subject }));
 }
 
 export function missingPrograms({ facts, installs }: Survey): Finding[] {
