@@ -25,4 +25,5 @@ export type { Notice, SharedNotice } from './shared/notices.ts';
 export type { ProgressEvent } from './shared/progress.ts';
 export type * from './shared/reports.ts';
 export { IncompleteError } from './shared/reports.ts';
+export type * from './shared/setup-reports.ts';
 export { STEPS, type Step } from './shared/steps.ts';

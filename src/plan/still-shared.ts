@@ -1,10 +1,12 @@
 import type { Notice, SharedNotice } from '../shared/notices.ts';
 import { isForProduction } from './databases/choose.ts';
-import { isOnThisMachine } from './databases/reference.ts';
+import { referencesInValue } from './databases/from-url.ts';
+import { type DatabaseReference, databaseKey, isOnThisMachine } from './databases/reference.ts';
 import { findLocalEndpoints } from './env/urls.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
 import { portUseOf } from './ports.ts';
+import { redirectInherited } from './run-environment.ts';
 import { portIgnoredBy, startCommandOf } from './start-commands.ts';
 import type { Moves, Needs } from './values.ts';
 
@@ -42,6 +44,24 @@ function uncarriedValues(facts: Facts, { uncarried }: EnvPlan): SharedNotice[] {
   });
 }
 
+/** A database that no env file names may be another project's, so it is reported rather than cloned. */
+function shellDatabases(
+  { inherited, clues, identity }: Facts,
+  { settings, databases }: Needs,
+): SharedNotice[] {
+  const known = new Set(databases.named.map(databaseKey));
+  const isUnknown = ({ address }: DatabaseReference): boolean =>
+    !known.has(databaseKey(address)) && !address.name.includes(identity.slug);
+  return Object.entries(inherited)
+    .filter(
+      ([name, value = '']) =>
+        value.includes('://') &&
+        !settings.some((setting) => setting.name === name) &&
+        referencesInValue(value, clues.user).some(isUnknown),
+    )
+    .map(([subject]) => ({ kind: 'shell-database', subject }));
+}
+
 export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNotice[] {
   const isOverridden = ({ variable, directory }: Facts['fixedDatabases'][number]): boolean =>
     variable !== undefined && needs.original.view(directory, 'development').value(variable) !== undefined;
@@ -62,6 +82,7 @@ export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNoti
         }),
       ),
     ...uncarriedValues(facts, env),
+    ...shellDatabases(facts, needs),
     ...localServices(facts, needs),
     ...facts.foreignStacks.map(
       ({ file, commands }): SharedNotice => ({ kind: 'foreign-stack', subject: file, detail: commands }),
@@ -80,6 +101,7 @@ const DATABASE_KINDS: SharedNotice['kind'][] = [
   'unknown-database',
   'database-in-code',
   'foreign-stack',
+  'shell-database',
 ];
 
 /** A database that setup commands could reach, and that nobody has said may be shared. */
@@ -92,12 +114,15 @@ export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Mo
     !name.startsWith('WT_') &&
     facts.inherited[name] !== undefined &&
     !views.some((view) => view.value(name) === facts.inherited[name]);
+  const misdirected = [...redirectInherited(facts.inherited, moves, facts.clues).keys()].filter(
+    (name) => !env.names.includes(name),
+  );
   const inFiles = new Set(needs.settings.map(({ name }) => name));
   return [
     ...env.notices,
-    ...env.names
-      .filter(winsWrongly)
-      .map((subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` })),
+    ...[...env.names.filter(winsWrongly), ...misdirected].map(
+      (subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` }),
+    ),
     ...[...facts.config.databases.keys()]
       .filter((name) => !inFiles.has(name))
       .map((subject): Notice => ({ kind: 'unknown-variable', subject })),

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { setPriority } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { cleanEnvironment } from './exec.ts';
@@ -16,9 +17,12 @@ export function startDetached(program: string, args: string[]): void {
   const child = spawn(program, args, { cwd: '/', env, detached: true, stdio: 'ignore' });
   child.on('error', () => {}).unref();
   try {
-    if (child.pid) setPriority(child.pid, LOWEST_PRIORITY);
+    if (!child.pid) return;
+    setPriority(child.pid, LOWEST_PRIORITY);
+    // Linux may schedule each session as a group, and a process's priority then counts only within its own.
+    writeFileSync(`/proc/${child.pid}/autogroup`, String(LOWEST_PRIORITY));
   } catch {
-    // It has already finished.
+    // It has already finished, or this system has no such groups.
   }
 }
 

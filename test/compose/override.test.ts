@@ -176,6 +176,11 @@ networks: { back: { name: shop-net, ipam: { config: [{ subnet: 10.5.0.0/16, gate
     expect(tree.git('status', '--porcelain')).toBe('');
   });
 
+  test('a worktree with no Latin letter in its name gets a project', async () => {
+    const tree = await tempRepo({ 'compose.yaml': 'services:\n  web: { image: x }\n' }).provision('日本語');
+    expect((await modelOf(tree)).name).toMatch(/^shop-wt-\w{6}$/);
+  });
+
   test('what cannot be isolated is reported as shared', async () => {
     const compose =
       'services:\n  a: { image: x, network_mode: host, volumes: [/srv/data:/data, ./src:/src] }\n  b: { image: x, networks: [proxy] }\nnetworks: { proxy: { external: true } }\n';

@@ -48,6 +48,13 @@ describe('run', () => {
     ]);
   });
 
+  test('a database that only the shell names is reported as shared', async () => {
+    const env = { DATABASE_URL: 'postgres://db.example.invalid/shop' };
+    expect((await tempRepo().addWorktree('login').json(['up'], { env })).worktree.shared).toEqual([
+      'DATABASE_URL',
+    ]);
+  });
+
   test('passes a signal on', async () => {
     const tree = await tempRepo().provision('login');
     const script =

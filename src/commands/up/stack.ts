@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GUARD_PASS } from '../../plan/compose/scripts.ts';
-import { changesOf } from '../../plan/compose/stack.ts';
+import { changesOf, defaultProjectOf } from '../../plan/compose/stack.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
 import type { Facts } from '../../plan/facts.ts';
 import type { Needs } from '../../plan/values.ts';
@@ -73,13 +73,15 @@ export async function resolveStack(
       ...Object.fromEntries(builtIn),
       [GUARD_PASS]: '1',
     };
-    const model = await readModel({
-      program,
-      root: facts.identity.root,
-      files: compose.files,
-      envFile,
-      env: environment,
-      signal,
+    const { root, source } = facts.identity;
+    const request = { program, root, files: compose.files, envFile, env: environment, signal };
+    // A directory with no Latin letter gives no name. Ours comes second, as it would beat the file's `name:`.
+    const model = await readModel(request).catch((error) => {
+      if (defaultProjectOf(root, compose) !== '') throw error;
+      return readModel({
+        ...request,
+        env: { ...environment, COMPOSE_PROJECT_NAME: defaultProjectOf(source, compose) },
+      });
     });
     restoreOriginals(model, needs, env);
     return model;

@@ -45,15 +45,17 @@ export function changesOf({ settings }: Needs, { project }: EnvPlan, dotEnv?: st
 }
 
 /** Unless something names it, a project is called after its directory, which differs between checkouts. */
+export function defaultProjectOf(checkout: string, { directory }: ComposeFiles): string {
+  return basename(join(checkout, directory))
+    .toLowerCase()
+    .replace(/[^a-z0-9_-]/g, '')
+    .replace(/^[_-]+/, '');
+}
+
 export function mainProjectOf(
   model: ComposeModel,
-  { directory }: ComposeFiles,
+  compose: ComposeFiles,
   { root, source }: Identity,
 ): string {
-  const named = (checkout: string): string =>
-    basename(join(checkout, directory))
-      .toLowerCase()
-      .replace(/[^a-z0-9_-]/g, '')
-      .replace(/^[_-]+/, '');
-  return model.name === named(root) ? named(source) : model.name;
+  return model.name === defaultProjectOf(root, compose) ? defaultProjectOf(source, compose) : model.name;
 }

@@ -13,9 +13,13 @@ export function setConfig(file: string, key: string, value: string): Promise<str
   return git('/', ['config', '--file', file, '--', key, value]);
 }
 
-export async function removeConfigSection(file: string, section: string): Promise<void> {
-  // Git fails when the section is already gone, which is as good.
-  await askGit('/', ['config', '--file', file, '--remove-section', section]);
+export async function removeBranchSettings(file: string, branch: string): Promise<void> {
+  const section = `branch.${branch}`;
+  // `--remove-section` matches nothing when the name holds a `]`. Git fails for what is already gone, which is as good.
+  const removals = branch.includes(']')
+    ? ['remote', 'merge'].map((key) => ['--unset-all', `${section}.${key}`])
+    : [['--remove-section', section]];
+  for (const removal of removals) await askGit('/', ['config', '--file', file, ...removal]);
 }
 
 /** The user's own ignore file, as the checkout at `directory` sees it. */
