@@ -15,7 +15,7 @@ const SENTENCES: Record<DoctorKind, (finding: Finding) => string> = {
   'missing-program': ({ subject }) =>
     `${subject} is not on the PATH, and the project's lockfile needs it. Install it, or set \`install: false\` in worktree.env.yaml.`,
   'missing-hook': ({ subject }) =>
-    `Worktrees that ${subject} makes get nothing until you type \`wt-env up\`: it has no hook.`,
+    `With no hook for ${subject}, each of its worktrees needs \`wt-env up\` by hand.`,
   orphan: ({ subject, detail }) =>
     `${subject} still holds ports or data, though ${ABSENCES[detail as Absence]}.`,
   unprovisioned: () => "The worktree is not provisioned, so it would use the main checkout's ports and data.",

@@ -22,7 +22,10 @@ function detectedRows(terminal: Terminal, detected: Detected): [string, string[]
       'ports',
       table(
         terminal,
-        Object.entries(ports).map(([name, port]) => [name, String(port ?? '')]),
+        Object.entries(ports).map(([name, port]) => [
+          name,
+          port === null ? dim(name.includes(':') ? 'published' : 'always set') : String(port),
+        ]),
       ),
     ],
     [

@@ -74,8 +74,8 @@ export function failureLines(
 ): string[] {
   const { red, dim } = terminal.paint;
   return [
-    ...(showOutput && output ? output.split('\n').map((line) => dim(`  ${line}`)) : []),
     ...terminal.wrap(`${red('error:')} ${step ? `${step}: ` : ''}${message}`, terminal.columns),
+    ...(showOutput && output ? output.split('\n').map((line) => `  ${dim('|')} ${line}`) : []),
     ...(hint ? hintLines(terminal, '  ', hint) : []),
   ];
 }

@@ -33,7 +33,9 @@ describe.skipIf(lacksTmux())('in a terminal', () => {
     const terminal = openTerminal(repo, 'wt-env new auth');
     await terminal.shows(/✓ ports +\d.*\n(?:.*\n)*. setup +\d.* working on it/);
     repo.sandbox.write({ go: '' });
-    expect(await terminal.shows(/exit 1/)).toMatch(/✗ setup.*\n(?:.*\n)* {2}working on it\nerror: setup/);
+    expect(await terminal.shows(/exit 1/)).toMatch(
+      /✗ setup.*\n(?:.*\n)*error: setup.*\n(?:.*\n)? {2}\| working on it\n/,
+    );
   });
 
   test('there is colour, except with NO_COLOR', async () => {
