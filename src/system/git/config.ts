@@ -13,12 +13,12 @@ export function setConfig(file: string, key: string, value: string): Promise<str
   return git('/', ['config', '--file', file, '--', key, value]);
 }
 
-export async function removeBranchSettings(file: string, branch: string): Promise<void> {
-  const section = `branch.${branch}`;
-  // `--remove-section` matches nothing when the name holds a `]`. Git fails for what is already gone, which is as good.
-  const removals = branch.includes(']')
-    ? ['remote', 'merge'].map((key) => ['--unset-all', `${section}.${key}`])
+/** `keys` are the ones to unset when `--remove-section` cannot match the name, which is so if it holds a `]`. */
+export async function removeConfigSection(file: string, section: string, keys = ['path']): Promise<void> {
+  const removals = section.includes(']')
+    ? keys.map((key) => ['--unset-all', `${section}.${key}`])
     : [['--remove-section', section]];
+  // Git fails for what is already gone, which is as good.
   for (const removal of removals) await askGit('/', ['config', '--file', file, ...removal]);
 }
 

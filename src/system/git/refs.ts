@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../files.ts';
-import { removeBranchSettings } from './config.ts';
+import { removeConfigSection } from './config.ts';
 import { askGit, git, tryGit } from './run.ts';
 
 export interface Ref {
@@ -98,7 +98,7 @@ export async function deleteBranch(commonDir: string, branch: string, tip: strin
   await git(commonDir, ['update-ref', '-d', `refs/heads/${branch}`, tip]);
   const config = join(commonDir, 'config');
   if (readText(config)?.includes(`[branch "${branch.replaceAll('"', '\\"')}"]`))
-    await removeBranchSettings(config, branch);
+    await removeConfigSection(config, `branch.${branch}`, ['remote', 'merge']);
 }
 
 /** The text of those files that the commit has. */
