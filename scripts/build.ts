@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { build, type Metafile } from 'esbuild';
+import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 
-const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const require = createRequire(import.meta.url);
 
 /** Drivers try these inside `try`, for features that wt-env does not use. */
 const optionalAddons = [
@@ -22,10 +23,10 @@ const optionalAddons = [
   '@aws-sdk/credential-providers',
 ];
 
-function bundledLicences(metafile: Metafile): string {
-  const packages = Object.keys(metafile.inputs).flatMap(
-    (input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
-  );
+function bundledLicences(metafiles: Metafile[]): string {
+  const packages = metafiles
+    .flatMap(({ inputs }) => Object.keys(inputs))
+    .flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []);
   return [...new Set(packages)]
     .sort()
     .map((directory) => {
@@ -38,24 +39,64 @@ function bundledLicences(metafile: Metafile): string {
     .join('\n\n');
 }
 
-rmSync('dist', { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', background: 'src/cli/background.ts' },
+/** Each gets a file of its own, which is read only when it is used. */
+const LARGE_LIBRARIES = [
+  'pg',
+  'mysql2',
+  '@redis/client',
+  'mongodb',
+  'dockerode',
+  'yaml',
+  'toml-eslint-parser',
+];
+const fileOf = (library: string): string => `lib/${library.replace(/\W/g, '')}`;
+
+const lazyLibraries: Plugin = {
+  name: 'lazy-libraries',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: new RegExp(`^(${LARGE_LIBRARIES.join('|')})$`) }, ({ path }) => ({
+      path: `./${fileOf(path)}.js`,
+      external: true,
+    }));
+    // The lock library's general search for its addon takes longer than all of our locking.
+    onLoad({ filter: /fs-native-extensions\/binding\.js$/ }, () => ({
+      contents: `const name = 'fs-native-extensions';
+        module.exports = require(name + '/prebuilds/' + process.platform + '-' + process.arch + '/' + name + '.node');`,
+    }));
+  },
+};
+
+// CommonJS, with our own code in one file an entry: Node's ES module loader spends 45 ms on a split bundle.
+const common = {
   outdir: 'dist',
   bundle: true,
-  splitting: true,
-  format: 'esm',
+  format: 'cjs',
   platform: 'node',
   target: 'node20.19',
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
-  define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
-  external: [...Object.keys(manifest.dependencies), ...optionalAddons],
-  // The bundled CommonJS libraries call `require` for Node's own modules.
-  banner: {
-    js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url);",
-  },
-});
-writeFileSync('dist/THIRD-PARTY-LICENSES.txt', bundledLicences(metafile));
+  supported: { 'dynamic-import': false },
+  external: ['libsql', ...optionalAddons],
+} satisfies BuildOptions;
+
+rmSync('dist', { recursive: true, force: true });
+const builds = await Promise.all([
+  build({
+    ...common,
+    entryPoints: Object.fromEntries(
+      LARGE_LIBRARIES.map((library) => [fileOf(library), require.resolve(library)]),
+    ),
+  }),
+  build({
+    ...common,
+    entryPoints: { cli: 'src/cli/main.ts', library: 'src/index.ts', background: 'src/cli/background.ts' },
+    plugins: [lazyLibraries],
+    define: { 'import.meta.dirname': '__dirname' },
+  }),
+]);
 execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
+writeFileSync('dist/types/package.json', '{ "type": "module" }\n');
+writeFileSync('dist/index.mjs', "export * from './library.js';\n");
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', bundledLicences(builds.map(({ metafile }) => metafile)));

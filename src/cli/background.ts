@@ -1,3 +1,3 @@
 import { runBackgroundJob } from '../commands/background.ts';
 
-await runBackgroundJob(JSON.parse(process.argv[2] ?? ''));
+void runBackgroundJob(JSON.parse(process.argv[2] ?? ''));

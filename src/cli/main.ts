@@ -28,9 +28,7 @@ program.hook('preAction', (_program, command) => {
   flags = command.opts();
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch(async (error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else await reportError(error, flags);
-}
+});

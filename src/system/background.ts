@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setPriority } from 'node:os';
-import { fileURLToPath } from 'node:url';
 import { cleanEnvironment } from './exec.ts';
 import { OWNER_VARIABLE } from './owned-processes.ts';
+import { packagedPath } from './packaged-file.ts';
 
 /** Work that no command waits for. Each job is safe to lose: a later command starts it again. */
 export type BackgroundJob =
@@ -27,7 +27,5 @@ export function startDetached(program: string, args: string[]): void {
 }
 
 export function startBackgroundJob(job: BackgroundJob): void {
-  // Every chunk of the bundle lies in one folder with the worker.
-  const worker = fileURLToPath(new URL('background.js', import.meta.url));
-  startDetached(process.execPath, [worker, JSON.stringify(job)]);
+  startDetached(process.execPath, [packagedPath('dist/background.js'), JSON.stringify(job)]);
 }

@@ -1,13 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { shellQuote } from '../../shared/shell-quote.ts';
+import { packagedFile, packagedPath } from '../packaged-file.ts';
 
-// Every chunk of the bundle lies in dist/.
-export const CLI_PATH = fileURLToPath(new URL('cli.js', import.meta.url));
+export const CLI_PATH = packagedPath('dist/cli.js');
 
 /** Fills each `@NAME@` of a template. */
 export function renderTemplate(name: string, values: Record<string, string> = {}): string {
-  const text = readFileSync(new URL(`../templates/hosts/${name}`, import.meta.url), 'utf8');
+  const text = packagedFile(`templates/hosts/${name}`);
   return text.replace(/@([A-Z_]+)@/g, (_whole, key: string) => values[key] ?? '');
 }
 
