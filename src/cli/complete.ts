@@ -7,7 +7,8 @@ import { STEPS } from '../shared/steps.ts';
 type Candidate = [value: string, description: string];
 
 const plain = (values: readonly string[] = []): Candidate[] => values.map((value) => [value, '']);
-const worktrees = async () => (await list()).worktrees.filter(({ state }) => state !== 'orphaned');
+const worktrees = async () =>
+  (await list({ containers: false })).worktrees.filter(({ state }) => state !== 'orphaned');
 const names = async (): Promise<Candidate[]> => (await worktrees()).map(({ name, state }) => [name, state]);
 const paths = async (): Promise<Candidate[]> => (await worktrees()).map(({ name, path }) => [path, name]);
 

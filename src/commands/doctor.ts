@@ -68,12 +68,13 @@ async function findOrphans({ worktrees }: ListReport, options: CommonOptions): P
  */
 export async function doctor({ cwd, signal }: CommonOptions = {}): Promise<DoctorReport> {
   const checkout = await openCheckout(cwd);
-  const listed = await list({ cwd }).catch(
+  const listed = await list({ cwd, containers: false }).catch(
     (error): ListReport => ({
       version: 1,
       worktrees: [],
       spares: [],
       listening: [],
+      containers: {},
       unreadable: [asWtEnvError(error)],
     }),
   );

@@ -17,12 +17,23 @@ export interface ListOptions {
   cwd?: string | undefined;
   /** The worktrees of every repository that wt-env knows. */
   all?: boolean | undefined;
+  /** `false` asks no Docker engine, and so counts no containers. */
+  containers?: boolean | undefined;
+}
+
+async function countContainers(journal: Journal, report: ListReport): Promise<void> {
+  const [effect] = journal.effectsOf('compose-project');
+  // An engine that fails must not keep the worktrees from being listed; `status` reports it.
+  const found = effect ? await (await import('./status.ts')).listContainers(journal).catch(() => []) : [];
+  const running = found.filter(({ state }) => state === 'running').length;
+  if (effect && found.length > 0) report.containers[effect.project] = { running, total: found.length };
 }
 
 async function listRepository(
   repositoryId: string | undefined,
   here: Repository | undefined,
   report: ListReport,
+  journals: Journal[],
 ): Promise<void> {
   const locator = new Locator(here?.repositoryId ? { ...here, repositoryId: here.repositoryId } : undefined);
   const known: WorktreeInfo[] = [];
@@ -31,6 +42,7 @@ async function listRepository(
     try {
       const journal = Journal.open(repositoryId ?? '', id);
       if (!journal) continue;
+      journals.push(journal);
       const found = locator.find(journal.worktree);
       const present = 'present' in found ? found.present : undefined;
       if (present?.role === 'worktree' && readRepositoryId(present.repositoryDir))
@@ -63,15 +75,24 @@ async function listRepository(
   if (repositoryId) report.spares.push(...listSpares(repositoryId));
 }
 
-/** Every worktree but the main checkout. It reads journals and asks no server. */
-export async function list({ cwd, all = false }: ListOptions = {}): Promise<ListReport> {
+/** Every worktree but the main checkout. It reads journals, and asks no database. */
+export async function list({ cwd, all = false, containers = true }: ListOptions = {}): Promise<ListReport> {
   const checkout = await (all ? findCheckout(cwd) : openCheckout(cwd));
   const here = checkout && repositoryOf(checkout);
-  const report: ListReport = { version: 1, worktrees: [], spares: [], listening: [], unreadable: [] };
-  if (here) await listRepository(here.repositoryId, here, report);
+  const report: ListReport = {
+    version: 1,
+    worktrees: [],
+    spares: [],
+    listening: [],
+    containers: {},
+    unreadable: [],
+  };
+  const journals: Journal[] = [];
+  if (here) await listRepository(here.repositoryId, here, report, journals);
   for (const repositoryId of all ? listRepositoryIds() : []) {
-    if (repositoryId !== here?.repositoryId) await listRepository(repositoryId, undefined, report);
+    if (repositoryId !== here?.repositoryId) await listRepository(repositoryId, undefined, report, journals);
   }
+  if (containers) await Promise.all(journals.map((journal) => countContainers(journal, report)));
   const ports = new Set(report.worktrees.flatMap((info) => Object.values(info.ports)));
   const listeners = ports.size > 0 ? await listListeners([]) : [];
   return {

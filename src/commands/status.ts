@@ -29,7 +29,7 @@ function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promis
   return Promise.all(checks);
 }
 
-async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
+export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
   const [effect] = journal.effectsOf('compose-project');
   const [engine] =
     (effect && new Run(journal, { present: true, environment: cleanEnvironment }).resultOf(effect)) ?? [];

@@ -162,6 +162,8 @@ export interface ListReport {
   spares: { directory: string; manager: string; count: number }[];
   /** Those of the worktrees' ports on which something listens. */
   listening: number[];
+  /** By Compose project. One with no container, or whose engine does not answer, is left out. */
+  containers: Record<string, { running: number; total: number }>;
   /** Journals that could not be read. */
   unreadable: Problem[];
 }

@@ -21,14 +21,18 @@ const WHEREABOUTS: Column[] = [
 ];
 
 /** A table where one fits; else a few lines a worktree, so that no resource is ever left out. */
-function worktreeLines(terminal: Terminal, { worktrees, listening }: ListReport): string[] {
-  const { bold, dim, green } = terminal.paint;
+function worktreeLines(terminal: Terminal, { worktrees, listening, containers }: ListReport): string[] {
+  const { bold, dim, green, yellow } = terminal.paint;
   const urlOf = (url: string): string =>
     listening.includes(Number(url.split(':').at(-1))) ? `${url} ${green('up')}` : url;
+  const stackOf = (project: string): string => {
+    const { running, total } = containers[project] ?? {};
+    return total ? `${project} ${(running === total ? green : yellow)(`${running}/${total} up`)}` : project;
+  };
   const resources: Column[] = [
     ['URL', ({ urls }) => urls.map(urlOf)],
     ['DATABASES', ({ databases }) => [...new Set(Object.values(databases).map(String))]],
-    ['COMPOSE', ({ composeProject }) => (composeProject ? [composeProject] : [])],
+    ['COMPOSE', ({ composeProject }) => (composeProject ? [stackOf(composeProject)] : [])],
   ];
   const heads: Column[] = [
     ['NAME', ({ name }) => [bold(name)]],
