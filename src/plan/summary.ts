@@ -5,6 +5,8 @@ import type { Facts } from './facts.ts';
 import type { Moves, Needs } from './values.ts';
 
 const MAX_PORT = 65535;
+/** An app's own variable, or a container's port on which HTTP is usual. */
+const SERVES_PAGES = /(?:^|:)(?:SERVER_)?PORT$|^[^:]+:(?:80|3000|4200|5000|5173|8000|8080)(?::|$)/;
 
 export function summarizeResources(
   facts: Facts,
@@ -15,9 +17,12 @@ export function summarizeResources(
     const port = moves.ports[key];
     return port === undefined ? [] : [[label, port > MAX_PORT || port === DEAD_PORT ? null : port]];
   });
-  const served = numbered.filter(
-    ([label, port]) => port && /(?:^|:)(?:SERVER_)?PORT$/.test(label) && !label.includes('.test'),
+  const likely = numbered.filter(
+    ([label, port]) => port && SERVES_PAGES.test(label) && !label.includes('.test'),
   );
+  // PORT is always set, but where nothing in the project states it, nothing is known to listen there.
+  const stated = likely.filter(([label]) => ports.labels.get(label) !== 'PORT');
+  const served = stated.length > 0 ? stated : likely;
   const names = new Map<string, string | null>();
   for (const { setting, key } of databases.uses) {
     const name = moves.databases[key] ?? null;

@@ -13,7 +13,7 @@ test.skipIf(lacks(WT_ENV_TEST_ENGINE, 'a Docker engine (run the tests through sc
     const output = await followReadme(example);
     expect(output).toMatch(/Hello from auth\n.*Hello from the main checkout\n/s);
     const project = output.match(/compose-auth-\w+/)[0];
-    expect(output).toContain(`${project} 1/1 up`);
+    expect(output).toMatch(new RegExp(`http://localhost:\\d+ up +${project} 1/1 up`));
     for (const listing of ['ps --all', 'volume ls', 'network ls'])
       expect((await example.exec('docker', listing.split(' '))).stdout).not.toContain(project);
   },
