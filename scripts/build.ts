@@ -40,15 +40,7 @@ function bundledLicences(metafiles: Metafile[]): string {
 }
 
 /** Each gets a file of its own, which is read only when it is used. */
-const LARGE_LIBRARIES = [
-  'pg',
-  'mysql2',
-  '@redis/client',
-  'mongodb',
-  'dockerode',
-  'yaml',
-  'toml-eslint-parser',
-];
+const LARGE_LIBRARIES = ['mysql2', '@redis/client', 'mongodb', 'dockerode', 'yaml', 'toml-eslint-parser'];
 const fileOf = (library: string): string => `lib/${library.replace(/\W/g, '')}`;
 
 const lazyLibraries: Plugin = {
@@ -80,6 +72,15 @@ const common = {
   external: ['libsql', ...optionalAddons],
 } satisfies BuildOptions;
 
+const ownCode = { ...common, plugins: [lazyLibraries], define: { 'import.meta.dirname': '__dirname' } };
+
+/** V8 accepts a cache only from a process with its own flags, so a plain Node makes it. */
+const WRITE_CODE_CACHE = `
+  v8.setFlagsFromString('--no-lazy');
+  const script = new vm.Script(fs.readFileSync('dist/main.js', 'utf8'));
+  v8.setFlagsFromString('--lazy');
+  fs.writeFileSync('dist/main.js.cache', script.createCachedData());`;
+
 rmSync('dist', { recursive: true, force: true });
 const builds = await Promise.all([
   build({
@@ -89,12 +90,17 @@ const builds = await Promise.all([
     ),
   }),
   build({
-    ...common,
-    entryPoints: { cli: 'src/cli/main.ts', library: 'src/index.ts', background: 'src/cli/background.ts' },
-    plugins: [lazyLibraries],
-    define: { 'import.meta.dirname': '__dirname' },
+    ...ownCode,
+    entryPoints: { cli: 'src/cli/launch.ts', library: 'src/index.ts', background: 'src/cli/background.ts' },
+  }),
+  build({
+    ...ownCode,
+    entryPoints: ['src/cli/main.ts'],
+    banner: { js: '(function (require, __filename, __dirname) {' },
+    footer: { js: '})' },
   }),
 ]);
+execFileSync(process.execPath, ['--eval', WRITE_CODE_CACHE]);
 execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 writeFileSync('dist/types/package.json', '{ "type": "module" }\n');
