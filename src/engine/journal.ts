@@ -41,7 +41,6 @@ export const isSameJson = (a: unknown, b: unknown): boolean =>
 
 /** One worktree's write-ahead log. Whoever writes to it holds the worktree's lock. */
 export class Journal {
-  private changed = false;
   private isEnding = false;
 
   private constructor(
@@ -144,7 +143,6 @@ export class Journal {
     this.lineCount = 0;
     appendFileSync(this.path, serialize(lines), { mode: OWNER_ONLY });
     this.lineCount = lineCount;
-    this.changed = true;
   }
 
   /** Makes what is written so far survive a power cut, with the ids that lead to it. */
@@ -171,11 +169,11 @@ export class Journal {
 
   /** Drops superseded lines once they are the greater part, and refreshes the worktree's copy. */
   checkpoint(): void {
-    if (!this.changed) return;
     const lines = linesOf(this.content);
     if (this.lineCount > 2 * lines.length) this.compact();
-    landFile(backupPath(this.worktree.adminDir), serialize(lines), OWNER_ONLY);
-    this.changed = false;
+    // The run that made the last change may have died before it got here.
+    const [backup, text] = [backupPath(this.worktree.adminDir), serialize(lines)];
+    if (readBytes(backup)?.toString() !== text) landFile(backup, text, OWNER_ONLY);
   }
 
   remove({ withBackup }: { withBackup: boolean }): void {

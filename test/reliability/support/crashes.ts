@@ -82,5 +82,7 @@ export function outline(snapshot, sandbox) {
     ),
   ];
   const text = changing.reduce((result, [from, to]) => result.replaceAll(from, to), JSON.stringify(snapshot));
-  return JSON.parse(text.replace(/wt_env_\w{8,}/g, 'TOKEN'));
+  // A dependency tree's seal holds times and inode numbers.
+  const withoutSeal = (key, value) => (key.endsWith('/.wt-env.json') ? 'SEAL' : value);
+  return JSON.parse(text.replace(/wt_env_\w{8,}/g, 'TOKEN'), withoutSeal);
 }

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import Database from 'libsql';
 import { afterAll, beforeAll } from 'vitest';
 import { installedWorkspace, NPM } from '../../support/packages.ts';
-import { Sandbox } from '../../support/sandbox.ts';
+import { Sandbox, tempRepo } from '../../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../../support/servers/postgres.ts';
 import { lacksRedis, startRedis } from '../../support/servers/redis.ts';
 import { snapshot } from '../../support/snapshot.ts';
@@ -48,6 +48,13 @@ const sceneOf = (repo, servers) => ({
   sandbox: repo.sandbox,
   look: () => snapshot(repo, contentsOf(servers)),
 });
+
+/** A project with a port and no database. */
+export const configured = (config, local) =>
+  tempRepo(
+    { '.gitignore': '.env\n.env.*\n*.log\nbuild/\nsecrets/\n', 'worktree.env.yaml': config },
+    { '.env': 'PORT=3000\n', ...local },
+  );
 
 /** The least that a project has: an env file, a port and a database. */
 export async function smallProject(servers, config = {}) {
