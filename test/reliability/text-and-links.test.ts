@@ -7,7 +7,7 @@ import { filesOf, journalsOf, recoverableOf, snapshot } from '../support/snapsho
 import { configured, itemsIn, lacksServers, seed, smallProject, useServers } from './support/scenes.ts';
 
 const BRANCHES = ['$(touch${IFS}ran)', '`id`;x|y&z>ran', 'it\'s"so";drop--', 'фича/日本語', 'a#b{c}%s!'];
-const PLACES = ['with space', '-dash', "it's", 'say "so" $(touch ran) `id`', 'line\nbreak', 'a*[b]?\\c', '日本語 #: é'];
+const PLACES = ['with space', '-dash', "it's", 'say "so" $(touch ran) `id`', 'line\nbreak', 'a*[b]?\\c', 'x 日本語 #: é'];
 
 const foundIn = (folder, name) => readdirSync(folder, { recursive: true }).filter((path) => path.split('/').at(-1) === name);
 
@@ -42,11 +42,13 @@ describe.skipIf(lacksServers())('text stays text', () => {
 
 describe.skipIf(lacksCompose())('text stays text', () => {
   test.each(PLACES)('in repositories, worktrees and files named %j', async (name) => {
+    // Compose itself reads no file whose path has a line break.
+    const hasStack = !name.includes('\n');
     const sandbox = new Sandbox();
     const repo = sandbox.repository(
       {
         '.gitignore': '.env\n*.log\n',
-        'worktree.env.yaml': { include: ['.env', '*.log', '*.key'], symlink: [`${name}.models`], setup: ['printf %s "$WT_PATH" > "$HOME/seen"'] },
+        'worktree.env.yaml': { compose: hasStack && {}, include: ['.env', '*.log', '*.key'], symlink: [`${name}.models`], setup: ['printf %s "$WT_PATH" > "$HOME/seen"'] },
         'compose.yaml': { services: { web: { image: 'x', ports: ['8080:80'], environment: { NOTE: `http://localhost:8080/${name.replaceAll('$', '$$$$')}` } } } },
       },
       { '.env': 'PORT=3000\n' },
@@ -59,9 +61,11 @@ describe.skipIf(lacksCompose())('text stays text', () => {
     await tree.ok(['up']);
     expect([sandbox.read('home/seen'), tree.read(`${name}/${name}.key`), tree.read(`${name}.models/weights`)]).toEqual([tree.path, 'key', 'w']);
     expect(tree.git('status', '--porcelain')).toBe('');
+    if (hasStack) {
     const { ports, environment } = (await modelOf(tree)).services.web;
     expect(environment.NOTE.replaceAll('$$', '$')).toBe(`http://localhost:${ports[0].published}/${name}`);
     expect(ports[0].published).not.toBe('8080');
+}
     const sourced = await tree.exec('sh', ['-c', '. ./.env.worktree; eval "$(wt-env env --format sh)"; printf %s "$WT_PATH"']);
     expect(sourced.stdout).toBe(tree.path);
     await tree.ok(['down']);
