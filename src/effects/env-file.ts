@@ -2,7 +2,7 @@ import { renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
-import { applyEdits, envBytes, readEnvText, undoEdits } from '../system/env-text.ts';
+import { applyEdits, envBytes, MAX_ENV_FILE_BYTES, readEnvText, undoEdits } from '../system/env-text.ts';
 import {
   containedPath,
   digest,
@@ -11,6 +11,7 @@ import {
   lstatIfPresent,
   ownPath,
   readText,
+  withinLimit,
 } from '../system/files.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
@@ -58,6 +59,8 @@ export const envFile: EffectKind<EnvFileEffect, null> = {
     if (text === undefined) throw new WtEnvError(`${from} has disappeared.`, { hint: 'Run: wt-env up' });
     const mode = statSync(from, { throwIfNoEntry: false })?.mode ?? OWNER_ONLY;
     const rewritten = rewrite(text, effect);
+    // The next `up` and `down` must be able to read it.
+    withinLimit(`${path}, with this worktree's values,`, rewritten.length, MAX_ENV_FILE_BYTES);
     if (rewritten !== current || !lstatIfPresent(path)?.isFile())
       landFile(path, envBytes(rewritten), mode & 0o777);
     return null;

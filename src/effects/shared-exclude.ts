@@ -1,14 +1,6 @@
 import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import {
-  LANDING_PATTERN,
-  landFile,
-  landingPath,
-  lstatIfPresent,
-  readBytes,
-  readText,
-  realPath,
-} from '../system/files.ts';
+import { landFile, landingPath, lstatIfPresent, readBytes, readText, realPath } from '../system/files.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
 import { literalPattern } from '../system/git/run.ts';
 import { listAdminDirs, readWorktreeId } from '../system/identity.ts';
@@ -28,6 +20,9 @@ interface Block {
   paths: string[];
 }
 
+/** What a crash can leave of a file that was landing, or of a SQLite clone. `git add -A` must not pick those up. */
+const HALF_WRITTEN = ['.wt-env-*.tmp', '.wt_env_tmp_*'];
+
 const BLOCK = /# wt-env (\w+) begins\r?\n[\s\S]*?# wt-env \1 ends\r?\n?/g;
 
 const excludeFile = (commonDir: string): string => realPath(join(commonDir, 'info/exclude'));
@@ -40,11 +35,10 @@ const readKept = (adminDir: string): Block | undefined =>
   JSON.parse(readText(keptFile(adminDir)) ?? 'null') ?? undefined;
 
 function textOf({ id, paths }: Block): string {
-  // A crash can leave a half-written env file, which `git add -A` must not pick up.
   const lines = [
     `# wt-env ${id} begins`,
     ...paths.map(literalPattern),
-    LANDING_PATTERN,
+    ...HALF_WRITTEN,
     `# wt-env ${id} ends`,
     '',
   ];

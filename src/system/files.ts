@@ -121,9 +121,6 @@ export function ownPath(root: string, path: string): string | undefined {
 export const landingPath = (path: string): string =>
   join(dirname(path), `.wt-env-${digest(basename(path)).slice(0, 12)}.tmp`);
 
-/** Every landing path, in gitignore syntax. */
-export const LANDING_PATTERN = '.wt-env-*.tmp';
-
 /** Writes a file in one step, in place of a link rather than through it. One process at a time may. */
 export function landFile(path: string, data: string | Buffer, mode: number, { flush = false } = {}): void {
   const landing = landingPath(path);

@@ -17,65 +17,79 @@ async function query(checkout, sql) {
 
 // Containers start slowly, so the quick run dies only where Compose's own effects have work under way.
 const ofCompose = (moments) =>
-  moments.filter((moment) => (LONG ? /compose|subnets|request|program/ : /before journal (done|reverted) (compose-(?!file)|subnets)|during .*#[24]$/).test(moment));
+  moments.filter((moment) =>
+    (LONG
+      ? /compose|subnets|request|program/
+      : /before journal (done|reverted) (compose-(?!file)|subnets)|during .*#[24]$/
+    ).test(moment),
+  );
 
-describe.skipIf(lacksEngine() || lacksPostgres())('SIGKILL with a Compose stack', { timeout: PATIENCE }, () => {
-  let projects = 0;
+describe.skipIf(lacksEngine() || lacksPostgres())(
+  'SIGKILL with a Compose stack',
+  { timeout: PATIENCE },
+  () => {
+    let projects = 0;
 
-  async function rehearse() {
-    const [name, port] = [`crash${++projects}`, 5600 + projects];
-    const services = {
-      db: postgresService(port),
-      mail: { image: 'busybox:local', command: ['sleep', '9000'], stop_grace_period: '0s' },
-    };
-    const repo = repoWithEngine(
-      { 'compose.yaml': { services, volumes: { data: {} } }, 'worktree.env.yaml': { compose: { shared: ['mail'], start: true } } },
-      { '.env': `DATABASE_URL=postgres://app:db-s3cret@localhost:${port}/shop\n` },
-      name,
-    );
-    await sh(repo, 'docker compose up -d --wait');
-    onTestFinished(() => sh(repo, 'docker compose down -v'));
-    await query(repo, "create table items as select 'main' as name");
-    const tree = repo.addWorktree('login');
-    // Other test files share the engine.
-    const engine = async () => (await engineContents(repo)).filter((entry) => entry.startsWith(name));
-    const look = () => snapshot(repo, { engine, rows: () => query(repo, 'select name from items') });
-    const before = await look();
-    const inUp = ofCompose(await momentsOf(tree, ['up']));
-    expect(journalledKinds(repo.sandbox).filter(isComposeKind).sort()).toEqual(EFFECT_KINDS.filter(isComposeKind).sort());
-    const resources = (await engine()).length;
-    const inReset = ofCompose(await momentsOf(tree, ['db', 'reset']));
-    const inDown = ofCompose(await momentsOf(tree, ['down']));
-    const hasCopy = async () => {
-      expect(await query(tree, 'select name from items')).toEqual([{ name: 'main' }]);
-      expect(await engine()).toHaveLength(resources);
-    };
-    const down = async () => {
-      await tree.ok(['down']);
-      expect(await look()).toEqual(before);
-    };
-    return { tree, inUp, inReset, inDown, hasCopy, down };
-  }
+    async function rehearse() {
+      const [name, port] = [`crash${++projects}`, 5600 + projects];
+      const services = {
+        db: postgresService(port),
+        mail: { image: 'busybox:local', command: ['sleep', '9000'], stop_grace_period: '0s' },
+      };
+      const repo = repoWithEngine(
+        {
+          'compose.yaml': { services, volumes: { data: {} } },
+          'worktree.env.yaml': { compose: { shared: ['mail'], start: true } },
+        },
+        { '.env': `DATABASE_URL=postgres://app:db-s3cret@localhost:${port}/shop\n` },
+        name,
+      );
+      await sh(repo, 'docker compose up -d --wait');
+      onTestFinished(() => sh(repo, 'docker compose down -v'));
+      await query(repo, "create table items as select 'main' as name");
+      const tree = repo.addWorktree('login');
+      // Other test files share the engine.
+      const engine = async () => (await engineContents(repo)).filter((entry) => entry.startsWith(name));
+      const look = () => snapshot(repo, { engine, rows: () => query(repo, 'select name from items') });
+      const before = await look();
+      const inUp = ofCompose(await momentsOf(tree, ['up']));
+      expect(journalledKinds(repo.sandbox).filter(isComposeKind).sort()).toEqual(
+        EFFECT_KINDS.filter(isComposeKind).sort(),
+      );
+      const resources = (await engine()).length;
+      const inReset = ofCompose(await momentsOf(tree, ['db', 'reset']));
+      const inDown = ofCompose(await momentsOf(tree, ['down']));
+      const hasCopy = async () => {
+        expect(await query(tree, 'select name from items')).toEqual([{ name: 'main' }]);
+        expect(await engine()).toHaveLength(resources);
+      };
+      const down = async () => {
+        await tree.ok(['down']);
+        expect(await look()).toEqual(before);
+      };
+      return { tree, inUp, inReset, inDown, hasCopy, down };
+    }
 
-  test('in up, db reset or down, the same command finishes it, and down restores the engine', async () => {
-    const scene = await rehearse();
-    const lists = [scene.inUp, LONG ? scene.inReset : scene.inReset.slice(0, 2), scene.inDown];
-    await forEachRow(lists, scene, rehearse, async ({ tree, hasCopy, down }, inUp, inReset, inDown) => {
-      if (LONG) {
+    test('in up, db reset or down, the same command finishes it, and down restores the engine', async () => {
+      const scene = await rehearse();
+      const lists = [scene.inUp, LONG ? scene.inReset : scene.inReset.slice(0, 2), scene.inDown];
+      await forEachRow(lists, scene, rehearse, async ({ tree, hasCopy, down }, inUp, inReset, inDown) => {
+        if (LONG) {
+          await killAt(inUp, tree, ['up']);
+          await down();
+        }
         await killAt(inUp, tree, ['up']);
-        await down();
-      }
-      await killAt(inUp, tree, ['up']);
-      expect((await tree.json(['up'])).worktree.state).toBe('ready');
-      await hasCopy();
-      if (inReset) {
-        await query(tree, "insert into items values ('worktree')");
-        await killAt(inReset, tree, ['db', 'reset']);
-        await tree.ok(['db', 'reset']);
+        expect((await tree.json(['up'])).worktree.state).toBe('ready');
         await hasCopy();
-      }
-      await killAt(inDown, tree, ['down']);
-      await down();
+        if (inReset) {
+          await query(tree, "insert into items values ('worktree')");
+          await killAt(inReset, tree, ['db', 'reset']);
+          await tree.ok(['db', 'reset']);
+          await hasCopy();
+        }
+        await killAt(inDown, tree, ['down']);
+        await down();
+      });
     });
-  });
-});
+  },
+);

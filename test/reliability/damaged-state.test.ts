@@ -38,7 +38,10 @@ describe.skipIf(lacksServers())('with a worktree that has a database', () => {
   ])('a journal with %s drops nothing; without it, the backup takes over', async (_title, damage) => {
     const { journal, downRestores, allRefuse } = await provisioned();
     change(journal, damage);
-    await allRefuse([['up'], ['rm', '.'], ['gc', '--force'], ['doctor']], /is damaged at line.*Delete that file/);
+    await allRefuse(
+      [['up'], ['rm', '.'], ['gc', '--force'], ['doctor']],
+      /is damaged at line.*Delete that file/,
+    );
     rmSync(journal);
     await downRestores();
   });
@@ -96,7 +99,8 @@ describe.skipIf(lacksServers())('with a worktree that has a database', () => {
 
 describe("a stopped worktree's port and index are not handed out again", () => {
   const pooled = () => configured({ ports: { PORT: { default: 3000, pool: '9340-9349' } } });
-  const valuesOf = (tree) => ['PORT', 'WT_INDEX'].map((name) => `${name}=${tree.values('.env.worktree')[name]}`);
+  const valuesOf = (tree) =>
+    ['PORT', 'WT_INDEX'].map((name) => `${name}=${tree.values('.env.worktree')[name]}`);
 
   test('after the state directory is deleted', async () => {
     const repo = pooled();

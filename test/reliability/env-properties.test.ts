@@ -10,7 +10,15 @@ import { LONG } from './support/effort.ts';
 const SEEDED = { seed: Number(process.env.WT_ENV_SEED ?? 1), numRuns: LONG ? 30_000 : 1500 };
 
 const oneOf = (...choices) => fc.constantFrom(...choices);
-const FRAGMENTS = [...'a7 \t\n\r\'"`\\$#=&;|<>(){}*?!~%:/@,-é日😀\u00A0\u2028', '${A}', '$(touch ran)', '\\n', 'export ', ' #', 'B=1'];
+const FRAGMENTS = [
+  ...'a7 \t\n\r\'"`\\$#=&;|<>(){}*?!~%:/@,-é日😀\u00A0\u2028',
+  '${A}',
+  '$(touch ran)',
+  '\\n',
+  'export ',
+  ' #',
+  'B=1',
+];
 const awkward = fc.array(oneOf(...FRAGMENTS), { maxLength: 7 }).map((parts) => parts.join(''));
 const spelling = awkward.map(quoteEnvValue).filter((raw) => raw !== undefined);
 const asText = (unicode) => Buffer.from(unicode).toString('latin1');
@@ -23,7 +31,9 @@ const assignment = fc.record({
   tail: oneOf('', ' ', ' # why', '\t# it\'s "so"'),
   to: fc.option(spelling.filter(Boolean), { nil: undefined }),
 });
-const filler = oneOf('', '  ', '# V0=3000', '# caf\xE9, in Latin-1', 'no assignment', '#"').map((text) => ({ text }));
+const filler = oneOf('', '  ', '# V0=3000', '# caf\xE9, in Latin-1', 'no assignment', '#"').map((text) => ({
+  text,
+}));
 const envFile = fc.record({
   byteOrderMark: oneOf('', '\xEF\xBB\xBF'),
   lineBreak: oneOf('\n', '\r\n', '\r'),
@@ -42,7 +52,9 @@ function render({ byteOrderMark, lineBreak, endsOpen, lines }, side) {
 }
 
 const editsOf = ({ lines }) =>
-  lines.flatMap(({ from, to }, index) => (to === undefined || to === from ? [] : [{ name: `V${index}`, from, to }]));
+  lines.flatMap(({ from, to }, index) =>
+    to === undefined || to === from ? [] : [{ name: `V${index}`, from, to }],
+  );
 
 describe('rewriting an env file', () => {
   test('changes the intended values and no other byte', () => {
@@ -54,7 +66,10 @@ describe('rewriting an env file', () => {
 
   test('can be repeated, and undone to the same bytes', () => {
     const property = fc.property(envFile, (file) => {
-      const edits = [...editsOf(file), ...(file.added === undefined ? [] : [{ name: 'NEW', from: null, to: file.added }])];
+      const edits = [
+        ...editsOf(file),
+        ...(file.added === undefined ? [] : [{ name: 'NEW', from: null, to: file.added }]),
+      ];
       const rewritten = applyEdits(render(file, 'from'), edits);
       expect(applyEdits(rewritten, edits)).toBe(rewritten);
       expect(undoEdits(rewritten, edits)).toBe(render(file, 'from'));
@@ -72,7 +87,9 @@ describe('rewriting an env file', () => {
 
   test('keeps a comment that the user has put after a line of ours', () => {
     const edits = [{ name: 'PORT', from: null, to: '14210' }];
-    expect(undoEdits('A=1\nPORT=14210 # registered with OAuth\n', edits)).toBe('A=1\n# registered with OAuth\n');
+    expect(undoEdits('A=1\nPORT=14210 # registered with OAuth\n', edits)).toBe(
+      'A=1\n# registered with OAuth\n',
+    );
   });
 });
 
@@ -82,7 +99,10 @@ describe('the values that we write are read back by', () => {
   const values = Object.fromEntries(
     samples.filter((value) => quoteEnvValue(value) !== undefined).map((value, index) => [`V${index}`, value]),
   );
-  const text = applyEdits('', Object.entries(values).map(([name, value]) => ({ name, from: null, to: quoteEnvValue(value) })));
+  const text = applyEdits(
+    '',
+    Object.entries(values).map(([name, value]) => ({ name, from: null, to: quoteEnvValue(value) })),
+  );
   const folder = () => new Sandbox().write({ 'values.env': envBytes(text) });
   const PRINT = 'JSON.stringify(process.env)';
 
@@ -95,18 +115,27 @@ describe('the values that we write are read back by', () => {
   test('dotenv', () => expectSame(parse(envBytes(text))));
 
   test('node --env-file', async () => {
-    expectSame(JSON.parse((await folder().exec(process.execPath, ['--env-file=values.env', '-p', PRINT])).stdout));
+    expectSame(
+      JSON.parse((await folder().exec(process.execPath, ['--env-file=values.env', '-p', PRINT])).stdout),
+    );
   });
 
   test.each(['sh', 'bash'])('%s, which runs none of them', async (shell) => {
     const sandbox = folder();
-    const { stdout } = await sandbox.exec(shell, ['-c', 'set -a; . ./values.env; exec "$0" -p "$1"', process.execPath, PRINT]);
+    const { stdout } = await sandbox.exec(shell, [
+      '-c',
+      'set -a; . ./values.env; exec "$0" -p "$1"',
+      process.execPath,
+      PRINT,
+    ]);
     expectSame(JSON.parse(stdout));
     expect(sandbox.has('ran')).toBe(false);
   });
 
   test.skipIf(lacksCompose())('Compose', async () => {
-    const sandbox = folder().write({ 'compose.yaml': { name: 'x', services: { app: { image: 'x', env_file: 'values.env' } } } });
+    const sandbox = folder().write({
+      'compose.yaml': { name: 'x', services: { app: { image: 'x', env_file: 'values.env' } } },
+    });
     const printed = Object.entries((await modelOf(sandbox)).services.app.environment);
     // `config` prints each literal `$` twice.
     expectSame(Object.fromEntries(printed.map(([name, value]) => [name, value.replaceAll('$$', '$')])));

@@ -1,6 +1,15 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, chmodSync, cpSync, mkdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -34,26 +43,29 @@ describe.skipIf(lacks(mayMount, 'util-linux, and run them as root'))('a full dis
   test.each([
     ['the worktree', 'trees'],
     ['the state directory', 'state'],
-  ])('under %s, wherever it stops up, is named; down then restores and up finishes', async (_title, directory) => {
-    const repo = configured({ include: ['.env', 'secrets/'] }, { 'secrets/key': 'k'.repeat(2 * PAGE) });
-    const disk = smallDisk(repo.sandbox, directory);
-    const tree = repo.addWorktree('login');
-    const before = await snapshot(repo);
-    let freePages = 0;
-    for (; ; freePages++) {
-      disk.fill(freePages);
-      const result = await tree.wt(['up']);
-      if (result.status === 0) break;
-      expect(result).toMatchObject(failure(/no space left.*Free some disk space/s));
-      expect(tree.git('status', '--porcelain')).toBe('');
-      if (tree.has('.env')) expect(tree.values().PORT).not.toBe('3000');
-      disk.free();
-      if (freePages % 2) expect((await tree.json(['up'])).worktree.state).toBe('ready');
-      await tree.ok(['down']);
-      expect(await snapshot(repo)).toEqual(before);
-    }
-    expect(freePages).toBeGreaterThan(1);
-  });
+  ])(
+    'under %s, wherever it stops up, is named; down then restores and up finishes',
+    async (_title, directory) => {
+      const repo = configured({ include: ['.env', 'secrets/'] }, { 'secrets/key': 'k'.repeat(2 * PAGE) });
+      const disk = smallDisk(repo.sandbox, directory);
+      const tree = repo.addWorktree('login');
+      const before = await snapshot(repo);
+      let freePages = 0;
+      for (; ; freePages++) {
+        disk.fill(freePages);
+        const result = await tree.wt(['up']);
+        if (result.status === 0) break;
+        expect(result).toMatchObject(failure(/no space left.*Free some disk space/s));
+        expect(tree.git('status', '--porcelain')).toBe('');
+        if (tree.has('.env')) expect(tree.values().PORT).not.toBe('3000');
+        disk.free();
+        if (freePages % 2) expect((await tree.json(['up'])).worktree.state).toBe('ready');
+        await tree.ok(['down']);
+        expect(await snapshot(repo)).toEqual(before);
+      }
+      expect(freePages).toBeGreaterThan(1);
+    },
+  );
 
   test('does not stop rm, which is how one frees it', async () => {
     const names = Array.from({ length: 100 }, (_, index) => [`secrets/${'key'.repeat(20)}-${index}`, 'key']);
@@ -91,7 +103,8 @@ describe('a read-only directory', () => {
     const tree = repo.addWorktree('login');
     const user = asOrdinaryUser(repo.sandbox);
     mkdirSync(repo.sandbox.state, { recursive: true });
-    const succeeds = async (checkout, args) => expect(await user.wt(checkout, args)).toMatchObject({ status: 0 });
+    const succeeds = async (checkout, args) =>
+      expect(await user.wt(checkout, args)).toMatchObject({ status: 0 });
     /** The error names the directory and what to do; once it is writable again, the same command works. */
     async function refusedUnder(directory, checkout, args, meanwhile = () => {}) {
       user.takeOver();
@@ -163,7 +176,9 @@ describe('what the user has done since up', () => {
   });
 
   test('down leaves files of ours that have been committed', async () => {
-    const tree = await configured({ include: ['.env', 'secrets/'] }, { 'secrets/key': 'key' }).provision('login');
+    const tree = await configured({ include: ['.env', 'secrets/'] }, { 'secrets/key': 'key' }).provision(
+      'login',
+    );
     tree.git('add', '--force', '.env', 'secrets/key');
     await tree.commit().ok(['down']);
     expect(tree.git('status', '--porcelain', '--ignored')).toBe('');
@@ -176,12 +191,15 @@ describe('what the user has done since up', () => {
     expect(recoverableOf(repo.sandbox)).toEqual(['edited']);
   });
 
-  test.skipIf(process.platform === 'darwin')('rm refuses an ignored file whose name is not UTF-8', async () => {
-    const repo = configured({});
-    const tree = await repo.provision('login');
-    writeFileSync(Buffer.from(tree.file('caf\xE9.log'), 'latin1'), 'note');
-    expect(await repo.wt(['rm', 'login'])).toMatchObject(failure(/not UTF-8/));
-  });
+  test.skipIf(process.platform === 'darwin')(
+    'rm refuses an ignored file whose name is not UTF-8',
+    async () => {
+      const repo = configured({});
+      const tree = await repo.provision('login');
+      writeFileSync(Buffer.from(tree.file('caf\xE9.log'), 'latin1'), 'note');
+      expect(await repo.wt(['rm', 'login'])).toMatchObject(failure(/not UTF-8/));
+    },
+  );
 
   test("down in a copy that was made with cp takes nothing of the original's", async () => {
     const repo = configured({});

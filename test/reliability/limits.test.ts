@@ -19,10 +19,30 @@ describe('under a heap of 64 MB, up refuses by name and changes nothing', () => 
     ['33 levels of brackets', 'worktree.env.yaml', `setup: ${'['.repeat(33)}${']'.repeat(33)}`, /32 levels/],
     ['200,000 levels of brackets', 'worktree.env.yaml', '['.repeat(200_000), /32 levels/],
     ['100,000 levels of dashes', 'worktree.env.yaml', '- '.repeat(100_000), /32 levels/],
-    ['600 levels of indentation', 'worktree.env.yaml', lines(600, (depth) => `${' '.repeat(depth)}a:`), /32 levels/],
-    ['aliases that double 60 times', 'worktree.env.yaml', `V0: &V0 x\n${doubling((name, last) => `${name}: &${name} [*${last}, *${last}]`)}`, /alias/],
-    ['config values that double 60 times', 'worktree.env.yaml', `env:\n  V0: x\n${doubling((name, last) => `  ${name}: \${${last}}\${${last}}`)}`, /64 KiB/],
-    ['references that double 60 times', '.env', `V0=x\n${doubling((name, last) => `${name}=\${${last}}\${${last}}`)}`, /1 MiB/],
+    [
+      '600 levels of indentation',
+      'worktree.env.yaml',
+      lines(600, (depth) => `${' '.repeat(depth)}a:`),
+      /32 levels/,
+    ],
+    [
+      'aliases that double 60 times',
+      'worktree.env.yaml',
+      `V0: &V0 x\n${doubling((name, last) => `${name}: &${name} [*${last}, *${last}]`)}`,
+      /alias/,
+    ],
+    [
+      'config values that double 60 times',
+      'worktree.env.yaml',
+      `env:\n  V0: x\n${doubling((name, last) => `  ${name}: \${${last}}\${${last}}`)}`,
+      /64 KiB/,
+    ],
+    [
+      'references that double 60 times',
+      '.env',
+      `V0=x\n${doubling((name, last) => `${name}=\${${last}}\${${last}}`)}`,
+      /1 MiB/,
+    ],
   ])('%s', async (_title, file, content, cause) => {
     const tree = configured({}).addWorktree('login');
     const { git, claims, journals } = await snapshot(tree.sandbox.at('shop'));
@@ -31,7 +51,11 @@ describe('under a heap of 64 MB, up refuses by name and changes nothing', () => 
     const { status, stderr } = await tree.wt(['up'], CAPPED);
     expect([status, stderr.replace(/\s+/g, ' ')]).toEqual([2, expect.stringMatching(cause)]);
     expect(stderr).toContain(file);
-    expect(await snapshot(tree.write({ [file]: '' }).sandbox.at('shop'))).toMatchObject({ git, claims, journals });
+    expect(await snapshot(tree.write({ [file]: '' }).sandbox.at('shop'))).toMatchObject({
+      git,
+      claims,
+      journals,
+    });
     expect(tree.has('.env.worktree')).toBe(false);
   });
 });
@@ -44,4 +68,10 @@ test('files of exactly the limit are taken', async () => {
   expect(tree.read('.env')).toBe(env.replace('30000', tree.values().PORT));
   await tree.ok(['down'], CAPPED);
   expect(tree.has('.env')).toBe(false);
+});
+
+test('an env file that our values would take past the limit does not land', async () => {
+  const tree = configured({}, { '.env': 'PORT=3000\n'.padEnd(MIB, '#') }).addWorktree('login');
+  const { status, stderr } = await tree.wt(['up'], CAPPED);
+  expect([status, stderr, tree.has('.env')]).toEqual([1, expect.stringMatching(/\.env.*limit/s), false]);
 });

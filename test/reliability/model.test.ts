@@ -16,7 +16,11 @@ const CONFIGS = [
   { env: { CALLBACK: '${WT_HOST}:${PORT}' }, symlink: ['secrets'] },
   { ports: { DEBUG_PORT: 9229 }, include: ['.env', 'secrets/'], setup: ['true'] },
 ];
-const MOMENTS = ['before journal done ports #1', 'before journal done env-file:.env #1', 'during request create database #1'];
+const MOMENTS = [
+  'before journal done ports #1',
+  'before journal done env-file:.env #1',
+  'during request create database #1',
+];
 
 /**
  * What the user believes. A tree has `texts` that the user wrote into it; while it is up, it also has a
@@ -61,7 +65,9 @@ class World {
     const ports = up.flatMap(({ port }) => port ?? []);
     expect(new Set(['shop', ...up.map(({ database }) => database)]).size).toBe(up.length + 1);
     expect(new Set([3000, ...ports]).size).toBe(ports.length + 1);
-    expect(Object.keys(claimsOf(this.sandbox))).toEqual(expect.arrayContaining(ports.map((port) => `port/${port}`)));
+    expect(Object.keys(claimsOf(this.sandbox))).toEqual(
+      expect.arrayContaining(ports.map((port) => `port/${port}`)),
+    );
     for (const { path, database, port, rows } of up) {
       const { DATABASE_URL, PORT } = this.at(path).values();
       expect([DATABASE_URL, Number(PORT)]).toEqual([this.postgres.url(database), port ?? Number(PORT)]);
@@ -117,7 +123,8 @@ const EVENTS = {
   },
   async insert(world, tree) {
     tree.rows?.push(`row ${++world.serial}`);
-    if (tree.database) await world.postgres.query(tree.database, `insert into orders values ('${tree.rows.at(-1)}')`);
+    if (tree.database)
+      await world.postgres.query(tree.database, `insert into orders values ('${tree.rows.at(-1)}')`);
   },
   async gc(world) {
     await world.repo.ok(['gc']);

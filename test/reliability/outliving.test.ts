@@ -46,18 +46,18 @@ test('after a killed down, run refuses rather than reach the main checkout', asy
   const repo = configured({ setup: [`trap '' TERM; (${GATE}) &`] });
   const tree = await repo.provision('login');
   // The daemon ignores the request to stop, which holds `down` up for the grace period.
-  await killWhen(
-    () => eventually(async () => expect((await tree.wt(['env'])).status).toBe(1)),
-    tree,
-    ['down'],
-  );
+  await killWhen(() => eventually(async () => expect((await tree.wt(['env'])).status).toBe(1)), tree, [
+    'down',
+  ]);
   expect((await tree.wt(['run', '--', 'true'])).stderr).toContain('wt-env up');
 });
 
 test('a copy of the dependencies that outlives a killed up is stopped, and its half tree is not used', async () => {
   const { sandbox, repo } = await installedWorkspace(NPM, { files: { 'worktree.env.yaml': 'spares: 0\n' } });
   const cp = findProgram('cp');
-  sandbox.write({ 'bin/cp': `#!/bin/sh\nif mkdir "$HOME/first" 2>/dev/null; then ${GATE}; fi\nexec ${cp} "$@"\n` });
+  sandbox.write({
+    'bin/cp': `#!/bin/sh\nif mkdir "$HOME/first" 2>/dev/null; then ${GATE}; fi\nexec ${cp} "$@"\n`,
+  });
   const tree = repo.addWorktree('login');
   const copier = await killWhen(() => arrival(sandbox), tree, ['up']);
   await tree.ok(['up']);
@@ -79,7 +79,19 @@ test('a background copy that is killed halfway gives no worktree its half tree, 
   await sandbox.settle();
   await repo.ok(['gc', '--force']);
   await sandbox.settle();
-  const left = await sandbox.exec('find', ['.', '-name', 'cli.js', '-path', '*/tool/*', '-not', '-path', './shop/[np]*', '-not', '-path', './registry/*']);
+  const left = await sandbox.exec('find', [
+    '.',
+    '-name',
+    'cli.js',
+    '-path',
+    '*/tool/*',
+    '-not',
+    '-path',
+    './shop/[np]*',
+    '-not',
+    '-path',
+    './registry/*',
+  ]);
   expect(left.stdout).toBe('');
 });
 
@@ -117,7 +129,10 @@ describe('Ctrl-C', () => {
 describe.skipIf(lacksServers())('a CREATE DATABASE that still waits on the server', () => {
   const servers = useServers();
   const waiting = () =>
-    servers.postgres.query('postgres', "select from pg_stat_activity where query like 'create database%' and wait_event_type = 'Lock'");
+    servers.postgres.query(
+      'postgres',
+      "select from pg_stat_activity where query like 'create database%' and wait_event_type = 'Lock'",
+    );
 
   /** An open transaction that comments on the source makes every clone of it wait. */
   async function blockedUp() {

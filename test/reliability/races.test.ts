@@ -72,7 +72,10 @@ describe.skipIf(lacksServers())('at the same time', { timeout: PATIENCE }, () =>
     const config = { 'worktree.env.yaml': 'ports: { API_PORT: 4000 }' };
     const repos = ['a', 'b', 'c'].map((folder) => sandbox.repository(config, env, `${folder}/shop`));
     const before = await Promise.all(repos.map((repo) => snapshot(repo)));
-    const jobs = Array.from({ length: 100 }, (_, index) => [repos[index % 3], `task-${Math.floor(index / 3)}`]);
+    const jobs = Array.from({ length: 100 }, (_, index) => [
+      repos[index % 3],
+      `task-${Math.floor(index / 3)}`,
+    ]);
     const thirtyAtOnce = (work) => {
       const queued = jobs.entries();
       const worker = async () => {
@@ -122,7 +125,9 @@ describe('while rm is at work', () => {
   });
 
   test('what a server writes as it is stopped stays recoverable', async () => {
-    const repo = configured({ setup: [`(trap 'echo flushed > state.log; exit' TERM; ${GATE}) >/dev/null 2>&1 &`] });
+    const repo = configured({
+      setup: [`(trap 'echo flushed > state.log; exit' TERM; ${GATE}) >/dev/null 2>&1 &`],
+    });
     await repo.provision('login');
     await repo.ok(['rm', 'login']);
     expect(recoverableOf(repo.sandbox)).toEqual(['flushed\n']);

@@ -7,9 +7,18 @@ import { filesOf, journalsOf, recoverableOf, snapshot } from '../support/snapsho
 import { configured, itemsIn, lacksServers, seed, smallProject, useServers } from './support/scenes.ts';
 
 const BRANCHES = ['$(touch${IFS}ran)', '`id`;x|y&z>ran', 'it\'s"so";drop--', 'фича/日本語', 'a#b{c}%s!'];
-const PLACES = ['with space', '-dash', "it's", 'say "so" $(touch ran) `id`', 'line\nbreak', 'a*[b]?\\c', 'x 日本語 #: é'];
+const PLACES = [
+  'with space',
+  '-dash',
+  "it's",
+  'say "so" $(touch ran) `id`',
+  'line\nbreak',
+  'a*[b]?\\c',
+  'x 日本語 #: é',
+];
 
-const foundIn = (folder, name) => readdirSync(folder, { recursive: true }).filter((path) => path.split('/').at(-1) === name);
+const foundIn = (folder, name) =>
+  readdirSync(folder, { recursive: true }).filter((path) => path.split('/').at(-1) === name);
 
 describe.skipIf(lacksServers())('text stays text', () => {
   const servers = useServers();
@@ -32,7 +41,10 @@ describe.skipIf(lacksServers())('text stays text', () => {
     await seed(servers);
     const name = 'x"; drop database shop; -- \'é';
     await servers.postgres.query('postgres', `create database "${name.replaceAll('"', '""')}" template shop`);
-    const repo = configured({}, { '.env': `DATABASE_URL=${servers.postgres.url(name).replaceAll("'", '%27')}\n` });
+    const repo = configured(
+      {},
+      { '.env': `DATABASE_URL=${servers.postgres.url(name).replaceAll("'", '%27')}\n` },
+    );
     const { worktree } = await repo.json(['new', 'login']);
     expect(await itemsIn(servers.postgres, worktree.databases.DATABASE_URL)).toEqual(['from main']);
     await repo.ok(['rm', 'login']);
@@ -48,31 +60,57 @@ describe.skipIf(lacksCompose())('text stays text', () => {
     const repo = sandbox.repository(
       {
         '.gitignore': '.env\n*.log\n',
-        'worktree.env.yaml': { compose: hasStack && {}, include: ['.env', '*.log', '*.key'], symlink: [`${name}.models`], setup: ['printf %s "$WT_PATH" > "$HOME/seen"'] },
-        'compose.yaml': { services: { web: { image: 'x', ports: ['8080:80'], environment: { NOTE: `http://localhost:8080/${name.replaceAll('$', '$$$$')}` } } } },
+        'worktree.env.yaml': {
+          compose: hasStack && {},
+          include: ['.env', '*.log', '*.key'],
+          symlink: [`${name}.models`],
+          setup: ['printf %s "$WT_PATH" > "$HOME/seen"'],
+        },
+        'compose.yaml': {
+          services: {
+            web: {
+              image: 'x',
+              ports: ['8080:80'],
+              environment: { NOTE: `http://localhost:8080/${name.replaceAll('$', '$$$$')}` },
+            },
+          },
+        },
       },
       { '.env': 'PORT=3000\n' },
       `${name}/shop ${name}`,
     );
     const tree = repo.addWorktree('login', sandbox.file(`trees/${name}`));
     // The branch does not ignore these, so their names go through exclude files.
-    repo.commit({ '.gitignore': '.env\n*.log\n*.key\n*.models\n' }).write({ [`${name}/${name}.key`]: 'key', [`${name}.models/weights`]: 'w' });
+    repo
+      .commit({ '.gitignore': '.env\n*.log\n*.key\n*.models\n' })
+      .write({ [`${name}/${name}.key`]: 'key', [`${name}.models/weights`]: 'w' });
     const before = await snapshot(repo);
     await tree.ok(['up']);
-    expect([sandbox.read('home/seen'), tree.read(`${name}/${name}.key`), tree.read(`${name}.models/weights`)]).toEqual([tree.path, 'key', 'w']);
+    expect([
+      sandbox.read('home/seen'),
+      tree.read(`${name}/${name}.key`),
+      tree.read(`${name}.models/weights`),
+    ]).toEqual([tree.path, 'key', 'w']);
     expect(tree.git('status', '--porcelain')).toBe('');
     if (hasStack) {
-    const { ports, environment } = (await modelOf(tree)).services.web;
-    expect(environment.NOTE.replaceAll('$$', '$')).toBe(`http://localhost:${ports[0].published}/${name}`);
-    expect(ports[0].published).not.toBe('8080');
-}
-    const sourced = await tree.exec('sh', ['-c', '. ./.env.worktree; eval "$(wt-env env --format sh)"; printf %s "$WT_PATH"']);
+      const { ports, environment } = (await modelOf(tree)).services.web;
+      expect(environment.NOTE.replaceAll('$$', '$')).toBe(`http://localhost:${ports[0].published}/${name}`);
+      expect(ports[0].published).not.toBe('8080');
+    }
+    const sourced = await tree.exec('sh', [
+      '-c',
+      '. ./.env.worktree; eval "$(wt-env env --format sh)"; printf %s "$WT_PATH"',
+    ]);
     expect(sourced.stdout).toBe(tree.path);
     await tree.ok(['down']);
     expect(await snapshot(repo)).toEqual(before);
     await tree.write({ [`${name}.log`]: 'note' }).ok(['rm', '.']);
     await sandbox.settle();
-    expect([recoverableOf(sandbox), foundIn(sandbox.path, 'ran'), tree.has('.')]).toEqual([['note'], [], false]);
+    expect([recoverableOf(sandbox), foundIn(sandbox.path, 'ran'), tree.has('.')]).toEqual([
+      ['note'],
+      [],
+      false,
+    ]);
   });
 });
 
@@ -83,7 +121,9 @@ describe('a link that leads out of the worktree', () => {
       { 'app/.env': 'PORT=3000\n', 'app/secrets/key': 'key', 'app/models.log/weights': 'weights' },
     );
     // Whatever wt-env would write or delete through the link has its twin out there.
-    const outside = repo.sandbox.at('outside').write({ '.env': 'PORT=3000\n', 'secrets/key': 'key', 'code.js': 'outside' });
+    const outside = repo.sandbox
+      .at('outside')
+      .write({ '.env': 'PORT=3000\n', 'secrets/key': 'key', 'code.js': 'outside' });
     symlinkSync(repo.file('app/models.log'), outside.file('models.log'));
     const files = filesOf(outside.path);
     const link = (tree, path, target = outside.path) => {
@@ -116,7 +156,9 @@ describe('a link that leads out of the worktree', () => {
 
   test('that replaces a directory after up is not followed by down', async () => {
     const { repo, link, isUntouched } = scene();
-    await link(await repo.provision('login'), 'app').commit().ok(['down']);
+    await link(await repo.provision('login'), 'app')
+      .commit()
+      .ok(['down']);
     isUntouched();
   });
 
@@ -135,7 +177,8 @@ describe.skipIf(lacksServers())('under a umask that hides nothing', () => {
   test('every file of ours with a password in it, and the state directory, is for the owner alone', async () => {
     const { repo, sandbox } = await smallProject(servers);
     const tree = repo.addWorktree('login');
-    const wt = async (command) => expect(await tree.exec('sh', ['-c', `umask 0; ${command}`])).toMatchObject({ status: 0 });
+    const wt = async (command) =>
+      expect(await tree.exec('sh', ['-c', `umask 0; ${command}`])).toMatchObject({ status: 0 });
     const withSecrets = () =>
       readdirSync(sandbox.path, { recursive: true })
         .filter((path) => statSync(sandbox.file(path)).isFile() && sandbox.read(path).includes('s3cret'))
@@ -144,7 +187,9 @@ describe.skipIf(lacksServers())('under a umask that hides nothing', () => {
 
     // A copy keeps its original's mode.
     await wt(`chmod 600 "${repo.file('.env')}"; wt-env up`);
-    expect(withSecrets()).toEqual(expect.arrayContaining([tree.file('.env.worktree'), ...journalsOf(sandbox)]));
+    expect(withSecrets()).toEqual(
+      expect.arrayContaining([tree.file('.env.worktree'), ...journalsOf(sandbox)]),
+    );
     expect(withSecrets().filter(isOpen)).toEqual([]);
     await wt('echo MINE=1 >> .env; wt-env down');
     expect(withSecrets().filter(isOpen)).toEqual([]);

@@ -23,7 +23,8 @@ function numbered(name) {
 function journalWrite(text) {
   const line = JSON.parse(text.slice(0, text.indexOf('\n')));
   const [verb] = Object.keys(line);
-  return `journal ${verb} ${line[verb].key ?? line[verb]}`;
+  // A key may hold the sandbox's path, which differs from one scene to the next.
+  return `journal ${verb} ${line[verb].key ?? line[verb]}`.replace(/\/.*\//, '/');
 }
 
 const CHANGES = 'appendFile writeFile copyFile rename symlink mkdir rm rmdir unlink'.split(' ');
