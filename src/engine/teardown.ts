@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { EFFECT_KINDS, isClaim } from '../effects/kinds.ts';
 import type { Effect } from '../effects/types.ts';
 import { WtEnvError } from '../shared/errors.ts';
-import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
+import { listIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { worktreeIdFile } from '../system/identity.ts';
 import type { Journal } from './journal.ts';
 import type { Run } from './run.ts';
@@ -50,17 +50,12 @@ export async function revertAll(run: Run, tracked: ReadonlySet<string>): Promise
 /** The endings of files that a killed write leaves: write-file-atomic's, `landFile`'s and git's. */
 const HALF_WRITTEN = /\.(?:\d+|tmp|lock)$/;
 
-function tidy(folder: string): void {
-  for (const name of listIfPresent(folder)) {
-    const path = join(folder, name);
-    if (HALF_WRITTEN.test(name)) rmSync(path, { force: true });
-    // A clone's trash lies here too, and is not ours to walk.
-    else if (name !== 'trash' && lstatIfPresent(path)?.isDirectory()) tidy(path);
-  }
-  removeEmptyDirectories([folder]);
-}
-
 export function forgetWorktree(adminDir: string): void {
   rmSync(worktreeIdFile(adminDir), { force: true });
-  tidy(adminDir);
+  const folders = [adminDir, join(adminDir, 'sqlite')];
+  for (const folder of folders) {
+    for (const name of listIfPresent(folder))
+      if (HALF_WRITTEN.test(name)) rmSync(join(folder, name), { force: true });
+  }
+  removeEmptyDirectories(folders);
 }

@@ -25,11 +25,16 @@ export async function seed({ postgres, redis }) {
     await postgres.query('postgres', `drop database "${name}" with (force)`);
   await postgres.createDatabase('shop', "create table orders as select 'from main' as item");
   await redis.send(0, 'FLUSHALL');
+  await redis.send(0, 'FUNCTION', 'FLUSH');
   await redis.send(0, 'SET', 'cart', 'from main');
 }
 
 export const itemsIn = async (postgres, name) =>
   (await postgres.query(name, 'select item from orders order by 1')).map(({ item }) => item);
+
+/** wt-env marks a Redis database with a function library. This gives the code of each. */
+export const marksIn = async (redis) =>
+  (await redis.send(0, 'FUNCTION', 'LIST', 'WITHCODE')).map((fields) => fields.at(-1)).sort();
 
 /** The oracle's view of each database: its name and its rows. */
 export function contentsOf({ postgres, redis }) {
@@ -40,6 +45,7 @@ export function contentsOf({ postgres, redis }) {
   return {
     postgres: () => each(postgres, (name) => itemsIn(postgres, name)),
     redis: () => each(redis, (slot) => redis.send(slot, 'GET', 'cart')),
+    redisMarks: () => marksIn(redis),
   };
 }
 
