@@ -70,7 +70,7 @@ const library = (call: string): string[] => [
   process.execPath,
   '--input-type=module',
   '-e',
-  `import * as wt from '${pathToFileURL(join(DIST, 'index.js'))}'; await wt.${call};`,
+  `import * as wt from '${pathToFileURL(join(DIST, 'index.mjs'))}'; await wt.${call};`,
 ];
 
 async function round(main: string, branch: string, samples: Samples): Promise<void> {

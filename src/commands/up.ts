@@ -17,7 +17,8 @@ import type { CommonOptions } from './support/options.ts';
 import { reclaimForgotten, reclaimInBackground } from './support/reclaim.ts';
 import { findSource, type Source } from './support/source.ts';
 import { isTrusted, recordConsent } from './support/trust.ts';
-import { listFiles, look } from './up/look.ts';
+import { listFiles, type Surroundings } from './up/listings.ts';
+import { look } from './up/look.ts';
 import { provision } from './up/provision.ts';
 import { shapeTree } from './up/shape.ts';
 import { rehearse } from './up/values-round.ts';
@@ -39,8 +40,9 @@ export interface UpOptions extends CommonOptions {
 export interface UpContext {
   name?: string | undefined;
   /** The main checkout, for when git cannot tell it from the worktree. */
-  source?: string;
-  isNarrowedByUs?: boolean;
+  likelyMain?: string;
+  /** What `new` has found out about the worktree that it has just made. */
+  made?: { checkout: Checkout; source: Source; surroundings: Surroundings | undefined };
   /** Runs none of the branch's code, and uses the branch's config all the same. */
   valuesOnly?: boolean;
   /** The ports that a host has set aside for this worktree. */
@@ -94,10 +96,11 @@ async function bringUp(
 ): Promise<UpReport> {
   const { dryRun = false, unattended = false, signal, onProgress } = options;
   const known = openJournal(checkout);
-  const source = await findSource(checkout, options.from, known?.worktree, context.source);
+  const source =
+    context.made?.source ?? (await findSource(checkout, options.from, known?.worktree, context.likelyMain));
   if (source.root === checkout.root) return emptyUpReport(dryRun);
   const record = recordFor(checkout, source, known?.worktree, id, context.name);
-  const list = () => listFiles(checkout.root, checkout.vcs, source.root, source.vcs);
+  const list = () => listFiles(checkout, source, context.made?.surroundings);
   let [listings, trusted] = await Promise.all([
     list(),
     !unattended || isTrusted(checkout, source, record.repositoryId || undefined),
@@ -131,7 +134,7 @@ async function bringUp(
     onProgress,
     environment: projectEnvironment(journal),
   });
-  if (await shapeTree(run, config, context.isNarrowedByUs ?? false)) {
+  if (await shapeTree(run, config, context.made !== undefined)) {
     listings = await list();
     survey = await lookAgain();
   }
@@ -153,9 +156,8 @@ async function bringUp(
 
 export async function upWith(options: UpOptions, context: UpContext): Promise<UpReport> {
   const steps = chosenSteps(options);
-  const checkout = await (options.from === undefined
-    ? openCheckout(options.cwd)
-    : openAnyDirectory(options.cwd));
+  const open = options.from === undefined ? openCheckout : openAnyDirectory;
+  const checkout = context.made?.checkout ?? (await open(options.cwd));
   const isMain = checkout.role === 'bare' || (checkout.role === 'main' && options.from === undefined);
   const work = (id: string): Promise<UpReport> => bringUp(checkout, options, context, steps, id);
   if (options.dryRun)

@@ -40,7 +40,7 @@ const portSetting = z.union(
       pool: described('The ports to choose from, such as 4001-4005.', pool),
     }),
   ],
-  'must be a port, `shared`, or { default: PORT, pool: FIRST-LAST }',
+  'must be a port (with no quotes), `shared`, or { default: PORT, pool: FIRST-LAST }',
 );
 
 const compose = z.strictObject({

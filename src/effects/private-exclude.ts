@@ -1,11 +1,7 @@
 import { rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { lstatIfPresent, readText, writeAtomic } from '../system/files.ts';
-import {
-  personalExcludesFile,
-  setConfig,
-  withRepositoryLock,
-} from '../system/git/config.ts';
+import { personalExcludesFile, setConfig, withRepositoryLock } from '../system/git/config.ts';
 import { askGit, literalPattern } from '../system/git/run.ts';
 import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 

@@ -74,18 +74,22 @@ function changedNames({ original }: Needs, { rewritten }: Values, after: EnvProj
 }
 
 function findUncarried({ original }: Needs, after: EnvProject, names: string[]): Uncarried[] {
+  const own = new Set(names);
   return after.directories().flatMap((directory) =>
     (['development', 'test'] as const).flatMap((mode) => {
       const [before, now] = [original.view(directory, mode), after.view(directory, mode)];
-      return names.flatMap((name): Uncarried[] => {
-        const { file, raw } = now.definition(name) ?? {};
-        const isOurs = file?.role === 'ignored' || file?.role === 'alias';
-        // A tracked value that only refers to a changed one follows it with no help.
-        const follows = raw === before.definition(name)?.raw && file?.role !== 'default';
-        if (file?.directory !== directory || isOurs || follows || before.value(name) === now.value(name))
-          return [];
-        return [{ name, file, directory, mode }];
-      });
+      return now
+        .names()
+        .filter((name) => own.has(name))
+        .flatMap((name): Uncarried[] => {
+          const { file, raw } = now.definition(name) ?? {};
+          const isOurs = file?.role === 'ignored' || file?.role === 'alias';
+          // A tracked value that only refers to a changed one follows it with no help.
+          const follows = raw === before.definition(name)?.raw && file?.role !== 'default';
+          if (file?.directory !== directory || isOurs || follows || before.value(name) === now.value(name))
+            return [];
+          return [{ name, file, directory, mode }];
+        });
     }),
   );
 }

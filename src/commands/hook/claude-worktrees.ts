@@ -3,7 +3,8 @@ import { type DownReport, IncompleteError, type NewReport } from '../../shared/r
 import { lstatIfPresent, realPath } from '../../system/files.ts';
 import { listWorktrees } from '../../system/git/worktrees.ts';
 import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
-import { type Layout, newWorktreeIn } from '../new.ts';
+import type { Layout } from '../new/place.ts';
+import { newWorktreeIn } from '../new.ts';
 import { remove } from '../remove.ts';
 import type { CommonOptions } from '../support/options.ts';
 import { takingDown } from './run.ts';

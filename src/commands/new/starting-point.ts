@@ -23,6 +23,8 @@ export interface Wish {
   /** `fresh`, `head` or a ref; only for a branch that does not exist yet. */
   base: () => Promise<string>;
   baseIsStated: boolean;
+  /** The current checkout's commit, when git has already said. */
+  head: string | undefined;
   pullRequest: PullRequest | undefined;
   signal: AbortSignal | undefined;
 }
@@ -37,16 +39,16 @@ async function commitOf({ root }: Checkout, ref: string): Promise<string> {
   throw new UsageError(`There is no commit ${ref} to start from.`, { hint });
 }
 
-/** The remote's default branch: fetched when stale, else as last seen, else HEAD. */
+/** The remote's default branch: fetched when stale, else as last seen. */
 async function freshCommit(
   checkout: Checkout,
   commonDir: string,
   refs: Ref[],
   signal: AbortSignal | undefined,
   warnings: Notice[],
-): Promise<string> {
+): Promise<string | undefined> {
   const cached = DEFAULT_BRANCH_REFS.flatMap((name) => refs.find((ref) => ref.name === name) ?? [])[0];
-  if (cached === undefined) return commitOf(checkout, 'HEAD');
+  if (cached === undefined) return undefined;
   const tracking = cached.target || cached.name;
   const isStale = (): boolean => Date.now() - lastFetchTime(commonDir) > STALE_MS;
   if (!isStale()) return cached.commit;
@@ -94,7 +96,7 @@ async function fetchPullRequest(
 export async function findStartingPoint(
   checkout: Checkout,
   commonDir: string,
-  { branch, base, baseIsStated, pullRequest, signal }: Wish,
+  { branch, base, baseIsStated, head, pullRequest, signal }: Wish,
 ): Promise<StartingPoint> {
   const refs = await findRefs(checkout.root, [
     `refs/heads/${branch}`,
@@ -111,12 +113,14 @@ export async function findStartingPoint(
   if (remote && !baseIsStated && !pullRequest)
     return { branch, start: remote.name, track: true, commit: remote.commit, warnings };
 
-  const from = pullRequest ?? (await base());
-  const commit =
-    typeof from === 'object'
-      ? await fetchPullRequest(checkout, from, signal)
-      : await (from === 'fresh'
-          ? freshCommit(checkout, commonDir, refs, signal, warnings)
-          : commitOf(checkout, from === 'head' ? 'HEAD' : from));
+  const resolveBase = async (from: string): Promise<string> => {
+    if (from !== 'fresh' && from !== 'head') return commitOf(checkout, from);
+    const fresh =
+      from === 'fresh' ? await freshCommit(checkout, commonDir, refs, signal, warnings) : undefined;
+    return fresh ?? (head && !/^0+$/.test(head) ? head : commitOf(checkout, 'HEAD'));
+  };
+  const commit = await (pullRequest
+    ? fetchPullRequest(checkout, pullRequest, signal)
+    : resolveBase(await base()));
   return { branch, start: commit, commit, warnings };
 }

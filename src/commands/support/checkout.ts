@@ -2,8 +2,8 @@ import { realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { UsageError, WtEnvError } from '../../shared/errors.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { lstatIfPresent, unlessMissing } from '../../system/files.ts';
-import { locateGit } from '../../system/git/worktrees.ts';
+import { lstatIfPresent, realPath, unlessMissing } from '../../system/files.ts';
+import { linkedGitDir, locateGit } from '../../system/git/worktrees.ts';
 import { readWorktreeId } from '../../system/identity.ts';
 import type { Vcs } from '../../system/working-copy.ts';
 
@@ -82,4 +82,15 @@ export async function openCheckout(cwd = '.'): Promise<Checkout> {
 export async function openAnyDirectory(cwd = '.'): Promise<Checkout> {
   const start = existingDirectory(cwd);
   return (await findCheckout(start)) ?? standalone(start, start, 'none', join(start, '.wt-env'));
+}
+
+/** Another worktree of the same repository, which git has just listed or made. It costs no process. */
+export function worktreeBeside(checkout: Checkout, root: string): Checkout {
+  return {
+    ...checkout,
+    root,
+    directory: '.',
+    role: 'worktree',
+    adminDir: join(realPath(linkedGitDir(root) ?? root), 'wt-env'),
+  };
 }

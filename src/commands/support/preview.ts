@@ -5,7 +5,8 @@ import { Run } from '../../engine/run.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { Outcome } from '../../shared/reports.ts';
 import { cleanEnvironment } from '../../system/exec.ts';
-import { listFiles, look, type Survey } from '../up/look.ts';
+import { listFiles } from '../up/listings.ts';
+import { look, type Survey } from '../up/look.ts';
 import { provision } from '../up/provision.ts';
 import { rehearse } from '../up/values-round.ts';
 import type { Checkout } from './checkout.ts';
@@ -36,7 +37,8 @@ const ABOUT_THE_WORKTREE = ['not-linked', 'engine-stopped', 'starts-empty'];
  * the config that `checkout` would use. It writes nothing and asks no database.
  */
 export async function preview(checkout: Checkout, signal: AbortSignal | undefined): Promise<Preview> {
-  const { root: source, vcs } = await mainCheckoutFor(checkout);
+  const main = await mainCheckoutFor(checkout);
+  const source = main.root;
   const unborn = `${source}.worktrees/${crypto.randomUUID()}`;
   const record: WorktreeRecord = {
     ...{ id: 'preview', repositoryId: '', name: 'name', slug: 'name_??????', role: 'worktree' },
@@ -44,7 +46,7 @@ export async function preview(checkout: Checkout, signal: AbortSignal | undefine
   };
   const journal = Journal.create(record);
   const config = await loadConfig(readerOf(checkout.root), source);
-  const listings = { ...(await listFiles(source, vcs, source, vcs)), ignoredHere: [] };
+  const listings = { ...(await listFiles(main, main)), ignoredHere: [] };
   const seen = await look(record, journal, config, listings);
   // The main checkout's SQLite files must not count as the worktree's own.
   const survey = { ...seen, facts: { ...seen.facts, clues: { ...seen.facts.clues, root: unborn } } };

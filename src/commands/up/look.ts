@@ -20,26 +20,8 @@ import { WtEnvError } from '../../shared/errors.ts';
 import type { InstallFacts } from '../../shared/installs.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import type { TrackedFiles } from '../../system/git/files.ts';
-import { findTunnels } from '../../system/tunnels.ts';
-import { type Vcs, WORKING_COPIES } from '../../system/working-copy.ts';
 import { databaseClues } from '../support/database-clues.ts';
-
-export interface Listings {
-  tracked: TrackedFiles;
-  ignoredHere: string[];
-  ignoredInSource: string[];
-  tunnels: Map<number, string>;
-}
-
-export async function listFiles(root: string, vcs: Vcs, source: string, sourceVcs: Vcs): Promise<Listings> {
-  const [tracked, ignoredHere, ignoredInSource, tunnels] = await Promise.all([
-    WORKING_COPIES[vcs].tracked(root),
-    WORKING_COPIES[vcs].ignored(root),
-    WORKING_COPIES[sourceVcs].ignored(source),
-    findTunnels(),
-  ]);
-  return { tracked, ignoredHere, ignoredInSource, tunnels };
-}
+import type { Listings } from './listings.ts';
 
 export interface Survey {
   facts: Facts;

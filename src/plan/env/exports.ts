@@ -72,9 +72,12 @@ export function representativeValues(project: EnvProject, names: string[]): Map<
       .filter(({ mode }) => mode === 'test' || mode === 'other')
       .map((file) => project.viewFrom(file)),
   ];
+  const firstViews = new Map(
+    views.toReversed().flatMap((view) => view.names().map((name) => [name, view] as const)),
+  );
   const values = new Map<string, string>();
   for (const name of names) {
-    const value = views.find((view) => view.definition(name))?.value(name);
+    const value = firstViews.get(name)?.value(name);
     if (value !== undefined) values.set(name, value);
   }
   return values;
