@@ -77,7 +77,7 @@ const ownCode = { ...common, plugins: [lazyLibraries], define: { 'import.meta.di
 /** V8 accepts a cache only from a process with its own flags, so a plain Node makes it. */
 const WRITE_CODE_CACHE = `
   v8.setFlagsFromString('--no-lazy');
-  const script = new vm.Script(fs.readFileSync('dist/main.js', 'utf8'));
+  const script = new vm.Script(fs.readFileSync('dist/main.js', 'utf8'), { filename: 'main.js' });
   v8.setFlagsFromString('--lazy');
   fs.writeFileSync('dist/main.js.cache', script.createCachedData());`;
 
