@@ -39,7 +39,7 @@ function onServer<T>(
   if (name === source.name) throw new WtEnvError(`${name} cannot be the private copy of itself.`);
   const { id: owner, signal } = context;
   const advance = (done: number, total: number): void => context.advance(done, total);
-  const omitted = (what: string): void => context.output(`${name} was copied without ${what}.`);
+  const omitted = (what: string): void => context.notify({ kind: 'not-copied', subject: name, detail: what });
   return withSession({ source, name, owner, worktree: context, signal, advance, omitted }, work);
 }
 

@@ -33,6 +33,7 @@ export type WarningKind =
   | 'setup-held-back'
   | 'source-database-missing'
   | 'not-ours'
+  | 'not-copied'
   | 'no-docker'
   | 'engine-stopped'
   | 'shared-service-down'

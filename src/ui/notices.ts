@@ -56,10 +56,11 @@ const WARNINGS: Record<WarningKind, Sentence> = {
   untrusted: () =>
     'This commit is not trusted yet, so its install scripts, setup and Compose services have not run. Read its changes first.',
   'held-back': () =>
-    "Install and setup did not run: the env files do not carry the worktree's own databases yet.",
+    'Install scripts or setup did not run: a step that gives the worktree its own data was left out.',
   'setup-held-back': ({ subject }) => `Setup did not run: it could change ${subject}, which is shared.`,
   'source-database-missing': ({ subject }) =>
     `${subject} does not exist yet, so the worktree's database starts empty.`,
+  'not-copied': ({ subject, detail }) => `${subject} was copied without ${detail}.`,
   'not-ours': ({ subject }) => `${subject} lacks this worktree's mark, and was left alone.`,
   'no-docker': ({ subject }) =>
     `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it.`,

@@ -16,7 +16,7 @@ export function effectSandbox() {
 /** What the engine gives an effect, with all that the effect reports collected. */
 export function worktreeContext(sandbox, overrides = {}) {
   const id = randomUUID();
-  const reported = { notices: [], lines: [] };
+  const reported = { notices: [] };
   mkdirSync(sandbox.file(`trees/${id}`), { recursive: true });
   return {
     id,
@@ -26,7 +26,6 @@ export function worktreeContext(sandbox, overrides = {}) {
     present: true,
     ...reported,
     notify: (notice) => reported.notices.push(notice),
-    output: (line) => reported.lines.push(line),
     advance() {},
     ...overrides,
   };

@@ -88,7 +88,7 @@ for (const engine of FLAVOURS) {
         );
         expect(await server.query('shop', 'select * from audit')).toEqual([]);
       }
-      expect(copy.context.lines).toEqual([]);
+      expect(copy.context.notices).toEqual([]);
     });
 
     test('every kind of value arrives unchanged', async () => {
@@ -157,7 +157,9 @@ for (const engine of FLAVOURS) {
       );
       const copy = copyOf('stale', 'stale_copy');
       await copy.apply();
-      expect(copy.context.lines).toEqual([expect.stringContaining('the view v')]);
+      expect(copy.context.notices.map(({ detail }) => detail)).toEqual([
+        expect.stringContaining('the view v'),
+      ]);
     });
 
     if (engine.title !== 'MariaDB') return;

@@ -72,7 +72,7 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
       await copy.apply();
       expect(await server.query(copy.name, DESCRIBE)).toEqual(before);
       expect(await server.query(source, DESCRIBE)).toEqual(before);
-      expect(copy.context.lines).toEqual([]);
+      expect(copy.context.notices).toEqual([]);
     },
   );
 
@@ -125,7 +125,7 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
     await connectApp(copy.name, app);
     await copy.reset();
     expect(await server.query(copy.name, 'select n from t', app)).toEqual([{ n: 1 }]);
-    expect(copy.context.lines).toEqual([]);
+    expect(copy.context.notices).toEqual([]);
     await copy.revert();
     expect(await server.databases()).not.toContain(copy.name);
   });
@@ -140,9 +140,9 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
     await copy.apply();
     const rights = "select n, has_table_privilege('reader', 't', 'select') as granted from t";
     expect(await server.query(copy.name, rights, app)).toEqual([{ n: 1, granted: true }]);
-    expect(copy.context.lines).toEqual([
-      'theirs_copy was copied without ownership by other roles.',
-      'theirs_copy was copied without the setting log_statement.',
+    expect(copy.context.notices.map(({ detail }) => detail)).toEqual([
+      'ownership by other roles',
+      'the setting log_statement',
     ]);
   });
 
