@@ -84,6 +84,12 @@ export class Journal {
     return content?.worktree.id === id ? new Journal(content, 0) : undefined;
   }
 
+  /** Removes the first line of a journal whose writer died before that line had landed. */
+  static removeUnlanded(id: string): void {
+    for (const repositoryId of listRepositoryIds())
+      rmSync(landingPath(journalPath(repositoryId, id)), { force: true });
+  }
+
   get worktree(): WorktreeRecord {
     return this.content.worktree;
   }

@@ -4,8 +4,8 @@ import { EFFECT_KINDS, isClaim } from '../effects/kinds.ts';
 import type { Effect } from '../effects/types.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { listIfPresent, removeEmptyDirectories } from '../system/files.ts';
-import { worktreeIdFile } from '../system/identity.ts';
-import type { Journal } from './journal.ts';
+import { readWorktreeId, worktreeIdFile } from '../system/identity.ts';
+import { Journal } from './journal.ts';
 import type { Run } from './run.ts';
 
 /** Half a teardown could release a port that something unknown still uses. */
@@ -51,6 +51,8 @@ export async function revertAll(run: Run, tracked: ReadonlySet<string>): Promise
 const HALF_WRITTEN = /\.(?:\d+|tmp|lock)$/;
 
 export function forgetWorktree(adminDir: string): void {
+  const id = readWorktreeId(adminDir);
+  if (id) Journal.removeUnlanded(id);
   rmSync(worktreeIdFile(adminDir), { force: true });
   const folders = [adminDir, join(adminDir, 'sqlite')];
   for (const folder of folders) {

@@ -59,11 +59,12 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
 
   test('in the middle of down, up provisions it all again', async () => {
     const scene = await rehearse();
-    const moments = scene.inDown.filter((moment) => LONG || / note |request|ports/.test(moment));
-    await forEachRow([moments], scene, rehearse, async ({ tree, up }, moment) => {
-      if (!tree.has('.env')) await up();
+    const moments = scene.inDown.filter((moment) => LONG || / note |request|ports|sparse/.test(moment));
+    await forEachRow([moments], scene, rehearse, async ({ tree, up, down }, moment) => {
+      await up();
       await killAt(moment, tree, ['down']);
       await up();
+      await down();
     });
   });
 });

@@ -45,7 +45,8 @@ class World {
     Object.assign(tree, { database, port, rows: tree.rows ?? ['from main'] });
   }
 
-  noteDown = (tree) => Object.assign(tree, { database: undefined, port: undefined, rows: undefined });
+  noteDown = (tree) =>
+    Object.assign(tree, { database: undefined, port: undefined, rows: undefined, isPartial: false });
 
   forget(name) {
     this.trees.delete(name);
@@ -105,7 +106,9 @@ const EVENTS = {
   up,
   upOnceMore: up,
   async killedUp(world, tree, _name, choice) {
-    if (!tree.database) await killAt(MOMENTS[choice % MOMENTS.length], world.at(tree.path), ['up']);
+    if (tree.database || tree.isPartial) return;
+    await killAt(MOMENTS[choice % MOMENTS.length], world.at(tree.path), ['up']);
+    tree.isPartial = true;
   },
   async down(world, tree) {
     await world.at(tree.path).ok(['down']);

@@ -68,6 +68,9 @@ export const journalledKinds = (sandbox) => [
   ),
 ];
 
+/** These may lie about, unseen by git, until `down`, whose snapshot is compared whole. */
+const HALF_WRITTEN = /\.(?:tmp|\d{5,})$/;
+
 /** A snapshot without what differs between two good runs of `up`: ids, ports and the sandbox's place. */
 export function outline(snapshot, sandbox) {
   const claims = Object.entries(claimsOf(sandbox));
@@ -82,7 +85,10 @@ export function outline(snapshot, sandbox) {
     ),
   ];
   const text = changing.reduce((result, [from, to]) => result.replaceAll(from, to), JSON.stringify(snapshot));
-  // A dependency tree's seal holds times and inode numbers.
-  const withoutSeal = (key, value) => (key.endsWith('/.wt-env.json') ? 'SEAL' : value);
-  return JSON.parse(text.replace(/wt_env_\w{8,}/g, 'TOKEN'), withoutSeal);
+  return JSON.parse(text.replace(/wt_env_\w{8,}/g, 'TOKEN'), (key, value) => {
+    if (Array.isArray(value)) return value.filter((item) => !HALF_WRITTEN.test(item));
+    // A dependency tree's seal holds times and inode numbers.
+    if (key.endsWith('/.wt-env.json')) return 'SEAL';
+    return HALF_WRITTEN.test(key) ? undefined : value;
+  });
 }
