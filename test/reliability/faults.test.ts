@@ -15,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { asOrdinaryUser } from '../support/ordinary-user.ts';
 import { lacks } from '../support/programs.ts';
-import { claimsOf, filesOf, recoverableOf, snapshot } from '../support/snapshot.ts';
+import { claimsOf, filesOf, journalsOf, recoverableOf, snapshot } from '../support/snapshot.ts';
 import { configured, lacksServers, smallProject, useServers } from './support/scenes.ts';
 
 const mayMount = spawnSync('unshare', ['--mount', 'mount', '-t', 'tmpfs', 'none', tmpdir()]).status === 0;
@@ -75,6 +75,12 @@ describe.skipIf(lacks(mayMount, 'util-linux, and run them as root'))('a full dis
     repo.sandbox.state = repo.sandbox.file('disk/state/wt-env');
     const tree = repo.addWorktree('login', repo.sandbox.file('disk/login'));
     await tree.ok(['up']);
+    // The journal's last page would have room for a few more lines.
+    const [journal] = journalsOf(repo.sandbox);
+    appendFileSync(
+      journal,
+      `${'{"note":"padding"}'.padEnd(2 * PAGE - (statSync(journal).size % PAGE) - 1)}\n`,
+    );
     disk.fill();
     await repo.ok(['rm', 'login']);
     expect([tree.has('.'), claimsOf(repo.sandbox)]).toEqual([false, {}]);

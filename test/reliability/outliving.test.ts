@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { expectOwnPackages, installedWorkspace, NPM } from '../support/packages.ts';
 import { findProgram } from '../support/programs.ts';
 import { snapshot } from '../support/snapshot.ts';
+import { killAt } from './support/crashes.ts';
 import { arrival, eventually, GATE, isRunning, open, start } from './support/gate.ts';
 import { configured, itemsIn, lacksServers, smallProject, useServers } from './support/scenes.ts';
 
@@ -43,13 +44,12 @@ test('a teardown command that outlives a killed down does not run beside its suc
 });
 
 test('after a killed down, run refuses rather than reach the main checkout', async () => {
-  const repo = configured({ setup: [`trap '' TERM; (${GATE}) &`] });
-  const tree = await repo.provision('login');
-  // The daemon ignores the request to stop, which holds `down` up for the grace period.
-  await killWhen(() => eventually(async () => expect((await tree.wt(['env'])).status).toBe(1)), tree, [
-    'down',
-  ]);
-  expect((await tree.wt(['run', '--', 'true'])).stderr).toContain('wt-env up');
+  const tree = await configured({}).provision('login');
+  await killAt('before journal reverted env-file:.env #1', tree, ['down']);
+  expect(await tree.wt(['run', '--', 'true'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('wt-env up'),
+  });
 });
 
 test('a copy of the dependencies that outlives a killed up is stopped, and its half tree is not used', async () => {
