@@ -14,7 +14,7 @@ const PLACES = [
   'say "so" $(touch ran) `id`',
   'line\nbreak',
   'a*[b]?\\c',
-  'x 日本語 #: é',
+  '日本語 #: é',
 ];
 
 const foundIn = (folder, name) =>
