@@ -31,12 +31,14 @@ export function findComposeCalls(root: string, scripts: string[]): ComposeCall[]
         isInside(root, join(root, path)) && Boolean(readText(join(root, path)));
       const files = named.flatMap((path) => [join(dirname(file), path), normalize(path)].find(exists) ?? []);
       const namesProject = / (?:-p|--project-name)[ =]["']?[\w-]+["']?(?: |$)/.test(flags);
-      if ((files.length === 0 && !namesProject) || named.some((path) => NOT_FOR_DEVELOPMENT.test(path)))
-        return [];
+      const envFiles = [...flags.matchAll(/--env-file[ =]["']?([^\s"'$]+)/g)].map(([, path = '']) =>
+        join(dirname(file), path),
+      );
+      if ([...named, ...envFiles].some((path) => NOT_FOR_DEVELOPMENT.test(path))) return [];
       // Makefiles and shell scripts keep the call in a variable, and add the subcommand elsewhere.
       const rest = plain.slice(index + command.length).split('\n', 1)[0] ?? '';
       const removesVolumes = REMOVES_VOLUMES.test(/\w/.test(rest.replace(/"?\$[@*]"?/, '')) ? rest : plain);
-      return [{ file, command, files, namesProject, removesVolumes }];
+      return [{ file, command, files, namesProject, removesVolumes, envFiles }];
     });
   });
 }

@@ -1,13 +1,14 @@
-import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
-import { type ComposeFiles, OVERRIDE_HEADER } from '../shared/compose-model.ts';
+import { basename, dirname, join, normalize } from 'node:path';
+import { type ComposeCall, type ComposeFiles, OVERRIDE_HEADER } from '../shared/compose-model.ts';
 import { unquote } from '../shared/env-quote.ts';
 import { UsageError } from '../shared/errors.ts';
-import { digest, readText } from '../system/files.ts';
-import { findComposeCalls, NOT_FOR_DEVELOPMENT } from './compose-calls.ts';
+import { digest } from '../system/files.ts';
+import { NOT_FOR_DEVELOPMENT } from './compose-calls.ts';
+import { type ComposeReader, readWithIncludes } from './compose-files.ts';
 import type { ComposeSettings, EnvFile } from './types.ts';
 
 /** In the order in which Compose tries them. */
-export const COMPOSE_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml'];
+const COMPOSE_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml'];
 const OVERRIDE_NAMES = [
   'compose.override.yml',
   'compose.override.yaml',
@@ -15,36 +16,23 @@ const OVERRIDE_NAMES = [
   'docker-compose.override.yaml',
 ];
 
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const isForTests = (file: string): boolean => /test|e2e/.test(basename(file));
 
 function foundByName(
-  root: string,
+  read: ComposeReader,
   directory: string,
 ): Pick<ComposeFiles, 'files' | 'ownOverride'> | undefined {
-  const read = (name: string) => ({
-    path: join(directory, name),
-    text: readText(join(root, directory, name), MAX_FILE_BYTES) ?? '',
-  });
-  const base = COMPOSE_NAMES.map(read).find(({ text }) => text);
-  const ownOverride = OVERRIDE_NAMES.map(read).find(({ text }) => text && !text.startsWith(OVERRIDE_HEADER));
+  const open = (name: string) => ({ path: join(directory, name), text: read(join(directory, name)) });
+  const base = COMPOSE_NAMES.map(open).find(({ text }) => text);
+  const ownOverride = OVERRIDE_NAMES.map(open).find(({ text }) => text && !text.startsWith(OVERRIDE_HEADER));
   return base && { files: ownOverride ? [base.path, ownOverride.path] : [base.path], ownOverride };
 }
 
-/** The files' text, with that of every YAML file that they mention, as `include` and `extends` do. */
-function readWithIncludes(root: string, files: string[]): Map<string, string> {
-  const texts = new Map(files.map((file) => [file, '']));
-  for (const file of texts.keys()) {
-    const text = readText(isAbsolute(file) ? file : join(root, file), MAX_FILE_BYTES) ?? '';
-    texts.set(file, text);
-    for (const [mentioned] of text.matchAll(/(?<![\w./-])[\w./-]+\.ya?ml\b/g)) {
-      const path = isAbsolute(mentioned) ? mentioned : join(dirname(file), mentioned);
-      if (!texts.has(path)) texts.set(path, '');
-    }
-  }
-  return texts;
-}
-
-function statedFiles(root: string, settings: ComposeSettings, envFiles: EnvFile[]): string[] | undefined {
+function statedFiles(
+  read: ComposeReader,
+  settings: ComposeSettings,
+  envFiles: EnvFile[],
+): string[] | undefined {
   const written = envFiles
     .find(({ path }) => path === '.env')
     ?.variables.findLast(({ name }) => name === 'COMPOSE_FILE');
@@ -53,52 +41,79 @@ function statedFiles(root: string, settings: ComposeSettings, envFiles: EnvFile[
   const files =
     settings.files ??
     (listed?.some((file) => file.includes('wt-env/')) ? undefined : listed?.filter(Boolean).map(normalize));
-  const missing = settings.files?.find((file) => readText(join(root, file)) === undefined);
-  if (missing)
-    throw new UsageError(`compose.files names ${missing}, which does not exist.`, {
+  const missing = settings.files?.find((file) => read(file) === '');
+  if (missing) {
+    throw new UsageError(`compose.files names ${missing}, which is missing or empty.`, {
       hint: 'Mend worktree.env.yaml, then run: wt-env up',
     });
+  }
   return files?.length ? files : undefined;
 }
 
-/** `candidates` are the tracked files with Compose's names; `scripts` are those that may call it. */
+/** The likeliest to be the development stack come first. */
+function rankCandidates(paths: string[]): string[] {
+  const rank = (path: string): number =>
+    COMPOSE_NAMES.includes(basename(path))
+      ? 0
+      : /dev|local/.test(basename(path))
+        ? 1
+        : isForTests(path)
+          ? 3
+          : 2;
+  return paths
+    .filter((path) => !NOT_FOR_DEVELOPMENT.test(path) && !OVERRIDE_NAMES.includes(basename(path)))
+    .sort((a, b) => rank(a) - rank(b) || a.length - b.length);
+}
+
+function pinsVolume(text: string): boolean {
+  return /\bname\s*:/.test(text.match(/^volumes:.*(?:\r?\n(?:[ \t#].*)?)*/m)?.[0].replace(/#.*/g, '') ?? '');
+}
+
+/** `candidates` are the files with Compose's names. */
 export function detectCompose(
-  root: string,
+  read: ComposeReader,
   settings: ComposeSettings,
   envFiles: EnvFile[],
-  { candidates, scripts }: { candidates: string[]; scripts: string[] },
+  { candidates, calls }: { candidates: string[]; calls: ComposeCall[] },
 ): ComposeFiles | undefined {
-  const calls = findComposeCalls(root, scripts);
-  const stated = statedFiles(root, settings, envFiles);
-  const nearest = candidates
-    .filter((path) => !NOT_FOR_DEVELOPMENT.test(path))
-    .sort((a, b) => a.length - b.length)[0];
+  const stated = statedFiles(read, settings, envFiles);
   const naming = calls.filter(({ files }) => files.length > 0);
-  const forDevelopment =
-    naming.find(({ files }) => !files.some((file) => /test|e2e/.test(basename(file)))) ?? naming[0];
-  const files =
-    stated ??
-    foundByName(root, '.')?.files ??
-    forDevelopment?.files ??
-    (nearest && foundByName(root, dirname(nearest))?.files);
+  const scripted = (naming.find(({ files }) => !files.some(isForTests)) ?? naming[0])?.files;
+  const ranked = rankCandidates(candidates);
+  const likeliest = ranked[0] && (foundByName(read, dirname(ranked[0]))?.files ?? [ranked[0]]);
+  const files = stated ?? foundByName(read, '.')?.files ?? scripted ?? likeliest;
   if (!files) return undefined;
   const directory = dirname(files[0] ?? '');
-  const byName = foundByName(root, directory);
+  const byName = foundByName(read, directory);
   const isByName = byName?.files.join() === files.join();
-  const texts = readWithIncludes(root, files);
+  const texts = readWithIncludes(read, files);
   const variables = [...texts.values()].flatMap((text) =>
     [...text.matchAll(/\$\{?([A-Za-z_]\w*)/g)].map(([, name = '']) => name),
   );
+  const elsewhere = [...ranked, ...naming.flatMap((call) => call.files[0] ?? [])].filter(
+    (path) => dirname(path) !== directory && !texts.has(path),
+  );
+  const ownCalls = calls.filter((call) => call.files.length === 0 || call.files[0] === files[0]);
   return {
     files,
     directory,
     foundByName: isByName,
     stated: stated !== undefined,
+    isScripted: files === scripted,
     ownOverride: isByName ? byName?.ownOverride : undefined,
     variables: [...new Set(variables)],
     fingerprint: digest(JSON.stringify([...texts].filter(([, text]) => !text.startsWith(OVERRIDE_HEADER)))),
     scripts: calls
-      .filter(({ command, namesProject }) => namesProject || !command.includes('wt-env'))
+      .filter((call) => call.namesProject || (call.files.length > 0 && !call.command.includes('wt-env')))
       .map((call) => (call.files.length > 0 ? call : { ...call, files })),
+    envFiles:
+      ownCalls
+        .find((call) => call.envFiles.length > 0)
+        ?.envFiles.filter((path) => envFiles.some((file) => file.path === path)) ?? [],
+    others: [
+      ...new Map(
+        elsewhere.toReversed().map((path) => [dirname(path), { path, pinsVolume: pinsVolume(read(path)) }]),
+      ).values(),
+    ],
   };
 }

@@ -83,6 +83,9 @@ export function detectNodeApp(root: string, file: string, runner: string): App |
     portArguments: isLast ? framework?.portArguments : undefined,
     loadsLocalFiles:
       framework?.loadsLocalFiles ?? (/^bun\b/.test(script) || packages.includes('dotenv-flow')),
+    hasOtherLoaders: packages.some((dependency) =>
+      /^(?:dotenv|dotenv-cli|prisma|drizzle-kit|knex|typeorm|sequelize-cli)$/.test(dependency),
+    ),
     engine: engines.size === 1 ? [...engines][0] : undefined,
     ...configuredPort(join(root, dirname(file)), framework),
   };

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { SCRIPT_FILES } from './compose-calls.ts';
+import { isComposeFile } from './compose-files.ts';
 import { APP_FILES } from './detect-apps.ts';
-import { COMPOSE_NAMES } from './detect-compose.ts';
 import { SETTINGS_FILES } from './detect-settings.ts';
 import { envMode, isEnvFile } from './env-file-names.ts';
 
@@ -36,7 +36,7 @@ export function sortTracked(paths: string[]): TrackedOfNote {
     const name = path.slice(path.lastIndexOf('/') + 1);
     if (SCRIPT_FILES.includes(name) || SHELL_SCRIPT.test(path)) found.scripts.push(path);
     if (PROJECT_FILES.has(name)) found.project.push(path);
-    else if (COMPOSE_NAMES.includes(name)) found.composeFiles.push(path);
+    else if (isComposeFile(name)) found.composeFiles.push(path);
     else if (name === 'schema.prisma') found.prismaDirectories.push(dirname(path));
     else if (name === 'prisma.config.ts') found.prismaDirectories.unshift(dirname(path));
     else if (name.includes('env') && isEnvFile(path) && envMode(path) !== 'production')

@@ -80,6 +80,8 @@ export interface App {
   edit?: Notice['edit'];
   /** Whether it loads `.env.local` and `.env.<mode>.local`. */
   loadsLocalFiles: boolean;
+  /** Whether tools among its dependencies load `.env` without those. */
+  hasOtherLoaders?: boolean;
   /** The only database engine among its dependencies. */
   engine?: EngineName;
 }

@@ -110,7 +110,11 @@ export async function fillService(
   const hasOwn = (await data.container()) !== undefined || (await data.existing('own')).length > 0;
   if (hasOwn && !afresh) return 'kept';
   const main = await containerOf(docker, effect.mainProject, effect.service);
-  if (!main && (await data.existing('main')).length === 0) return hasOwn ? 'kept' : 'nothing-to-copy';
+  if (!main && (await data.existing('main')).length === 0) {
+    if (effect.variables.length > 0)
+      context.notify({ kind: 'source-database-missing', subject: `The main checkout's ${effect.service}` });
+    return hasOwn ? 'kept' : 'nothing-to-copy';
+  }
 
   await (hasOwn ? saveOwn(job) : data.removeHolder('saved'));
   await data.beginFill();

@@ -10,6 +10,8 @@ import type { BaseEffect, EffectKind } from './effect.ts';
 export interface ComposeProjectEffect extends BaseEffect {
   kind: 'compose-project';
   project: string;
+  /** The projects of the stacks in other directories. */
+  others?: string[];
   /** See `engineSelection`. A change adds the new engine to those that teardown visits. */
   selection: string;
   /** Root-relative directories that containers write to. */
@@ -35,11 +37,13 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
     const socket = current && socketOf(current);
     return current?.answered === true || (socket !== undefined && !lstatIfPresent(socket));
   },
-  async revert({ effect: { project, binds }, result = [] }, { root, present, removing }) {
+  async revert({ effect: { project, others = [], binds }, result = [] }, { root, present, removing }) {
     for (const engine of result) {
       const docker = engine.answered ? await requireEngine(engine) : await reachEngine(engine);
-      if (docker) await removeProject(docker, project);
-      else rememberUnswept(project, engine);
+      for (const name of [...others, project]) {
+        if (docker) await removeProject(docker, name);
+        else rememberUnswept(name, engine);
+      }
     }
     if (present && removing) refuseUndeletable(binds.map((path) => join(root, path)));
   },

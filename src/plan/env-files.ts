@@ -127,15 +127,24 @@ export function planEnvFiles(facts: Facts, needs: Needs, values: Values, require
       added.set(path, (added.get(path) ?? new Map()).set(name, raw));
     return true;
   };
-  const uncarried = findUncarried(needs, project, names).filter(
-    (item) =>
-      item.file !== defaults &&
-      !add(
-        carrierOf(item, facts),
-        item.name,
-        spelled(project.view(item.directory, item.mode).value(item.name)),
-      ),
-  );
+  const databaseVariables = new Set([
+    ...needs.databases.uses.map(({ setting }) => setting.name),
+    ...needs.databases.inStack.map(({ variable }) => variable),
+  ]);
+  // Migration tools and dotenv read the tracked file, and not the one that the framework loads over it.
+  const hasOtherReaders = ({ name, directory }: Uncarried): boolean =>
+    databaseVariables.has(name) &&
+    (facts.clues.prismaDirectories.length > 0 ||
+      facts.apps.some((app) => app.directory === directory && app.hasOtherLoaders));
+  const uncarried = findUncarried(needs, project, names).filter((item) => {
+    if (item.file === defaults) return false;
+    const isCarried = add(
+      carrierOf(item, facts),
+      item.name,
+      spelled(project.view(item.directory, item.mode).value(item.name)),
+    );
+    return !isCarried || hasOtherReaders(item);
+  });
   for (const { path, name, raw } of required) add(path, name, raw ?? spelled(provided.get(name)));
   // What the config asks for by name belongs where the app looks for it.
   const inFiles = new Set(
@@ -151,7 +160,8 @@ export function planEnvFiles(facts: Facts, needs: Needs, values: Values, require
     .filter(({ role }) => role === 'ignored')
     .flatMap((file) => {
       const changed = file.variables.flatMap(({ name, raw }, position): EnvEdit[] => {
-        const to = rewritten.get(file)?.variables[position]?.raw ?? raw;
+        const stated = required.find((line) => line.path === file.path && line.name === name)?.raw;
+        const to = stated ?? rewritten.get(file)?.variables[position]?.raw ?? raw;
         return to === raw ? [] : [{ name, from: raw, to }];
       });
       const edits = [

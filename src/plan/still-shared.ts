@@ -1,11 +1,10 @@
 import type { Notice, SharedNotice } from '../shared/notices.ts';
-import { isForProduction } from './databases/choose.ts';
 import { referencesInValue } from './databases/from-url.ts';
 import { type DatabaseReference, databaseKey, isOnThisMachine } from './databases/reference.ts';
 import { findLocalEndpoints } from './env/urls.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
-import { portUseOf } from './ports.ts';
+import { isLoneHost, portUseOf } from './ports.ts';
 import { redirectInherited } from './run-environment.ts';
 import { portIgnoredBy, startCommandOf } from './start-commands.ts';
 import type { Moves, Needs } from './values.ts';
@@ -20,10 +19,16 @@ function localServices(facts: Facts, { settings, databases, ports }: Needs): Sha
       .map(({ port }) => port),
     ...facts.ownPorts,
   ]);
+  const databaseSettings = [...databases.uses, ...databases.inStack]
+    .map(({ setting }) => setting.name)
+    .concat(databases.shared.map(({ subject }) => subject));
   return settings.flatMap((setting): SharedNotice[] => {
     const { name, value, file } = setting;
     if (facts.config.ports.get(name) === 'shared') return [{ kind: 'configured', subject: name }];
-    if (isForProduction(setting) || file.role === 'default' || facts.config.env.has(name)) return [];
+    if (file.mode === 'production' || file.role === 'default' || facts.config.env.has(name)) return [];
+    const isKnownServer = (): boolean =>
+      databaseSettings.some((other) => other.startsWith(name.replace(/HOST$/, '')));
+    if (isLoneHost(setting) && !isKnownServer()) return [{ kind: 'local-service', subject: name }];
     const named = [portUseOf(setting) ?? [], findLocalEndpoints(value)].flat();
     const port = named.find((candidate) => !accounted.has(candidate.port))?.port;
     return port === undefined ? [] : [{ kind: 'local-service', subject: name, detail: String(port) }];
@@ -64,7 +69,9 @@ function shellDatabases(
 
 export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNotice[] {
   const isOverridden = ({ variable, directory }: Facts['fixedDatabases'][number]): boolean =>
-    variable !== undefined && needs.original.view(directory, 'development').value(variable) !== undefined;
+    referencesInValue(needs.original.view(directory, 'development').value(variable ?? '') ?? '', '').some(
+      ({ address, assumedName }) => address.name !== '' && !assumedName,
+    );
   const notices: SharedNotice[] = [
     ...needs.databases.shared,
     ...facts.fixedDatabases

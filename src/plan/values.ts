@@ -14,6 +14,7 @@ import { choosePorts, type PortChoices } from './ports.ts';
 
 /** What the worktree needs of its own, before anything is allocated. */
 export interface Needs {
+  nativePorts: number[];
   original: EnvProject;
   settings: Setting[];
   /** Each isolated service's environment. */
@@ -25,14 +26,21 @@ export interface Needs {
 const containerSettings = ({ name, environment }: StackService): Setting[] =>
   settingsOf(new EnvProject([literalFile(`service ${name}`, 'container', environment)], {}));
 
-export function planNeeds(facts: Facts, services: StackService[]): Needs {
+/** `nativePorts` are published in the stack, but held by a server outside it. */
+export function planNeeds(facts: Facts, services: StackService[], nativePorts: number[] = []): Needs {
   const original = new EnvProject(facts.envFiles, facts.inherited);
   const settings = settingsOf(original);
   const inContainers = new Map(
     services.filter(({ shared }) => !shared).map((service) => [service.name, containerSettings(service)]),
   );
-  const databases = chooseDatabases([...settings, ...[...inContainers.values()].flat()], services, facts);
+  const databases = chooseDatabases(
+    [...settings, ...[...inContainers.values()].flat()],
+    services,
+    nativePorts,
+    facts,
+  );
   return {
+    nativePorts,
     original,
     settings,
     inContainers,
@@ -88,12 +96,19 @@ export interface Values {
   provided: Map<string, string>;
 }
 
-function spansBySetting(facts: Facts, { settings, databases }: Needs, moves: Moves): Map<Setting, Span[]> {
+function spansBySetting(
+  facts: Facts,
+  { settings, databases, nativePorts }: Needs,
+  moves: Moves,
+): Map<Setting, Span[]> {
+  const ports = Object.fromEntries(
+    Object.entries(moves.ports).filter(([port]) => !nativePorts.includes(Number(port))),
+  );
   const spans = new Map<Setting, Span[]>();
   for (const setting of settings) {
     const stated = facts.config.ports.get(setting.name);
     const stays = stated === 'shared' || databases.untouched.has(setting) || isForProduction(setting);
-    spans.set(setting, stays ? [] : portSpans(setting, moves.ports, stated !== undefined));
+    spans.set(setting, stays ? [] : portSpans(setting, ports, stated !== undefined));
   }
   for (const { setting, reference, key } of databases.uses)
     spans.get(setting)?.push(...databaseSpans(reference, moves.databases[key]));

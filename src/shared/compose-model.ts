@@ -55,6 +55,8 @@ export interface ComposeService {
   links?: string[];
   external_links?: string[];
   extra_hosts?: string[];
+  deploy?: { replicas?: number };
+  scale?: number;
   depends_on?: Record<string, unknown>;
 }
 
@@ -67,6 +69,8 @@ export interface ComposeFiles {
   foundByName: boolean;
   /** Whether `COMPOSE_FILE` or the config names them. */
   stated: boolean;
+  /** Whether a script names them. */
+  isScripted: boolean;
   /** The project's own override file, when Compose loads one by its name. */
   ownOverride?: { path: string; text: string };
   /** The variables that the files, and those that they include, refer to. */
@@ -74,6 +78,10 @@ export interface ComposeFiles {
   /** Changes whenever one of those files does. */
   fingerprint: string;
   scripts: ComposeCall[];
+  /** Files that the scripts pass with `--env-file`, in place of `.env`. */
+  envFiles: string[];
+  /** One file of each other directory that has a stack. */
+  others: { path: string; pinsVolume: boolean }[];
 }
 
 /** A script's line that passes `-f`, and so loads no override, or `-p`, and so names the main checkout's project. */
@@ -84,6 +92,7 @@ export interface ComposeCall {
   files: string[];
   namesProject: boolean;
   removesVolumes: boolean;
+  envFiles: string[];
 }
 
 /** How to run Compose on the worktree's project. */

@@ -17,6 +17,7 @@ export type SharedKind =
   | 'outside-mount'
   | 'bare-compose'
   | 'compose-script'
+  | 'typed-file'
   | 'other-stack';
 
 export type WarningKind =

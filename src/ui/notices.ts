@@ -15,7 +15,9 @@ const REASONS: Record<SharedKind, Sentence> = {
   'local-service': ({ detail, edit }) =>
     edit
       ? `a proxy target that is fixed in ${edit.file}`
-      : `port ${detail}, a service that wt-env does not isolate`,
+      : detail === undefined
+        ? 'a service on this machine that wt-env does not isolate'
+        : `port ${detail}, a service that wt-env does not isolate`,
   'edited-by-hand': ({ detail }) => `edited by hand in ${detail}`,
   'tracked-env-file': ({ detail }) =>
     `set in ${detail}, which wt-env cannot edit, so plain commands reach the main checkout's`,
@@ -32,8 +34,9 @@ const REASONS: Record<SharedKind, Sentence> = {
     detail
       ? `passes -f to Compose, which then loads no override, and ${detail} would run \`down -v\` on a volume of the main checkout. Until this edit is made, wt-env blocks Compose in the project's scripts`
       : 'passes -f to Compose, which then loads no override: fixed ports and names collide, and `down -v` can remove a named volume of the main checkout',
-  'other-stack': ({ detail }) =>
-    `a second Compose stack, run by ${detail}: it has this worktree's project name, but its fixed ports and names stay`,
+  'typed-file': () => 'with `docker compose -f`, which loads no override, its fixed ports and names stay',
+  'other-stack': () =>
+    'a second Compose stack: it has a project name of its own, but its fixed ports and names stay',
 };
 
 const WARNINGS: Record<WarningKind, Sentence> = {

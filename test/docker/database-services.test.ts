@@ -11,7 +11,7 @@ import {
   postgresService,
 } from '../support/database-images.ts';
 import { findProgram, lacks } from '../support/programs.ts';
-import { lacksPostgres } from '../support/servers/postgres.ts';
+import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 
 async function query(checkout, sql) {
   const url = checkout.values().DATABASE_URL;
@@ -118,6 +118,27 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
     expect(await namesIn(tree)).toEqual(['main']);
     await tree.ok(['down']);
     expect([tree.has('pgdata'), repo.has('pgdata/PG_VERSION')]).toEqual([false, true]);
+  });
+
+  test("that nobody runs does not hide the developer's own server on its port", async () => {
+    const server = await startPostgres();
+    onTestFinished(() => server.stop());
+    await server.createDatabase(
+      'shop',
+      "create table items (name text); insert into items values ('native')",
+    );
+    const compose = { services: { db: { image: 'postgres:16', ports: [`${server.port}:5432`] } } };
+    const tree = await repoWithEngine(
+      { 'compose.yaml': compose },
+      { '.env': `DATABASE_URL=${server.url('shop')}\n` },
+      'native',
+    ).provision('own');
+    expect([(await tree.json(['up'])).changes, await namesIn(tree), await server.databases()]).toEqual([
+      [],
+      ['native'],
+      ['shop', expect.stringMatching(/^shop_own_/)],
+    ]);
+    await tree.ok(['down']);
   });
 
   test('shared, gives each worktree a clone inside it, for the app and for the containers', async () => {

@@ -129,6 +129,20 @@ describe('rewriting env files', () => {
     expect(tree.git('status', '--porcelain', '--ignored')).toBe('');
   });
 
+  test('a tracked database URL stays in the summary when Prisma reads it, whatever the framework loads', async () => {
+    const tracked = {
+      '.gitignore': '',
+      '.env': 'DATABASE_URL=postgres://db.example.invalid/shop\n',
+      'package.json': { scripts: { dev: 'next dev' } },
+      'prisma/schema.prisma': '',
+      'worktree.env.yaml': 'databases: { DATABASE_URL: clone }',
+    };
+    const tree = tempRepo(tracked).addWorktree('login');
+    const { shared } = await tree.json(['up', '--skip', 'databases']);
+    expect(shared).toMatchObject([{ kind: 'tracked-env-file', subject: 'DATABASE_URL' }]);
+    expect(tree.values('.env.local').DATABASE_URL).toContain('shop_login_');
+  });
+
   test('a UTF-16 file is refused by name, and nothing changes', async () => {
     const tree = tempRepo({}, { '.env': Buffer.from('\uFEFFPORT=3000\n', 'utf16le') }).addWorktree('login');
     const { status, stderr } = await tree.wt(['up']);

@@ -8,7 +8,18 @@ import { movesFor, planNeeds, planValues } from '../../src/plan/values.ts';
 import { applyEdits, parseAssignments } from '../../src/system/env-text.ts';
 
 /** Plans for env files given as text. Nothing is contacted: the plan is pure. */
-function plan(files, { databases = {}, existing = [], tunnels = [], prisma = [], slot = 15 } = {}) {
+function plan(
+  files,
+  {
+    databases = {},
+    existing = [],
+    tunnels = [],
+    prisma = [],
+    slot = 15,
+    services = [],
+    namesInCode = false,
+  } = {},
+) {
   const texts = typeof files === 'string' ? { '.env': files } : files;
   const facts = {
     identity: { name: 'a', slug: 'a_k3f9q2', root: '/tree', source: '/main' },
@@ -31,10 +42,11 @@ function plan(files, { databases = {}, existing = [], tunnels = [], prisma = [],
       source: '/main',
       user: 'ada',
       prismaDirectories: prisma,
+      namesInCode,
       isFile: (path) => existing.includes(path),
     },
   };
-  const needs = planNeeds(facts, []);
+  const needs = planNeeds(facts, services);
   const moves = movesFor(
     facts,
     needs,
@@ -50,6 +62,7 @@ function plan(files, { databases = {}, existing = [], tunnels = [], prisma = [],
   );
   return {
     wanted: needs.databases.wanted,
+    ports: [...needs.ports.labels.keys()],
     names: Object.values(moves.databases),
     after,
     text: after['.env'],
@@ -140,6 +153,64 @@ describe('families and references', () => {
     });
     expect(names).toEqual(['shop_a_k3f9q2', 'shop_test_a_k3f9q2', 'api_a_k3f9q2']);
     expect(after['.env.testing']).toBe('DB_DATABASE=shop_test_a_k3f9q2');
+  });
+});
+
+describe('less usual projects', () => {
+  test.each(['DB_DATABASE_SECOND', 'DB_NAME_E2E', 'DB2_DATABASE', 'DB_TEST', 'DB_READ_DATABASE'])(
+    '%s belongs to the family',
+    (name) => {
+      expect(plan(`DB_PORT=5432\nDB_DATABASE=shop\n${name}=other`).names).toEqual([
+        'shop_a_k3f9q2',
+        'other_a_k3f9q2',
+      ]);
+    },
+  );
+
+  test("TypeORM's family is cloned, and ports that are only dialled stay", () => {
+    const { names, ports, shared } = plan(
+      'TYPEORM_CONNECTION=postgres\nTYPEORM_HOST=localhost\nTYPEORM_PORT=5499\nTYPEORM_DATABASE=shop\nCHROMA_HOST=localhost\nCHROMA_PORT=8000\nLIVE_RELOAD_PORT=35729\nREDIS_HOST=localhost',
+    );
+    expect([names, ports, shared]).toEqual([
+      ['shop_a_k3f9q2'],
+      ['LIVE_RELOAD_PORT', 'PORT'],
+      { CHROMA_PORT: 'local-service', REDIS_HOST: 'local-service' },
+    ]);
+  });
+
+  test('of the variables that name a database, the one with a password gives the login', () => {
+    const { wanted } = plan(
+      'DB_HOST=localhost\nDB_PORT=5499\nDB_NAME=shop\nURL=postgres://app:pw@${DB_HOST}:${DB_PORT}/${DB_NAME}',
+    );
+    expect(wanted).toMatchObject([{ source: { user: 'app', password: 'pw' } }]);
+  });
+
+  test("an app that no variable can tell of a moved port gets a clone in the main checkout's service", () => {
+    const services = [
+      {
+        name: 'db',
+        hosts: ['db'],
+        engine: 'postgres',
+        ports: [{ published: 5432, target: 5432 }],
+        environment: {},
+      },
+    ];
+    expect(plan('PGHOST=localhost\nPGDATABASE=shop', { services }).names).toEqual(['shop_a_k3f9q2']);
+    expect(plan('PGHOST=localhost\nPGPORT=5432\nPGDATABASE=shop', { services }).names).toEqual([]);
+  });
+
+  test("where the framework's settings name the databases, a URL with no path names only the server", () => {
+    const text = 'DATABASE_URL=postgres://app:pw@localhost:5499\nDEV_DB_NAME=shop';
+    expect(plan(text, { namesInCode: true })).toMatchObject({
+      text: `${text}_a_k3f9q2`,
+      wanted: [{ source: { port: 5499, password: 'pw' } }],
+    });
+  });
+
+  test('a password with a raw @ and / is not taken for the host', () => {
+    expect(plan('URL=postgres://app:ab@Secret/x9@localhost/shop').wanted).toMatchObject([
+      { source: { password: 'ab@Secret/x9' } },
+    ]);
   });
 });
 

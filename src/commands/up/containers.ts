@@ -1,9 +1,10 @@
+import { join } from 'node:path';
 import type { ComposeProjectEffect, ComposeStartEffect } from '../../effects/types.ts';
 import type { Run, Standing } from '../../engine/run.ts';
 import { planFills, planLink, writableBinds } from '../../plan/compose/containers.ts';
 import { emptyVolumes, sharedByStack } from '../../plan/compose/leftovers.ts';
 import { LINK_NETWORK } from '../../plan/compose/networks.ts';
-import { mainProjectOf } from '../../plan/compose/stack.ts';
+import { mainProjectOf, otherProjects } from '../../plan/compose/stack.ts';
 import { unsafeWaysIn } from '../../plan/compose/ways-in.ts';
 import type { Facts } from '../../plan/facts.ts';
 import { type ComposeFiles, overridePathIn } from '../../shared/compose-model.ts';
@@ -31,8 +32,11 @@ export const NO_CONTAINERS: Containers = {
 export async function recordProject(
   run: Run,
   project: string,
+  compose: ComposeFiles | undefined,
   stack: ResolvedStack | undefined,
 ): Promise<boolean> {
+  const earlier = run.journal.effectsOf('compose-project')[0]?.others ?? [];
+  const others = [...new Set([...earlier, ...otherProjects(compose, project).values()])];
   const binds = stack ? writableBinds(stack.model, run.journal.worktree.root) : [];
   const effect: ComposeProjectEffect = {
     kind: 'compose-project',
@@ -40,6 +44,7 @@ export async function recordProject(
     step: 'compose',
     label: project,
     project,
+    others,
     selection: engineSelection(),
     binds,
   };
@@ -85,14 +90,14 @@ export async function provideContainers(
   const settings = facts.config.compose || { shared: [], start: false };
   const mainProject = mainProjectOf(model, compose, identity);
   const command = {
-    program,
+    program: [...program, ...compose.envFiles.flatMap((path) => ['--env-file', join(identity.root, path)])],
     project,
     files: [...compose.files, overridePathIn(run.journal.worktree.adminDir)],
   };
   if (!run.options.dryRun && standing.override === 'in-place') writeNote(run.journal, 'compose', command);
   refuseUnreachable(run, round, settings.shared);
 
-  const engineAnswers = await recordProject(run, project, stack);
+  const engineAnswers = await recordProject(run, project, compose, stack);
   const isIsolated = standing.override === 'in-place' && standing.env === 'in-place';
   const links = planLink(project, mainProject, services, subnets[LINK_NETWORK]);
   const fills = planFills(model, command, mainProject, services, needs.databases, identity);

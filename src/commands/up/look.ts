@@ -1,4 +1,6 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { findComposeCalls } from '../../config/compose-calls.ts';
+import { composeCompanions, composeReader, isComposeFile } from '../../config/compose-files.ts';
 import { detectApps } from '../../config/detect-apps.ts';
 import { detectCompose } from '../../config/detect-compose.ts';
 import { findCopies } from '../../config/detect-copies.ts';
@@ -92,6 +94,11 @@ export async function look(
   const mayEnter = (directory: string): boolean =>
     !provided.has(directory) && !lstatIfPresent(join(source, directory, 'pyvenv.cfg'));
   const included = await findIncluded(source, listings.ignoredInSource, config.include, mayEnter);
+  const ofNote = sortTracked(tracked.checkedOut);
+  if (config.compose && config.include === undefined) {
+    for (const path of composeCompanions(root, source, ofNote.composeFiles, listings.ignoredInSource))
+      included.set(path, '');
+  }
   const isLinked = (path: string): boolean =>
     config.symlink.some((link) => `${path}/`.startsWith(`${link}/`));
   const copies = findCopies(
@@ -101,7 +108,6 @@ export async function look(
     tracked,
   );
 
-  const ofNote = sortTracked(tracked.checkedOut);
   const recorded = new Map(
     [...Object.values(readKeptEnvFiles(adminDir)), ...journal.effectsOf('env-file')].map((effect) => [
       effect.path,
@@ -139,13 +145,23 @@ export async function look(
     fixedDatabases: settings.fixed,
     foreignStacks: settings.stacks,
     tunnels,
-    clues: databaseClues(root, source, ofNote.prismaDirectories, apps.find(({ engine }) => engine)?.engine),
+    clues: {
+      ...databaseClues(root, source, ofNote.prismaDirectories, apps.find(({ engine }) => engine)?.engine),
+      namesInCode: apps.some(({ framework }) => framework === 'Rails'),
+    },
     inherited: process.env,
     ownPorts: Object.values(allocation?.ports ?? {}),
     ownDatabases: journal.effectsOf('database').map((effect) => effect.name),
   };
+  const untracked = [...included.keys(), ...listings.ignoredHere].filter((path) =>
+    isComposeFile(basename(path)),
+  );
+  const clues = {
+    candidates: [...new Set([...ofNote.composeFiles, ...untracked])],
+    calls: findComposeCalls(root, ofNote.scripts),
+  };
   const compose = config.compose
-    ? detectCompose(root, config.compose, real, { candidates: ofNote.composeFiles, scripts: ofNote.scripts })
+    ? detectCompose(composeReader(root, source, included), config.compose, real, clues)
     : undefined;
   const isBrought = (directory: string): boolean =>
     copies.some(({ path }) => path.startsWith(directory)) || isLinked(directory.slice(0, -1));

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { ComposeFileEffect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
-import { ContainerValues } from '../../plan/compose/container-values.ts';
+import { BOTH_SIDES, ContainerValues } from '../../plan/compose/container-values.ts';
 import { planAddresses, planSubnets } from '../../plan/compose/networks.ts';
 import { writeOverride } from '../../plan/compose/override.ts';
 import { scriptGuards } from '../../plan/compose/scripts.ts';
@@ -39,13 +39,37 @@ export async function planOverride(
   const subnets = run.resultOf(claim) ?? {};
   const addressing = planAddresses(model, project, subnets);
   const changes = changesOf(needs, env, join(compose.directory, '.env'));
-  const values = new ContainerValues(needs, moves, addressing.moved, changes, compose.variables);
-  const text = writeOverride({ model, project, shared, ports: moves.ports, addressing, values });
+  const values = new ContainerValues(
+    needs,
+    moves,
+    addressing.moved,
+    changes,
+    compose.variables,
+    facts.identity.root,
+  );
+  const dotEnv = needs.original.view(compose.directory, 'base');
+  const bothSides = [...BOTH_SIDES]
+    .map(([name, usual]) => [name, Number(dotEnv.value(name) ?? usual)] as const)
+    .filter(([name, port]) => compose.variables.includes(name) && moves.ports[port]);
+  const text = writeOverride({
+    model,
+    project,
+    shared,
+    ports: moves.ports,
+    bothSides: bothSides.map(([, port]) => port),
+    addressing,
+    values,
+  });
+  const further = new Map([
+    ...values.hidden,
+    ...bothSides.map(([name, port]) => [name, String(moves.ports[port])] as const),
+  ]);
   const forEnvFiles = composeValues(
+    facts,
     compose,
     project,
     overridePathIn(run.journal.worktree.adminDir),
-    values.hidden,
+    further,
   );
   forEnvFiles.required.push(...scriptGuards(compose, model));
   return {

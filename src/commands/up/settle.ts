@@ -1,5 +1,6 @@
 import type { Effect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
+import { namesProject } from '../../plan/compose/stack.ts';
 import { findCompose, NoComposeError, refuseOldCompose } from '../../system/docker/compose.ts';
 import { type ResolvedStack, readNote, writeNote } from '../support/notes.ts';
 import { recordProject } from './containers.ts';
@@ -45,8 +46,8 @@ export async function settle(
   const program = known?.fingerprint === fingerprint ? undefined : await usableCompose(run, survey);
   const first = await settleValues(run, survey, known?.model, links, arrivals, program === undefined);
   // A Compose that is too old for an override can still start containers under the project's name.
-  if (!program && run.failures.some(({ step }) => step === 'compose'))
-    await recordProject(run, first.project, known);
+  if (compose ? !program && run.failures.some(({ step }) => step === 'compose') : namesProject(facts))
+    await recordProject(run, first.project, compose, known);
   if (!compose || !fingerprint || !program) return { survey, round: first, stack: known };
 
   await first.databases;
@@ -56,7 +57,7 @@ export async function settle(
     return run.options.dryRun ? resolving.catch(() => undefined) : resolving;
   });
   if (model === undefined) {
-    await recordProject(run, first.project, known);
+    await recordProject(run, first.project, compose, known);
     return { survey, round: { ...first, databases: Promise.resolve('failed') }, stack: known };
   }
   const stack = { fingerprint, program, model };

@@ -13,11 +13,12 @@ import { digest } from '../../system/files.ts';
 import type { Round } from './values-round.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */
-function originalDotEnv({ envFiles, config }: Facts, { directory }: ComposeFiles): string {
+function originalDotEnv({ envFiles, config }: Facts, { directory, envFiles: stated }: ComposeFiles): string {
   const configured = [...config.ports].flatMap(([name, port]) =>
     port !== 'shared' && port.original ? `${name}=${port.original}\n` : [],
   );
-  const variables = envFiles.find(({ path }) => path === join(directory, '.env'))?.variables ?? [];
+  const loaded = stated.length > 0 ? stated : [join(directory, '.env')];
+  const variables = loaded.flatMap((wanted) => envFiles.find(({ path }) => path === wanted)?.variables ?? []);
   return [...configured, ...variables.map(({ name, raw }) => `${name}=${raw}\n`)].join('');
 }
 
@@ -75,8 +76,11 @@ export async function resolveStack(
     };
     const { root, source } = facts.identity;
     const request = { program, root, files: compose.files, envFile, env: environment, signal };
-    // A directory with no Latin letter gives no name. Ours comes second, as it would beat the file's `name:`.
     const model = await readModel(request).catch((error) => {
+      // A file for deployment may name a production env file, which is never copied.
+      if (/env file \S*prod\S* not found/.test(error.message))
+        return readModel({ ...request, withoutEnvFiles: true });
+      // A directory with no Latin letter gives no name. Ours comes second, as it would beat the file's `name:`.
       if (defaultProjectOf(root, compose) !== '') throw error;
       return readModel({
         ...request,

@@ -21,6 +21,7 @@ import type { ComposeModel } from '../../shared/compose-model.ts';
 import { isInside } from '../../system/files.ts';
 import type { Survey } from './look.ts';
 import { type Arrival, makeRoom } from './make-room.ts';
+import { findNativePorts } from './native-ports.ts';
 import { planOverride } from './override.ts';
 
 /** One pass from what the worktree needs to the files that carry its values. */
@@ -67,7 +68,7 @@ export function rehearse({ facts, compose }: Survey): Needs {
     needs,
     movesFor(facts, needs, withPlaceholders(needs, undefined), new Map()),
     0,
-    composeValues(compose, 'project'),
+    composeValues(facts, compose, 'project'),
   );
   return needs;
 }
@@ -121,7 +122,7 @@ export async function settleValues(
   const project =
     run.journal.effectsOf('compose-project')[0]?.project ?? composeProjectFor(repositoryNameOf(source), slug);
   const services = model && facts.config.compose ? topologyOf(model, facts.config.compose.shared) : [];
-  const wanted = planNeeds(facts, services);
+  const wanted = planNeeds(facts, services, await findNativePorts(run.journal, services));
   const databasesFor = (moves: Moves) => planDatabases(wanted.databases, moves.databases, root);
   const named = databasesFor(movesFor(facts, wanted, undefined, new Map()));
   const cloning = run.apply(
@@ -135,7 +136,7 @@ export async function settleValues(
   const moves = movesFor(facts, needs, claimed.allocation, claimed.slots);
   const plan = (values: ComposeValues): EnvPlan =>
     planEnv(facts, needs, moves, claimed.allocation?.index, values);
-  const unstacked = plan(composeValues(compose, project));
+  const unstacked = plan(composeValues(facts, compose, project));
   const override =
     model && compose && claimed.hasPorts
       ? await planOverride(run, facts, compose, { model, project, needs, moves, env: unstacked })

@@ -40,6 +40,8 @@ export function databaseFamily(
   const family = variable.replace(/_(NAME|DATABASE|DB)$/, '');
   const part = (key: Parameters<typeof field>[0], otherwise?: string): Values => {
     const [ours, { variable: theirs, literal }] = [`${family}_${key.toUpperCase()}`, field(key)];
+    // No variable changes a port that is written out.
+    if (key === 'port' && theirs === undefined) return { [`${ours}_IN_CODE`]: literal };
     // A variable of another spelling, such as DB_PASS, is found by itself and must not be hidden.
     const isOtherSpelling = theirs?.startsWith(`${family}_`);
     return { [theirs && isOtherSpelling ? theirs : ours]: literal || otherwise };

@@ -1,4 +1,6 @@
+import { dirname, join } from 'node:path';
 import type { ComposeService } from '../../shared/compose-model.ts';
+import { isWithin } from '../databases/from-path.ts';
 import { applySpans, type Span } from '../env/spans.ts';
 import { findLocalEndpoints, findUrls } from '../env/urls.ts';
 import { databaseSpans, type Moves, type Needs } from '../values.ts';
@@ -12,8 +14,16 @@ export interface VariableChange {
   after: string;
   /** Whether it stands in the `.env` that Compose fills references from. */
   interpolates: boolean;
+  directory: string;
 }
 
+/**
+ * Ports that a server in a container also tells the browser, by their usual variable and number. They move
+ * inside the container too.
+ */
+export const BOTH_SIDES = new Map([['VITE_PORT', '5173']]);
+
+const LISTENS = /^(?!.*ADVERTISED).*(?:LISTEN|BIND)/;
 const SECRET_NAME = /SECRET|TOKEN|PASS|PWD|KEY|CREDENTIAL/;
 const MIN_SECRET_LENGTH = 4;
 
@@ -32,7 +42,8 @@ export class ContainerValues {
     private readonly moves: Moves,
     private readonly addresses: Map<string, string>,
     private readonly variables: VariableChange[],
-    referenced: string[],
+    private readonly referenced: string[],
+    private readonly root: string,
   ) {
     const changes = variables.filter(({ before, after }) => before !== after);
     this.changed = new Set(changes.map(({ name, before }) => `${name}=${before}`));
@@ -68,8 +79,12 @@ export class ContainerValues {
       findUrls(value).some(({ userInfo, query }) => userInfo?.includes(':') || query) ||
       /passw/i.test(value) ||
       known.some(
-        ({ name, after }) =>
-          SECRET_NAME.test(name) && after.length >= MIN_SECRET_LENGTH && value.includes(after),
+        ({ name, before, after }) =>
+          // Whatever came from `.env` may be a secret, unless it is a number or was made for the worktree.
+          (SECRET_NAME.test(name) ||
+            (this.referenced.includes(name) && after === before && !/^\d+$/.test(after))) &&
+          after.length >= MIN_SECRET_LENGTH &&
+          value.includes(after),
       );
     if (!holdsSecret) return value.replaceAll('$', '$$$$');
     const existing = known.find(({ after }) => after === value)?.name;
@@ -94,8 +109,27 @@ export class ContainerValues {
     );
   }
 
+  /** An app that loads a mounted env file would listen on the moved port, to which nothing is forwarded. */
+  private mountedPorts({ volumes = [], ports = [], environment = {} }: ComposeService): [string, string][] {
+    const isMounted = (directory: string): boolean =>
+      volumes.some(
+        ({ type, source = '' }) =>
+          type === 'bind' &&
+          (isWithin(source, join(this.root, directory)) || dirname(source) === join(this.root, directory)),
+      );
+    return this.variables
+      .filter(
+        ({ name, before, after }) => before !== after && !(name in environment) && !BOTH_SIDES.has(name),
+      )
+      .filter(
+        ({ before, directory }) =>
+          ports.some(({ target }) => String(target) === before) && isMounted(directory),
+      )
+      .map(({ name, before }) => [name, before]);
+  }
+
   overrideFor(name: string, service: ComposeService): Tree & { build: Tree } {
-    const uses = this.needs.databases.uses;
+    const { uses, inStack } = this.needs.databases;
     const environment = (this.needs.inContainers.get(name) ?? []).flatMap((setting) => {
       const renames = uses
         .filter((use) => use.setting === setting)
@@ -106,20 +140,27 @@ export class ContainerValues {
       );
       const isRenamed =
         renames.length === 0 &&
+        !inStack.some((use) => use.setting === setting) &&
         uses.some(
           (use) =>
             use.setting.name === setting.name &&
             use.setting.value === setting.value &&
             use.reference.address.engine !== 'sqlite',
         );
-      const wanted = isRenamed && inherited ? inherited.after : this.follow(setting.value, renames);
-      return this.pinned(name, setting.name, setting.value, wanted);
+      if (BOTH_SIDES.has(setting.name)) return [];
+      const followed = LISTENS.test(setting.name) ? setting.value : this.follow(setting.value, renames);
+      return this.pinned(
+        name,
+        setting.name,
+        setting.value,
+        isRenamed && inherited ? inherited.after : followed,
+      );
     });
     const args = Object.entries(service.build?.args ?? {}).flatMap(([key, value]) =>
       value === null ? [] : this.pinned(`${name}_arg`, key, undoubled(value), this.follow(undoubled(value))),
     );
     return {
-      environment: Object.fromEntries(environment),
+      environment: Object.fromEntries([...this.mountedPorts(service), ...environment]),
       build: { args: Object.fromEntries(args) },
       command: this.pinnedWords(`${name}_command`, service.command),
       entrypoint: this.pinnedWords(`${name}_entrypoint`, service.entrypoint),

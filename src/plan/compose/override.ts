@@ -10,6 +10,8 @@ export interface OverrideInput {
   project: string;
   shared: string[];
   ports: PortMoves;
+  /** The main checkout's ports that move inside the container too. */
+  bothSides: number[];
   addressing: Addressing;
   values: ContainerValues;
 }
@@ -20,13 +22,20 @@ export const linkNetworkName = (project: string): string => `${project}_${LINK_N
 export const isPinned = (model: ComposeModel, key: string, { name, external }: ComposeResource): boolean =>
   !external && name !== `${model.name}_${key}`;
 
-function movedPorts({ ports = [] }: ComposeService, moves: PortMoves): unknown {
+function movedPorts(
+  { ports = [], deploy, scale }: ComposeService,
+  { ports: moves, bothSides }: OverrideInput,
+): unknown {
   if (!ports.some(({ published }) => published)) return undefined;
+  const hasReplicas = (deploy?.replicas ?? scale ?? 1) > 1;
   return replacing(
-    ports.map((port) => ({
-      ...port,
-      published: moves[Number.parseInt(port.published ?? '', 10)]?.toString() ?? port.published,
-    })),
+    ports.map((port) => {
+      // Replicas cannot share one port, so the engine picks theirs.
+      if (hasReplicas && port.published?.includes('-')) return { ...port, published: undefined };
+      const moved = moves[Number.parseInt(port.published ?? '', 10)];
+      const target = bothSides.includes(port.target) ? moved : undefined;
+      return { ...port, target: target ?? port.target, published: moved?.toString() ?? port.published };
+    }),
   );
 }
 
@@ -119,7 +128,7 @@ function serviceOverride(name: string, service: ComposeService, input: OverrideI
   return {
     ...identity,
     image: imageFor(service, input),
-    ports: movedPorts(service, input.ports),
+    ports: movedPorts(service, input),
     ...references(service, input, input.values),
     ...values,
     build: { ...values.build, tags: service.build?.tags && RESET },

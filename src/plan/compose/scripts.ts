@@ -13,6 +13,8 @@ const RUNNER_VARIABLES: Record<string, string> = {
   Makefile: 'MAKELEVEL',
 };
 
+const ALWAYS_SET = 'PATH';
+
 /** Scripts that would stop the main checkout's containers, or remove its volumes: Compose goes by name alone. */
 function harmfulCalls({ scripts, files }: ComposeFiles, model: ComposeModel): ComposeCall[] {
   const pinsVolume = Object.entries(model.volumes ?? {}).some(([key, volume]) =>
@@ -23,18 +25,28 @@ function harmfulCalls({ scripts, files }: ComposeFiles, model: ComposeModel): Co
   );
 }
 
-/** No override reaches such a script, but Compose does read the `.env` beside its file, and stops at a `${X:?}`. */
+function guard(file: string, whileSet: string, message: string): RequiredLine {
+  return {
+    path: join(dirname(file), '.env'),
+    name: `WT_COMPOSE_GUARD_${whileSet.toUpperCase()}`,
+    raw: `"\${${whileSet}:+\${${GUARD_PASS}:?${message}}}"`,
+  };
+}
+
+/** No override reaches these calls, but Compose does read the `.env` beside their file, and stops at a `${X:?}`. */
 export function scriptGuards(compose: ComposeFiles, model: ComposeModel): RequiredLine[] {
-  return harmfulCalls(compose, model).map(({ file, files }) => {
-    const runner = RUNNER_VARIABLES[basename(file)] ?? 'PATH';
-    const message =
-      'a script here could harm the stack of the main checkout. Run wt-env up to see the edit that it needs';
-    return {
-      path: join(dirname(files[0] ?? ''), '.env'),
-      name: `WT_COMPOSE_GUARD_${runner.toUpperCase()}`,
-      raw: `"\${${runner}:+\${${GUARD_PASS}:?${message}}}"`,
-    };
-  });
+  const forScript =
+    'a script here could harm the stack of the main checkout. Run wt-env up to see the edit that it needs';
+  const forStack =
+    'this stack would use the named volumes of the main checkout. Remove their name keys, then run wt-env up';
+  return [
+    ...harmfulCalls(compose, model).map(({ file, files }) =>
+      guard(files[0] ?? '', RUNNER_VARIABLES[basename(file)] ?? ALWAYS_SET, forScript),
+    ),
+    ...compose.others
+      .filter(({ pinsVolume }) => pinsVolume)
+      .map(({ path }) => guard(path, ALWAYS_SET, forStack)),
+  ];
 }
 
 function editedCall({ file, command, namesProject }: ComposeCall): string {
@@ -50,7 +62,7 @@ export function unsafeScripts(compose: ComposeFiles, model: ComposeModel): Share
   return [...calls.values()].map((call): SharedNotice => {
     const { file, command, files } = call;
     if (files[0] !== compose.files[0] && !call.namesProject)
-      return { kind: 'other-stack', subject: files[0] ?? file, detail: file };
+      return { kind: 'other-stack', subject: files[0] ?? file };
     const asWritten = (text: string): string => (file.endsWith('.json') ? text.replaceAll('"', '\\"') : text);
     const edit = { file, from: asWritten(command), to: asWritten(editedCall(call)) };
     return { kind: 'compose-script', subject: file, detail: harmful.includes(call) ? file : undefined, edit };

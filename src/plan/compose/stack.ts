@@ -1,7 +1,8 @@
 import { basename, dirname, join } from 'node:path';
 import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
+import { VALUES_FILE } from '../../shared/env-edit.ts';
 import type { EnvPlan, RequiredLine } from '../env-files.ts';
-import type { Identity } from '../facts.ts';
+import type { Facts, Identity } from '../facts.ts';
 import type { Needs } from '../values.ts';
 import type { VariableChange } from './container-values.ts';
 import { usesFileVariable } from './ways-in.ts';
@@ -12,19 +13,40 @@ export interface ComposeValues {
   required: RequiredLine[];
 }
 
-/** `override` is absent until there is one. `hidden` are the values that it refers to by name. */
+const PROJECT = 'COMPOSE_PROJECT_NAME';
+
+/** Another directory's stack may use the same names for its services, so it is a project of its own. */
+export function otherProjects(compose: ComposeFiles | undefined, project: string): Map<string, string> {
+  const directories = (compose?.others ?? []).map(({ path }) => dirname(path));
+  return new Map(
+    directories.map((directory) => [
+      directory,
+      `${project}-${directory.toLowerCase().replace(/[^a-z0-9]+/g, '-')}`,
+    ]),
+  );
+}
+
+/** With no stack in sight, a name that the env files give must still not be the main checkout's. */
+export const namesProject = ({ config, envFiles }: Facts): boolean =>
+  config.compose !== false &&
+  envFiles.some(({ variables }) => variables.some(({ name }) => name === PROJECT));
+
+/** `override` is absent until there is one. `further` are the values that it relies on. */
 export function composeValues(
+  facts: Facts,
   compose: ComposeFiles | undefined,
   project: string,
   override?: string,
-  hidden = new Map<string, string>(),
+  further = new Map<string, string>(),
 ): ComposeValues {
-  if (compose === undefined) return { values: new Map(), required: [] };
-  const values = new Map([['COMPOSE_PROJECT_NAME', project], ...hidden]);
-  const required = [...values.keys()].map((name) => ({ path: join(compose.directory, '.env'), name }));
-  // A script's `-f` loads no override, but it does load the `.env` beside its file.
-  for (const { files } of compose.scripts)
-    required.push({ path: join(dirname(files[0] ?? ''), '.env'), name: 'COMPOSE_PROJECT_NAME' });
+  if (compose === undefined)
+    return { values: new Map(namesProject(facts) ? [[PROJECT, project]] : []), required: [] };
+  const values = new Map([[PROJECT, project], ...further]);
+  const required: RequiredLine[] = [join(compose.directory, '.env'), ...compose.envFiles].flatMap((path) =>
+    [...values.keys()].map((name) => ({ path, name })),
+  );
+  for (const [directory, raw] of otherProjects(compose, project))
+    required.push({ path: join(directory, '.env'), name: PROJECT, raw });
   if (override && usesFileVariable(compose)) {
     values.set('COMPOSE_FILE', [...compose.files, override].join(':'));
     required.push({ path: '.env', name: 'COMPOSE_FILE' });
@@ -32,15 +54,29 @@ export function composeValues(
   return { values, required };
 }
 
-export function changesOf({ settings }: Needs, { project }: EnvPlan, dotEnv?: string): VariableChange[] {
+export function changesOf(
+  { settings }: Needs,
+  { project, effects }: EnvPlan,
+  dotEnv?: string,
+): VariableChange[] {
+  // A line that we add, such as PORT, takes the place of the value that the code falls back on.
+  const added = new Set(
+    effects.flatMap(({ path, edits }) =>
+      path === VALUES_FILE ? [] : edits.filter(({ from }) => from === null).map(({ name }) => name),
+    ),
+  );
   const views = new Map(project.files.map((file) => [file.path, project.viewFrom(file)]));
   return settings
-    .filter(({ file }) => file.role === 'ignored' || file.role === 'alias')
+    .filter(
+      ({ file, name }) =>
+        file.role === 'ignored' || file.role === 'alias' || (file.role === 'default' && added.has(name)),
+    )
     .map(({ name, value, file }) => ({
       name,
       before: value,
       after: views.get(file.path)?.value(name) ?? value,
       interpolates: file.path === dotEnv,
+      directory: file.directory,
     }));
 }
 

@@ -48,5 +48,17 @@ export function unsafeWaysIn(compose: ComposeFiles, model: ComposeModel, facts: 
   const bare: SharedNotice[] = isBareUnsafe
     ? [{ kind: 'bare-compose', subject: 'docker compose', command: 'wt-env compose up' }]
     : [];
-  return [...bare, ...unsafeScripts(compose, model)];
+  // Somebody types `-f` for a file that Compose does not find, and that nothing in the project names.
+  const isTyped = !compose.foundByName && !compose.stated && !compose.isScripted;
+  const typed: SharedNotice[] = isTyped
+    ? [{ kind: 'typed-file', subject: compose.files[0] ?? '', command: 'wt-env compose up' }]
+    : [];
+  const scripts = unsafeScripts(compose, model);
+  const others = compose.others.filter(({ path }) => !scripts.some(({ subject }) => subject === path));
+  return [
+    ...bare,
+    ...typed,
+    ...scripts,
+    ...others.map(({ path }): SharedNotice => ({ kind: 'other-stack', subject: path })),
+  ];
 }

@@ -27,7 +27,13 @@ export interface DatabaseChoices {
   /** The places that get a private name. */
   uses: DatabaseUse[];
   /** Databases that an isolated Compose service holds. They keep their names. */
-  inStack: { service: string; address: DatabaseAddress; variable: string; mode: 'clone' | 'empty' }[];
+  inStack: {
+    service: string;
+    address: DatabaseAddress;
+    setting: Setting;
+    variable: string;
+    mode: 'clone' | 'empty';
+  }[];
   /** Every address that the files name, whatever becomes of it. */
   named: DatabaseAddress[];
   shared: SharedNotice[];
@@ -35,17 +41,22 @@ export interface DatabaseChoices {
   untouched: Set<Setting>;
 }
 
-const PRODUCTION_VARIABLE = /(?:^|_)(?:PROD|PRODUCTION|STAGING|LIVE)(?:_|$)/;
+// LIVE_RELOAD_PORT is not for production.
+const PRODUCTION_VARIABLE =
+  /(?:^|_)(?:PROD|PRODUCTION|STAGING|LIVE_(?:DB|DATABASE)|(?:DB|DATABASE)\w*_LIVE)(?:_|$)/;
 
 export const isForProduction = ({ name, file }: Setting): boolean =>
   file.mode === 'production' || PRODUCTION_VARIABLE.test(name);
 
 function serviceOf(
-  { address, assumedHost }: DatabaseReference,
+  { address, assumedHost, hasFixedPort }: DatabaseReference,
   services: StackService[],
+  nativePorts: number[],
 ): StackService | undefined {
   if (address.engine === 'sqlite' || address.socket !== undefined) return undefined;
   if (!isOnThisMachine(address)) return services.find(({ hosts }) => hosts.includes(address.host));
+  // An app that cannot be told of a moved port dials the main checkout's server, so its copy must be in that.
+  if (nativePorts.includes(address.port) || (hasFixedPort && !assumedHost)) return undefined;
   const publisher = services.find(({ ports }) => ports.some(({ published }) => published === address.port));
   return publisher ?? (assumedHost ? services.find(({ engine }) => engine === address.engine) : undefined);
 }
@@ -94,6 +105,7 @@ function sqliteStanding(file: string, facts: Facts): 'own' | 'linked' | 'missing
 export function chooseDatabases(
   settings: Setting[],
   services: StackService[],
+  nativePorts: number[],
   facts: Facts,
 ): DatabaseChoices {
   const choices: DatabaseChoices = {
@@ -118,7 +130,7 @@ export function chooseDatabases(
       return references === 'unknown'
         ? []
         : references.flatMap((reference) => {
-            const service = serviceOf(reference, services);
+            const service = serviceOf(reference, services, nativePorts);
             // A container's localhost and its paths are its own.
             if (
               isInContainer &&
@@ -156,7 +168,7 @@ export function chooseDatabases(
       !isForProduction(setting) &&
       (stated !== 'shared' || !isOnThisMachine(reference.address))
     ) {
-      choices.inStack.push({ service: service.name, address, variable: setting.name, mode });
+      choices.inStack.push({ service: service.name, address, setting, variable: setting.name, mode });
     } else if (stated === 'shared' || standing === 'linked') share(setting, { kind: 'configured' });
     else if (reason) share(setting, reason);
     else if (address.name !== '' && standing !== 'own' && !address.name.includes(facts.identity.slug)) {
@@ -167,6 +179,7 @@ export function chooseDatabases(
         variables: [],
         unpublishedBy: isOnThisMachine(address) ? undefined : service?.name,
       };
+      if (address.password && !database.source.password) database.source = address;
       if (!database.variables.includes(setting.name)) database.variables.push(setting.name);
       wanted.set(key, database);
       choices.uses.push({ setting, reference, key });

@@ -4,12 +4,14 @@ import type { Setting } from '../env/view.ts';
 import { referencesInValue } from './from-url.ts';
 import { type DatabaseReference, DEFAULT_PORTS, engineNamed } from './reference.ts';
 
-const PURPOSE = '(?:TEST|TESTING|DEV|DEVELOPMENT|SHADOW|CACHE|QUEUE)';
+const PURPOSE =
+  '(?:TEST|TESTING|E2E|CI|DEV|DEVELOPMENT|SHADOW|CACHE|QUEUE|READ|WRITE|REPLICA|SECOND|SECONDARY|LEGACY|INITDB|\\d)';
+const STEM = '(?:DB|DATABASE|PG|SQL|POSTGRES|POSTGRESQL|MYSQL|MARIADB|MONGO|MONGODB|REDIS|TYPEORM)\\d?';
 // The shortest lead, so that POSTGRES_DB_NAME is PostgreSQL's and not a `DB_NAME` led by POSTGRES_.
 const NAME_VARIABLE = new RegExp(
-  `^(\\w+?_)??(DB|DATABASE|PG|SQL|POSTGRES|POSTGRESQL|MYSQL|MARIADB|MONGO|MONGODB|REDIS)_?(${PURPOSE}_)?` +
-    `(?:DATABASE_NAME|DB_NAME|DBNAME|DATABASE|DB|NAME)(_${PURPOSE})?$`,
+  `^(\\w+?_)??(${STEM})_?(${PURPOSE}_)?(?:DATABASE_NAME|DB_NAME|DBNAME|DATABASE|DB|NAME)(_${PURPOSE})?$`,
 );
+const SHORT_NAME_VARIABLE = /^()(DB|DATABASE)()(_TEST|_TESTING|_DEV|_DEVELOPMENT)$/;
 
 export interface Family {
   /** The value of the family's variable for one of these parts, such as `HOST`. */
@@ -21,8 +23,9 @@ export interface Family {
 }
 
 /** The variables that belong with one that holds a database's name, such as `DB_HOST` with `DB_DATABASE`. */
-export function familyOf({ name, view }: Setting): Family | undefined {
-  const match = name.match(NAME_VARIABLE);
+export function familyOf({ name, value, view }: Setting): Family | undefined {
+  const isFlag = /^(?:true|false|0|1|yes|no)$/i.test(value);
+  const match = name.match(NAME_VARIABLE) ?? (isFlag ? null : name.match(SHORT_NAME_VARIABLE));
   if (!match) return undefined;
   const [, lead = '', stem = '', middle = '', ending = ''] = match;
   const spellings = (part: string): string[] => [
@@ -31,6 +34,7 @@ export function familyOf({ name, view }: Setting): Family | undefined {
     `${lead}${stem}_DB_${part}`,
     `${lead}${stem}${part}`,
     `${stem}_${part}`,
+    `${stem.replace(/\d$/, '')}_${part}`,
   ];
   const part = (...names: string[]): string | undefined =>
     names
@@ -54,11 +58,11 @@ export function referenceOfFamily(
 ): DatabaseReference | undefined {
   const rename: DatabaseReference['rename'] = (name) => [wholeSpan(value, name)];
   const host = family.part('HOST', 'HOSTNAME', 'SERVER');
-  const port = family.part('PORT');
+  const port = family.part('PORT', 'PORT_IN_CODE');
   const urls = view
     .names()
     .flatMap((other) => referencesInValue(view.value(other) ?? '', ''))
-    .map(({ address }) => address)
+    .map(({ address, assumedName }) => (assumedName ? { ...address, name: '' } : address))
     .filter((url) => (family.engine ? url.engine === family.engine : url.engine !== 'redis'));
   // With no host of its own, the family describes the server of the URL beside it.
   const twin = urls.find((url) => url.name === value) ?? urls.find((url) => url.name === '');
@@ -85,5 +89,10 @@ export function referenceOfFamily(
     name: value,
     options: sslmode ? { sslmode } : {},
   };
-  return { address, rename, assumedHost: host === undefined && socket === undefined };
+  return {
+    address,
+    rename,
+    assumedHost: host === undefined && socket === undefined && family.part('PORT_IN_CODE') === undefined,
+    hasFixedPort: family.part('PORT') === undefined,
+  };
 }

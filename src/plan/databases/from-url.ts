@@ -68,7 +68,14 @@ function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
   const disconnect = (): Span[] => [
     { start: hostsStart, end: url.hostsEnd + url.path.length, text: `localhost:${DEAD_PORT}` },
   ];
-  return [{ address, rename: (name) => renameIn(url, address, name), disconnect }];
+  return [
+    {
+      address,
+      rename: (name) => renameIn(url, address, name),
+      disconnect,
+      assumedName: engine === 'postgres' && url.path.length < 2 && !address.options.dbname,
+    },
+  ];
 }
 
 /** libpq's `host=… dbname=…`, PDO's `mysql:host=…;dbname=…` and .NET's `Host=…;Database=…`. */

@@ -11,6 +11,10 @@ export interface DatabaseReference {
   disconnect?(): Span[];
   /** Set for a family of variables that gives no host. */
   assumedHost?: boolean;
+  /** Set for a family in which no variable gives the port. */
+  hasFixedPort?: boolean;
+  /** Set for a URL with no database in it, which then stands for the client's default. */
+  assumedName?: boolean;
 }
 
 export const DEFAULT_PORTS: Record<EngineName, number> = {

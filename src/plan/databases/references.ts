@@ -7,6 +7,8 @@ import type { DatabaseReference } from './reference.ts';
 
 export interface DatabaseClues extends SqlitePlaces {
   user: string;
+  /** Whether the framework takes from its own settings the name that a URL leaves out. */
+  namesInCode?: boolean;
   engineHint: EngineName | undefined;
 }
 
@@ -14,7 +16,11 @@ export interface DatabaseClues extends SqlitePlaces {
 export function referencesOf(setting: Setting, clues: DatabaseClues): DatabaseReference[] | 'unknown' {
   if (setting.value === '') return [];
   const inValue = referencesInValue(setting.value, clues.user);
-  if (inValue.length > 0) return inValue;
+  const named = (reference: DatabaseReference): DatabaseReference =>
+    reference.assumedName && clues.namesInCode
+      ? { ...reference, address: { ...reference.address, name: '' } }
+      : reference;
+  if (inValue.length > 0) return inValue.map(named);
   const family = familyOf(setting);
   const sqlite = referenceToSqlite(setting, family?.engine === 'sqlite', clues);
   if (sqlite) return [sqlite];

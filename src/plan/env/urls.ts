@@ -34,7 +34,9 @@ export function findUrls(value: string): Url[] {
     const text = stop === -1 ? upToNext : upToNext.slice(0, afterUser + stop);
     const authority = text.split(/[/?#\s"']/, 1)[0] ?? '';
     // People paste passwords unencoded; when what precedes the first `/` is no host, the last `@` ends them.
-    const isSound = HOSTS.test(authority.slice(authority.lastIndexOf('@') + 1));
+    const hasLaterAt =
+      !/^(?:http|ws)/i.test(scheme) && text.split('?', 1)[0]?.includes('@', authority.length);
+    const isSound = !hasLaterAt && HOSTS.test(authority.slice(authority.lastIndexOf('@') + 1));
     const hostsStart = (isSound ? authority : text).lastIndexOf('@') + 1;
     const [, hosts = '', path = '', query] =
       text.slice(hostsStart).match(/^([^/?#\s"']*)([^?#\s"']*)(?:\?([^#\s]*))?/) ?? [];

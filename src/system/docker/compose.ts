@@ -57,6 +57,8 @@ export interface ModelRequest {
   files: string[];
   /** Stands in for the project's `.env`. */
   envFile: string;
+  /** Leaves the services' `env_file`s unread. It needs Compose 2.35. */
+  withoutEnvFiles?: boolean;
   env: Environment;
   signal: AbortSignal | undefined;
 }
@@ -66,6 +68,7 @@ export async function readModel({
   root,
   files,
   envFile,
+  withoutEnvFiles,
   env,
   signal,
 }: ModelRequest): Promise<ComposeModel> {
@@ -79,10 +82,11 @@ export async function readModel({
     'config',
     '--format',
     'json',
+    ...(withoutEnvFiles ? ['--no-env-resolution'] : []),
   ];
   const { status, stdout, stderr } = await exec(file, args, { cwd: root, env, signal });
   if (status === 0) return JSON.parse(stdout);
   throw new WtEnvError(`Compose cannot read ${files.join(', ')}: ${stderr.trim()}`, {
-    hint: 'Mend what Compose reports, then run: wt-env up',
+    hint: `${/env file .* not found/.test(stderr) ? 'Add that file to .worktreeinclude' : 'Mend what Compose reports'}, then run: wt-env up`,
   });
 }
