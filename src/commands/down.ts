@@ -26,7 +26,7 @@ const nothingToDo = (dryRun = false): DownReport => ({
   failures: [],
 });
 
-/** The caller holds the checkout's lock. */
+/** The caller holds the checkout's lock. @internal */
 export async function downLocked(
   checkout: Checkout,
   options: DownOptions,
@@ -55,7 +55,7 @@ export async function downLocked(
   };
 }
 
-/** Naming a directory that is gone is as explicit as `gc`, for the worktrees that were last seen there. */
+/** Naming a directory that is gone is as explicit as `gc`, for the worktrees that were last seen there. @internal */
 export async function downVanished(path: string, options: DownOptions): Promise<DownReport> {
   const outcomes: Outcome[] = [];
   for (const repositoryId of listRepositoryIds()) {

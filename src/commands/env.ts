@@ -1,5 +1,4 @@
-import type { RunMode } from '../plan/env/exports.ts';
-import type { EnvReport } from '../shared/reports.ts';
+import type { EnvReport, RunMode } from '../shared/reports.ts';
 import { openCheckout } from './support/checkout.ts';
 import { worktreeValues } from './support/environment.ts';
 import { openProvisioned } from './support/provisioned.ts';

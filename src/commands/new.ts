@@ -88,6 +88,7 @@ async function findOrCreate(
   };
 }
 
+/** @internal */
 export async function newWorktreeIn(layout: Layout, options: NewOptions): Promise<NewReport> {
   const pullRequest = parsePullRequest(options.name ?? '');
   const name = pullRequest ? `pr-${pullRequest.number}` : (options.name ?? generatedName(randomId()));

@@ -1,8 +1,7 @@
 import type { Journal } from '../engine/journal.ts';
-import type { RunMode } from '../plan/env/exports.ts';
 import { withPortArguments } from '../plan/start-commands.ts';
 import { UsageError } from '../shared/errors.ts';
-import type { Exit, Started } from '../shared/reports.ts';
+import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import type { Environment } from '../system/exec.ts';
 import { startInForeground } from '../system/foreground.ts';
 import { ownerMark, withOwner } from '../system/owned-processes.ts';

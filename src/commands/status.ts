@@ -29,6 +29,7 @@ function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promis
   return Promise.all(checks);
 }
 
+/** @internal */
 export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
   const [effect] = journal.effectsOf('compose-project');
   const [engine] =

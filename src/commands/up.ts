@@ -36,7 +36,7 @@ export interface UpOptions extends CommonOptions {
   unattended?: boolean | undefined;
 }
 
-/** What `new`, `compose` and the hosts' hooks know that a caller of `up` does not. */
+/** What `new`, `compose` and the hosts' hooks know that a caller of `up` does not. @internal */
 export interface UpContext {
   name?: string | undefined;
   /** The main checkout, for when git cannot tell it from the worktree. */
@@ -154,6 +154,7 @@ async function bringUp(
   return { ...run.outcome(), worktree, shared: summary.shared, start: summary.start };
 }
 
+/** @internal */
 export async function upWith(options: UpOptions, context: UpContext): Promise<UpReport> {
   const steps = chosenSteps(options);
   const open = options.from === undefined ? openCheckout : openAnyDirectory;

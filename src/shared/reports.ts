@@ -148,6 +148,8 @@ export function completed<Report extends Outcome>(report: Report): Report {
   return report;
 }
 
+export type RunMode = 'development' | 'test';
+
 export interface EnvReport {
   version: 1;
   values: Record<string, string>;

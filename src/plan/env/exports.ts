@@ -1,8 +1,6 @@
-import type { EnvMode } from '../../config/types.ts';
+import type { RunMode } from '../../shared/reports.ts';
 import { isWithin } from '../databases/from-path.ts';
 import type { EnvProject, View } from './view.ts';
-
-export type RunMode = Extract<EnvMode, 'development' | 'test'>;
 
 function nearestWithFiles(project: EnvProject, directory: string): string {
   const above = project.directories().filter((candidate) => isWithin(candidate, directory));
