@@ -117,7 +117,7 @@ describe('a read-only directory', () => {
       chmodSync(directory, 0o555);
       const result = await user.wt(checkout, args);
       chmodSync(directory, 0o755);
-      expect(result).toMatchObject(failure(/permission denied.*Give yourself access/s));
+      expect(result).toMatchObject(failure(/permission denied.*Give yourself access/is));
       expect(result.stderr).toContain(directory);
       meanwhile();
       await succeeds(checkout, args);
