@@ -53,6 +53,8 @@ export async function describeProcesses(pids: number[]): Promise<Map<number, str
 }
 
 export function isAlive(pid: number): boolean {
+  // A zombie still takes signals, and a container's first process may never reap it.
+  if (HAS_PROC && /\) Z [^)]*$/.test(readProc(`${pid}/stat`))) return false;
   try {
     return process.kill(pid, 0);
   } catch (error) {
