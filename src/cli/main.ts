@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { addEverydayCommands } from './everyday-commands.ts';
 import { examples } from './help.ts';
 import { addHookCommands } from './hook-commands.ts';
-import { reportError } from './perform.ts';
+import { printJson, reportError } from './perform.ts';
 import { addSetupCommands } from './setup-commands.ts';
 import { addWorktreeCommands } from './worktree-commands.ts';
 
@@ -28,6 +28,10 @@ program.hook('preAction', (_program, command) => {
 });
 
 program.parseAsync().catch(async (error) => {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else await reportError(error, flags);
+  if (!(error instanceof CommanderError)) return reportError(error, flags);
+  if (error.exitCode === 0) return;
+  // Commander has printed its message, and stopped before it knew of the flag.
+  if (process.argv.includes('--json'))
+    printJson({ version: 1, error: { message: error.message.replace(/^error: /, '') } });
+  process.exitCode = 2;
 });

@@ -11,7 +11,8 @@ import { randomId, readRepositoryId } from '../system/identity.ts';
 import { withLock } from '../system/lock.ts';
 import { configAt, createWorktree, finishCheckout, isHalfMade } from './new/create.ts';
 import { choosePlace, type Layout } from './new/place.ts';
-import { findStartingPoint } from './new/starting-point.ts';
+import { catchUp } from './new/pull-request.ts';
+import { findStartingPoint, withoutRemote } from './new/starting-point.ts';
 import { type Checkout, openCheckout, worktreeBeside } from './support/checkout.ts';
 import type { CommonOptions } from './support/options.ts';
 import { findSource } from './support/source.ts';
@@ -33,6 +34,7 @@ const OWN_LAYOUT: Layout = { folder: (source) => `${source}.worktrees`, branch: 
 
 interface Opened {
   path: string;
+  unattended: boolean;
   context: UpContext;
   warnings: Notice[];
 }
@@ -40,17 +42,27 @@ interface Opened {
 async function findOrCreate(
   checkout: Checkout,
   commonDir: string,
-  name: string,
+  { name, remoteRef }: { name: string; remoteRef?: string },
   options: NewOptions,
   layout: Layout,
 ): Promise<Opened> {
   const { signal } = options;
   const source = await findSource(checkout, undefined, undefined);
   const { path, branch, existing } = choosePlace(name, source, layout, options);
-  if (existing && !isHalfMade(path))
-    return { path, context: { name, likelyMain: source.root }, warnings: [] };
-
   const pullRequest = parsePullRequest(options.name ?? '');
+  const fetching = { source: source.root, commonDir, signal };
+  // A pull request's branch stays a stranger's when it is named as a branch. So does one that nobody named.
+  const unattended =
+    options.unattended === true ||
+    /^pr-\d+$/.test(name) ||
+    (existing !== undefined && existing.branch !== branch);
+  if (existing && !isHalfMade(path)) {
+    const warnings: Notice[] = [];
+    if (pullRequest && existing.head)
+      await catchUp(pullRequest, { branch, commit: existing.head, mayMove: false }, fetching, warnings);
+    return { path, unattended, context: { name, likelyMain: source.root }, warnings };
+  }
+
   const projectSettings = () => readerOf(source.root)('.claude/settings.json', Infinity);
   const base = async (): Promise<string> =>
     options.base ?? (await readClaudeSettings(source.root, projectSettings())).baseRef ?? 'fresh';
@@ -60,12 +72,12 @@ async function findOrCreate(
     baseIsStated: options.base !== undefined,
     head: headOf(checkout.root, source),
     pullRequest,
-    signal,
+    remoteRef,
   };
-  const point = await findStartingPoint(checkout, commonDir, wish);
+  const point = await findStartingPoint(checkout.root, wish, fetching);
   const { commit, warnings } = point;
   const trusted =
-    (!pullRequest && !options.unattended) ||
+    !unattended ||
     (await isTrustedCommit(source.root, commit, source, readRepositoryId(source.repositoryDir)));
   const config = await configAt(commit, source.root, trusted);
   const checkingOut = existing
@@ -80,6 +92,7 @@ async function findOrCreate(
   const worktrees = [...source.worktrees.filter((other) => other !== existing), listed];
   return {
     path,
+    unattended,
     warnings,
     context: {
       name,
@@ -105,8 +118,13 @@ export async function newWorktreeIn(layout: Layout, options: NewOptions): Promis
       hint: 'Make a working copy yourself, then run there: wt-env up --from DIR',
     });
   }
-  const open = (): Promise<Opened> => findOrCreate(checkout, commonDir, name, options, layout);
-  const { path, context, warnings } = await withLock(`new-${digest(commonDir + name)}`, open, options);
+  const named = await withoutRemote(checkout.root, name);
+  const open = (): Promise<Opened> => findOrCreate(checkout, commonDir, named, options, layout);
+  const { path, unattended, context, warnings } = await withLock(
+    `new-${digest(commonDir + named.name)}`,
+    open,
+    options,
+  );
   const created = context.made !== undefined;
   const extend = (report: UpReport): NewReport => ({
     ...report,
@@ -114,8 +132,6 @@ export async function newWorktreeIn(layout: Layout, options: NewOptions): Promis
     created,
     warnings: [...warnings, ...report.warnings],
   });
-  // A pull request's branch stays a stranger's when it is reopened by its name.
-  const unattended = options.unattended || /^pr-\d+$/.test(name);
   try {
     return extend(await upWith({ ...options, cwd: path, unattended }, context));
   } catch (error) {

@@ -3,9 +3,10 @@ import { readKeptEnvFiles } from '../effects/env-file.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type DownReport, type RemoveReport } from '../shared/reports.ts';
 import { ancestorsOf, lstatIfPresent, realPath, removeEmptyDirectories } from '../system/files.ts';
-import { readWorkingState, unregisterWorktree, type WorkingState } from '../system/git/checkout.ts';
+import { unregisterWorktree } from '../system/git/checkout.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
-import { deleteBranch, isHeldElsewhere } from '../system/git/refs.ts';
+import { deleteBranch, findDefaultBranch, isHeldElsewhere } from '../system/git/refs.ts';
+import { keepAutostash, readWorkingState, type WorkingState } from '../system/git/working-state.ts';
 import { type GitWorktree, linkedGitDir, listWorktrees } from '../system/git/worktrees.ts';
 import { keepRecoverable } from '../system/recoverable.ts';
 import { deleteInBackground, listTrash, moveToTrash } from '../system/trash.ts';
@@ -48,7 +49,7 @@ async function dropFromGit(scene: Scene): Promise<RemoveReport['branch']> {
     const exists = branch !== undefined && head !== undefined && !/^0+$/.test(head);
     const isInUse =
       worktrees.some((other) => other !== target && other.branch === branch) ||
-      /^(?:main|master)$/.test(branch ?? '');
+      ['main', 'master', (await findDefaultBranch(commonDir))?.branch].includes(branch);
     const deleted = exists && !isInUse && (await isHeldElsewhere(commonDir, head, branch));
     if (deleted) await deleteBranch(commonDir, branch, head);
     await unregisterWorktree(commonDir, path);
@@ -81,6 +82,7 @@ async function removePresent(
   const { target } = await refreshed(first);
   const before = await readWorkingState(path);
   if (!options.force) await refuseLoss(target, before, commonDir, main ?? commonDir);
+  await keepAutostash(commonDir, dirname(adminDir));
   const down = await downLocked(checkout, options, true);
   if (down.failures.length > 0) return { ...down, path, branch: null, recoverable: null };
 

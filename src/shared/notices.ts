@@ -40,6 +40,7 @@ export type WarningKind =
   | 'shared-service-down'
   | 'starts-empty'
   | 'not-fetched'
+  | 'request-differs'
   | 'base-ignored'
   | 'hook-failed'
   | 'kept-file'

@@ -74,6 +74,8 @@ const WARNINGS: Record<WarningKind, Sentence> = {
   'starts-empty': ({ subject }) =>
     `${subject} starts empty, though cloned rows may refer to the main checkout's files in it.`,
   'not-fetched': ({ subject, detail }) => `Using ${subject} as last fetched: ${detail}`,
+  'request-differs': ({ subject }) =>
+    `${subject} lacks commits that the request has now. To take its present state, in the worktree:`,
   'base-ignored': ({ subject }) => `The branch ${subject} exists, so --base does not apply.`,
   'hook-failed': ({ subject, detail }) => `Git's ${subject} hook failed. ${detail}`,
   'kept-file': ({ subject }) => `Kept ${subject}, which was edited since.`,

@@ -156,6 +156,23 @@ for (const manager of NODE_MANAGERS) {
       await expectOwnPackages(await repo.provision('whole'));
     });
 
+    test("what the project's script does to a package is done once in each worktree", async () => {
+      const post = "require('fs').appendFileSync(require.resolve('tool'), '// patched\\n');";
+      const { sandbox, repo } = await installedWorkspace(manager, {
+        root: { scripts: { postinstall: 'node post' } },
+        files: { 'post.js': post },
+      });
+      for (const name of ['one', 'two']) {
+        const tree = await repo.provision(name);
+        const source = await tree.exec('node', [
+          '-p',
+          "require('fs').readFileSync(require.resolve('tool'), 'utf8')",
+        ]);
+        expect(source.stdout.match(/patched/g), name).toHaveLength(1);
+        await sandbox.settle();
+      }
+    });
+
     test("a branch's patch reaches no other branch", async () => {
       const patch = `const fs = require('fs');
         const file = require.resolve('tool');

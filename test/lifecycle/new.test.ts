@@ -56,6 +56,25 @@ describe('new', () => {
     expect(headOf(await made(repo, 'two'))).toBe(headOf(upstream));
   });
 
+  test('a failed fetch is tried again, from a remote of any name and a relative URL', async () => {
+    const { repo, upstream } = clonedRepo();
+    repo.git('remote', 'rename', 'origin', 'upstream');
+    repo.git('remote', 'set-url', 'upstream', '../nowhere');
+    upstream.commit({ newer: '' }).git('branch', 'theirs');
+    expect((await repo.json(['new', 'one'])).warnings).toMatchObject([{ kind: 'not-fetched' }]);
+    repo.git('remote', 'set-url', 'upstream', '../acme/shop');
+    expect(headOf(await made(repo, 'two'))).toBe(headOf(upstream));
+    repo.git('fetch', '--quiet', 'upstream');
+    expect((await made(repo, 'upstream/theirs')).git('status', '-sb')).toBe('## theirs...upstream/theirs');
+  });
+
+  test("leaves the files of the user's own --no-checkout worktree", async () => {
+    const repo = tempRepo({ a: 'tracked' });
+    repo.git('worktree', 'add', '--quiet', '--no-checkout', '-b', 'bare', '../shop.worktrees/bare');
+    repo.sandbox.write({ 'shop.worktrees/bare/a': 'mine' });
+    expect((await made(repo, 'bare')).read('a')).toBe('mine');
+  });
+
   test('falls back to the cached ref when the remote does not answer', async () => {
     const { repo } = clonedRepo();
     repo.sandbox.write({ 'bin/silent-ssh': '#!/bin/sh\nexec sleep 600\n' });
@@ -186,6 +205,42 @@ describe('a pull request', () => {
     expect(tree.values().PORT).not.toBe('3000');
     await tree.ok(['up']);
     expect([tree.values().FROM, tree.has('.env.ran')]).toEqual(['fork', true]);
+  });
+
+  test('runs none of the git hooks that it brings', async () => {
+    const { repo, upstream } = withRequest('refs/pull/12/head');
+    const hook = '#!/bin/sh\ntouch "$HOME/hooked"\n';
+    upstream
+      .commit(
+        Object.fromEntries(
+          ['post-index-change', 'reference-transaction', 'post-checkout'].map((name) => [
+            `.githooks/${name}`,
+            hook,
+          ]),
+        ),
+      )
+      .git('update-ref', 'refs/pull/12/head', 'HEAD');
+    repo.git('config', 'core.hooksPath', '.githooks');
+    await made(repo, '#12');
+    expect(repo.sandbox.has('home/hooked')).toBe(false);
+  });
+
+  test('that is checked out in another worktree is not trusted when that is reopened', async () => {
+    const { repo } = withRequest('refs/pull/12/head');
+    const tree = await made(repo, 'mine');
+    tree.git('pull', '--quiet', '--no-rebase', 'origin', 'refs/pull/12/head');
+    tree.git('switch', '--quiet', '-c', 'fork');
+    await made(repo, 'mine');
+    expect(tree.values().FROM).toBe('main');
+  });
+
+  test('that has moved on is caught up with, or reported when its worktree is open', async () => {
+    const { repo, upstream } = withRequest('refs/pull/12/head');
+    await made(repo, '#12');
+    upstream.commit({ more: '' }).git('update-ref', 'refs/pull/12/head', 'HEAD');
+    expect((await repo.json(['new', '#12'])).warnings[0]).toMatchObject({ kind: 'request-differs' });
+    await repo.ok(['rm', 'pr-12']);
+    expect(headOf(await made(repo, '#12'))).toBe(headOf(upstream));
   });
 
   test('that does not exist is named', async () => {

@@ -101,6 +101,15 @@ describe('rm', () => {
     expect(readdirSync(dirname(folder))).toEqual([]);
   });
 
+  test('refuses a rebase in progress; with --force its autostash is kept', async () => {
+    const repo = shop().commit({ 'b.js': '' });
+    const tree = (await made(repo, 'login')).write({ 'a.js': 'precious' });
+    await tree.exec('git', ['rebase', '--autostash', '--exec', 'false', 'HEAD~1']);
+    await expectRefusal(repo, 'login', /rebase is in progress/);
+    await repo.ok(['rm', '--force', 'login']);
+    expect(repo.git('show', 'stash:a.js')).toBe('precious');
+  });
+
   test('an edit that git was told to overlook is recoverable', async () => {
     const repo = shop();
     const tree = await made(repo, 'login');
@@ -145,6 +154,22 @@ describe('submodules', () => {
     expect(tree.at('libs/used').git('remote', 'get-url', 'origin')).toBe(repo.sandbox.file('used'));
     await repo.ok(['rm', 'login']);
     expect(repo.git('submodule', 'status', 'libs/used')).toMatch(/^ /);
+  });
+
+  test('keep their ignored files recoverable; a file in an uninitialised one, or a local tag, blocks rm', async () => {
+    const repo = withSubmodules();
+    const tree = (await made(repo, 'login')).write({
+      'libs/used/.env.notes': 'mine',
+      'libs/unused/work.txt': '',
+    });
+    await expectRefusal(repo, 'login', /libs\/unused\/work\.txt/);
+    rmSync(tree.file('libs/unused/work.txt'));
+    const submodule = tree.at('libs/used').commit();
+    submodule.git('tag', 'v2');
+    submodule.git('checkout', '--quiet', 'HEAD~1');
+    await expectRefusal(repo, 'login', /submodule libs\/used has commits/);
+    submodule.git('tag', '-d', 'v2');
+    expect((await repo.json(['rm', 'login'])).recoverable.paths).toEqual(['libs/used/.env.notes']);
   });
 
   test('block rm with their unsaved work and their unpushed commits', async () => {

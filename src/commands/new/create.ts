@@ -1,9 +1,15 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CONFIG_INPUTS, loadConfig, type ProjectReader, readerOf } from '../../config/load-config.ts';
 import type { Config } from '../../config/types.ts';
 import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
-import { ancestorsOf, lstatIfPresent, removeEmptyDirectories, withinLimit } from '../../system/files.ts';
+import {
+  ancestorsOf,
+  listIfPresent,
+  lstatIfPresent,
+  removeEmptyDirectories,
+  withinLimit,
+} from '../../system/files.ts';
 import { addEmptyWorktree, checkOutFiles, unregisterWorktree } from '../../system/git/checkout.ts';
 import { withRepositoryLock } from '../../system/git/config.ts';
 import { deleteBranch, readCommitted } from '../../system/git/refs.ts';
@@ -22,14 +28,19 @@ export async function configAt(commit: string, source: string, trusted: boolean)
   return loadConfig(reader, source);
 }
 
+/** Tells a checkout of ours that was cut short from the user's own `--no-checkout`, whose files must stay. */
+const BEGUN = 'checkout-begun';
+
 /** Git writes the index last, so a worktree without one was never checked out. */
 export function isHalfMade(path: string): boolean {
   const gitDir = linkedGitDir(path);
-  return (
-    gitDir !== undefined &&
-    !lstatIfPresent(join(gitDir, 'index')) &&
-    lstatIfPresent(join(gitDir, 'wt-env', 'id')) === undefined
-  );
+  if (
+    gitDir === undefined ||
+    lstatIfPresent(join(gitDir, 'index')) ||
+    lstatIfPresent(join(gitDir, 'wt-env', 'id'))
+  )
+    return false;
+  return lstatIfPresent(join(gitDir, BEGUN)) !== undefined || listIfPresent(path).length === 1;
 }
 
 export async function finishCheckout(
@@ -38,6 +49,7 @@ export async function finishCheckout(
   { sparse }: Config,
   signal: AbortSignal | undefined,
 ): Promise<void> {
+  writeFileSync(join(linkedGitDir(path) ?? path, BEGUN), '');
   // Narrowing first means that nothing is checked out only to be removed.
   if (sparse.length > 0) await writeSparse(path, commonDir, coneFor(sparse));
   await checkOutFiles(path, signal);

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { WtEnvError } from '../../shared/errors.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { lstatIfPresent } from '../../system/files.ts';
-import type { WorkingState } from '../../system/git/checkout.ts';
 import { isHeldElsewhere } from '../../system/git/refs.ts';
-import type { GitWorktree } from '../../system/git/worktrees.ts';
+import { operationInProgress, type WorkingState } from '../../system/git/working-state.ts';
+import { type GitWorktree, linkedGitDir } from '../../system/git/worktrees.ts';
 import { isAlive } from '../../system/process-table.ts';
 
 const some = (paths: string[]): string =>
@@ -37,6 +37,8 @@ export async function refuseLoss(
   const { path, head, branch, locked } = target;
   const reasons: string[] = [];
   if (locked !== undefined) reasons.push(lockReason(locked));
+  const operation = operationInProgress(linkedGitDir(path) ?? path);
+  if (operation) reasons.push(`a ${operation} is in progress`);
   if (state.unsaved.length > 0) reasons.push(`it has uncommitted work in ${some(state.unsaved)}`);
   const garbled = state.ignored.filter(
     (file) => file.includes('\uFFFD') && !lstatIfPresent(join(path, file)),

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { readText, writeAtomic } from '../../system/files.ts';
 import { isContained, resolveCommit } from '../../system/git/history.ts';
+import { findDefaultBranch } from '../../system/git/refs.ts';
 import { withLock } from '../../system/lock.ts';
 import { statePath, withPrivateParent } from '../../system/state.ts';
 import type { Checkout } from './checkout.ts';
@@ -36,7 +37,7 @@ export async function isTrustedCommit(
   if (head === mainHead) return true;
   const consented = repositoryId === undefined ? [] : readConsent(repositoryId);
   // A clone's own `origin/HEAD` is whatever it was cloned from, so the source's is the one that counts.
-  const defaultBranch = await resolveCommit(source.root, 'refs/remotes/origin/HEAD');
+  const defaultBranch = (await findDefaultBranch(source.root))?.commit;
   return isContained(directory, head, [mainHead ?? [], defaultBranch ?? [], consented].flat());
 }
 

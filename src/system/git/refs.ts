@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../files.ts';
 import { removeConfigSection } from './config.ts';
-import { askGit, git, tryGit } from './run.ts';
+import { askGit, git, NO_HOOKS, tryGit } from './run.ts';
 
 export interface Ref {
   name: string;
@@ -44,14 +44,39 @@ export async function listRemotes(directory: string): Promise<Map<string, string
 
 /** When anything was last fetched or cloned, in milliseconds since the epoch. */
 export function lastFetchTime(commonDir: string): number {
-  const timeOf = (file: string): number | undefined =>
-    statSync(join(commonDir, file), { throwIfNoEntry: false })?.mtimeMs;
-  return timeOf('FETCH_HEAD') ?? timeOf('refs/remotes/origin/HEAD') ?? 0;
+  const statOf = (file: string) => statSync(join(commonDir, file), { throwIfNoEntry: false });
+  const record = statOf('FETCH_HEAD') ?? statOf('refs/remotes/origin/HEAD');
+  // A fetch that fails leaves FETCH_HEAD new and empty.
+  return record?.size ? record.mtimeMs : 0;
 }
+
+export interface DefaultBranch {
+  remote: string;
+  branch: string;
+  commit: string;
+}
+
+const DEFAULT_NAMES = ['HEAD', 'main', 'master'];
+export const DEFAULT_BRANCH_PATTERNS = DEFAULT_NAMES.map((name) => `refs/remotes/*/${name}`);
+
+/** The default branch of `origin`, or of the only remote. Another remote may be a stranger's fork. */
+export function defaultBranchAmong(refs: Ref[]): DefaultBranch | undefined {
+  const remotes = new Set(refs.flatMap(({ name }) => name.match(/^refs\/remotes\/([^/]+)\//)?.[1] ?? []));
+  const remote = remotes.size === 1 ? [...remotes].join() : 'origin';
+  const prefix = `refs/remotes/${remote}/`;
+  const [ref] = DEFAULT_NAMES.flatMap(
+    (name) => refs.find((candidate) => candidate.name === prefix + name) ?? [],
+  );
+  return ref && { remote, branch: (ref.target || ref.name).slice(prefix.length), commit: ref.commit };
+}
+
+export const findDefaultBranch = async (directory: string): Promise<DefaultBranch | undefined> =>
+  defaultBranchAmong(await findRefs(directory, DEFAULT_BRANCH_PATTERNS));
 
 /** Gives git's complaint, or nothing on success. It runs with no terminal, so neither git nor ssh can prompt. */
 export async function fetchQuietly(
   directory: string,
+  commonDir: string,
   args: string[],
   signal: AbortSignal | undefined,
 ): Promise<string | undefined> {
@@ -62,7 +87,17 @@ export async function fetchQuietly(
     SSH_ASKPASS_REQUIRE: 'never',
     GCM_INTERACTIVE: 'never',
   };
-  const fetch = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', ...args];
+  // Each worktree has a FETCH_HEAD of its own; the common one tells `lastFetchTime`.
+  const fetch = [
+    `--git-dir=${commonDir}`,
+    ...NO_HOOKS,
+    'fetch',
+    '--quiet',
+    '--no-tags',
+    '--no-recurse-submodules',
+    '--no-auto-gc',
+    ...args,
+  ];
   try {
     const { status, stderr } = await tryGit(directory, fetch, { env, signal, ownSession: true });
     return status === 0 ? undefined : stderr.trim();

@@ -36,3 +36,6 @@ export function literalPattern(path: string): string {
   // A pattern file has no way to write a line break.
   return `/${path.replace(/[\\*?[]| $/g, '\\$&').replace(/[\r\n]/g, '?')}`;
 }
+
+/** With a relative `core.hooksPath`, git would take hooks from the files that it is checking out. */
+export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];

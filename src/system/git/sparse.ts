@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ancestorsOf, readText } from '../files.ts';
 import { withRepositoryLock } from './config.ts';
-import { askGit, git, literalPattern } from './run.ts';
+import { askGit, git, literalPattern, NO_HOOKS } from './run.ts';
 
 export interface SparseState {
   patterns: string;
@@ -35,12 +35,12 @@ export async function readSparse(root: string, gitDir: string): Promise<SparseSt
 
 export async function writeSparse(root: string, commonDir: string, state: SparseState | null): Promise<void> {
   if (state === null) {
-    await git(root, ['sparse-checkout', 'disable']);
+    await git(root, [...NO_HOOKS, 'sparse-checkout', 'disable']);
     return;
   }
   // In cone mode git deletes the ignored files of directories that leave; so narrow first, then switch.
   const narrow = (): Promise<string> =>
-    git(root, ['sparse-checkout', 'set', '--no-cone', '--stdin'], { input: state.patterns });
+    git(root, [...NO_HOOKS, 'sparse-checkout', 'set', '--no-cone', '--stdin'], { input: state.patterns });
   const hasWorktreeConfig =
     (await askGit(root, ['config', '--bool', 'extensions.worktreeConfig'])) === 'true';
   await (hasWorktreeConfig ? narrow() : withRepositoryLock(commonDir, narrow));

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { isInside, linkedAncestor, lstatIfPresent } from '../files.ts';
 import { withRepositoryLock } from './config.ts';
-import { askGit, git, splitNul, tryGit } from './run.ts';
+import { askGit, git, NO_HOOKS, splitNul, tryGit } from './run.ts';
 
 export interface Submodule {
   name: string;
   path: string;
 }
 
-async function listSubmodules(root: string): Promise<Submodule[]> {
+export async function listSubmodules(root: string): Promise<Submodule[]> {
   if (!lstatIfPresent(join(root, '.gitmodules'))) return [];
   const listing = await askGit(root, [
     'config',
@@ -47,7 +47,7 @@ export async function initialiseSubmodule(
   commonDir: string,
 ): Promise<void> {
   const [own, original] = [join(root, path), join(source, path)];
-  const update = ['--literal-pathspecs', 'submodule', 'update', '--checkout', '--', path];
+  const update = [...NO_HOOKS, '--literal-pathspecs', 'submodule', 'update', '--checkout', '--', path];
   await withRepositoryLock(commonDir, () =>
     git(root, ['--literal-pathspecs', 'submodule', 'init', '--', path]),
   );
@@ -72,7 +72,7 @@ export async function submodulesWithOwnCommits(root: string, source: string): Pr
     isInitialised(root, submodule.path),
   )) {
     const [own, original] = [join(root, path), join(source, path)];
-    const unpushed = (await git(own, ['rev-list', '--all', '--not', '--remotes', '--tags']))
+    const unpushed = (await git(own, ['rev-list', '--all', '--not', '--remotes']))
       .split('\n')
       .filter(Boolean);
     const input = unpushed.map((commit) => `${commit}\n`).join('');

@@ -16,11 +16,12 @@ import { isCacheTainted } from './tainted-cache.ts';
 
 type Run = (command: string[], env: Environment) => Promise<void>;
 
-/** What the project's own scripts do to the packages stays outside the seal, where the record shows it. */
+/** What the project's own scripts do to the packages stays outside the seal. The manager wrote last before them. */
 function cutoffAfterRun(root: string, install: Install, earlier: number): number {
-  const { record } = MANAGERS[install.manager];
-  const written = record && lstatIfPresent(join(root, mainDirectory(install), record))?.mtimeMs;
-  return install.scripted.length > 0 && written ? Math.max(earlier, written) : Date.now();
+  if (install.scripted.length === 0) return Date.now();
+  const { record, lastWritten = record } = MANAGERS[install.manager];
+  const written = lastWritten && lstatIfPresent(join(root, mainDirectory(install), lastWritten))?.mtimeMs;
+  return Math.max(earlier, written || 0);
 }
 
 /** Runs what the ledger says is left, and seals the tree if all of it is known to be the manager's work. */

@@ -19,6 +19,8 @@ export interface Manager {
   mend?: string[];
   /** In `node_modules`: written after the dependencies' scripts and before the project's. */
   record?: string;
+  /** For a manager with no record: what it writes in `node_modules` last before the project's scripts run. */
+  lastWritten?: string;
   /** In `node_modules`: created as the first install ends, and not again while packages are kept. */
   firstInstall?: string;
   /** Moves the cache, for a manager that links to it by default and never checks it again. */
@@ -48,6 +50,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     config: ['bunfig.toml', '.bunfig.toml', '.npmrc'],
     install: ['bun', 'install', '--frozen-lockfile', `--backend=${IS_MAC ? 'clonefile' : 'copyfile'}`],
     cacheVariable: 'BUN_INSTALL_CACHE_DIR',
+    lastWritten: '.bin',
   },
   pnpm: {
     ...NODE,
@@ -80,6 +83,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     ],
     install: ['yarn', 'install', '--immutable'],
     env: { YARN_NM_MODE: 'classic' },
+    lastWritten: '.yarn-state.yml',
   },
   'yarn-classic': {
     ...NODE,

@@ -1,0 +1,75 @@
+import { dirname, join } from 'node:path';
+import { listIfPresent, lstatIfPresent, readText } from '../files.ts';
+import { askGit, git, splitNul } from './run.ts';
+import { isInitialised, listSubmodules } from './submodules.ts';
+
+export interface WorkingState {
+  /** Modified, staged or untracked. */
+  unsaved: string[];
+  /** What git does not look at. A wholly ignored directory is one entry, `name/`. */
+  ignored: string[];
+}
+
+/** Tracked files whose edits `git status` hides, because of `--assume-unchanged` or `--skip-worktree`. */
+async function listUnwatched(root: string): Promise<string[]> {
+  const entries = splitNul(await git(root, ['ls-files', '-z', '-v']));
+  const paths = entries.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
+  // A sparse checkout marks every file that it leaves out.
+  const present = new Set(
+    [...new Set(paths.map(dirname))].filter((directory) => lstatIfPresent(join(root, directory))),
+  );
+  return paths.filter((path) => present.has(dirname(path)));
+}
+
+async function readOwnState(root: string): Promise<WorkingState> {
+  const flags = [
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=normal',
+    '--ignored=matching',
+    '--ignore-submodules=none',
+  ];
+  const [status, unwatched] = await Promise.all([git(root, ['status', ...flags]), listUnwatched(root)]);
+  const entries = splitNul(status);
+  const pathsOf = (ignored: boolean): string[] =>
+    entries.filter((entry) => entry.startsWith('!!') === ignored).map((entry) => entry.slice(3));
+  return { unsaved: pathsOf(false), ignored: [...pathsOf(true), ...unwatched] };
+}
+
+/** `git status` does not look for ignored files in a submodule, nor at all in one that is not initialised. */
+export async function readWorkingState(root: string): Promise<WorkingState> {
+  const [state, submodules] = await Promise.all([readOwnState(root), listSubmodules(root)]);
+  for (const { path } of submodules) {
+    const within = (files: string[]): string[] => files.map((file) => `${path}/${file}`);
+    if (isInitialised(root, path))
+      state.ignored.push(...within((await readWorkingState(join(root, path))).ignored));
+    else state.unsaved.push(...within(listIfPresent(join(root, path))));
+  }
+  return state;
+}
+
+const OPERATIONS = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  sequencer: 'cherry-pick or revert',
+};
+const AUTOSTASHES = ['rebase-merge/autostash', 'rebase-apply/autostash', 'MERGE_AUTOSTASH'];
+
+export const operationInProgress = (gitDir: string): string | undefined =>
+  Object.entries(OPERATIONS).find(([file]) => lstatIfPresent(join(gitDir, file)))?.[1];
+
+/** Work that `--autostash` set aside is known only to the admin directory. This puts it in `git stash list`. */
+export async function keepAutostash(commonDir: string, gitDir: string): Promise<void> {
+  for (const commit of AUTOSTASHES.flatMap((file) => readText(join(gitDir, file))?.trim() ?? [])) {
+    await askGit(commonDir, [
+      'update-ref',
+      '--create-reflog',
+      '-m',
+      'autostash of a removed worktree',
+      'refs/stash',
+      commit,
+    ]);
+  }
+}
