@@ -5,7 +5,7 @@ import { UsageError, WtEnvError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import { IncompleteError, type NewReport, type UpReport } from '../shared/reports.ts';
 import { digest } from '../system/files.ts';
-import { runPostCheckout } from '../system/git/checkout.ts';
+import { abandonCheckout, runPostCheckout } from '../system/git/checkout.ts';
 import { isValidBranchName } from '../system/git/refs.ts';
 import { randomId, readRepositoryId } from '../system/identity.ts';
 import { withLock } from '../system/lock.ts';
@@ -81,7 +81,7 @@ async function findOrCreate(
     (await isTrustedCommit(source.root, commit, source, readRepositoryId(source.repositoryDir)));
   const config = await configAt(commit, source.root, trusted);
   const checkingOut = existing
-    ? finishCheckout(path, commonDir, config, signal)
+    ? abandonCheckout(path).then(() => finishCheckout(path, commonDir, config, signal))
     : createWorktree(source.root, commonDir, path, point, config, signal);
   const [surroundings] = await Promise.all([listSurroundings(source).catch(() => undefined), checkingOut]);
   const complaint = trusted ? await runPostCheckout(path, commit) : undefined;

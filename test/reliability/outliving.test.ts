@@ -95,6 +95,25 @@ test('a background copy that is killed halfway gives no worktree its half tree, 
   expect(left.stdout).toBe('');
 });
 
+test.each([
+  ['alone', (pid) => pid],
+  ['with its git', (pid) => -pid],
+])('a new that is killed %s during a slow checkout is finished by the next', async (_title, target) => {
+  const repo = configured({}).commit({ '.gitattributes': 'big filter=slow\n', big: 'content' });
+  repo.git('config', 'filter.slow.smudge', `if mkdir "$HOME/first" 2>/dev/null; then ${GATE}; fi; cat`);
+  const { child, ended } = start(repo, ['new', 'login'], { detached: true });
+  const filter = await arrival(repo.sandbox);
+  process.kill(target(child.pid), 'SIGKILL');
+  await ended;
+  await repo.ok(['new', 'login']);
+  const tree = repo.at('../shop.worktrees/login');
+  expect([tree.read('big'), tree.git('status', '--porcelain'), await isRunning(filter)]).toEqual([
+    'content',
+    '',
+    false,
+  ]);
+});
+
 describe('Ctrl-C', () => {
   test.each([
     ['from the terminal, to the whole group', (pid) => process.kill(-pid, 'SIGINT'), 130],

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { PROJECT } from './sandbox.ts';
@@ -22,11 +22,14 @@ export function asOrdinaryUser(sandbox) {
     .map((path) => relative(PROJECT, path));
   for (const path of ['dist', 'package.json', ...dependencies])
     cpSync(join(PROJECT, path), join(copy, path), { recursive: true });
-  cpSync(process.execPath, join(copy, 'node'));
+  // A Node that is linked against its own libraries, as conda's is, runs only from its place.
+  const isReachable = spawnSync(process.execPath, ['-v'], { uid: NOBODY, gid: NOBODY }).status === 0;
+  const node = isReachable ? process.execPath : join(copy, 'node');
+  if (!isReachable) cpSync(process.execPath, node);
   sandbox.git('config', '--global', 'safe.directory', '*');
   return {
     takeOver: () => execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, sandbox.path]),
     wt: (checkout, args) =>
-      checkout.exec(join(copy, 'node'), [join(copy, 'dist/cli.js'), ...args], { uid: NOBODY, gid: NOBODY }),
+      checkout.exec(node, [join(copy, 'dist/cli.js'), ...args], { uid: NOBODY, gid: NOBODY }),
   };
 }

@@ -1,4 +1,8 @@
+import { rmSync } from 'node:fs';
+import { digest } from '../files.ts';
+import { stopOwned, withOwner } from '../owned-processes.ts';
 import { git, NO_HOOKS, tryGit } from './run.ts';
+import { linkedGitDir } from './worktrees.ts';
 
 /** Set for git hooks that wt-env runs itself, so that its own hook knows there is nothing to do. */
 export const IN_NEW_VARIABLE = 'WT_ENV_CREATING';
@@ -23,14 +27,17 @@ export async function addEmptyWorktree(
   await git(directory, ['worktree', 'add', '--quiet', '--no-checkout', ...naming]);
 }
 
+const checkoutOwner = (root: string): string => `checkout-${digest(root)}`;
+
 export async function checkOutFiles(root: string, signal: AbortSignal | undefined): Promise<void> {
-  await git(
-    root,
-    [...NO_HOOKS, '-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', '--no-recurse-submodules'],
-    {
-      signal,
-    },
-  );
+  const reset = ['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', '--no-recurse-submodules'];
+  await git(root, [...NO_HOOKS, ...reset], { signal, env: withOwner({}, checkoutOwner(root)) });
+}
+
+/** Ends the checkout of a `new` that was killed: its git may still run, or may have left its lock. */
+export async function abandonCheckout(root: string): Promise<void> {
+  await stopOwned(checkoutOwner(root));
+  rmSync(`${linkedGitDir(root)}/index.lock`, { force: true });
 }
 
 /** What `git worktree add` would have run. Gives the hook's complaint when it fails. */
