@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readClaudeSettings } from '../config/claude-settings.ts';
 import { readerOf } from '../config/load-config.ts';
 import { generatedName, parsePullRequest } from '../plan/worktree-request.ts';
@@ -81,9 +82,13 @@ async function findOrCreate(
     (await isTrustedCommit(source.root, commit, source, readRepositoryId(source.repositoryDir)));
   const config = await configAt(commit, source.root, trusted);
   const checkingOut = existing
-    ? abandonCheckout(path).then(() => finishCheckout(path, commonDir, config, signal))
+    ? abandonCheckout(path).then(() => finishCheckout(source.root, path, commonDir, config, signal))
     : createWorktree(source.root, commonDir, path, point, config, signal);
-  const [surroundings] = await Promise.all([listSurroundings(source).catch(() => undefined), checkingOut]);
+  // A turn of the event loop lets git start first. If the listing fails, `up` asks again and reports why.
+  const listing = nextTurn()
+    .then(() => listSurroundings(source))
+    .catch(() => undefined);
+  const [surroundings] = await Promise.all([listing, checkingOut]);
   const complaint = trusted ? await runPostCheckout(path, commit) : undefined;
   if (complaint !== undefined)
     warnings.push({ kind: 'hook-failed', subject: 'post-checkout', detail: complaint });

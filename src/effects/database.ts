@@ -40,7 +40,10 @@ function onServer<T>(
   const { id: owner, signal } = context;
   const advance = (done: number, total: number): void => context.advance(done, total);
   const omitted = (what: string): void => context.notify({ kind: 'not-copied', subject: name, detail: what });
-  return withSession({ source, name, owner, worktree: context, signal, advance, omitted }, work);
+  return withSession(
+    { source, name, owner, worktree: context, signal, handOver: context.handOver, advance, omitted },
+    work,
+  );
 }
 
 function notOurs({ source, name }: DatabaseEffect, session: Session): WtEnvError {

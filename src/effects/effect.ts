@@ -31,6 +31,8 @@ export interface EffectContext {
   /** The environment for the project's own commands in a root-relative directory. */
   environment(directory: string): Environment;
   notify(notice: Notice): void;
+  /** Says that the rest of the work is another program's, so ours can turn to other effects. */
+  handOver(): void;
   advance(done: number, total: number): void;
   output(line: string): void;
 }

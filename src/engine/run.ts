@@ -1,3 +1,5 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { EffectContext } from '../effects/effect.ts';
 import { kindOf, type ResultOf } from '../effects/kinds.ts';
 import type { Effect } from '../effects/types.ts';
@@ -26,6 +28,8 @@ export interface RunOptions {
 /** How a list of effects stands after `apply`. */
 export type Standing = 'in-place' | 'left-out' | 'failed';
 
+const HEAD_START_MS = 50;
+
 const substanceOf = ({ step: _step, label: _label, ...substance }: Effect): object => substance;
 
 /** One command's walk over a journal. Calls of `apply` may overlap; that is how steps run together. */
@@ -38,6 +42,7 @@ export class Run {
   private readonly changes = new Map<string, Change>();
   private readonly planned = new Set<string>();
   private readonly tracker: StepTracker;
+  private readonly handOvers = new EventEmitter();
   private readonly cleared = new Map<Step, Promise<void>>();
   private readonly contexts = new Map<Step, EffectContext>();
 
@@ -72,6 +77,7 @@ export class Run {
     const context = this.contexts.get(step) ?? {
       ...{ id, repositoryId, root, source, adminDir, commonDir, present, removing, signal, environment },
       notify: (notice: Notice) => void this.warnings.push(notice),
+      handOver: () => void this.handOvers.emit(step),
       advance: (done: number, total: number) => onProgress?.({ kind: 'advanced', step, done, total }),
       output: (line: string) => onProgress?.({ kind: 'output', step, line }),
     };
@@ -143,6 +149,14 @@ export class Run {
     const work = this.applyAll(effects, allowed);
     this.started.push(work);
     return work;
+  }
+
+  /**
+   * Waits, briefly, until `work` has ended or one of the step's effects has handed over. Reaching a server takes
+   * many turns of the event loop, each of which other effects would hold up.
+   */
+  async giveHeadStart(step: Step, work: Promise<unknown>): Promise<void> {
+    await Promise.race([work, once(this.handOvers, step), sleep(HEAD_START_MS, undefined, { ref: false })]);
   }
 
   /** Waits for everything that was started, so that nothing writes after the lock is gone. */

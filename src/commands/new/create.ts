@@ -3,10 +3,12 @@ import { dirname, join } from 'node:path';
 import { CONFIG_INPUTS, loadConfig, type ProjectReader, readerOf } from '../../config/load-config.ts';
 import type { Config } from '../../config/types.ts';
 import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
+import { preloadDriver } from '../../system/databases/session.ts';
 import {
   ancestorsOf,
   listIfPresent,
   lstatIfPresent,
+  readBytes,
   removeEmptyDirectories,
   withinLimit,
 } from '../../system/files.ts';
@@ -44,6 +46,7 @@ export function isHalfMade(path: string): boolean {
 }
 
 export async function finishCheckout(
+  source: string,
   path: string,
   commonDir: string,
   { sparse }: Config,
@@ -52,7 +55,10 @@ export async function finishCheckout(
   writeFileSync(join(linkedGitDir(path) ?? path, BEGUN), '');
   // Narrowing first means that nothing is checked out only to be removed.
   if (sparse.length > 0) await writeSparse(path, commonDir, coneFor(sparse));
-  await checkOutFiles(path, signal);
+  await Promise.all([
+    checkOutFiles(path, signal),
+    preloadDriver(readBytes(join(source, '.env'))?.toString() ?? ''),
+  ]);
 }
 
 /** Makes the worktree, or leaves no trace of it. */
@@ -72,7 +78,7 @@ export async function createWorktree(
       await addEmptyWorktree(source, path, point);
     });
     isRegistered = true;
-    await finishCheckout(path, commonDir, config, signal);
+    await finishCheckout(source, path, commonDir, config, signal);
   } catch (error) {
     await withRepositoryLock(commonDir, async () => {
       if (isRegistered) {

@@ -49,8 +49,10 @@ export async function provision(
   const links = chooseLinks(run, config.symlink);
   const installs = planInstalls(firstSurvey.installs, { ...config, symlink: links.map(({ path }) => path) });
   const arrivals = dependencyArrivals(run, installs.finish);
+  const settling = settle(run, firstSurvey, lookAgain, links, arrivals);
+  await run.giveHeadStart('databases', settling);
   const prepared = run.apply(installs.prepare);
-  const settled = await settle(run, firstSurvey, lookAgain, links, arrivals);
+  const settled = await settling;
   const { survey, round, stack } = settled;
   const { facts, compose } = survey;
   recordValues(run, facts, round);

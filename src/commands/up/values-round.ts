@@ -130,6 +130,10 @@ export async function settleValues(
     mayClone,
   );
 
+  // A new clone is the longest wait, so the rest of the round runs while the server copies.
+  if (named.some(({ key }) => !run.journal.entries.get(key)?.done))
+    await run.giveHeadStart('databases', cloning);
+
   const claimed = await claim(run, wanted, mayClone);
   // A stack's database keeps its name, so until its port has moved it would be the main checkout's.
   const needs = claimed.hasPorts ? wanted : planNeeds(facts, []);

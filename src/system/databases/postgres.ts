@@ -122,6 +122,7 @@ class PostgresSession implements Session {
       where datname = $1 and usesysid is not null and pid <> pg_backend_pid()`;
     const { name } = this.copy.source;
     if (!source.mayBeTemplate || (await this.finds(users, name))) return false;
+    this.copy.handOver?.();
     return this.succeeds(`${this.creation(source, name)} ${templateStrategy(source)}`, IN_USE);
   }
 

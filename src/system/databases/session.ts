@@ -17,3 +17,8 @@ export async function withSession<T>(copy: CopyRequest, work: (session: Session)
   const engine = await ENGINES[copy.source.engine]();
   return visitServer({ ...copy, engine, connect: (signal) => engine.open({ ...copy, signal }) }, work);
 }
+
+/** Loads PostgreSQL's driver while there is only git to wait for, if this env text suggests that it will be needed. */
+export async function preloadDriver(envText: string): Promise<void> {
+  if (/postgres/i.test(envText)) await (await import('./postgres/connection.ts')).loadClient();
+}
