@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { copyFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { redisSlot } from '../../src/effects/redis-slot.ts';
@@ -31,10 +30,10 @@ test('a server that accepts and never answers is given up, by every engine', asy
 
 test('a port that a tunnel has taken since is contacted by no operation', async () => {
   const sandbox = effectSandbox();
-  copyFileSync(process.execPath, sandbox.file('bin/kubectl'));
-  const listen = `const server = net.createServer(() => console.error('contacted'))
+  const listen = `process.title = 'kubectl';
+    const server = net.createServer(() => console.error('contacted'))
     .listen(0, '127.0.0.1', () => console.log(String(server.address().port)))`;
-  const tunnel = sandbox.start(sandbox.file('bin/kubectl'), ['-e', listen]);
+  const tunnel = sandbox.start(process.execPath, ['-e', listen]);
   const port = Number(await once(tunnel.child.stdout, 'data'));
   const context = worktreeContext(sandbox);
   for (const engine of ENGINES) {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { copyFileSync, existsSync, symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CLI, PROJECT, Sandbox, tempRepo } from '../support/sandbox.ts';
@@ -214,17 +214,14 @@ describeServer({ title: 'data hazards', lacks: lacksPostgres, start: startPostgr
 
 test('a remote or production URL, and a tunnel on localhost, are never contacted', async () => {
   const sandbox = new Sandbox();
-  async function listener(program) {
-    const listen = `const server = net.createServer((socket) => { console.error('contacted'); socket.destroy() })
+  async function listener(name) {
+    const listen = `process.title = '${name}';
+      const server = net.createServer((socket) => { console.error('contacted'); socket.destroy() })
       .listen(0, '127.0.0.1', () => console.log(String(server.address().port)))`;
-    const { child, output } = sandbox.start(program, ['-e', listen]);
+    const { child, output } = sandbox.start(process.execPath, ['-e', listen]);
     return { port: Number(await once(child.stdout, 'data')), output };
   }
-  copyFileSync(process.execPath, sandbox.file('bin/kubectl'));
-  const [tunnel, production] = [
-    await listener(sandbox.file('bin/kubectl')),
-    await listener(process.execPath),
-  ];
+  const [tunnel, production] = [await listener('kubectl'), await listener('server')];
   const values = {
     DATABASE_URL: 'postgres://app@db.example.invalid:15432/shop',
     PROD_DATABASE_URL: `postgres://app@127.0.0.1:${production.port}/shop`,
