@@ -48,7 +48,7 @@ describe.skipIf(lacksEngine())('stacks', () => {
     for (const [index, checkout] of [repo, ...trees].entries()) {
       await sh(
         checkout,
-        `docker compose --profile tools up -d && docker compose exec web sh -c 'printf ${names[index]} >/data/index.html'`,
+        `docker compose --profile tools up -d --pull never && docker compose exec web sh -c 'printf ${names[index]} >/data/index.html'`,
       );
       expect(await sh(checkout, 'docker compose exec client wget -qO- shop-web')).toBe(names[index]);
     }
