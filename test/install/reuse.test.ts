@@ -157,7 +157,9 @@ for (const manager of NODE_MANAGERS) {
     });
 
     test("what the project's script does to a package is done once in each worktree", async () => {
-      const post = "require('fs').appendFileSync(require.resolve('tool'), '// patched\\n');";
+      // The main checkout's edit goes through a hard link into pnpm's store. pnpm overlooks one made within 100 ms.
+      const post =
+        "setTimeout(() => require('fs').appendFileSync(require.resolve('tool'), '// patched\\n'), 200);";
       const { sandbox, repo } = await installedWorkspace(manager, {
         root: { scripts: { postinstall: 'node post' } },
         files: { 'post.js': post },

@@ -10,10 +10,11 @@ import { Sandbox } from './sandbox.ts';
 
 const script = (code) => `#!/usr/bin/env node\n${code}\n`;
 
-const tool = (version) => ({
-  manifest: { name: 'tool', version, bin: { tool: 'cli.js' }, dependencies: { leaf: '1.0.0' } },
+// Versions differ in size: Yarn 1 takes files of one size, unpacked in one millisecond, for the same file.
+const tool = (version, description) => ({
+  manifest: { name: 'tool', version, description, bin: { tool: 'cli.js' }, dependencies: { leaf: '1.0.0' } },
   files: {
-    'index.js': `module.exports = 'tool ${version}';\n`,
+    'index.js': `// ${description}\nmodule.exports = 'tool ${version}';\n`,
     'cli.js': script("console.log([__filename, require.resolve('leaf'), process.env.NODE_PATH].join(':'));"),
     'lib/extra.js': '\n',
   },
@@ -25,8 +26,8 @@ const withPostinstall = (name, code, index) => ({
 });
 
 const PACKAGES = [
-  tool('1.0.0'),
-  tool('2.0.0'),
+  tool('1.0.0', 'first'),
+  tool('2.0.0', 'second'),
   { manifest: { name: 'leaf', version: '1.0.0' }, files: { 'index.js': "module.exports = 'leaf';\n" } },
   withPostinstall('built', `fs.writeFileSync('out.json', '"built"');`, "require('./out.json')"),
   withPostinstall(
