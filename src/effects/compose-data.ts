@@ -132,11 +132,20 @@ export async function fillService(
 
 export const composeData: EffectKind<ComposeDataEffect, Outcome> = {
   livesIn: 'worktree',
-  apply: (effect, context, earlier) => earlier?.result ?? fillService(effect, context, { afresh: false }),
+  revertsInSteps: true,
+  async apply(effect, context, earlier) {
+    if (earlier?.done && earlier.result) return earlier.result;
+    const outcome = await fillService(effect, context, { afresh: false });
+    return outcome === 'kept' ? (earlier?.result ?? outcome) : outcome;
+  },
   inspect: () => true,
   /** Volumes go with the project. A directory that we filled is ours to remove, once its container is gone. */
   async revert({ effect, result }, context) {
-    if (result === 'filled' && effect.stores.some(({ own }) => isAbsolute(own)))
-      await (await openJob(effect, context)).data.discard();
+    if (result !== 'filled' || !effect.stores.some(({ own }) => isAbsolute(own))) return;
+    const { data } = await openJob(effect, context);
+    // Half-deleted data must not pass for the user's own.
+    await data.beginFill();
+    await data.discard();
+    await data.endFill();
   },
 };

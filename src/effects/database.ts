@@ -98,6 +98,8 @@ export function resetDatabase(effect: DatabaseEffect, context: EffectContext): P
 
 export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
   livesIn: 'machine',
+  // A server goes on with a killed client's drop.
+  revertsInSteps: true,
 
   async apply(effect, context, earlier) {
     let touched = earlier !== undefined && earlier.result?.touched !== false;
@@ -130,7 +132,7 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
         const state = await session.state();
         if (state === 'foreign' || state === 'linked')
           context.notify({ kind: 'not-ours', subject: effect.name });
-        else if (state === 'whole' || state === 'partial') await session.drop();
+        else if (state === 'whole' || state === 'partial') await session.drop(state);
       });
     } catch (error) {
       // A server that we never reached holds nothing of ours, and need not run for us to leave.

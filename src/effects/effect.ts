@@ -54,4 +54,6 @@ export interface EffectKind<E extends BaseEffect, R> {
   revert(attempt: Attempt<E, R>, context: EffectContext): void | Promise<void>;
   /** `worktree` effects vanish with the directory, and are reverted only while it is present. */
   livesIn: 'worktree' | 'machine';
+  /** Set when `inspect` could take half a revert for the whole effect, which then counts as unfinished from the revert's start. */
+  revertsInSteps?: boolean;
 }

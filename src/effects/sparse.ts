@@ -15,6 +15,7 @@ async function isNarrowed({ directories }: SparseEffect, root: string, adminDir:
 
 export const sparse: EffectKind<SparseEffect, null> = {
   livesIn: 'worktree',
+  revertsInSteps: true,
   async apply(effect, { root, adminDir, commonDir = '' }) {
     if (!(await isNarrowed(effect, root, adminDir)))
       await writeSparse(root, commonDir, coneFor(effect.directories));

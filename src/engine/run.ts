@@ -236,8 +236,7 @@ export class Run {
     const undo = async (): Promise<boolean> => {
       this.options.signal?.throwIfAborted();
       this.journal.setNote('ready', false);
-      // Should we die here, `up` could not tell our widening of the cone from the user's, which it respects.
-      if (effect.kind === 'sparse') this.journal.write([{ begin: effect }]);
+      if (kind.revertsInSteps) this.journal.write([{ begin: effect, result: entry?.result }]);
       if (entry && isOurs && (kind.livesIn === 'machine' || this.options.present))
         await kind.revert(entry, this.contextFor(effect.step));
       this.journal.write([{ reverted: effect.key }]);

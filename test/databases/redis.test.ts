@@ -109,4 +109,13 @@ describe.skipIf(lacksRedis())('Redis', () => {
     await expect(copy.apply()).rejects.toThrow('lack the memory');
     expect(await server.send(0, 'DBSIZE')).toBe(500);
   });
+
+  test('a server that is full still lets a copy go', async () => {
+    const { server, copy } = await setUp();
+    await server.send(0, 'SET', 'cart', 'from main');
+    await copy.apply();
+    await server.send(0, 'CONFIG', 'SET', 'maxmemory', '1');
+    await copy.revert();
+    expect(await server.send(15, 'DBSIZE')).toBe(0);
+  });
 });

@@ -59,7 +59,9 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
 
   test('in the middle of down, up provisions it all again', async () => {
     const scene = await rehearse();
-    const moments = scene.inDown.filter((moment) => LONG || / note |request|ports|sparse/.test(moment));
+    const moments = scene.inDown.filter(
+      (moment) => LONG || / note |request|ports|sparse|database/.test(moment),
+    );
     await forEachRow([moments], scene, rehearse, async ({ tree, up, down }, moment) => {
       await up();
       await killAt(moment, tree, ['down']);

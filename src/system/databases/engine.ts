@@ -37,7 +37,8 @@ export interface Session {
   sourceExists(): Promise<boolean>;
   /** Makes the copy whole. One that is already whole stays until the new data is complete. */
   fill(content: Content, state: OwnState): Promise<void>;
-  drop(): Promise<void>;
+  /** Whatever a drop that is cut short leaves must not pass for whole. */
+  drop(state: OwnState): Promise<void>;
   /** The statement with which the user can declare a foreign database to be this worktree's. */
   adoption?(): string;
 }

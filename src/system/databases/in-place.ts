@@ -15,6 +15,13 @@ export interface InPlaceServer {
   /** Creates the private database, marked as partial. */
   begin(): Promise<void>;
   markWhole(): Promise<void>;
+  markPartial(): Promise<void>;
+}
+
+/** These servers drop a database table by table, and its mark may be the last to go. */
+export async function dropInPlace(server: InPlaceServer, copy: Copy, state: OwnState): Promise<void> {
+  if (state === 'whole') await server.markPartial();
+  if (state !== 'absent') await server.dropDatabase(copy.name);
 }
 
 /** Builds the copy under its own name. A whole one is dropped only once the new data lies complete beside it. */
@@ -30,7 +37,7 @@ export async function fillInPlace(
     await server.create(staging);
     await server.copyContents(copy.source.name, staging);
   }
-  if (state !== 'absent') await server.dropDatabase(copy.name);
+  await dropInPlace(server, copy, state);
   await server.begin();
   if (content === 'clone') await server.copyContents(isStaged ? staging : copy.source.name, copy.name);
   await server.markWhole();

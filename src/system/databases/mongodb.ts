@@ -15,7 +15,7 @@ import {
   whenOver,
 } from './engine.ts';
 import { AGAIN } from './failures.ts';
-import { fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
+import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { copyContents } from './mongodb/copy-contents.ts';
 import { hostAndPort, tlsOf } from './transport.ts';
 
@@ -79,8 +79,8 @@ class MongoSession implements Session, InPlaceServer {
     return fillInPlace(this, this.copy, content, state);
   }
 
-  drop(): Promise<void> {
-    return this.dropDatabase(this.copy.name);
+  drop(state: OwnState): Promise<void> {
+    return dropInPlace(this, this.copy, state);
   }
 
   adoption(): string {
@@ -104,6 +104,10 @@ class MongoSession implements Session, InPlaceServer {
 
   async markWhole(): Promise<void> {
     await this.client.db(this.copy.name).renameCollection(partialMarkOf(this.copy), markOf(this.copy));
+  }
+
+  async markPartial(): Promise<void> {
+    await this.client.db(this.copy.name).renameCollection(markOf(this.copy), partialMarkOf(this.copy));
   }
 
   private async collections(database: string): Promise<string[]> {

@@ -11,7 +11,7 @@ import {
   stateByMarks,
 } from './engine.ts';
 import { AGAIN } from './failures.ts';
-import { fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
+import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { type Connection, connect, errorNumber, identifier, type Row, userOf } from './mysql/connection.ts';
 import { copyContents, MARK_EVENT } from './mysql/copy-contents.ts';
 
@@ -58,7 +58,7 @@ class MysqlSession implements Session, InPlaceServer {
     if (!(await this.describe(this.staging))) return;
     const diedBeforeMarking =
       (await this.state()) === 'foreign' && (await this.server.rows(CONTENTS, name, name)).length === 0;
-    if (diedBeforeMarking) await this.drop();
+    if (diedBeforeMarking) await this.dropDatabase(name);
     await this.dropDatabase(this.staging);
   }
 
@@ -77,8 +77,8 @@ class MysqlSession implements Session, InPlaceServer {
     return fillInPlace(this, this.copy, content, state);
   }
 
-  drop(): Promise<void> {
-    return this.dropDatabase(this.copy.name);
+  drop(state: OwnState): Promise<void> {
+    return dropInPlace(this, this.copy, state);
   }
 
   /** MySQL has no comment on a database. A disabled event is seen by no ORM and dumped by no default. */
@@ -113,10 +113,16 @@ class MysqlSession implements Session, InPlaceServer {
     await this.server.rows(this.adoption(partialMarkOf(this.copy)));
   }
 
-  async markWhole(): Promise<void> {
-    await this.server.rows(
-      `alter event ${identifier(this.copy.name, MARK_EVENT)} comment '${markOf(this.copy)}'`,
-    );
+  markWhole(): Promise<void> {
+    return this.changeMark(markOf(this.copy));
+  }
+
+  markPartial(): Promise<void> {
+    return this.changeMark(partialMarkOf(this.copy));
+  }
+
+  private async changeMark(mark: string): Promise<void> {
+    await this.server.rows(`alter event ${identifier(this.copy.name, MARK_EVENT)} comment '${mark}'`);
   }
 
   private async describe(database: string): Promise<Row | undefined> {

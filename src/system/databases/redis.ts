@@ -87,6 +87,10 @@ class RedisSession implements Session {
   }
 
   async drop(): Promise<void> {
+    await this.marks.write(this.slot, partialMarkOf(this.copy)).catch((error) => {
+      // A full server takes no write, and the flush is what makes room.
+      if (!error.message.startsWith('OOM')) throw error;
+    });
     await this.send('FLUSHDB', 'ASYNC');
     await this.marks.clear(this.slot);
   }

@@ -61,12 +61,17 @@ childProcess.spawn = (program, args, options) => {
   return spawn(program, args, options).on('exit', () => reach(`after ${name}`));
 };
 
-// The request has left, so the server carries it out for a client that is dead.
+const REQUEST =
+  /(?:create|drop) database|comment on|FLUSHDB|(?<=FUNCTION\r\n\$\d\r\n)(?:LOAD|DELETE)|^(?:POST|PUT|DELETE)\b/;
 const { write } = net.Socket.prototype;
 net.Socket.prototype.write = function (data, ...rest) {
+  const request = this.fd === undefined && String(data).match(REQUEST);
+  if (!request) return write.call(this, data, ...rest);
+  const name = numbered(`request ${request[0]}`);
   const written = write.call(this, data, ...rest);
-  const request = String(data).match(/(?:create|drop) database|comment on|FLUSHDB|^(?:POST|PUT|DELETE)\b/);
-  if (request && this.fd === undefined) reach(`during ${numbered(`request ${request[0]}`)}`);
+  // The request has left, so the server carries it out for a client that is dead.
+  while (this.writableCorked) this.uncork();
+  reach(`during ${name}`);
   return written;
 };
 
