@@ -35,11 +35,11 @@ export async function readProperties(client: Client, name: string): Promise<Prop
   return (await client.query<Properties>(READ, [name])).rows[0];
 }
 
-const FILE_COPY_FROM_BYTES = 256e6;
+const FILE_COPY_FROM_BYTES = 32e6;
 
 /**
  * From version 15 on, a template goes through the write-ahead log by default. Copying its files instead costs two
- * checkpoints: a loss for a small database, and about half the time for a large one.
+ * checkpoints: a loss below about 25 MB, and a third of the time at 400 MB.
  */
 export const templateStrategy = ({ serverVersion, bytes }: Properties): string =>
   serverVersion >= 150_000 && Number(bytes) >= FILE_COPY_FROM_BYTES ? 'strategy file_copy' : '';
