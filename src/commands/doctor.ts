@@ -1,7 +1,8 @@
 import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport } from '../shared/reports.ts';
+import { reportOf } from '../shared/reports.ts';
 import type { DoctorReport, Finding } from '../shared/setup-reports.ts';
-import { attempt, fromNotice, fromProblem, reportOf } from './doctor/findings.ts';
+import { attempt, fromNotice, fromProblem } from './doctor/findings.ts';
 import { envFilesLeftOut, missingPrograms, missingSources, unmatchedPatterns } from './doctor/project.ts';
 import { examineWorktree } from './doctor/worktree.ts';
 import { gc } from './gc.ts';

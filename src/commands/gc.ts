@@ -5,7 +5,7 @@ import { restoreLostState } from '../engine/restore.ts';
 import { Locator } from '../engine/whereabouts.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import { type Absence, completed, type GcReport } from '../shared/reports.ts';
-import { sweepUnswept } from '../system/docker/remove-project.ts';
+import { sweepUnswept } from '../system/docker/unswept.ts';
 import { expireSpares } from '../system/packages/spares.ts';
 import { expiredRecoverable } from '../system/recoverable.ts';
 import { deleteInBackground, listTrash } from '../system/trash.ts';

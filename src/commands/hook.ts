@@ -11,7 +11,8 @@ import {
   type Host,
   hostNamed,
 } from '../shared/hosts.ts';
-import { isInside, readBytes, removeEmptyDirectories } from '../system/files.ts';
+import { isInside } from '../shared/paths.ts';
+import { readBytes, removeEmptyDirectories } from '../system/files.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
 import { removeLauncher, writeLauncher } from '../system/hosts/launcher.ts';

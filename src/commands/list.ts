@@ -5,8 +5,8 @@ import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport, WorktreeInfo } from '../shared/reports.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
 import { readRepositoryId } from '../system/identity.ts';
+import { listListeners } from '../system/listeners.ts';
 import { listSpares } from '../system/packages/spares.ts';
-import { listListeners } from '../system/process-table.ts';
 import { findCheckout, openCheckout } from './support/checkout.ts';
 import { describeWorktree, nameOf } from './support/describe.ts';
 import { readNote } from './support/notes.ts';
@@ -24,7 +24,9 @@ export interface ListOptions {
 async function countContainers(journal: Journal, report: ListReport): Promise<void> {
   const [effect] = journal.effectsOf('compose-project');
   // An engine that fails must not keep the worktrees from being listed; `status` reports it.
-  const found = effect ? await (await import('./status.ts')).listContainers(journal).catch(() => []) : [];
+  const found = effect
+    ? await (await import('./support/containers.ts')).listContainers(journal).catch(() => [])
+    : [];
   const running = found.filter(({ state }) => state === 'running').length;
   if (effect && found.length > 0) report.containers[effect.project] = { running, total: found.length };
 }

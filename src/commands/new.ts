@@ -1,11 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readClaudeSettings } from '../config/claude-settings.ts';
 import { readerOf } from '../config/load-config.ts';
-import { generatedName, parsePullRequest } from '../plan/worktree-request.ts';
+import { generatedName } from '../plan/names.ts';
+import { parsePullRequest } from '../plan/pull-request.ts';
+import { digest } from '../shared/digest.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import { IncompleteError, type NewReport, type UpReport } from '../shared/reports.ts';
-import { digest } from '../system/files.ts';
 import { abandonCheckout, runPostCheckout } from '../system/git/checkout.ts';
 import { isValidBranchName } from '../system/git/refs.ts';
 import { randomId, readRepositoryId } from '../system/identity.ts';

@@ -1,11 +1,13 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { readKeptEnvFiles } from '../effects/env-file.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
+import { ancestorsOf } from '../shared/paths.ts';
 import { completed, type DownReport, type RemoveReport } from '../shared/reports.ts';
-import { ancestorsOf, lstatIfPresent, realPath, removeEmptyDirectories } from '../system/files.ts';
+import { lstatIfPresent, realPath, removeEmptyDirectories } from '../system/files.ts';
 import { unregisterWorktree } from '../system/git/checkout.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
-import { deleteBranch, findDefaultBranch, isHeldElsewhere } from '../system/git/refs.ts';
+import { isHeldElsewhere } from '../system/git/history.ts';
+import { deleteBranch, findDefaultBranch } from '../system/git/refs.ts';
 import { keepAutostash, readWorkingState, type WorkingState } from '../system/git/working-state.ts';
 import { type GitWorktree, linkedGitDir, listWorktrees } from '../system/git/worktrees.ts';
 import { keepRecoverable } from '../system/recoverable.ts';

@@ -3,11 +3,12 @@ import type { Journal } from '../engine/journal.ts';
 import { Run } from '../engine/run.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { Check, StatusReport } from '../shared/reports.ts';
-import { labelled, PROJECT_LABEL, reachEngine, SERVICE_LABEL } from '../system/docker/engine.ts';
 import { cleanEnvironment } from '../system/exec.ts';
 import { currentBranch } from '../system/git/history.ts';
-import { listListeners, listProcesses } from '../system/process-table.ts';
+import { listListeners } from '../system/listeners.ts';
+import { listProcesses } from '../system/process-table.ts';
 import { type Checkout, openCheckout } from './support/checkout.ts';
+import { listContainers } from './support/containers.ts';
 import { describeWorktree, nameOf } from './support/describe.ts';
 import { readNote } from './support/notes.ts';
 import { openJournal } from './support/open-journal.ts';
@@ -27,21 +28,6 @@ function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promis
     }
   });
   return Promise.all(checks);
-}
-
-/** @internal */
-export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
-  const [effect] = journal.effectsOf('compose-project');
-  const [engine] =
-    (effect && new Run(journal, { present: true, environment: cleanEnvironment }).resultOf(effect)) ?? [];
-  const docker = engine && (await reachEngine(engine));
-  const containers =
-    (await docker?.listContainers({ all: true, ...labelled(`${PROJECT_LABEL}=${effect?.project}`) })) ?? [];
-  return containers.map(({ Labels, State, Status }) => ({
-    service: Labels[SERVICE_LABEL] ?? '',
-    state: State,
-    status: Status,
-  }));
 }
 
 const branchOf = ({ vcs, root }: Checkout): Promise<string | undefined> | undefined =>

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { UsageError } from '../shared/errors.ts';
+import { MEND_FILE, UsageError } from '../shared/errors.ts';
 import { readText } from '../system/files.ts';
 
 export const MAX_SETTINGS_BYTES = 4 * 1024 * 1024;
@@ -16,24 +16,26 @@ export interface SettingsText {
   text: string | undefined;
 }
 
-const HINT = 'Mend the file, then run the command again.';
-
 function worktreeSection({ file, text }: SettingsText): Record<string, unknown> {
   if (!text?.includes('"worktree"')) return {};
   try {
     return JSON.parse(text).worktree ?? {};
   } catch (cause) {
-    throw new UsageError(`${file} is not valid JSON: ${(cause as Error).message}.`, { hint: HINT, cause });
+    throw new UsageError(`${file} is not valid JSON: ${(cause as Error).message}.`, {
+      hint: MEND_FILE,
+      cause,
+    });
   }
 }
 
 async function pathsOf(value: unknown, key: string, file: string): Promise<string[]> {
   if (value === undefined) return [];
-  if (!Array.isArray(value)) throw new UsageError(`${file}: worktree.${key} must be a list.`, { hint: HINT });
+  if (!Array.isArray(value))
+    throw new UsageError(`${file}: worktree.${key} must be a list.`, { hint: MEND_FILE });
   const { innerPath } = await import('./schema.ts');
   for (const path of value) {
     const problem = innerPath.safeParse(path).error?.issues[0]?.message;
-    if (problem) throw new UsageError(`${file}: worktree.${key}: "${path}" ${problem}.`, { hint: HINT });
+    if (problem) throw new UsageError(`${file}: worktree.${key}: "${path}" ${problem}.`, { hint: MEND_FILE });
   }
   return value;
 }

@@ -1,6 +1,7 @@
 import { dirname, join, normalize } from 'node:path';
 import type { ComposeCall } from '../shared/compose-model.ts';
-import { isInside, readText } from '../system/files.ts';
+import { isInside } from '../shared/paths.ts';
+import { readText } from '../system/files.ts';
 
 export const SCRIPT_FILES = [
   'package.json',

@@ -1,5 +1,6 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { ancestorsOf, lstatIfPresent, readText } from '../system/files.ts';
+import { ancestorsOf } from '../shared/paths.ts';
+import { lstatIfPresent, readText } from '../system/files.ts';
 import { NOT_FOR_DEVELOPMENT } from './compose-calls.ts';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;

@@ -1,8 +1,8 @@
 import { basename, dirname, join, normalize } from 'node:path';
 import { type ComposeCall, type ComposeFiles, OVERRIDE_HEADER } from '../shared/compose-model.ts';
+import { digest } from '../shared/digest.ts';
 import { unquote } from '../shared/env-quote.ts';
 import { UsageError } from '../shared/errors.ts';
-import { digest } from '../system/files.ts';
 import { NOT_FOR_DEVELOPMENT } from './compose-calls.ts';
 import { type ComposeReader, readWithIncludes } from './compose-files.ts';
 import type { ComposeSettings, EnvFile } from './types.ts';

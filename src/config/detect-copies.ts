@@ -1,6 +1,7 @@
 import { readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { ancestorsOf, isInside, lstatIfPresent } from '../system/files.ts';
+import { ancestorsOf, isInside } from '../shared/paths.ts';
+import { lstatIfPresent } from '../system/files.ts';
 import type { TrackedFiles } from '../system/git/files.ts';
 import { isEnvFile } from './env-file-names.ts';
 import type { FileToCopy } from './types.ts';

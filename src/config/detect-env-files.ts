@@ -1,8 +1,10 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { digest } from '../shared/digest.ts';
 import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
+import { linkedAncestor } from '../system/containment.ts';
 import { matchEdits, parseAssignments, readEnvText } from '../system/env-text.ts';
-import { digest, linkedAncestor, lstatIfPresent } from '../system/files.ts';
+import { lstatIfPresent } from '../system/files.ts';
 import { envMode } from './env-file-names.ts';
 import type { EnvFile, EnvVariable } from './types.ts';
 

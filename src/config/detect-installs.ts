@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { digest } from '../shared/digest.ts';
 import type { InstallFacts, ManagerName } from '../shared/installs.ts';
-import { digest, readBytes } from '../system/files.ts';
+import { readBytes, readJson } from '../system/files.ts';
 import { linkedOutput } from '../system/packages/linked-output.ts';
 import { MANAGERS } from '../system/packages/managers.ts';
-import { type Manifest, readJson } from '../system/packages/manifest.ts';
-import { readNodeProject, type TrackedFiles } from '../system/packages/node-project.ts';
+import type { Manifest } from '../system/packages/manifest.ts';
+import { type PackageFiles, readNodeProject } from '../system/packages/node-project.ts';
 import { locateProgram, programOf } from '../system/packages/program.ts';
 
 const NAMES = Object.keys(MANAGERS) as ManagerName[];
@@ -19,13 +20,13 @@ const SIDE_PROJECT =
   /(^|\/)(\.[^/]+|_*tests?_*|spec|e2e|examples?|samples?|demos?|templates?|bench(marks?)?|playgrounds?|docs?|website)(\/|$)/i;
 const MAIN_PROJECT_DEPTH = 2;
 
-interface Tracked extends TrackedFiles {
+interface InstallFiles extends PackageFiles {
   lockfiles: Set<string>;
   config: Set<string>;
 }
 
-function sortTracked(paths: string[]): Tracked {
-  const tracked: Tracked = { lockfiles: new Set(), config: new Set(), manifests: [], patches: [] };
+function findInstallFiles(paths: string[]): InstallFiles {
+  const tracked: InstallFiles = { lockfiles: new Set(), config: new Set(), manifests: [], patches: [] };
   for (const path of paths) {
     const name = path.slice(path.lastIndexOf('/') + 1);
     if (name === 'package.json') tracked.manifests.push(path);
@@ -37,7 +38,7 @@ function sortTracked(paths: string[]): Tracked {
 }
 
 /** One manager a language: the one that the manifest names, else the one that the source used. */
-function managersOf(root: string, source: string, directory: string, tracked: Tracked): ManagerName[] {
+function managersOf(root: string, source: string, directory: string, tracked: InstallFiles): ManagerName[] {
   const yarnLock = readBytes(join(root, directory, 'yarn.lock'));
   const otherYarn = yarnLock?.includes('\n__metadata:') ? 'yarn-classic' : 'yarn';
   const locked = NAMES.filter(
@@ -73,7 +74,7 @@ async function describe(
   root: string,
   directory: string,
   manager: ManagerName,
-  tracked: Tracked,
+  tracked: InstallFiles,
 ): Promise<InstallFacts> {
   const { language, lockfiles, manifest, config } = MANAGERS[manager];
   const within = (files: string[]): string[] => files.map((file) => join(directory, file));
@@ -103,7 +104,7 @@ async function describe(
 
 /** The installs that a checkout needs, outermost first. `paths` are its checked-out tracked files. */
 export async function detectInstalls(root: string, source: string, paths: string[]): Promise<InstallFacts[]> {
-  const tracked = sortTracked(paths);
+  const tracked = findInstallFiles(paths);
   const directories = [...new Set([...tracked.lockfiles].map(dirname))]
     .filter((directory) => !NEVER_INSTALLED.test(directory))
     .sort((a, b) => Number(b === '.') - Number(a === '.') || a.length - b.length);

@@ -1,15 +1,11 @@
 import { dirname, join } from 'node:path';
 import type { EngineName } from '../shared/database.ts';
-import { isInside, readText } from '../system/files.ts';
+import { isInside } from '../shared/paths.ts';
+import { readJson, readText } from '../system/files.ts';
+import type { Manifest } from '../system/packages/manifest.ts';
 import { NODE_FRAMEWORKS, type NodeFramework } from './frameworks.ts';
 import { findPinnedPort, findPortInCode } from './pinned-port.ts';
 import type { App } from './types.ts';
-
-export interface Manifest {
-  scripts?: Record<string, unknown>;
-  dependencies?: Record<string, string>;
-  devDependencies?: Record<string, string>;
-}
 
 const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const STARTS_OTHER_PACKAGES =
@@ -24,15 +20,6 @@ const DRIVERS: Record<string, EngineName> = {
   mysql2: 'mysql',
   mariadb: 'mysql',
 };
-
-/** A manifest that does not parse is for the package manager to report. */
-export function readManifest(path: string): Manifest {
-  try {
-    return JSON.parse(readText(path) ?? '{}') ?? {};
-  } catch {
-    return {};
-  }
-}
 
 function configuredPort(directory: string, framework: NodeFramework | undefined): Partial<App> {
   const text = framework?.configFiles?.map((name) => readText(join(directory, name))).find(Boolean) ?? '';
@@ -56,7 +43,7 @@ function portInEntry(root: string, directory: string, script: string): Partial<A
 
 /** The server that a package's dev script starts. `runner` is the project's package manager. */
 export function detectNodeApp(root: string, file: string, runner: string): App | undefined {
-  const { scripts, dependencies, devDependencies } = readManifest(join(root, file));
+  const { scripts, dependencies, devDependencies } = readJson<Manifest>(join(root, file)) ?? {};
   const name = START_SCRIPTS.find((candidate) => typeof scripts?.[candidate] === 'string');
   if (name === undefined) return undefined;
   const script = String(scripts?.[name]);

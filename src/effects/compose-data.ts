@@ -22,7 +22,7 @@ export interface ComposeDataEffect extends BaseEffect {
 }
 
 /** `kept`: the worktree's service has data of its own, and that stays. */
-type Outcome = 'filled' | 'kept' | 'nothing-to-copy';
+type FillResult = 'filled' | 'kept' | 'nothing-to-copy';
 
 interface Job {
   effect: ComposeDataEffect;
@@ -103,7 +103,7 @@ export async function fillService(
   effect: ComposeDataEffect,
   context: EffectContext,
   { afresh }: { afresh: boolean },
-): Promise<Outcome> {
+): Promise<FillResult> {
   const job = await openJob(effect, context);
   const { docker, data } = job;
   if (await data.isFilling()) await rollBack(job);
@@ -130,7 +130,7 @@ export async function fillService(
   return 'filled';
 }
 
-export const composeData: EffectKind<ComposeDataEffect, Outcome> = {
+export const composeData: EffectKind<ComposeDataEffect, FillResult> = {
   livesIn: 'worktree',
   revertsInSteps: true,
   async apply(effect, context, earlier) {

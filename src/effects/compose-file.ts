@@ -2,7 +2,9 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { OVERRIDE_HEADER, overridePathIn } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
-import { containedPath, landFile, landingPath, lstatIfPresent, ownPath, readText } from '../system/files.ts';
+import { containedPath, ownPath } from '../system/containment.ts';
+import { lstatIfPresent, readText } from '../system/files.ts';
+import { landFile, landingPath } from '../system/landing.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 /** The generated override. It is remade from the project's files, so edits belong there. */

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { currentEndpoint, type Endpoint, socketOf } from '../system/docker/endpoint.ts';
 import { reachEngine, requireEngine } from '../system/docker/engine.ts';
-import { rememberUnswept, removeProject } from '../system/docker/remove-project.ts';
+import { removeProject } from '../system/docker/remove-project.ts';
+import { rememberUnswept } from '../system/docker/unswept.ts';
 import { lstatIfPresent } from '../system/files.ts';
 import { refuseUndeletable } from '../system/undeletable.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';

@@ -11,7 +11,9 @@ import {
 } from 'node:fs';
 import { copyFile as copyInBackground } from 'node:fs/promises';
 import { join } from 'node:path';
-import { containedPath, landingPath, lstatIfPresent, ownPath, readBytes } from '../system/files.ts';
+import { containedPath, ownPath } from '../system/containment.ts';
+import { lstatIfPresent, readBytes } from '../system/files.ts';
+import { landingPath } from '../system/landing.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface CopyFileEffect extends BaseEffect {

@@ -1,10 +1,10 @@
 import { join, relative } from 'node:path';
 import type { DatabaseAddress } from '../shared/database.ts';
-import { asWtEnvError, WtEnvError } from '../shared/errors.ts';
+import { AGAIN, asWtEnvError, WtEnvError } from '../shared/errors.ts';
+import { isInside } from '../shared/paths.ts';
 import type { Content, Session } from '../system/databases/engine.ts';
-import { AGAIN, serverName } from '../system/databases/failures.ts';
+import { serverName } from '../system/databases/failures.ts';
 import { withSession } from '../system/databases/session.ts';
-import { isInside } from '../system/files.ts';
 import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 export interface DatabaseEffect extends BaseEffect {

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
-import { containedPath, lstatIfPresent, ownPath, removeEmptyDirectories } from '../system/files.ts';
+import { containedPath, ownPath } from '../system/containment.ts';
+import { lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 /** A directory that exists only to hold files that we bring. */

@@ -1,18 +1,12 @@
 import { renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { digest } from '../shared/digest.ts';
 import { type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
+import { containedPath, ownPath } from '../system/containment.ts';
 import { applyEdits, envBytes, MAX_ENV_FILE_BYTES, readEnvText, undoEdits } from '../system/env-text.ts';
-import {
-  containedPath,
-  digest,
-  landFile,
-  landingPath,
-  lstatIfPresent,
-  ownPath,
-  readText,
-  withinLimit,
-} from '../system/files.ts';
+import { lstatIfPresent, readText, withinLimit } from '../system/files.ts';
+import { landFile, landingPath } from '../system/landing.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface EnvFileEffect extends BaseEffect, EnvRewrite {

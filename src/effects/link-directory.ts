@@ -1,6 +1,7 @@
 import { readlinkSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { containedPath, lstatIfPresent, ownPath } from '../system/files.ts';
+import { containedPath, ownPath } from '../system/containment.ts';
+import { lstatIfPresent } from '../system/files.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface LinkDirectoryEffect extends BaseEffect {

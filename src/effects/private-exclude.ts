@@ -1,8 +1,9 @@
 import { rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { lstatIfPresent, readText, writeAtomic } from '../system/files.ts';
-import { personalExcludesFile, setConfig, withRepositoryLock } from '../system/git/config.ts';
-import { askGit, literalPattern } from '../system/git/run.ts';
+import { lstatIfPresent, readText } from '../system/files.ts';
+import { personalExcludesFile, setConfig, unsetConfig, withRepositoryLock } from '../system/git/config.ts';
+import { literalPattern } from '../system/git/run.ts';
+import { writeAtomic } from '../system/landing.ts';
 import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 /**
@@ -25,10 +26,6 @@ function placesOf({ adminDir, commonDir = '' }: EffectContext) {
   };
 }
 
-/** Git drops the section with its last key. `--remove-section` would miss a name that has `]` in it. */
-const removeInclude = (config: string, section: string): Promise<unknown> =>
-  askGit('/', ['config', '--file', config, '--unset-all', `${section}.path`]);
-
 const INCLUDE = /^\[includeIf "gitdir:\.\/(worktrees\/[^"\\]+)"\]\n\tpath = "?\1\/wt-env\/gitconfig/gm;
 
 /** Removes the includes that no journal leads to any more, of worktrees that are gone. */
@@ -37,7 +34,7 @@ export function sweepPrivateExcludes(commonDir: string): Promise<void> {
   return withRepositoryLock(commonDir, async () => {
     for (const [, gitDir = ''] of readText(config)?.matchAll(INCLUDE) ?? []) {
       if (!lstatIfPresent(join(commonDir, gitDir, 'wt-env/gitconfig')))
-        await removeInclude(config, `includeIf.gitdir:./${gitDir}`);
+        await unsetConfig(config, `includeIf.gitdir:./${gitDir}.path`);
     }
   });
 }
@@ -64,7 +61,7 @@ export const privateExclude: EffectKind<PrivateExcludeEffect, string> = {
     }
     // Git reuses the admin directory's name, so the include may by now serve another worktree.
     await withRepositoryLock(commonDir, async () => {
-      if (!lstatIfPresent(included)) await removeInclude(sharedConfig, section);
+      if (!lstatIfPresent(included)) await unsetConfig(sharedConfig, `${section}.path`);
     });
   },
 };

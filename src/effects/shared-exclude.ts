@@ -1,9 +1,10 @@
 import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { landFile, landingPath, lstatIfPresent, readBytes, readText, realPath } from '../system/files.ts';
+import { lstatIfPresent, readBytes, readText, realPath } from '../system/files.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
 import { literalPattern } from '../system/git/run.ts';
 import { listAdminDirs, readWorktreeId } from '../system/identity.ts';
+import { landFile, landingPath } from '../system/landing.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 /**

@@ -2,10 +2,12 @@ import { appendFileSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Effect, EffectOf } from '../effects/types.ts';
+import type { ResultOf } from '../effects/kinds.ts';
+import type { Allocation, Effect, EffectOf } from '../effects/types.ts';
 import { errorCode } from '../shared/errors.ts';
-import { landFile, landingPath, listIfPresent, lstatIfPresent, readBytes } from '../system/files.ts';
+import { listIfPresent, lstatIfPresent, readBytes } from '../system/files.ts';
 import { isId, repositoryIdFile, worktreeIdFile } from '../system/identity.ts';
+import { landFile, landingPath } from '../system/landing.ts';
 import { statePath, withPrivateParent } from '../system/state.ts';
 import {
   type Entry,
@@ -106,6 +108,16 @@ export class Journal {
     return [...this.entries.values()]
       .map(({ effect }) => effect)
       .filter((effect): effect is EffectOf<K> => effect.kind === kind);
+  }
+
+  resultOf<E extends Effect>(effect: E): ResultOf<E> | undefined {
+    return this.entries.get(effect.key)?.result as ResultOf<E> | undefined;
+  }
+
+  /** The ports and the index that the worktree has been given. */
+  get allocation(): Allocation | undefined {
+    const [ports] = this.effectsOf('ports');
+    return ports && this.resultOf(ports);
   }
 
   note(name: string): unknown {

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { type Allocation, claimAgain } from '../effects/ports.ts';
+import { claimAgain } from '../effects/ports.ts';
 import { listAdminDirs, readRepositoryId, readWorktreeId } from '../system/identity.ts';
 import { withLockIfFree } from '../system/lock.ts';
 import { hasRegistry, updateClaims } from '../system/registry.ts';
@@ -33,8 +33,7 @@ export async function restoreLostState(repositoryDir: string): Promise<void> {
   if (journals.length === 0) return;
   // The claims come first: once the journals are back, no other command looks for them.
   await updateClaims((claims) => {
-    for (const { entries, worktree } of journals) {
-      const allocation = entries.get('ports')?.result as Allocation | undefined;
+    for (const { allocation, worktree } of journals) {
       if (allocation) claimAgain(claims, allocation, worktree);
     }
   });

@@ -14,7 +14,7 @@ import { isSameJson, type Journal } from './journal.ts';
 import type { Entry } from './journal-format.ts';
 import { StepTracker } from './step-tracker.ts';
 
-export interface RunOptions {
+export interface WalkOptions {
   dryRun?: boolean | undefined;
   /** The steps that may change anything; all of them by default. */
   steps?: readonly Step[];
@@ -48,7 +48,7 @@ export class Run {
 
   constructor(
     readonly journal: Journal,
-    readonly options: RunOptions,
+    readonly options: WalkOptions,
   ) {
     this.tracker = new StepTracker(options.onProgress);
   }
@@ -106,8 +106,7 @@ export class Run {
   }
 
   resultOf<E extends Effect>(effect: E): ResultOf<E> | undefined {
-    const entry = this.journal.entries.get(effect.key);
-    return entry?.result as ResultOf<E> | undefined;
+    return this.journal.resultOf(effect);
   }
 
   private async isInPlace(effect: Effect): Promise<boolean> {

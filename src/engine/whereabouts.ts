@@ -1,15 +1,11 @@
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Absence } from '../shared/reports.ts';
-import { lstatIfPresent, readText } from '../system/files.ts';
-import { linkedGitDir } from '../system/git/worktrees.ts';
+import { lstatIfPresent } from '../system/files.ts';
+import { linkedGitDir, registeredRoot } from '../system/git/worktrees.ts';
 import { listAdminDirs, readRepositoryId, readWorktreeId } from '../system/identity.ts';
 import type { WorktreeRecord } from './journal-format.ts';
 
 export type Whereabouts = { present: WorktreeRecord } | { absent: Absence };
-
-/** Where git believes the worktree of this git directory to be. */
-export const registeredRoot = (gitDir: string): string =>
-  dirname(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.replace(/\n$/, '') ?? ''));
 
 /** Finds worktrees by the ids in git's own admin directories. A failure to read them throws. */
 export class Locator {

@@ -7,7 +7,8 @@ import type { Notice } from '../shared/notices.ts';
 import { representativeValues } from './env/exports.ts';
 import { EnvProject, literalFile } from './env/view.ts';
 import type { Facts } from './facts.ts';
-import type { Needs, Values } from './values.ts';
+import type { Needs } from './needs.ts';
+import type { Values } from './values.ts';
 
 /** A value that the app would read, as the main checkout has it, from a file that we may not edit. */
 export interface Uncarried {

@@ -9,6 +9,7 @@ import {
   installName,
 } from '../shared/installs.ts';
 import type { Notice } from '../shared/notices.ts';
+import { isWithin } from '../shared/paths.ts';
 
 export interface InstallSettings {
   /** `auto`, or a shell command that replaces what was detected. */
@@ -28,7 +29,7 @@ interface Candidate {
   linked: string | undefined;
 }
 
-const overlap = (a: string, b: string): boolean => `${a}/`.startsWith(`${b}/`) || b.startsWith(`${a}/`);
+const isEitherWithin = (a: string, b: string): boolean => isWithin(a, b) || isWithin(b, a);
 
 function customInstall(command: string, installs: InstallFacts[]): Candidate {
   const outputs = [...new Set([...installs.flatMap(({ outputs }) => outputs), 'node_modules', '.venv'])];
@@ -60,7 +61,8 @@ export function planInstalls(installs: InstallFacts[], settings: InstallSettings
       ? installs.map(({ linked, ...install }) => ({ install, linked }))
       : [customInstall(settings.install, installs)];
   for (const { install, linked } of candidates) {
-    const link = linked ?? symlink.find((entry) => install.outputs.some((output) => overlap(entry, output)));
+    const link =
+      linked ?? symlink.find((entry) => install.outputs.some((output) => isEitherWithin(entry, output)));
     if (link !== undefined) {
       notices.push({ kind: 'install-through-link', subject: link });
       continue;

@@ -1,4 +1,5 @@
-import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
+import { digest } from '../shared/digest.ts';
 
 const SUFFIX_LENGTH = 6;
 const READABLE_LENGTH = 24;
@@ -31,6 +32,45 @@ export function databaseNameFor(source: string, slug: string): string {
   const room = MAX_DATABASE_BYTES - slug.length - 1;
   const plain = source.replace(/[^\w-]/g, '_');
   if (plain === source && source.length <= room) return `${source}_${slug}`;
-  const hash = createHash('sha256').update(source).digest('hex').slice(0, 8);
+  const hash = digest(source).slice(0, 8);
   return `${plain.slice(0, room - hash.length - 1)}_${hash}_${slug}`;
 }
+
+const MOODS = [
+  'amber',
+  'brisk',
+  'calm',
+  'deft',
+  'eager',
+  'fleet',
+  'gentle',
+  'hardy',
+  'keen',
+  'lucid',
+  'merry',
+  'nimble',
+];
+
+const TREES = [
+  'alder',
+  'birch',
+  'cedar',
+  'elm',
+  'fir',
+  'hazel',
+  'larch',
+  'maple',
+  'oak',
+  'pine',
+  'rowan',
+  'willow',
+];
+
+/** Easy to say; the part of the id keeps thirty at once apart. */
+export function generatedName(id: string): string {
+  const pick = (words: string[], position: number): string | undefined =>
+    words[Number.parseInt(id.charAt(position), 36) % words.length];
+  return `${pick(MOODS, 0)}-${pick(TREES, 1)}-${id.slice(2, 6)}`;
+}
+
+export const repositoryNameOf = (source: string): string => basename(source).replace(/\.git$/, '');

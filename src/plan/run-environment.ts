@@ -4,7 +4,7 @@ import { type DatabaseClues, referencesOf } from './databases/references.ts';
 import { portSpans } from './env/rewrite.ts';
 import { applySpans } from './env/spans.ts';
 import { EnvProject, type Inherited, literalFile, settingsOf } from './env/view.ts';
-import { databaseSpans, type Moves } from './values.ts';
+import { databaseSpans, type Moves } from './moves.ts';
 
 /** Inherited variables that name the main checkout's ports or databases, pointed at the worktree's. */
 export function redirectInherited(

@@ -1,13 +1,13 @@
-import type { Notice, SharedNotice } from '../shared/notices.ts';
+import { isOnThisMachine } from '../shared/local-host.ts';
+import type { SharedNotice } from '../shared/notices.ts';
 import { referencesInValue } from './databases/from-url.ts';
-import { type DatabaseReference, databaseKey, isOnThisMachine } from './databases/reference.ts';
+import { type DatabaseReference, databaseKey } from './databases/reference.ts';
+import { isLoneHost, portUseOf } from './env/port-use.ts';
 import { findLocalEndpoints } from './env/urls.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
-import { isLoneHost, portUseOf } from './ports.ts';
-import { redirectInherited } from './run-environment.ts';
-import { portIgnoredBy, startCommandOf } from './start-commands.ts';
-import type { Moves, Needs } from './values.ts';
+import type { Needs } from './needs.ts';
+import { startCommandOf } from './start-commands.ts';
 
 /** Variables that name a port on this machine which has neither moved nor a database behind it. */
 function localServices(facts: Facts, { settings, databases, ports }: Needs): SharedNotice[] {
@@ -114,32 +114,3 @@ const DATABASE_KINDS: SharedNotice['kind'][] = [
 /** A database that setup commands could reach, and that nobody has said may be shared. */
 export const unagreedDatabase = (shared: SharedNotice[]): string | undefined =>
   shared.find(({ kind }) => DATABASE_KINDS.includes(kind))?.subject;
-
-export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
-  const views = env.project.files.map((file) => env.project.viewFrom(file));
-  const winsWrongly = (name: string): boolean =>
-    !name.startsWith('WT_') &&
-    facts.inherited[name] !== undefined &&
-    !views.some((view) => view.value(name) === facts.inherited[name]);
-  const misdirected = [...redirectInherited(facts.inherited, moves, facts.clues).keys()].filter(
-    (name) => !env.names.includes(name),
-  );
-  const inFiles = new Set(needs.settings.map(({ name }) => name));
-  return [
-    ...env.notices,
-    ...[...env.names.filter(winsWrongly), ...misdirected].map(
-      (subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` }),
-    ),
-    ...[...facts.config.databases.keys()]
-      .filter((name) => !inFiles.has(name))
-      .map((subject): Notice => ({ kind: 'unknown-variable', subject })),
-    ...facts.apps
-      .filter(
-        (app) =>
-          app.readsPort === 'nowhere' &&
-          Object.keys(moves.ports).length > 0 &&
-          facts.config.ports.get(app.portVariable) !== 'shared',
-      )
-      .map(portIgnoredBy),
-  ];
-}

@@ -2,7 +2,8 @@ import type { Resources } from '../shared/reports.ts';
 import { shownName } from './databases/effects.ts';
 import { DEAD_PORT } from './env/urls.ts';
 import type { Facts } from './facts.ts';
-import type { Moves, Needs } from './values.ts';
+import type { Moves } from './moves.ts';
+import type { Needs } from './needs.ts';
 
 const MAX_PORT = 65535;
 /** An app's own variable, or a container's port on which HTTP is usual. */

@@ -1,92 +1,13 @@
-import { basename } from 'node:path';
 import type { EnvFile } from '../config/types.ts';
-import type { Allocation } from '../effects/types.ts';
-import { chooseDatabases, type DatabaseChoices, isForProduction } from './databases/choose.ts';
-import { privateSqlitePath } from './databases/from-path.ts';
-import type { DatabaseReference } from './databases/reference.ts';
-import { type PortMoves, portSpans, respell, spellValue } from './env/rewrite.ts';
+import { isForProduction } from './databases/choose.ts';
+import { portSpans, respell, spellValue } from './env/rewrite.ts';
 import { applySpans, type Span } from './env/spans.ts';
 import { fillTemplates } from './env/templates.ts';
-import { EnvProject, literalFile, type Setting, settingsOf } from './env/view.ts';
-import type { Facts, StackService } from './facts.ts';
-import { databaseNameFor, hostFor } from './names.ts';
-import { choosePorts, type PortChoices } from './ports.ts';
-
-/** What the worktree needs of its own, before anything is allocated. */
-export interface Needs {
-  nativePorts: number[];
-  original: EnvProject;
-  settings: Setting[];
-  /** Each isolated service's environment. */
-  inContainers: Map<string, Setting[]>;
-  databases: DatabaseChoices;
-  ports: PortChoices;
-}
-
-const containerSettings = ({ name, environment }: StackService): Setting[] =>
-  settingsOf(new EnvProject([literalFile(`service ${name}`, 'container', environment)], {}));
-
-/** `nativePorts` are published in the stack, but held by a server outside it. */
-export function planNeeds(facts: Facts, services: StackService[], nativePorts: number[] = []): Needs {
-  const original = new EnvProject(facts.envFiles, facts.inherited);
-  const settings = settingsOf(original);
-  const inContainers = new Map(
-    services.filter(({ shared }) => !shared).map((service) => [service.name, containerSettings(service)]),
-  );
-  const databases = chooseDatabases(
-    [...settings, ...[...inContainers.values()].flat()],
-    services,
-    nativePorts,
-    facts,
-  );
-  return {
-    nativePorts,
-    original,
-    settings,
-    inContainers,
-    databases,
-    ports: choosePorts(settings, services, databases, facts),
-  };
-}
-
-/** Where each of the main checkout's resources has moved. `null`: its private name is not known yet. */
-export interface Moves {
-  ports: PortMoves;
-  databases: Record<string, string | null>;
-}
-
-export function movesFor(
-  facts: Facts,
-  needs: Needs,
-  allocation: Allocation | undefined,
-  redisSlots: Map<string, number>,
-): Moves {
-  const { slug } = facts.identity;
-  const keys = [...needs.ports.aliases, ...needs.ports.effect.wanted.map(({ key }) => [key, key] as const)];
-  const ports = keys.flatMap(([original, key]) =>
-    allocation?.ports[key] ? [[original, allocation.ports[key]]] : [],
-  );
-  const databases = needs.databases.wanted.map(({ key, source }) => {
-    if (source.engine === 'redis') return [key, redisSlots.get(key)?.toString() ?? null];
-    return [
-      key,
-      source.engine === 'sqlite'
-        ? privateSqlitePath(source.name, slug, facts.clues)
-        : databaseNameFor(source.name, slug),
-    ];
-  });
-  return { ports: Object.fromEntries(ports), databases: Object.fromEntries(databases) };
-}
-
-/** No server has a logical database of this number. */
-const NO_REDIS_DATABASE = '999999';
-
-export function databaseSpans(reference: DatabaseReference, name: string | null | undefined): Span[] {
-  if (name === undefined) return [];
-  return name === null
-    ? (reference.disconnect?.() ?? reference.rename(NO_REDIS_DATABASE))
-    : reference.rename(name);
-}
+import { EnvProject, type Setting } from './env/view.ts';
+import type { Facts } from './facts.ts';
+import { databaseSpans, type Moves } from './moves.ts';
+import { hostFor } from './names.ts';
+import type { Needs } from './needs.ts';
 
 export interface Values {
   moves: Moves;
@@ -199,5 +120,3 @@ export function planValues(
   });
   return { moves, rewritten, provided: new Map([...provided, ...imposed]) };
 }
-
-export const repositoryNameOf = (source: string): string => basename(source).replace(/\.git$/, '');

@@ -32,13 +32,16 @@ export function errorCode(error: unknown): string | undefined {
   return (error as { code?: string } | undefined)?.code;
 }
 
-const RETRY = 'then run the command again.';
+/** How a hint ends when the same command will finish the job. */
+export const AGAIN = 'then run the command again.';
+export const MEND_FILE = `Mend the file, ${AGAIN}`;
+
 const SYSTEM_HINTS: Record<string, string> = {
-  ENOSPC: `Free some disk space, ${RETRY}`,
-  EDQUOT: `Free some disk space, ${RETRY}`,
-  EACCES: `Give yourself access to that path, ${RETRY}`,
-  EPERM: `Give yourself access to that path, ${RETRY}`,
-  EROFS: `Make that filesystem writable, ${RETRY}`,
+  ENOSPC: `Free some disk space, ${AGAIN}`,
+  EDQUOT: `Free some disk space, ${AGAIN}`,
+  EACCES: `Give yourself access to that path, ${AGAIN}`,
+  EPERM: `Give yourself access to that path, ${AGAIN}`,
+  EROFS: `Make that filesystem writable, ${AGAIN}`,
 };
 
 export function asWtEnvError(error: unknown): WtEnvError {

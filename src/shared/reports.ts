@@ -182,3 +182,11 @@ export interface Started {
   /** Text by which `down` knows the processes to stop, when it stands in their title or environment. */
   mark?: string;
 }
+
+/** An operation's report, whether or not it has failures in it. */
+export function reportOf<Report extends Outcome>(operation: Promise<Report>): Promise<Report> {
+  return operation.catch((error) => {
+    if (error instanceof IncompleteError) return error.report;
+    throw error;
+  });
+}

@@ -1,20 +1,15 @@
-import { createHash } from 'node:crypto';
 import {
-  chmodSync,
+  accessSync,
   lstatSync,
   readdirSync,
   readFileSync,
   realpathSync,
-  renameSync,
   rmdirSync,
-  rmSync,
   type Stats,
   statSync,
-  writeFileSync,
 } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import { errorCode, UsageError, WtEnvError } from '../shared/errors.ts';
+import { basename, dirname, join } from 'node:path';
+import { errorCode, UsageError } from '../shared/errors.ts';
 
 /** `undefined` when the path does not exist. Any other failure is no proof of absence, and throws. */
 export function unlessMissing<T>(read: () => T): T | undefined {
@@ -67,40 +62,6 @@ export function refuseUtf16(bytes: Buffer, path: string): Buffer {
   });
 }
 
-/** Readers see the old content or the new. Without `mode`, an existing file keeps its own. */
-export function writeAtomic(path: string, data: string | Buffer, mode?: number): void {
-  writeFileAtomic.sync(path, data, { mode, fsync: false });
-}
-
-export function digest(data: string | Buffer): string {
-  return createHash('sha256').update(data).digest('hex').slice(0, 32);
-}
-
-export function isInside(directory: string, path: string): boolean {
-  const way = relative(directory, path);
-  return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
-}
-
-/** The directories above a root-relative path, outermost first. */
-export function ancestorsOf(path: string): string[] {
-  const parent = dirname(path);
-  return parent === '.' || parent === '/' ? [] : [...ancestorsOf(parent), parent];
-}
-
-export function linkedAncestor(root: string, path: string): string | undefined {
-  return ancestorsOf(path).find((directory) => lstatIfPresent(join(root, directory))?.isSymbolicLink());
-}
-
-/** The absolute form of a root-relative path, once it is sure that a write there stays in `root`. */
-export function containedPath(root: string, path: string): string {
-  const absolute = join(root, path);
-  const link = linkedAncestor(root, path);
-  if (link === undefined && isInside(root, absolute)) return absolute;
-  throw new WtEnvError(`${path} leaves the worktree${link ? ` through the link ${link}` : ''}.`, {
-    hint: 'wt-env writes nothing outside the worktree. Remove the link or the entry, then run: wt-env up',
-  });
-}
-
 /** Removes those of the directories that are empty, given outermost first. */
 export function removeEmptyDirectories(directories: string[]): void {
   for (const directory of directories.toReversed()) {
@@ -112,25 +73,21 @@ export function removeEmptyDirectories(directories: string[]): void {
   }
 }
 
-/** Like `containedPath`, for teardown: what now lies behind a link is not what we made. */
-export function ownPath(root: string, path: string): string | undefined {
-  return linkedAncestor(root, path) === undefined ? join(root, path) : undefined;
+/** `undefined` for a missing or broken file. A manifest's manager has the better message for either. */
+export function readJson<T extends object>(path: string): T | undefined {
+  const text = readText(path);
+  try {
+    return (text && JSON.parse(text)) || undefined;
+  } catch {
+    return undefined;
+  }
 }
 
-/** Where a file is written before it lands. The name is fixed, so teardown finds what a crash left. */
-export const landingPath = (path: string): string =>
-  join(dirname(path), `.wt-env-${digest(basename(path)).slice(0, 12)}.tmp`);
-
-/** Writes a file in one step, in place of a link rather than through it. One process at a time may. */
-export function landFile(path: string, data: string | Buffer, mode: number, { flush = false } = {}): void {
-  const landing = landingPath(path);
-  rmSync(landing, { force: true });
+export function permits(directory: string, access: number): boolean {
   try {
-    writeFileSync(landing, data, { flag: 'wx', mode: 0o600, flush });
-    chmodSync(landing, mode);
-    renameSync(landing, path);
-  } catch (error) {
-    rmSync(landing, { force: true });
-    throw error;
+    accessSync(directory, access);
+    return true;
+  } catch {
+    return false;
   }
 }

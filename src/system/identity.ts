@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { digest } from '../shared/digest.ts';
 import { WtEnvError } from '../shared/errors.ts';
-import { digest, landFile, listIfPresent, readBytes } from './files.ts';
+import { listIfPresent, readBytes } from './files.ts';
+import { landFile } from './landing.ts';
 import { withLock } from './lock.ts';
 
 const ID_LENGTH = 12;

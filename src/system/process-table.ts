@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { readlink } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { exec } from './exec.ts';
 
@@ -8,16 +9,10 @@ export interface ProcessInfo {
   name: string;
 }
 
-export interface Listener {
-  port: number;
-  /** Absent when the listener is another user's. */
-  process?: ProcessInfo;
-}
-
-const HAS_PROC = process.platform === 'linux';
+export const HAS_PROC = process.platform === 'linux';
 
 /** Other users' processes are closed to us, and any process may end while we read. */
-function orElse<T>(read: () => T, fallback: T): T {
+export function orElse<T>(read: () => T, fallback: T): T {
   try {
     return read();
   } catch {
@@ -25,7 +20,7 @@ function orElse<T>(read: () => T, fallback: T): T {
   }
 }
 
-const readProc = (path: string): string => orElse(() => readFileSync(`/proc/${path}`, 'utf8'), '');
+export const readProc = (path: string): string => orElse(() => readFileSync(`/proc/${path}`, 'utf8'), '');
 
 /** Every live process; zombies are left out. */
 export async function listProcesses(): Promise<ProcessInfo[]> {
@@ -62,30 +57,9 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-function listenersFromProc(candidates: ProcessInfo[]): Listener[] {
-  const holders = new Map<string, ProcessInfo>();
-  for (const candidate of candidates) {
-    const descriptors = `/proc/${candidate.pid}/fd`;
-    for (const fd of orElse(() => readdirSync(descriptors), [])) {
-      holders.set(
-        orElse(() => readlinkSync(`${descriptors}/${fd}`), ''),
-        candidate,
-      );
-    }
-  }
-  const listening = /^ *\d+: \w+:(\w+) \S+ 0A(?: +\S+){5} +(\d+)/gm;
-  return [...(readProc('net/tcp') + readProc('net/tcp6')).matchAll(listening)].map(([, port, inode]) => ({
-    port: Number.parseInt(port ?? '', 16),
-    process: holders.get(`socket:[${inode}]`),
-  }));
-}
-
-/** The listening TCP ports, each with its holder when that is among `candidates`. */
-export async function listListeners(candidates: ProcessInfo[]): Promise<Listener[]> {
-  if (HAS_PROC) return listenersFromProc(candidates);
-  const { stdout } = await exec('lsof', ['-nP', '-iTCP', '-sTCP:LISTEN', '-Fpn']);
-  return stdout.split(/^p/m).flatMap((record) => {
-    const holder = candidates.find(({ pid }) => pid === Number.parseInt(record, 10));
-    return [...record.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => ({ port: Number(port), process: holder }));
-  });
+/** `undefined` for another user's process, and for one that has just ended. */
+export async function workingDirectoryOf(pid: number): Promise<string | undefined> {
+  if (process.platform === 'linux') return readlink(`/proc/${pid}/cwd`).catch(() => undefined);
+  const { stdout } = await exec('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', String(pid)]);
+  return stdout.match(/^n(.*)$/m)?.[1];
 }

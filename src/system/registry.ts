@@ -1,5 +1,6 @@
 import { WtEnvError } from '../shared/errors.ts';
-import { landFile, lstatIfPresent, readBytes } from './files.ts';
+import { lstatIfPresent, readBytes } from './files.ts';
+import { landFile } from './landing.ts';
 import { withLock } from './lock.ts';
 import { statePath, withPrivateParent } from './state.ts';
 

@@ -1,4 +1,5 @@
-import { describeProcesses, listListeners, listProcesses } from './process-table.ts';
+import { listListeners } from './listeners.ts';
+import { describeProcesses, listProcesses } from './process-table.ts';
 
 // Linux cuts process names at 15 characters.
 const TUNNEL_PROGRAM =

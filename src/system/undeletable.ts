@@ -1,17 +1,8 @@
-import { accessSync, constants, readdirSync } from 'node:fs';
+import { constants, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { WtEnvError } from '../shared/errors.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
-import { lstatIfPresent } from './files.ts';
-
-function permits(directory: string, access: number): boolean {
-  try {
-    accessSync(directory, access);
-    return true;
-  } catch {
-    return false;
-  }
-}
+import { lstatIfPresent, permits } from './files.ts';
 
 /** The outermost directories under `path` that are another user's, and whose files this user cannot delete. */
 function findUndeletable(path: string): string[] {

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
+import { listed } from '../shared/listed.ts';
 import type { Check, ListReport, StatusReport, WorktreeInfo } from '../shared/reports.ts';
-import { failureLines, labelledRows, listed, sharedLines } from './outcome.ts';
+import { failureLines, labelledRows, sharedLines } from './outcome.ts';
 import { counted, hanging, type Terminal, table } from './terminal.ts';
 
 function stateOf({ paint }: Terminal, { state }: WorktreeInfo): string {

@@ -1,15 +1,9 @@
+import { listed } from '../shared/listed.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
 import { STEPS } from '../shared/steps.ts';
 import { remediesFor, sentenceFor } from './notices.ts';
 import { hanging, type Terminal, table } from './terminal.ts';
-
-const MOST_LABELS = 6;
-
-export function listed(labels: string[]): string {
-  const more = labels.length - MOST_LABELS;
-  return labels.slice(0, MOST_LABELS).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
 
 /** The width that `labelledRows` gives to the labels. */
 const LABEL_COLUMNS = 13;

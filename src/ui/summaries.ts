@@ -1,3 +1,4 @@
+import { listed } from '../shared/listed.ts';
 import type {
   DownReport,
   GcReport,
@@ -7,7 +8,7 @@ import type {
   Resources,
   UpReport,
 } from '../shared/reports.ts';
-import { changeLines, hintLines, labelledRows, listed, sharedLines } from './outcome.ts';
+import { changeLines, hintLines, labelledRows, sharedLines } from './outcome.ts';
 import { counted, hanging, type Terminal, table } from './terminal.ts';
 
 const NOT_YET = '(not allocated yet)';

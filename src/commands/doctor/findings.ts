@@ -1,6 +1,6 @@
 import { asWtEnvError } from '../../shared/errors.ts';
 import type { Notice } from '../../shared/notices.ts';
-import { IncompleteError, type Outcome, type Problem } from '../../shared/reports.ts';
+import type { Problem } from '../../shared/reports.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 
 /** What has a remedy, and does harm without it. Sharing that was chosen or cannot be helped is a note. */
@@ -35,13 +35,5 @@ export function attempt(
   return check().catch((error) => {
     signal?.throwIfAborted();
     return [fromProblem(asWtEnvError(error))];
-  });
-}
-
-/** A dry run's report, whether or not it has failures in it. */
-export function reportOf<Report extends Outcome>(dryRun: Promise<Report>): Promise<Report> {
-  return dryRun.catch((error) => {
-    if (error instanceof IncompleteError) return error.report;
-    throw error;
   });
 }

@@ -1,11 +1,12 @@
+import { isInside } from '../../shared/paths.ts';
 import type { Change, StatusReport, UpReport } from '../../shared/reports.ts';
+import { reportOf } from '../../shared/reports.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { isInside } from '../../system/files.ts';
-import { workingDirectoryOf } from '../../system/working-directory.ts';
+import { workingDirectoryOf } from '../../system/process-table.ts';
 import { status } from '../status.ts';
 import { up } from '../up.ts';
-import { fromNotice, fromProblem, reportOf } from './findings.ts';
+import { fromNotice, fromProblem } from './findings.ts';
 
 /** The programs that hold a container's published port. */
 const PORT_FORWARDER = /docker|vpnkit|rootless|orbstack|gvproxy|pasta|slirp|lima|^ssh$/i;

@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { asWtEnvError } from '../../shared/errors.ts';
-import { emptyUpReport, IncompleteError, type UpReport } from '../../shared/reports.ts';
-import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
+import { emptyUpReport, reportOf, type UpReport } from '../../shared/reports.ts';
+import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { renderTemplate, thisProgram } from '../../system/hosts/templates.ts';
 import type { CommonOptions } from '../support/options.ts';
 import { badPayload } from './claude-event.ts';
@@ -35,12 +35,11 @@ export async function enterDirectory(
   const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
   if (!hasId && checkout.gitDir === checkout.commonDir) return emptyUpReport();
   const ready = hasId && (await import('./ready-report.ts')).readyReport(checkout);
-  return ready || provisioning(cwd)(options).catch(reportOf);
+  return ready || reportOf(provisioning(cwd)(options)).catch(failedReport);
 }
 
 /** The agent must hear of a failure too, or it would take the main checkout's resources for its own. */
-function reportOf(error: unknown): UpReport {
-  if (error instanceof IncompleteError) return error.report;
+function failedReport(error: unknown): UpReport {
   const { message, hint } = asWtEnvError(error);
   return { ...emptyUpReport(), failures: [{ message, hint }] };
 }

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
-import { type DownReport, IncompleteError, type NewReport } from '../../shared/reports.ts';
+import { type DownReport, type NewReport, reportOf } from '../../shared/reports.ts';
 import { lstatIfPresent, realPath } from '../../system/files.ts';
+import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { listWorktrees } from '../../system/git/worktrees.ts';
-import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
 import type { Layout } from '../new/place.ts';
 import { newWorktreeIn } from '../new.ts';
 import { remove } from '../remove.ts';
@@ -16,10 +16,7 @@ const CLAUDE_LAYOUT: Layout = {
 
 /** A worktree whose provisioning failed is handed over all the same: the next event retries, and tells the agent. */
 export function createForClaude(cwd: string, name: string, options: CommonOptions): Promise<NewReport> {
-  return newWorktreeIn(CLAUDE_LAYOUT, { ...options, cwd, name, unattended: true }).catch((error) => {
-    if (error instanceof IncompleteError) return error.report;
-    throw error;
-  });
+  return reportOf(newWorktreeIn(CLAUDE_LAYOUT, { ...options, cwd, name, unattended: true }));
 }
 
 export async function removeForClaude(

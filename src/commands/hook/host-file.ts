@@ -3,21 +3,15 @@ import { dirname } from 'node:path';
 import { MAX_SETTINGS_BYTES } from '../../config/claude-settings.ts';
 import { type Editor, editorFor, holdsHooks } from '../../config/hosts/editors.ts';
 import type { Site, Wiring } from '../../config/hosts/types.ts';
+import { digest } from '../../shared/digest.ts';
 import { UsageError, WtEnvError } from '../../shared/errors.ts';
 import type { Host } from '../../shared/hosts.ts';
-import {
-  ancestorsOf,
-  digest,
-  isInside,
-  lstatIfPresent,
-  readBytes,
-  realPath,
-  removeEmptyDirectories,
-  writeAtomic,
-} from '../../system/files.ts';
+import { ancestorsOf, isInside } from '../../shared/paths.ts';
+import { lstatIfPresent, readBytes, realPath, removeEmptyDirectories } from '../../system/files.ts';
 import { asideOf, moveAside, moveBack } from '../../system/hosts/earlier-hook.ts';
 import { type Receipt, writeReceipt } from '../../system/hosts/receipts.ts';
 import { renderTemplate } from '../../system/hosts/templates.ts';
+import { writeAtomic } from '../../system/landing.ts';
 
 /** A change that is known to be possible, and not made yet. */
 export type Edit = () => void;

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { Journal } from '../../engine/journal.ts';
 import type { UpReport } from '../../shared/reports.ts';
-import type { NearestCheckout } from '../../system/hosts/nearest-checkout.ts';
+import { emptyUpReport } from '../../shared/reports.ts';
+import type { NearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { readWorktreeId } from '../../system/identity.ts';
 import { describeWorktree } from '../support/describe.ts';
 import { readNote } from '../support/notes.ts';
@@ -14,5 +15,5 @@ export function readyReport({ root, gitDir }: NearestCheckout): UpReport | undef
   if (!journal || !summary || journal.worktree.root !== root) return undefined;
   const worktree = describeWorktree(journal.worktree, undefined, summary, journal);
   const { shared, start } = summary;
-  return { version: 1, dryRun: false, changes: [], warnings: [], failures: [], worktree, shared, start };
+  return { ...emptyUpReport(), worktree, shared, start };
 }

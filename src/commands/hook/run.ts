@@ -6,8 +6,8 @@ import type { Host } from '../../shared/hosts.ts';
 import type { DownReport, UpReport } from '../../shared/reports.ts';
 import { unlessMissing } from '../../system/files.ts';
 import { IN_NEW_VARIABLE } from '../../system/git/checkout.ts';
+import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { readWorkingState } from '../../system/git/working-state.ts';
-import { nearestCheckout } from '../../system/hosts/nearest-checkout.ts';
 import type { CommonOptions } from '../support/options.ts';
 import type { UpContext } from '../up.ts';
 

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { CONFIG_INPUTS, loadConfig, type ProjectReader, readerOf } from '../../config/load-config.ts';
 import type { Config } from '../../config/types.ts';
 import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
 import { preloadDriver } from '../../system/databases/session.ts';
 import {
-  ancestorsOf,
   listIfPresent,
   lstatIfPresent,
   readBytes,
@@ -14,7 +14,8 @@ import {
 } from '../../system/files.ts';
 import { addEmptyWorktree, checkOutFiles, unregisterWorktree } from '../../system/git/checkout.ts';
 import { withRepositoryLock } from '../../system/git/config.ts';
-import { deleteBranch, readCommitted } from '../../system/git/refs.ts';
+import { readCommitted } from '../../system/git/files.ts';
+import { deleteBranch } from '../../system/git/refs.ts';
 import { coneFor, writeSparse } from '../../system/git/sparse.ts';
 import { linkedGitDir } from '../../system/git/worktrees.ts';
 import type { StartingPoint } from './starting-point.ts';

@@ -1,8 +1,8 @@
-import { type PullRequest, remoteFor } from '../../plan/worktree-request.ts';
+import { type PullRequest, remoteFor } from '../../plan/pull-request.ts';
 import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
 import type { Notice } from '../../shared/notices.ts';
+import { fetchQuietly, listRemotes } from '../../system/git/fetch.ts';
 import { isContained, resolveCommit } from '../../system/git/history.ts';
-import { fetchQuietly, listRemotes } from '../../system/git/refs.ts';
 import { git } from '../../system/git/run.ts';
 
 export interface Fetching {

@@ -1,16 +1,15 @@
-import type { PullRequest } from '../../plan/worktree-request.ts';
+import type { PullRequest } from '../../plan/pull-request.ts';
+import { digest } from '../../shared/digest.ts';
 import { UsageError } from '../../shared/errors.ts';
 import type { Notice } from '../../shared/notices.ts';
-import { digest } from '../../system/files.ts';
 import type { Branching } from '../../system/git/checkout.ts';
+import { fetchQuietly, lastFetchTime } from '../../system/git/fetch.ts';
 import { resolveCommit } from '../../system/git/history.ts';
 import {
   DEFAULT_BRANCH_PATTERNS,
   type DefaultBranch,
   defaultBranchAmong,
-  fetchQuietly,
   findRefs,
-  lastFetchTime,
 } from '../../system/git/refs.ts';
 import { withLock } from '../../system/lock.ts';
 import { catchUp, type Fetching, fetchPullRequest } from './pull-request.ts';

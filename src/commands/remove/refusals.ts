@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import { WtEnvError } from '../../shared/errors.ts';
+import { listed } from '../../shared/listed.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { lstatIfPresent } from '../../system/files.ts';
-import { isHeldElsewhere } from '../../system/git/refs.ts';
+import { isHeldElsewhere } from '../../system/git/history.ts';
 import { operationInProgress, type WorkingState } from '../../system/git/working-state.ts';
 import { type GitWorktree, linkedGitDir } from '../../system/git/worktrees.ts';
 import { isAlive } from '../../system/process-table.ts';
-
-const some = (paths: string[]): string =>
-  paths.slice(0, 5).join(', ') + (paths.length > 5 ? ` and ${paths.length - 5} more` : '');
 
 function lockReason(reason: string): string {
   const pid = Number(reason.match(/\b(?:pid|process)\W{0,2}(\d+)/i)?.[1]);
@@ -22,7 +20,7 @@ export function refuseNested(target: GitWorktree, worktrees: GitWorktree[]): voi
     .map(({ path }) => path)
     .filter((path) => path.startsWith(`${target.path}/`) && lstatIfPresent(path));
   if (nested.length === 0) return;
-  throw new WtEnvError(`Not removing ${target.path}: the worktree ${some(nested)} is nested in it.`, {
+  throw new WtEnvError(`Not removing ${target.path}: the worktree ${listed(nested)} is nested in it.`, {
     hint: `Remove that first: wt-env rm ${shellQuote(nested[0] ?? '')}`,
   });
 }
@@ -39,12 +37,12 @@ export async function refuseLoss(
   if (locked !== undefined) reasons.push(lockReason(locked));
   const operation = operationInProgress(linkedGitDir(path) ?? path);
   if (operation) reasons.push(`a ${operation} is in progress`);
-  if (state.unsaved.length > 0) reasons.push(`it has uncommitted work in ${some(state.unsaved)}`);
+  if (state.unsaved.length > 0) reasons.push(`it has uncommitted work in ${listed(state.unsaved)}`);
   const garbled = state.ignored.filter(
     (file) => file.includes('\uFFFD') && !lstatIfPresent(join(path, file)),
   );
   if (garbled.length > 0)
-    reasons.push(`${some(garbled)} cannot be kept recoverable, because the name is not UTF-8`);
+    reasons.push(`${listed(garbled)} cannot be kept recoverable, because the name is not UTF-8`);
   if (branch === undefined && head && !(await isHeldElsewhere(commonDir, head))) {
     reasons.push(
       `its detached HEAD has commits that no branch holds; keep them with \`git branch NAME ${head.slice(0, 12)}\``,
@@ -54,7 +52,7 @@ export async function refuseLoss(
     const { submodulesWithOwnCommits } = await import('../../system/git/submodules.ts');
     const submodules = await submodulesWithOwnCommits(path, source);
     if (submodules.length > 0)
-      reasons.push(`the submodule ${some(submodules)} has commits that are not pushed`);
+      reasons.push(`the submodule ${listed(submodules)} has commits that are not pushed`);
   }
   if (reasons.length === 0) return;
   throw new WtEnvError(`Not removing ${path}:${reasons.map((reason) => `\n  ${reason}`).join('')}`, {

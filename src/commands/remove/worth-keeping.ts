@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { ancestorsOf, linkedAncestor, lstatIfPresent } from '../../system/files.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
+import { linkedAncestor } from '../../system/containment.ts';
+import { lstatIfPresent } from '../../system/files.ts';
 
 // What an install or a build makes again. A lone ignored file in a tracked `build/` may be a note, and stays.
 const REBUILT_DIRECTORY =

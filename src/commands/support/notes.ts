@@ -1,6 +1,6 @@
 import type { App, EnvFile } from '../../config/types.ts';
 import type { Journal } from '../../engine/journal.ts';
-import type { Moves } from '../../plan/values.ts';
+import type { Moves } from '../../plan/moves.ts';
 import type { ComposeCommand, ComposeModel } from '../../shared/compose-model.ts';
 import type { EngineName } from '../../shared/database.ts';
 import type { SharedNotice } from '../../shared/notices.ts';

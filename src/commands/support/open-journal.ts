@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import { Journal, journalLock } from '../../engine/journal.ts';
 import { restoreLostState } from '../../engine/restore.ts';
-import { registeredRoot } from '../../engine/whereabouts.ts';
+import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
-import { digest, realPath } from '../../system/files.ts';
-import { linkedGitDir } from '../../system/git/worktrees.ts';
+import { realPath } from '../../system/files.ts';
+import { linkedGitDir, registeredRoot } from '../../system/git/worktrees.ts';
 import { randomId, readRepositoryId, readWorktreeId } from '../../system/identity.ts';
 import { withLock } from '../../system/lock.ts';
 import type { Checkout } from './checkout.ts';

@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
 import type { WantedDatabase } from '../../plan/databases/choose.ts';
-import { planNeeds } from '../../plan/values.ts';
+import { planNeeds } from '../../plan/needs.ts';
+import { isInside } from '../../shared/paths.ts';
 import type { Detected } from '../../shared/setup-reports.ts';
-import { isInside } from '../../system/files.ts';
 import type { Preview } from './preview.ts';
 
 /** The databases that `up` would clone on their own servers, and not leave to a Compose service. */

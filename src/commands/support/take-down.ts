@@ -1,4 +1,3 @@
-import type { Allocation } from '../../effects/types.ts';
 import type { Journal } from '../../engine/journal.ts';
 import { Run } from '../../engine/run.ts';
 import { refuseUnknownEffects, revertAll } from '../../engine/teardown.ts';
@@ -6,8 +5,9 @@ import { asWtEnvError } from '../../shared/errors.ts';
 import type { Outcome } from '../../shared/reports.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { listTracked } from '../../system/git/files.ts';
+import { listListeners } from '../../system/listeners.ts';
 import { stopOwned } from '../../system/owned-processes.ts';
-import { listListeners, listProcesses } from '../../system/process-table.ts';
+import { listProcesses } from '../../system/process-table.ts';
 import { runProjectCommand } from '../../system/project-command.ts';
 import { readNote, writeNote } from './notes.ts';
 import type { CommonOptions } from './options.ts';
@@ -77,7 +77,7 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
     onProgress,
     environment: cleanEnvironment,
   });
-  const ports = Object.values((journal.entries.get('ports')?.result as Allocation | undefined)?.ports ?? {});
+  const ports = Object.values(journal.allocation?.ports ?? {});
   refuseUnknownEffects(journal);
   if (!dryRun) {
     journal.beginTeardown();

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { readText, writeAtomic } from '../../system/files.ts';
+import { readText } from '../../system/files.ts';
 import { isContained, resolveCommit } from '../../system/git/history.ts';
 import { findDefaultBranch } from '../../system/git/refs.ts';
+import { writeAtomic } from '../../system/landing.ts';
 import { withLock } from '../../system/lock.ts';
 import { statePath, withPrivateParent } from '../../system/state.ts';
 import type { Checkout } from './checkout.ts';

@@ -1,17 +1,19 @@
 import { join } from 'node:path';
 import type { ComposeProjectEffect, ComposeStartEffect } from '../../effects/types.ts';
 import type { Run, Standing } from '../../engine/run.ts';
-import { planFills, planLink, writableBinds } from '../../plan/compose/containers.ts';
+import { planFills } from '../../plan/compose/fills.ts';
 import { emptyVolumes, sharedByStack } from '../../plan/compose/leftovers.ts';
 import { LINK_NETWORK } from '../../plan/compose/networks.ts';
+import { planSharedServices } from '../../plan/compose/shared-services.ts';
 import { mainProjectOf, otherProjects } from '../../plan/compose/stack.ts';
+import { writableBinds } from '../../plan/compose/topology.ts';
 import { unsafeWaysIn } from '../../plan/compose/ways-in.ts';
 import type { Facts } from '../../plan/facts.ts';
 import { type ComposeFiles, overridePathIn } from '../../shared/compose-model.ts';
+import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import { engineSelection } from '../../system/docker/endpoint.ts';
-import { digest } from '../../system/files.ts';
 import { type ResolvedStack, writeNote } from '../support/notes.ts';
 import type { Round } from './values-round.ts';
 
@@ -99,7 +101,7 @@ export async function provideContainers(
 
   const engineAnswers = await recordProject(run, project, compose, stack);
   const isIsolated = standing.override === 'in-place' && standing.env === 'in-place';
-  const links = planLink(project, mainProject, services, subnets[LINK_NETWORK]);
+  const links = planSharedServices(project, mainProject, services, subnets[LINK_NETWORK]);
   const fills = planFills(model, command, mainProject, services, needs.databases, identity);
   const waiting = [...links, ...fills].map(({ label }) => label);
   if (!engineAnswers && waiting.length > 0 && run.includes('compose'))

@@ -12,7 +12,6 @@ import { isEnvFile } from '../../config/env-file-names.ts';
 import { sortTracked } from '../../config/sort-tracked.ts';
 import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
 import { readKeptEnvFiles } from '../../effects/env-file.ts';
-import type { Allocation } from '../../effects/types.ts';
 import type { Journal } from '../../engine/journal.ts';
 import type { WorktreeRecord } from '../../engine/journal-format.ts';
 import type { Facts } from '../../plan/facts.ts';
@@ -20,6 +19,7 @@ import type { ComposeFiles } from '../../shared/compose-model.ts';
 import { VALUES_FILE } from '../../shared/env-edit.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { InstallFacts } from '../../shared/installs.ts';
+import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import type { TrackedFiles } from '../../system/git/files.ts';
 import { databaseClues } from '../support/database-clues.ts';
@@ -99,8 +99,7 @@ export async function look(
     for (const path of composeCompanions(root, source, ofNote.composeFiles, listings.ignoredInSource))
       included.set(path, '');
   }
-  const isLinked = (path: string): boolean =>
-    config.symlink.some((link) => `${path}/`.startsWith(`${link}/`));
+  const isLinked = (path: string): boolean => config.symlink.some((link) => isWithin(link, path));
   const copies = findCopies(
     root,
     source,
@@ -130,7 +129,7 @@ export async function look(
   const apps = detectApps(root, ofNote.project);
   const settings = detectSettings(root, ofNote.project);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
-  const allocation = journal.entries.get('ports')?.result as Allocation | undefined;
+
   const facts: Facts = {
     identity: { name, slug, root, source },
     config,
@@ -150,7 +149,7 @@ export async function look(
       namesInCode: apps.some(({ framework }) => framework === 'Rails'),
     },
     inherited: process.env,
-    ownPorts: Object.values(allocation?.ports ?? {}),
+    ownPorts: Object.values(journal.allocation?.ports ?? {}),
     ownDatabases: journal.effectsOf('database').map((effect) => effect.name),
   };
   const untracked = [...included.keys(), ...listings.ignoredHere].filter((path) =>

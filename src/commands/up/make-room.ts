@@ -3,8 +3,10 @@ import type { Effect, EffectOf } from '../../effects/types.ts';
 import type { Run, Standing } from '../../engine/run.ts';
 import { planDirectory } from '../../plan/files.ts';
 import { VALUES_FILE } from '../../shared/env-edit.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
 import type { Step } from '../../shared/steps.ts';
-import { ancestorsOf, linkedAncestor, lstatIfPresent } from '../../system/files.ts';
+import { linkedAncestor } from '../../system/containment.ts';
+import { lstatIfPresent } from '../../system/files.ts';
 import { checkIgnore } from '../../system/git/files.ts';
 
 /** A root-relative path that a step is about to create. A directory ends in a slash. */

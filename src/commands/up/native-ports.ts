@@ -2,7 +2,7 @@ import type { Journal } from '../../engine/journal.ts';
 import type { StackService } from '../../plan/facts.ts';
 import { currentEndpoint } from '../../system/docker/endpoint.ts';
 import { reachEngine } from '../../system/docker/engine.ts';
-import { listListeners } from '../../system/process-table.ts';
+import { listListeners } from '../../system/listeners.ts';
 
 /**
  * Ports that a database service would publish, but on which this developer runs a server of their own. Their

@@ -9,10 +9,11 @@ import { type ComposeValues, changesOf, composeValues } from '../../plan/compose
 import { planOverrideFiles } from '../../plan/compose/ways-in.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
 import type { Facts } from '../../plan/facts.ts';
-import type { Moves, Needs } from '../../plan/values.ts';
+import type { Moves } from '../../plan/moves.ts';
+import type { Needs } from '../../plan/needs.ts';
 import { type ComposeFiles, type ComposeModel, overridePathIn } from '../../shared/compose-model.ts';
 
-interface Settled {
+interface Allocated {
   model: ComposeModel;
   project: string;
   needs: Needs;
@@ -31,7 +32,7 @@ export async function planOverride(
   run: Run,
   facts: Facts,
   compose: ComposeFiles,
-  { model, project, needs, moves, env }: Settled,
+  { model, project, needs, moves, env }: Allocated,
 ): Promise<OverridePlan> {
   const shared = facts.config.compose ? facts.config.compose.shared : [];
   const claim = planSubnets(model, shared.length > 0);

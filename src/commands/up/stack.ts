@@ -5,11 +5,11 @@ import { GUARD_PASS } from '../../plan/compose/scripts.ts';
 import { changesOf, defaultProjectOf } from '../../plan/compose/stack.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
 import type { Facts } from '../../plan/facts.ts';
-import type { Needs } from '../../plan/values.ts';
+import type { Needs } from '../../plan/needs.ts';
 import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
+import { digest } from '../../shared/digest.ts';
 import { readModel } from '../../system/docker/compose.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
-import { digest } from '../../system/files.ts';
 import type { Round } from './values-round.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */

@@ -8,17 +8,12 @@ import { DEAD_PORT } from '../../plan/env/urls.ts';
 import { type EnvPlan, planEnvFiles } from '../../plan/env-files.ts';
 import type { Facts, StackService } from '../../plan/facts.ts';
 import { planCopies } from '../../plan/files.ts';
-import { composeProjectFor } from '../../plan/names.ts';
-import {
-  type Moves,
-  movesFor,
-  type Needs,
-  planNeeds,
-  planValues,
-  repositoryNameOf,
-} from '../../plan/values.ts';
+import { type Moves, movesFor } from '../../plan/moves.ts';
+import { composeProjectFor, repositoryNameOf } from '../../plan/names.ts';
+import { type Needs, planNeeds } from '../../plan/needs.ts';
+import { planValues } from '../../plan/values.ts';
 import type { ComposeModel } from '../../shared/compose-model.ts';
-import { isInside } from '../../system/files.ts';
+import { isInside } from '../../shared/paths.ts';
 import type { Survey } from './look.ts';
 import { type Arrival, makeRoom } from './make-room.ts';
 import { findNativePorts } from './native-ports.ts';

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
-import { isInside, lstatIfPresent, readBytes, realPath } from '../../system/files.ts';
+import { isInside } from '../../shared/paths.ts';
+import { lstatIfPresent, readBytes, realPath } from '../../system/files.ts';
 import { git } from '../../system/git/run.ts';
 import { OPT_IN_FILE } from '../../system/hosts/shared-hook.ts';
 import { portableCommand } from '../../system/hosts/templates.ts';

@@ -1,9 +1,10 @@
 import { dirname, join } from 'node:path';
 import type { ComposeService } from '../../shared/compose-model.ts';
-import { isWithin } from '../databases/from-path.ts';
+import { isWithin } from '../../shared/paths.ts';
 import { applySpans, type Span } from '../env/spans.ts';
 import { findLocalEndpoints, findUrls } from '../env/urls.ts';
-import { databaseSpans, type Moves, type Needs } from '../values.ts';
+import { databaseSpans, type Moves } from '../moves.ts';
+import type { Needs } from '../needs.ts';
 import { undoubled } from './topology.ts';
 import { replacing, type Tree } from './yaml.ts';
 

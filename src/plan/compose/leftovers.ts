@@ -1,6 +1,6 @@
 import type { ComposeModel } from '../../shared/compose-model.ts';
 import type { Notice, SharedNotice } from '../../shared/notices.ts';
-import { isWithin } from '../databases/from-path.ts';
+import { isWithin } from '../../shared/paths.ts';
 import { isPinned } from './override.ts';
 import { servicesOf } from './topology.ts';
 

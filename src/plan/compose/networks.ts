@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { SubnetsEffect } from '../../effects/types.ts';
 import type { ComposeModel, ComposeNetwork } from '../../shared/compose-model.ts';
+import { digest } from '../../shared/digest.ts';
 import { addressNumber, addressText, parseSubnet, type Subnet } from '../../shared/subnet.ts';
 import { servicesOf } from './topology.ts';
 
@@ -73,11 +73,7 @@ export function planAddresses(
     const pools = [{ subnet, ...(gateway && { gateway }) }];
     if (network.ipam?.config?.some((pool) => pool.subnet?.includes(':'))) {
       // Unique local addresses have room enough for a hash to keep worktrees apart.
-      const prefix =
-        `fd${createHash('sha256').update(`${project}/${key}`).digest('hex').slice(0, 14)}`.replace(
-          /(.{4})(?=.)/g,
-          '$1:',
-        );
+      const prefix = `fd${digest(`${project}/${key}`).slice(0, 14)}`.replace(/(.{4})(?=.)/g, '$1:');
       pools.push({ subnet: `${prefix}::/64` });
       for (const [, { networks }] of servicesOf(model)) {
         const address = networks?.[key]?.ipv6_address;

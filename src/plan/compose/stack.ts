@@ -3,7 +3,7 @@ import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
 import { VALUES_FILE } from '../../shared/env-edit.ts';
 import type { EnvPlan, RequiredLine } from '../env-files.ts';
 import type { Facts, Identity } from '../facts.ts';
-import type { Needs } from '../values.ts';
+import type { Needs } from '../needs.ts';
 import type { VariableChange } from './container-values.ts';
 import { usesFileVariable } from './ways-in.ts';
 

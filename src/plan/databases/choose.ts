@@ -1,10 +1,11 @@
 import { relative } from 'node:path';
 import type { DatabaseAddress } from '../../shared/database.ts';
+import { isOnThisMachine } from '../../shared/local-host.ts';
 import type { SharedKind, SharedNotice } from '../../shared/notices.ts';
+import { isWithin } from '../../shared/paths.ts';
 import type { Setting } from '../env/view.ts';
 import type { Facts, StackService } from '../facts.ts';
-import { isWithin } from './from-path.ts';
-import { type DatabaseReference, databaseKey, isOnThisMachine } from './reference.ts';
+import { type DatabaseReference, databaseKey } from './reference.ts';
 import { referencesOf } from './references.ts';
 
 export interface DatabaseUse {

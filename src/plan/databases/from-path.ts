@@ -1,4 +1,5 @@
 import { isAbsolute, join, relative, resolve } from 'node:path';
+import { isWithin } from '../../shared/paths.ts';
 import type { Setting } from '../env/view.ts';
 import type { DatabaseReference } from './reference.ts';
 
@@ -12,8 +13,6 @@ export interface SqlitePlaces {
 
 const SQLITE_URL = /^(?:jdbc:)?(file|sqlite3?(?:\+\w+)?):(\/{0,4})([^?]*)/;
 const SQLITE_ENDING = /\.(?:db|db3|sqlite|sqlite3)$/;
-
-export const isWithin = (directory: string, path: string): boolean => `${path}/`.startsWith(`${directory}/`);
 
 /** The file that a value names, where it starts in the value, and its other possible reading. */
 function pathsIn({ name, value }: Setting, isSqliteFamily: boolean): { path: string; start: number }[] {

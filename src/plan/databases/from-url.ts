@@ -1,7 +1,7 @@
 import type { DatabaseAddress, EngineName } from '../../shared/database.ts';
 import type { Span } from '../env/spans.ts';
 import { DEAD_PORT, findUrls, type Url } from '../env/urls.ts';
-import { type DatabaseReference, DEFAULT_PORTS, decode, engineNamed } from './reference.ts';
+import { type DatabaseReference, DEFAULT_PORTS, engineNamed } from './reference.ts';
 
 function addressOf(url: Url, engine: EngineName, defaultUser: string): DatabaseAddress {
   const parameters = (url.query ?? '')
@@ -125,4 +125,13 @@ export function referencesInValue(value: string, defaultUser: string): DatabaseR
   return value.includes('://')
     ? findUrls(value).flatMap((url) => fromUrl(url, defaultUser))
     : fromKeywords(value);
+}
+
+/** Text that is not valid percent-encoding was never encoded. */
+export function decode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }

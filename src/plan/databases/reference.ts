@@ -1,6 +1,6 @@
 import type { DatabaseAddress, EngineName } from '../../shared/database.ts';
+import { isOnThisMachine } from '../../shared/local-host.ts';
 import type { Span } from '../env/spans.ts';
-import { isLocalHost } from '../env/urls.ts';
 
 /** A place in a value that names a database. */
 export interface DatabaseReference {
@@ -37,9 +37,6 @@ const ENGINE_WORDS: [RegExp, EngineName][] = [
 export const engineNamed = (word: string): EngineName | undefined =>
   ENGINE_WORDS.find(([pattern]) => pattern.test(word))?.[1];
 
-export const isOnThisMachine = ({ host, socket }: DatabaseAddress): boolean =>
-  socket !== undefined || host === '' || isLocalHost(host);
-
 /** Equal for addresses of one server: `localhost`, `127.0.0.1` and PostgreSQL's socket go by the port. */
 export function serverKey(address: DatabaseAddress): string {
   const { engine, host, port, socket } = address;
@@ -48,12 +45,3 @@ export function serverKey(address: DatabaseAddress): string {
 }
 
 export const databaseKey = (address: DatabaseAddress): string => `${serverKey(address)}/${address.name}`;
-
-/** Text that is not valid percent-encoding was never encoded. */
-export function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}

@@ -1,5 +1,5 @@
+import { isWithin } from '../../shared/paths.ts';
 import type { RunMode } from '../../shared/reports.ts';
-import { isWithin } from '../databases/from-path.ts';
 import type { EnvProject, View } from './view.ts';
 
 function nearestWithFiles(project: EnvProject, directory: string): string {

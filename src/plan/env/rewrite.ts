@@ -1,6 +1,6 @@
 import { isBareSafe, quoteEnvValue, unquote } from '../../shared/env-quote.ts';
 import { UsageError } from '../../shared/errors.ts';
-import { portUseOf } from '../ports.ts';
+import { portUseOf } from './port-use.ts';
 import { applySpans, applySpansToParts, type Span } from './spans.ts';
 import { findLocalEndpoints } from './urls.ts';
 import type { Setting, View } from './view.ts';

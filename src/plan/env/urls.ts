@@ -1,13 +1,8 @@
+import { isLocalHost, LOCAL_HOST } from '../../shared/local-host.ts';
 import type { Span } from './spans.ts';
-
-// host.docker.internal is this machine as a container sees it.
-const LOCAL_HOST = String.raw`(?:[\w-]{1,63}\.){0,8}localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]|host\.docker\.internal`;
-const IS_LOCAL = new RegExp(`^(?:${LOCAL_HOST}|::1?)$`, 'i');
 
 /** Stands in for what is not allocated: nothing listens there, so a client fails rather than reach the main checkout. */
 export const DEAD_PORT = 1;
-
-export const isLocalHost = (host: string): boolean => IS_LOCAL.test(host);
 
 /** A URL within a value. Node's own parser refuses socket and multi-host forms, and gives no positions. */
 export interface Url {

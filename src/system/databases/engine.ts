@@ -1,5 +1,5 @@
 import type { DatabaseAddress } from '../../shared/database.ts';
-import { digest } from '../files.ts';
+import { digest } from '../../shared/digest.ts';
 
 /** One worktree's private database, and the source that it stands in for. */
 export interface Copy {
@@ -43,13 +43,13 @@ export interface Session {
   adoption?(): string;
 }
 
-export type Failure = 'login' | 'privilege';
+export type FailureKind = 'login' | 'privilege';
 
 export interface Engine {
   /** Connects and logs in. */
   open(copy: Copy): Promise<Session>;
   /** Recognises the driver's errors that the user can mend. */
-  classify(error: unknown): Failure | undefined;
+  classify(error: unknown): FailureKind | undefined;
   /** How to give the user what a copy needs. */
   privilegeHint(source: DatabaseAddress): string;
 }

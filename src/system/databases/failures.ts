@@ -1,5 +1,5 @@
 import type { DatabaseAddress, EngineName } from '../../shared/database.ts';
-import { asWtEnvError, errorCode, WtEnvError } from '../../shared/errors.ts';
+import { AGAIN, asWtEnvError, errorCode, WtEnvError } from '../../shared/errors.ts';
 import { type Engine, SILENCE_MS } from './engine.ts';
 import { hostAndPort } from './transport.ts';
 
@@ -14,8 +14,6 @@ const TITLES: Record<EngineName, string> = {
 const NOT_LISTENING = /^(ECONNREFUSED|ENOENT|ENOTFOUND|EADDRNOTAVAIL|EHOSTUNREACH|ENETUNREACH)$/;
 const CUT_OFF =
   /ECONNRESET|EPIPE|shut(ting )?down|(connection|socket).*(terminated|closed|lost)|terminating/i;
-
-export const AGAIN = 'then run the command again.';
 
 export function serverName(source: DatabaseAddress): string {
   const place = source.engine === 'sqlite' ? source.name : (source.socket ?? hostAndPort(source));

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient, type MongoClientOptions } from 'mongodb';
 import type { DatabaseAddress } from '../../shared/database.ts';
+import { AGAIN } from '../../shared/errors.ts';
 import {
   type Content,
   type Copy,
@@ -14,7 +15,6 @@ import {
   stateByMarks,
   whenOver,
 } from './engine.ts';
-import { AGAIN } from './failures.ts';
 import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { copyContents } from './mongodb/copy-contents.ts';
 import { hostAndPort, tlsOf } from './transport.ts';

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { AGAIN } from '../../shared/errors.ts';
 import {
   type Content,
   type Copy,
@@ -10,7 +11,6 @@ import {
   type Session,
   stateByMarks,
 } from './engine.ts';
-import { AGAIN } from './failures.ts';
 import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { type Connection, connect, errorNumber, identifier, type Row, userOf } from './mysql/connection.ts';
 import { copyContents, MARK_EVENT } from './mysql/copy-contents.ts';

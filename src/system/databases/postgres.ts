@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from 'pg';
-import { errorCode } from '../../shared/errors.ts';
+import { AGAIN, errorCode } from '../../shared/errors.ts';
 import { withLock } from '../lock.ts';
 import { stopOwned } from '../owned-processes.ts';
 import {
@@ -14,7 +14,6 @@ import {
   type Session,
   stagingName,
 } from './engine.ts';
-import { AGAIN } from './failures.ts';
 import { connectForMaintenance, identifier, literal, userOf } from './postgres/connection.ts';
 import {
   grantStatements,

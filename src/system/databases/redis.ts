@@ -1,4 +1,4 @@
-import { WtEnvError } from '../../shared/errors.ts';
+import { AGAIN, WtEnvError } from '../../shared/errors.ts';
 import {
   type Content,
   type Copy,
@@ -11,7 +11,7 @@ import {
   stagingName,
   stateByMarks,
 } from './engine.ts';
-import { AGAIN, serverName } from './failures.ts';
+import { serverName } from './failures.ts';
 import { connect, infoNumber, keyCounts, type Send } from './redis/connection.ts';
 import { MARK_KEY, type Marks, marksOn } from './redis/marks.ts';
 

@@ -1,17 +1,11 @@
 import { chmodSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { errorCode } from '../../shared/errors.ts';
-import {
-  ancestorsOf,
-  isInside,
-  linkedAncestor,
-  lstatIfPresent,
-  readText,
-  removeEmptyDirectories,
-  unlessMissing,
-  writeAtomic,
-} from '../files.ts';
+import { AGAIN, errorCode } from '../../shared/errors.ts';
+import { ancestorsOf, isInside } from '../../shared/paths.ts';
+import { linkedAncestor } from '../containment.ts';
+import { lstatIfPresent, readText, removeEmptyDirectories, unlessMissing } from '../files.ts';
+import { writeAtomic } from '../landing.ts';
 import { statePath, withPrivateParent } from '../state.ts';
 import {
   type Content,
@@ -22,7 +16,6 @@ import {
   type Session,
   stagingName,
 } from './engine.ts';
-import { AGAIN } from './failures.ts';
 
 /** The database goes first: without its log it would pass for whole, while a log alone is only litter. */
 function removeDatabase(path: string): void {

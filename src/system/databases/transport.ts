@@ -1,8 +1,5 @@
 import type { DatabaseAddress } from '../../shared/database.ts';
-
-/** False for a server that is contacted only because the config says `clone`. */
-export const isOnThisMachine = ({ host, socket }: DatabaseAddress): boolean =>
-  socket !== undefined || /^(|(.*\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|::1?)$/i.test(host);
+import { isOnThisMachine } from '../../shared/local-host.ts';
 
 export const hostAndPort = ({ host, port }: DatabaseAddress): string =>
   `${host.includes(':') ? `[${host}]` : host || 'localhost'}:${port}`;

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DatabaseAddress } from '../../shared/database.ts';
-import { WtEnvError } from '../../shared/errors.ts';
+import { AGAIN, WtEnvError } from '../../shared/errors.ts';
+import { isOnThisMachine } from '../../shared/local-host.ts';
 import { findTunnels } from '../tunnels.ts';
 import { type Engine, SILENCE_MS, whenOver } from './engine.ts';
-import { AGAIN, explain, serverName, silentServer } from './failures.ts';
-import { isOnThisMachine } from './transport.ts';
+import { explain, serverName, silentServer } from './failures.ts';
 
 const PROBE_EVERY_MS = 3000;
 

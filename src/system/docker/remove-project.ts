@@ -1,9 +1,5 @@
-import { rmSync } from 'node:fs';
 import type Docker from 'dockerode';
-import { listIfPresent, readText, writeAtomic } from '../files.ts';
-import { statePath, withPrivateParent } from '../state.ts';
-import type { Endpoint } from './endpoint.ts';
-import { labelled, OWN_LABEL, PROJECT_LABEL, reachEngine, unlessGone } from './engine.ts';
+import { labelled, OWN_LABEL, PROJECT_LABEL, unlessGone } from './engine.ts';
 
 export async function removeNetwork(docker: Docker, id: string): Promise<void> {
   const network = docker.getNetwork(id);
@@ -44,20 +40,4 @@ export async function removeProject(docker: Docker, project: string): Promise<vo
     ...volumes.map(({ Name }) => unlessGone(docker.getVolume(Name).remove())),
   ]);
   for (const image of images) await unlessGone(docker.getImage(image).remove());
-}
-
-const unsweptFile = (project: string): string => statePath('unswept', project);
-
-/** For an engine that never answered us, but may have run in between: `gc` looks when it can. */
-export function rememberUnswept(project: string, endpoint: Endpoint): void {
-  writeAtomic(withPrivateParent(unsweptFile(project)), JSON.stringify(endpoint), 0o600);
-}
-
-export async function sweepUnswept(): Promise<void> {
-  for (const project of listIfPresent(statePath('unswept')).filter((name) => !name.includes('.'))) {
-    const docker = await reachEngine(JSON.parse(readText(unsweptFile(project)) ?? ''));
-    if (!docker) continue;
-    await removeProject(docker, project);
-    rmSync(unsweptFile(project), { force: true });
-  }
 }

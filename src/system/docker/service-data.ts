@@ -1,7 +1,9 @@
 import { rmSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import type Docker from 'dockerode';
-import { containedPath, isInside, listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../files.ts';
+import { isInside } from '../../shared/paths.ts';
+import { containedPath } from '../containment.ts';
+import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../files.ts';
 import { refuseUndeletable } from '../undeletable.ts';
 import { containerOf, OWN_LABEL, unlessGone } from './engine.ts';
 

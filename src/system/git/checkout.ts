@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { digest } from '../files.ts';
+import { digest } from '../../shared/digest.ts';
 import { stopOwned, withOwner } from '../owned-processes.ts';
 import { git, NO_HOOKS, tryGit } from './run.ts';
 import { linkedGitDir } from './worktrees.ts';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { digest } from '../files.ts';
+import { digest } from '../../shared/digest.ts';
 import { withLock } from '../lock.ts';
 import { askGit, git } from './run.ts';
 
@@ -13,13 +13,16 @@ export function setConfig(file: string, key: string, value: string): Promise<str
   return git('/', ['config', '--file', file, '--', key, value]);
 }
 
-/** `keys` are the ones to unset when `--remove-section` cannot match the name, which is so if it holds a `]`. */
-export async function removeConfigSection(file: string, section: string, keys = ['path']): Promise<void> {
-  const removals = section.includes(']')
-    ? keys.map((key) => ['--unset-all', `${section}.${key}`])
-    : [['--remove-section', section]];
-  // Git fails for what is already gone, which is as good.
-  for (const removal of removals) await askGit('/', ['config', '--file', file, ...removal]);
+/** Git drops a section with its last key. It fails for what is already gone, which is as good. */
+export async function unsetConfig(file: string, key: string): Promise<void> {
+  await askGit('/', ['config', '--file', file, '--unset-all', key]);
+}
+
+export async function removeBranchConfig(file: string, branch: string): Promise<void> {
+  // `--remove-section` cannot match a name that holds a `]`.
+  if (!branch.includes(']'))
+    await askGit('/', ['config', '--file', file, '--remove-section', `branch.${branch}`]);
+  else for (const key of ['remote', 'merge']) await unsetConfig(file, `branch.${branch}.${key}`);
 }
 
 /** The user's own ignore file, as the checkout at `directory` sees it. */

@@ -38,3 +38,21 @@ export async function checkIgnore(
   }
   return ignored;
 }
+
+/** The text of those files that the commit has. */
+export async function readCommitted(
+  directory: string,
+  commit: string,
+  paths: string[],
+): Promise<Map<string, string>> {
+  const listing = await git(directory, ['ls-tree', '-z', '--full-tree', commit, '--', ...paths]);
+  const files = [...listing.matchAll(/100\d+ blob (\w+)\t([^\0]*)\0/g)];
+  return new Map(
+    await Promise.all(
+      files.map(
+        async ([, blob = '', path = '']) =>
+          [path, (await git(directory, ['cat-file', 'blob', blob])).replace(/^\uFEFF/, '')] as const,
+      ),
+    ),
+  );
+}

@@ -13,3 +13,24 @@ export async function isContained(directory: string, commit: string, tips: strin
 export async function currentBranch(directory: string): Promise<string | undefined> {
   return (await askGit(directory, ['symbolic-ref', '--quiet', 'HEAD']))?.replace(/^refs\/heads\//, '');
 }
+
+/** Whether another branch, a remote's branch or a tag holds every commit of `commit`. */
+export async function isHeldElsewhere(
+  directory: string,
+  commit: string,
+  exceptBranch?: string,
+): Promise<boolean> {
+  const except = exceptBranch === undefined ? [] : [`--exclude=${exceptBranch}`];
+  return (
+    (await git(directory, [
+      'rev-list',
+      '-1',
+      commit,
+      '--not',
+      ...except,
+      '--branches',
+      '--remotes',
+      '--tags',
+    ])) === ''
+  );
+}

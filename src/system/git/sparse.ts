@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { ancestorsOf, readText } from '../files.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
+import { readText } from '../files.ts';
 import { withRepositoryLock } from './config.ts';
 import { askGit, git, literalPattern, NO_HOOKS } from './run.ts';
 

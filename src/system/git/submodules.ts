@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { isInside, linkedAncestor, lstatIfPresent } from '../files.ts';
+import { isInside } from '../../shared/paths.ts';
+import { linkedAncestor } from '../containment.ts';
+import { lstatIfPresent } from '../files.ts';
 import { withRepositoryLock } from './config.ts';
 import { askGit, git, NO_HOOKS, splitNul, tryGit } from './run.ts';
 

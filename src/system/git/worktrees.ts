@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readText } from '../files.ts';
 import { git, gitFailure, tryGit } from './run.ts';
@@ -65,3 +65,7 @@ export function linkedGitDir(root: string): string | undefined {
   const pointer = readText(join(root, '.git'))?.match(/^gitdir: (.*?)\n?$/s)?.[1];
   return pointer === undefined ? undefined : resolve(root, pointer);
 }
+
+/** Where git believes the worktree of this git directory to be. */
+export const registeredRoot = (gitDir: string): string =>
+  dirname(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.replace(/\n$/, '') ?? ''));

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { writeAtomic } from '../files.ts';
+import { writeAtomic } from '../landing.ts';
 import { withPrivateParent } from '../state.ts';
 import { renderTemplate, thisProgram } from './templates.ts';
 

@@ -1,7 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
+import { digest } from '../../shared/digest.ts';
 import type { Host } from '../../shared/hosts.ts';
-import { digest, listIfPresent, readText, removeEmptyDirectories, writeAtomic } from '../files.ts';
+import { listIfPresent, readText, removeEmptyDirectories } from '../files.ts';
+import { writeAtomic } from '../landing.ts';
 import { withPrivateParent } from '../state.ts';
 
 /** What a file was before its hooks went in. Text alone cannot tell, say, `{}` from no file at all. */

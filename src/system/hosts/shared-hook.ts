@@ -1,13 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  digest,
-  listIfPresent,
-  lstatIfPresent,
-  readText,
-  removeEmptyDirectories,
-  writeAtomic,
-} from '../files.ts';
+import { digest } from '../../shared/digest.ts';
+import { listIfPresent, lstatIfPresent, readText, removeEmptyDirectories } from '../files.ts';
+import { writeAtomic } from '../landing.ts';
 import { statePath, withPrivateParent } from '../state.ts';
 
 // A global `core.hooksPath` serves every repository. Our lines there act only in those that have opted in,

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { WtEnvError } from '../../shared/errors.ts';
 import { exec } from '../exec.ts';
-import { listIfPresent, readBytes } from '../files.ts';
-import { fitsThisMachine, type Manifest, readJson } from './manifest.ts';
+import { listIfPresent, readBytes, readJson } from '../files.ts';
+import { fitsThisMachine, type Manifest } from './manifest.ts';
 
 /** Their install scripts read the project's source, which differs from branch to branch. */
 const GENERATORS = ['@prisma/client', 'msw'];

@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
-import { readText } from '../files.ts';
+import { readJson, readText } from '../files.ts';
 import { mainDirectory } from './layout.ts';
 import type { Ledger } from './ledger.ts';
 import { MANAGERS } from './managers.ts';
-import { lifecycleScripts, readJson } from './manifest.ts';
+import { lifecycleScripts } from './manifest.ts';
 import { projectConfig, userConfig } from './reuse-key.ts';
 
 /** The root's scripts by `npm run`, a second faster than an install. `undefined` where only npm knows best. */

@@ -8,9 +8,9 @@ import { mainDirectory, treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';
 import { MANAGERS } from './managers.ts';
 import { discard, dueFile, isDue, openPool, sparesIn, startWork } from './pool.ts';
-import type { Worktree } from './prepare.ts';
 import { reuseKey } from './reuse-key.ts';
 import { readSeal, removeSeal, writeSeal } from './seal.ts';
+import type { Worktree } from './sources.ts';
 import { startSpareJob } from './spare-job.ts';
 import { isCacheTainted } from './tainted-cache.ts';
 

@@ -1,9 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { digest } from '../../shared/digest.ts';
 import { type CustomInstall, type Install, installName } from '../../shared/installs.ts';
-import { digest, writeAtomic } from '../files.ts';
+import { readJson } from '../files.ts';
+import { writeAtomic } from '../landing.ts';
 import { withPrivateParent } from '../state.ts';
-import { readJson } from './manifest.ts';
 import { isMisplaced } from './misplaced.ts';
 import type { Ownership } from './ownership.ts';
 

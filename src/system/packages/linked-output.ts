@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { ancestorsOf, lstatIfPresent } from '../files.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
+import { lstatIfPresent } from '../files.ts';
 
 /** The link that an install would write through. `npm ci` empties the target of a linked `node_modules`. */
 export function linkedOutput(root: string, outputs: string[]): string | undefined {

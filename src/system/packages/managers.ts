@@ -1,8 +1,6 @@
 import type { ManagerName } from '../../shared/installs.ts';
 import type { Environment } from '../exec.ts';
 
-export { DEPENDENCY_DIRECTORIES } from '../../shared/installs.ts';
-
 export interface Manager {
   /** A directory gets one manager of each language. */
   language: string;

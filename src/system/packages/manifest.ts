@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../files.ts';
+import { readJson } from '../files.ts';
 
 export const DEPENDENCY_FIELDS = [
   'dependencies',
@@ -34,16 +34,6 @@ const LIFECYCLE = [
   'prepare',
   'postprepare',
 ];
-
-/** `undefined` for a missing or broken file: the manager has the better message for either. */
-export function readJson<T extends object>(path: string): T | undefined {
-  const text = readText(path);
-  try {
-    return (text && JSON.parse(text)) || undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** The scripts that an install runs, as `[event, command]` in their order. */
 export function lifecycleScripts(manifest: Manifest | undefined): [string, string][] {

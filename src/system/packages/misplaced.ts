@@ -1,7 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CustomInstall, Install } from '../../shared/installs.ts';
-import { isInside, listIfPresent, readBytes, unlessMissing } from '../files.ts';
+import { isInside } from '../../shared/paths.ts';
+import { listIfPresent, readBytes, unlessMissing } from '../files.ts';
 import { MANAGERS } from './managers.ts';
 
 /** The path that a dependency directory was made for, where it holds one. */

@@ -11,11 +11,12 @@ import {
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../shared/errors.ts';
 import type { Install } from '../../shared/installs.ts';
-import { isInside, unlessMissing } from '../files.ts';
+import { isInside } from '../../shared/paths.ts';
+import { readJson, unlessMissing } from '../files.ts';
 import { copyTree } from './copy-tree.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import { MANAGERS } from './managers.ts';
-import { type Manifest, readJson } from './manifest.ts';
+import type { Manifest } from './manifest.ts';
 import { type Seal, writeSeal } from './seal.ts';
 
 /** Renames paths from one base to another. False when the two are on different mounts. */

@@ -1,8 +1,8 @@
 import { dirname, join, relative } from 'node:path';
 import type { ManagerName } from '../../shared/installs.ts';
-import { readText } from '../files.ts';
+import { readJson, readText } from '../files.ts';
 import { MANAGERS } from './managers.ts';
-import { DEPENDENCY_FIELDS, hasScripts, lifecycleScripts, type Manifest, readJson } from './manifest.ts';
+import { DEPENDENCY_FIELDS, hasScripts, lifecycleScripts, type Manifest } from './manifest.ts';
 
 export interface NodeProject {
   members: string[];
@@ -14,7 +14,7 @@ export interface NodeProject {
   inputs: string[];
 }
 
-export interface TrackedFiles {
+export interface PackageFiles {
   manifests: string[];
   patches: string[];
 }
@@ -75,7 +75,7 @@ export async function readNodeProject(
   root: string,
   directory: string,
   manager: ManagerName,
-  tracked: TrackedFiles,
+  tracked: PackageFiles,
 ): Promise<NodeProject> {
   const members = await findMembers(root, directory, manager, tracked.manifests);
   const packages = [directory, ...members].map((path) => {

@@ -1,15 +1,9 @@
 import { isAbsolute, join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Install } from '../../shared/installs.ts';
-import { lstatIfPresent } from '../files.ts';
+import { lstatIfPresent, readJson } from '../files.ts';
 import { MANAGERS } from './managers.ts';
-import {
-  DEPENDENCY_FIELDS,
-  type Dependencies,
-  fitsThisMachine,
-  type Platforms,
-  readJson,
-} from './manifest.ts';
+import { DEPENDENCY_FIELDS, type Dependencies, fitsThisMachine, type Platforms } from './manifest.ts';
 
 interface Entry extends Dependencies, Platforms {
   version?: string;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { ancestorsOf, lstatIfPresent } from '../files.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
+import { lstatIfPresent } from '../files.ts';
 
 /** What `down` may remove. */
 export interface Ownership {

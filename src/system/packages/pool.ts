@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import {
-  accessSync,
   constants,
   mkdirSync,
   realpathSync,
@@ -13,11 +12,17 @@ import {
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../shared/errors.ts';
 import type { ManagerName } from '../../shared/installs.ts';
-import { listIfPresent, lstatIfPresent, removeEmptyDirectories, unlessMissing } from '../files.ts';
+import {
+  listIfPresent,
+  lstatIfPresent,
+  permits,
+  readJson,
+  removeEmptyDirectories,
+  unlessMissing,
+} from '../files.ts';
 import { isAlive } from '../process-table.ts';
 import { statePath, withPrivateParent } from '../state.ts';
 import { deleteInBackground } from '../trash.ts';
-import { readJson } from './manifest.ts';
 
 /*
  * A pool holds a repository's trees on one filesystem. An entry's name is its state, and a rename the
@@ -52,14 +57,8 @@ export function poolsOf(repositoryId: string): string[] {
   return listIfPresent(poolsFolder(repositoryId)).map((name) => join(poolsFolder(repositoryId), name));
 }
 
-function isWritableOn(device: number, directory: string): boolean {
-  try {
-    accessSync(directory, constants.W_OK);
-    return statSync(directory).dev === device;
-  } catch {
-    return false;
-  }
-}
+const isWritableOn = (device: number, directory: string): boolean =>
+  permits(directory, constants.W_OK) && statSync(directory).dev === device;
 
 /** The pool from which a rename reaches `root`: in the state directory if possible, else beside `root`. */
 export function openPool(repositoryId: string, root: string): string {

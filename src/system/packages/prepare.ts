@@ -11,11 +11,7 @@ import { removeOutputs } from './retire.ts';
 import { type Reused, reuseTree } from './reuse.ts';
 import { reuseKey } from './reuse-key.ts';
 import { readSeal } from './seal.ts';
-import type { Checkouts } from './sources.ts';
-
-export interface Worktree extends Checkouts {
-  repositoryId: string;
-}
+import type { Worktree } from './sources.ts';
 
 export const treeOutputs = ({ outputs }: Install): string[] =>
   outputs.filter((path) => path.endsWith('node_modules'));

@@ -7,12 +7,8 @@ import { linkedOutput } from './linked-output.ts';
 import { renameAll } from './move-tree.ts';
 import { discard, openPool, publish, startWork } from './pool.ts';
 import { readSeal } from './seal.ts';
+import type { Worktree } from './sources.ts';
 import { startSpareJob } from './spare-job.ts';
-
-interface Worktree {
-  repositoryId: string;
-  root: string;
-}
 
 /** Moves a sealed tree to the pool, where a background job proves it. `made` are the outputs that are ours. */
 export function returnTree(

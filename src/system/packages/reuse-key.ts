@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { digest } from '../../shared/digest.ts';
 import type { Install } from '../../shared/installs.ts';
-import { digest, readBytes } from '../files.ts';
+import { readBytes } from '../files.ts';
 import { MANAGERS } from './managers.ts';
 import { locateProgram } from './program.ts';
 

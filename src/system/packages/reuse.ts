@@ -6,7 +6,7 @@ import { canRelocate, moveIn } from './move-tree.ts';
 import { claim, discard, sparesIn, startWork } from './pool.ts';
 import { readSeal } from './seal.ts';
 import { type Checkouts, findSealed, findUsersTree } from './sources.ts';
-import { type Claim, keepProven, sealedClaim, survey } from './survey.ts';
+import { keepProven, sealedClaim, survey, type TreeClaim } from './survey.ts';
 
 export interface Reused {
   complete: boolean;
@@ -16,7 +16,7 @@ export interface Reused {
 
 /** Leaves a proven, sealed copy of a tree in `work`. */
 export async function copyProven(
-  source: Claim,
+  source: TreeClaim,
   work: string,
   install: Install,
   key: string,

@@ -1,9 +1,10 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { digest } from '../../shared/digest.ts';
 import type { Install } from '../../shared/installs.ts';
-import { digest, listIfPresent, writeAtomic } from '../files.ts';
+import { listIfPresent, readJson } from '../files.ts';
+import { writeAtomic } from '../landing.ts';
 import { isGenerated, mainDirectory, treeDirectories } from './layout.ts';
-import { readJson } from './manifest.ts';
 
 /** What a tree was when wt-env last knew it to be right. It lies in the tree, and moves with it. */
 export interface Seal {

@@ -1,13 +1,15 @@
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
-import { listIfPresent, lstatIfPresent, readBytes, readText } from '../files.ts';
+import { lstatIfPresent, readBytes } from '../files.ts';
+import { registeredRoot } from '../git/worktrees.ts';
+import { listAdminDirs } from '../identity.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import { linkedOutput } from './linked-output.ts';
 import { MANAGERS } from './managers.ts';
 import { hasScripts } from './manifest.ts';
 import { compareNpmRecord } from './npm-record.ts';
 import { projectConfig } from './reuse-key.ts';
-import { type Claim, sealedClaim } from './survey.ts';
+import { sealedClaim, type TreeClaim } from './survey.ts';
 
 export interface Checkouts {
   root: string;
@@ -15,23 +17,17 @@ export interface Checkouts {
   commonDir: string | undefined;
 }
 
-function linkedWorktrees(commonDir: string | undefined): string[] {
-  if (commonDir === undefined) return [];
-  return listIfPresent(join(commonDir, 'worktrees')).flatMap((name) => {
-    const admin = join(commonDir, 'worktrees', name);
-    const gitFile = readText(join(admin, 'gitdir'))?.replace(/\n$/, '');
-    return gitFile ? dirname(resolve(admin, gitFile)) : [];
-  });
-}
-
 /** A tree that wt-env sealed with this key in one of the checkouts, a complete one if there is any. */
 export function findSealed(
   { root, source, commonDir }: Checkouts,
   install: Install,
   key: string,
-): Claim | undefined {
-  let incomplete: Claim | undefined;
-  for (const checkout of new Set([root, source, ...linkedWorktrees(commonDir)])) {
+): TreeClaim | undefined {
+  const siblings = commonDir
+    ? listAdminDirs(commonDir).map((adminDir) => registeredRoot(dirname(adminDir)))
+    : [];
+  let incomplete: TreeClaim | undefined;
+  for (const checkout of new Set([root, source, ...siblings])) {
     const claim = sealedClaim(checkout, install, key);
     if (claim?.complete) return claim;
     incomplete ??= claim;
@@ -43,7 +39,7 @@ export function findSealed(
  * The tree that the user installed in the source. Its cutoff is the end of the first install, not of the
  * last: a later `npm install` leaves an edited file as it is. What later installs added is fetched again.
  */
-export function findUsersTree({ root, source }: Checkouts, install: Install): Claim | undefined {
+export function findUsersTree({ root, source }: Checkouts, install: Install): TreeClaim | undefined {
   const { firstInstall, lockfiles } = MANAGERS[install.manager];
   const marker = firstInstall
     ? lstatIfPresent(join(source, mainDirectory(install), firstInstall))
@@ -65,4 +61,8 @@ export function findUsersTree({ root, source }: Checkouts, install: Install): Cl
   const isUntouched = (directory: string): boolean =>
     (lstatIfPresent(join(source, directory))?.ctimeMs ?? 0) <= claim.cutoff;
   return { ...claim, stale: [], complete: treeDirectories(source, install).every(isUntouched) };
+}
+
+export interface Worktree extends Checkouts {
+  repositoryId: string;
 }

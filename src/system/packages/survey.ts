@@ -1,14 +1,15 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
-import { linkedAncestor, listIfPresent } from '../files.ts';
+import { linkedAncestor } from '../containment.ts';
+import { listIfPresent } from '../files.ts';
 import { findBoundPackages } from './bound-packages.ts';
 import { findChanged } from './changed-files.ts';
 import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts';
 import { hasSealedListing, readSeal, writeSeal } from './seal.ts';
 
 /** A tree, and what is claimed of it. */
-export interface Claim {
+export interface TreeClaim {
   base: string;
   /** The checkout in which it was installed. */
   origin: string;
@@ -31,7 +32,7 @@ export interface Findings {
   located: string[];
 }
 
-export function sealedClaim(base: string, install: Install, key: string): Claim | undefined {
+export function sealedClaim(base: string, install: Install, key: string): TreeClaim | undefined {
   const seal = readSeal(base, install);
   if (seal?.key !== key) return undefined;
   const complete = seal.complete && hasSealedListing(base, install, seal);
@@ -40,7 +41,7 @@ export function sealedClaim(base: string, install: Install, key: string): Claim 
 }
 
 /** Checks a claim against every file of the tree. Changes nothing. */
-export async function survey(claim: Claim, install: Install): Promise<Findings> {
+export async function survey(claim: TreeClaim, install: Install): Promise<Findings> {
   const { base, origin, cutoff, sealed } = claim;
   const directories = treeDirectories(base, install);
   const inspectPackages = async (): Promise<{ located: string[]; bound: string[] }> => {

@@ -4,8 +4,9 @@ import { userInfo } from 'node:os';
 import type { Readable } from 'node:stream';
 import { createConnection } from 'mysql2';
 import type { DatabaseAddress } from '../../../shared/database.ts';
+import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { type Copy, LOCK_WAIT_SECONDS, whenOver } from '../engine.ts';
-import { isOnThisMachine, tlsOf } from '../transport.ts';
+import { tlsOf } from '../transport.ts';
 
 export type Row = Record<string, string>;
 

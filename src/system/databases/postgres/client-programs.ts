@@ -1,5 +1,6 @@
 import { delimiter } from 'node:path';
-import { WtEnvError } from '../../../shared/errors.ts';
+import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
+import { isOnThisMachine } from '../../../shared/local-host.ts';
 import {
   cleanEnvironment,
   type Environment,
@@ -10,8 +11,8 @@ import {
 import { lstatIfPresent } from '../../files.ts';
 import { withOwner } from '../../owned-processes.ts';
 import { type Copy, processOwner, stagingName } from '../engine.ts';
-import { AGAIN, serverName } from '../failures.ts';
-import { isOnThisMachine, tlsOf } from '../transport.ts';
+import { serverName } from '../failures.ts';
+import { tlsOf } from '../transport.ts';
 import { hostOf, SESSION_SETTINGS, userOf } from './connection.ts';
 
 /** Runs a script where `pg_dump` and `pg_restore` fit the server, and log in to the source unasked. */

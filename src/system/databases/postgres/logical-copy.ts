@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from 'pg';
-import { WtEnvError } from '../../../shared/errors.ts';
+import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
 import { type Copy, LOCK_WAIT_SECONDS, stagingName } from '../engine.ts';
-import { AGAIN, serverName } from '../failures.ts';
+import { serverName } from '../failures.ts';
 import { findClientShell } from './client-programs.ts';
 import type { Properties } from './properties.ts';
 

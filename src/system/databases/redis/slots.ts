@@ -1,7 +1,7 @@
 import type { DatabaseAddress } from '../../../shared/database.ts';
-import { WtEnvError } from '../../../shared/errors.ts';
+import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
 import { type Claim, type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../../registry.ts';
-import { AGAIN, serverName } from '../failures.ts';
+import { serverName } from '../failures.ts';
 import type { Survey } from './survey.ts';
 
 const prefixOf = ({ socket, port }: DatabaseAddress): string => `redis/${socket ?? port}/`;

@@ -46,39 +46,3 @@ export function remoteFor({ repository }: PullRequest, remotes: Map<string, stri
     hint: 'Add it with `git remote add`, then run the command again.',
   });
 }
-
-const MOODS = [
-  'amber',
-  'brisk',
-  'calm',
-  'deft',
-  'eager',
-  'fleet',
-  'gentle',
-  'hardy',
-  'keen',
-  'lucid',
-  'merry',
-  'nimble',
-];
-const TREES = [
-  'alder',
-  'birch',
-  'cedar',
-  'elm',
-  'fir',
-  'hazel',
-  'larch',
-  'maple',
-  'oak',
-  'pine',
-  'rowan',
-  'willow',
-];
-
-/** Easy to say; the part of the id keeps thirty at once apart. */
-export function generatedName(id: string): string {
-  const pick = (words: string[], position: number): string | undefined =>
-    words[Number.parseInt(id.charAt(position), 36) % words.length];
-  return `${pick(MOODS, 0)}-${pick(TREES, 1)}-${id.slice(2, 6)}`;
-}

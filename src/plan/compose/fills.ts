@@ -1,48 +1,11 @@
 import { join, relative } from 'node:path';
-import type { ComposeDataEffect, ComposeLinkEffect } from '../../effects/types.ts';
+import type { ComposeDataEffect } from '../../effects/types.ts';
 import type { ComposeCommand, ComposeModel } from '../../shared/compose-model.ts';
+import { isWithin } from '../../shared/paths.ts';
 import type { DatabaseChoices } from '../databases/choose.ts';
-import { isWithin } from '../databases/from-path.ts';
 import { DEFAULT_PORTS } from '../databases/reference.ts';
 import type { Identity, StackService } from '../facts.ts';
 import { mainVolumeName } from './leftovers.ts';
-import { linkNetworkName } from './override.ts';
-import { servicesOf } from './topology.ts';
-
-/** The directories of the worktree that containers may write to, and so may fill with root's files. */
-export function writableBinds(model: ComposeModel, root: string): string[] {
-  const mounts = servicesOf(model).flatMap(([, { volumes = [] }]) => volumes);
-  const inside = mounts.flatMap(({ type, source = '', read_only }) =>
-    type === 'bind' && !read_only && isWithin(root, source) ? relative(root, source) || '.' : [],
-  );
-  return [...new Set(inside)];
-}
-
-export function planLink(
-  project: string,
-  mainProject: string,
-  services: StackService[],
-  subnet: string | undefined,
-): ComposeLinkEffect[] {
-  const aliases = Object.fromEntries(
-    services.filter(({ shared }) => shared).map(({ name, hosts }) => [name, hosts]),
-  );
-  if (subnet === undefined || Object.keys(aliases).length === 0) return [];
-  const label = Object.keys(aliases).join(', ');
-  return [
-    {
-      kind: 'compose-link',
-      key: 'compose-link',
-      step: 'compose',
-      label,
-      project,
-      mainProject,
-      network: linkNetworkName(project),
-      subnet,
-      aliases,
-    },
-  ];
-}
 
 const DATA_DIRECTORY = /^\/(?:var\/lib\/(?:postgresql|mysql)|data\/db|bitnami)(?:\/|$)/;
 

@@ -1,0 +1,36 @@
+import type { Notice } from '../shared/notices.ts';
+import type { EnvPlan } from './env-files.ts';
+import type { Facts } from './facts.ts';
+import type { Moves } from './moves.ts';
+import type { Needs } from './needs.ts';
+import { redirectInherited } from './run-environment.ts';
+import { portIgnoredBy } from './start-commands.ts';
+
+export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
+  const views = env.project.files.map((file) => env.project.viewFrom(file));
+  const winsWrongly = (name: string): boolean =>
+    !name.startsWith('WT_') &&
+    facts.inherited[name] !== undefined &&
+    !views.some((view) => view.value(name) === facts.inherited[name]);
+  const misdirected = [...redirectInherited(facts.inherited, moves, facts.clues).keys()].filter(
+    (name) => !env.names.includes(name),
+  );
+  const inFiles = new Set(needs.settings.map(({ name }) => name));
+  return [
+    ...env.notices,
+    ...[...env.names.filter(winsWrongly), ...misdirected].map(
+      (subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` }),
+    ),
+    ...[...facts.config.databases.keys()]
+      .filter((name) => !inFiles.has(name))
+      .map((subject): Notice => ({ kind: 'unknown-variable', subject })),
+    ...facts.apps
+      .filter(
+        (app) =>
+          app.readsPort === 'nowhere' &&
+          Object.keys(moves.ports).length > 0 &&
+          facts.config.ports.get(app.portVariable) !== 'shared',
+      )
+      .map(portIgnoredBy),
+  ];
+}

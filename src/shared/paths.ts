@@ -1,0 +1,15 @@
+import { dirname, isAbsolute, relative } from 'node:path';
+
+export function isInside(directory: string, path: string): boolean {
+  const way = relative(directory, path);
+  return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
+}
+
+/** The directories above a root-relative path, outermost first. */
+export function ancestorsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === '.' || parent === '/' ? [] : [...ancestorsOf(parent), parent];
+}
+
+/** Like `isInside`, by text alone: for paths that are normalised, and both absolute or both relative. */
+export const isWithin = (directory: string, path: string): boolean => `${path}/`.startsWith(`${directory}/`);
