@@ -8,6 +8,7 @@ import { type Absence, completed, type GcReport } from '../shared/reports.ts';
 import { sweepUnswept } from '../system/docker/unswept.ts';
 import { expireSpares } from '../system/packages/spares.ts';
 import { expiredRecoverable } from '../system/recoverable.ts';
+import { sweepScratch } from '../system/scratch.ts';
 import { deleteInBackground, listTrash } from '../system/trash.ts';
 import { findCheckout } from './support/checkout.ts';
 import type { CommonOptions } from './support/options.ts';
@@ -76,6 +77,7 @@ export async function gc(options: GcOptions = {}): Promise<GcReport> {
   report.expired.push(...expired);
   if (dryRun) return completed(report);
   for (const folder of expired) await rm(folder, { recursive: true, force: true }).catch(noteFailure);
+  sweepScratch();
   await sweepUnswept().catch(noteFailure);
   if (checkout?.commonDir) await sweepExcludes(checkout.commonDir).catch(noteFailure);
   if (checkout)

@@ -2,12 +2,13 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readClaudeSettings } from '../config/claude-settings.ts';
 import { readerOf } from '../config/load-config.ts';
 import { generatedName } from '../plan/names.ts';
-import { parsePullRequest } from '../plan/pull-request.ts';
+import { branchFor, isRequestBranch, parsePullRequest } from '../plan/pull-request.ts';
 import { digest } from '../shared/digest.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import { IncompleteError, type NewReport, type UpReport } from '../shared/reports.ts';
 import { abandonCheckout, runPostCheckout } from '../system/git/checkout.ts';
+import { listRemotes } from '../system/git/fetch.ts';
 import { isValidBranchName } from '../system/git/refs.ts';
 import { randomId, readRepositoryId } from '../system/identity.ts';
 import { withLock } from '../system/lock.ts';
@@ -56,7 +57,7 @@ async function findOrCreate(
   // A pull request's branch stays a stranger's when it is named as a branch. So does one that nobody named.
   const unattended =
     options.unattended === true ||
-    /^pr-\d+$/.test(name) ||
+    isRequestBranch(name) ||
     (existing !== undefined && existing.branch !== branch);
   if (existing && !isHalfMade(path)) {
     const warnings: Notice[] = [];
@@ -110,9 +111,12 @@ async function findOrCreate(
 /** @internal */
 export async function newWorktreeIn(layout: Layout, options: NewOptions): Promise<NewReport> {
   const pullRequest = parsePullRequest(options.name ?? '');
-  const name = pullRequest ? `pr-${pullRequest.number}` : (options.name ?? generatedName(randomId()));
+  const name = options.name ?? generatedName(randomId());
   // A valid branch name has no `..` and no leading slash, so it cannot leave the worktrees' folder either.
-  const [checkout, isValid] = await Promise.all([openCheckout(options.cwd), isValidBranchName(name)]);
+  const [checkout, isValid] = await Promise.all([
+    openCheckout(options.cwd),
+    pullRequest || isValidBranchName(name),
+  ]);
   if (!isValid) {
     throw new UsageError(`${JSON.stringify(name)} cannot name a branch and a worktree.`, {
       hint: 'Use a name such as feat/login: no spaces, no "..", and no leading "-", "." or "/".',
@@ -124,7 +128,9 @@ export async function newWorktreeIn(layout: Layout, options: NewOptions): Promis
       hint: 'Make a working copy yourself, then run there: wt-env up --from DIR',
     });
   }
-  const named = await withoutRemote(checkout.root, name);
+  const named = pullRequest
+    ? { name: branchFor(pullRequest, await listRemotes(checkout.root)) }
+    : await withoutRemote(checkout.root, name);
   const open = (): Promise<Opened> => findOrCreate(checkout, commonDir, named, options, layout);
   const { path, unattended, context, warnings } = await withLock(
     `new-${digest(commonDir + named.name)}`,

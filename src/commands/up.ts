@@ -8,10 +8,11 @@ import { UsageError } from '../shared/errors.ts';
 import { completed, emptyUpReport, type UpReport } from '../shared/reports.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
 import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from '../system/identity.ts';
+import { sweepScratch } from '../system/scratch.ts';
 import { type Checkout, openAnyDirectory, openCheckout } from './support/checkout.ts';
 import { describeWorktree, nameOf } from './support/describe.ts';
 import { projectEnvironment } from './support/environment.ts';
-import { writeNote } from './support/notes.ts';
+import { readNote, writeNote } from './support/notes.ts';
 import { openJournal, withCheckoutLock } from './support/open-journal.ts';
 import type { CommonOptions } from './support/options.ts';
 import { reclaimForgotten, reclaimInBackground } from './support/reclaim.ts';
@@ -118,6 +119,8 @@ async function bringUp(
   if (!dryRun) {
     record.repositoryId ||= await ensureRepositoryId(source.repositoryDir);
     if (readWorktreeId(checkout.adminDir) !== id) writeWorktreeId(checkout.adminDir, id);
+    // A killed run may have left a copy of an env file there.
+    if (known && !readNote(known, 'ready')) sweepScratch();
     journal.locate(record);
     if (!unattended && !context.valuesOnly) await recordConsent(record.repositoryId, checkout, source);
     // A small pool, or Redis's few databases, may be free only once the dead have given theirs back.

@@ -4,6 +4,7 @@ import { cleanEnvironment } from '../system/exec.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { withOwner } from '../system/owned-processes.ts';
 import {
+  hasLostPackages,
   isCurrent,
   type Ledger,
   type LedgerEntry,
@@ -16,6 +17,7 @@ import { isMisplaced } from '../system/packages/misplaced.ts';
 import { NOTHING_OWNED, withAbsent } from '../system/packages/ownership.ts';
 import { prepareTree, treeOutputs, userHasInstalled } from '../system/packages/prepare.ts';
 import { removeOutputs, returnTree } from '../system/packages/retire.ts';
+import { removeSeal } from '../system/packages/seal.ts';
 import type { EffectContext, EffectKind } from './effect.ts';
 
 export type { DependenciesEffect };
@@ -45,14 +47,14 @@ async function prepare(
   earlier: Ledger | undefined,
   context: EffectContext,
 ): Promise<LedgerEntry | undefined> {
-  const { root, adminDir } = context;
+  const { root } = context;
   if (earlier?.stage === 'done' && install.manager === 'npm' && userHasInstalled(root, install))
     return earlier;
   clearOutdated(install, spares, earlier, context);
   const tree = treeOutputs(install);
   if (!install.reusable || tree.some((path) => lstatIfPresent(join(root, path)))) return undefined;
   const owned = withAbsent(root, earlier ?? NOTHING_OWNED, tree);
-  writeLedger(adminDir, install, { ...owned, stage: 'placing' });
+  writeLedger(context, install, { ...owned, stage: 'placing' });
   const stage = await prepareTree(context, install, {
     signal: context.signal,
     env: withOwner(cleanEnvironment(), `${context.id}/install`),
@@ -68,15 +70,24 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
   async apply({ install, spares }, context) {
     const { root, adminDir } = context;
     const earlier = readLedger(adminDir, install);
-    if (isCurrent(root, install, earlier) || linkedOutput(root, install.outputs)) return null;
+    if (linkedOutput(root, install.outputs)) return null;
+    if (earlier && isCurrent(root, install, earlier)) {
+      if (!('manager' in install && hasLostPackages(root, earlier))) return null;
+      // Somebody has been at the tree, so it is mended in place and vouched for no more.
+      removeSeal(root, install);
+      writeLedger(context, install, { ...earlier, stage: 'mend' });
+      return null;
+    }
     const prepared = 'manager' in install ? await prepare(install, spares, earlier, context) : undefined;
     const { made, parents } = earlier ?? NOTHING_OWNED;
-    writeLedger(adminDir, install, prepared ?? { made, parents, stage: 'install' });
+    writeLedger(context, install, prepared ?? { made, parents, stage: 'install' });
     return null;
   },
 
-  inspect: ({ install }, _result, { root, adminDir }) =>
-    isCurrent(root, install, readLedger(adminDir, install)),
+  inspect({ install }, _result, { root, adminDir }) {
+    const ledger = readLedger(adminDir, install);
+    return ledger !== undefined && isCurrent(root, install, ledger) && !hasLostPackages(root, ledger);
+  },
 
   revert({ effect: { install, spares } }, context) {
     const { root, adminDir } = context;

@@ -37,10 +37,10 @@ export const install: EffectKind<InstallEffect, null> = {
     if (ledger.stage !== 'done') {
       const owned = withAbsent(root, ledger, install.outputs);
       // What a failed or killed run leaves is unknown, so the next one is a full install.
-      writeLedger(adminDir, install, { ...owned, stage: 'install' });
+      writeLedger(context, install, { ...owned, stage: 'install' });
       await ('command' in install ? run(install.command) : finishTree(context, install, ledger, run));
       const expected = install.outputs.find((path) => existsSync(join(root, path)));
-      writeLedger(adminDir, install, { ...withoutAbsent(root, owned), stage: 'done', expected });
+      writeLedger(context, install, { ...withoutAbsent(root, owned), stage: 'done', expected });
     }
     if ('manager' in install) replenish(context, install, spares);
     return null;

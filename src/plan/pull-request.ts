@@ -26,6 +26,9 @@ export function parsePullRequest(name: string): PullRequest | undefined {
   };
 }
 
+const usualRemote = (remotes: Map<string, string>): string | undefined =>
+  remotes.has('origin') ? 'origin' : [...remotes.keys()][0];
+
 /** The remote that a pull request lives on. */
 export function remoteFor({ repository }: PullRequest, remotes: Map<string, string>): string {
   const isIt = (url: string): boolean =>
@@ -33,9 +36,7 @@ export function remoteFor({ repository }: PullRequest, remotes: Map<string, stri
       .toLowerCase()
       .endsWith(`/${repository?.toLowerCase()}`);
   const names = [...remotes.keys()];
-  const remote = repository
-    ? names.find((name) => isIt(remotes.get(name) ?? ''))
-    : (names.find((name) => name === 'origin') ?? names[0]);
+  const remote = repository ? names.find((name) => isIt(remotes.get(name) ?? '')) : usualRemote(remotes);
   // A mirror or an alias may spell the address otherwise; only a remote that names another repository is ruled out.
   const mayMirror =
     names.length === 1 && !/^(?:https?:\/\/|ssh:\/\/|\w+@)/.test(remotes.get(names[0] ?? '') ?? '')
@@ -46,3 +47,11 @@ export function remoteFor({ repository }: PullRequest, remotes: Map<string, stri
     hint: 'Add it with `git remote add`, then run the command again.',
   });
 }
+
+/** Each remote numbers its requests from 1, so only the usual one's go by their number alone. */
+export function branchFor(request: PullRequest, remotes: Map<string, string>): string {
+  const remote = remoteFor(request, remotes);
+  return `pr-${request.number}${remote === usualRemote(remotes) ? '' : `-${remote}`}`;
+}
+
+export const isRequestBranch = (name: string): boolean => /^pr-\d+(?:-|$)/.test(name);

@@ -41,6 +41,22 @@ for (const manager of NODE_MANAGERS) {
       expect(await output(third, manager.program, 'run', 'tool')).toContain(third.path);
     });
 
+    test('up puts back a package that was deleted by hand, and no edit made beside it is passed on', async () => {
+      const { sandbox, repo, calls } = await installedWorkspace(manager, {
+        files: { 'worktree.env.yaml': 'spares: 0\n' },
+      });
+      const tree = await repo.provision('first');
+      await edit(tree, 'built');
+      rmSync(tree.file('node_modules/tool'), { recursive: true });
+      await tree.ok(['up']);
+      expect(await required(tree, 'tool')).toBe('tool 1.0.0');
+      calls();
+      expect((await tree.json(['up'])).changes).toEqual([]);
+      expect(calls()).toEqual([]);
+      await expectOwnPackages(await repo.provision('second'));
+      await sandbox.settle();
+    });
+
     test('a write into a tree reaches no other checkout, and no later one', async () => {
       const { sandbox, repo } = await installedWorkspace(manager, {
         files: { 'worktree.env.yaml': 'spares: 0\n' },

@@ -243,6 +243,17 @@ describe('a pull request', () => {
     expect(headOf(await made(repo, '#12'))).toBe(headOf(upstream));
   });
 
+  test("of a second remote is not taken for the first one's of that number", async () => {
+    const { repo, upstream } = withRequest('refs/pull/12/head');
+    const other = repo.sandbox.repository(fork, {}, 'vendor/shop');
+    other.commit({ theirs: '' }).git('update-ref', 'refs/pull/12/head', 'HEAD');
+    repo.git('remote', 'add', 'vendor', other.path);
+    expect(headOf(await made(repo, '#12'))).toBe(headOf(upstream));
+    await made(repo, 'https://github.invalid/vendor/shop/pull/12');
+    const tree = await made(repo, 'pr-12-vendor');
+    expect([headOf(tree), tree.has('.env.ran')]).toEqual([headOf(other), false]);
+  });
+
   test('that does not exist is named', async () => {
     const { repo } = clonedRepo();
     expect(await repo.wt(['new', '#99'])).toMatchObject({

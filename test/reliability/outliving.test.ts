@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { expectOwnPackages, installedWorkspace, NPM } from '../support/packages.ts';
 import { findProgram } from '../support/programs.ts';
-import { snapshot } from '../support/snapshot.ts';
+import { filesOf, snapshot } from '../support/snapshot.ts';
 import { killAt } from './support/crashes.ts';
 import { arrival, eventually, GATE, isRunning, open, start } from './support/gate.ts';
 import { configured, itemsIn, lacksServers, smallProject, useServers } from './support/scenes.ts';
@@ -42,6 +42,24 @@ test('a teardown command that outlives a killed down does not run beside its suc
   open(tree.sandbox);
   await again;
 });
+
+test.each(['up', 'down', 'gc'])(
+  "the copy of .env that a killed up made for Compose's model goes at the next %s",
+  async (command) => {
+    const repo = configured({}).commit({ 'compose.yaml': { services: { web: { image: 'x' } } } });
+    const { sandbox } = repo;
+    sandbox.env.TMPDIR = sandbox.write({ 'tmp/mine': '' }).file('tmp');
+    sandbox.write({
+      'bin/docker': `#!/bin/sh\ncase "$*" in *config*) ${GATE}; exit 1;; esac\necho 2.40.0\n`,
+    });
+    const tree = repo.addWorktree('login');
+    await killWhen(() => arrival(sandbox), tree, ['up']);
+    expect(Object.values(filesOf(sandbox.env.TMPDIR)).join()).toContain('PORT=3000');
+    open(sandbox);
+    await tree.wt([command]);
+    expect(Object.keys(filesOf(sandbox.env.TMPDIR))).toEqual(['mine']);
+  },
+);
 
 test('after a killed down, run refuses rather than reach the main checkout', async () => {
   const tree = await configured({}).provision('login');

@@ -18,7 +18,7 @@ export async function fetchPullRequest(
 ): Promise<string> {
   const remote = remoteFor(request, await listRemotes(source));
   // FETCH_HEAD would be shared with every other `new`, and would pass for a fetch of the default branch.
-  const holder = `refs/wt-env/pull/${request.number}`;
+  const holder = `refs/wt-env/pull/${request.number}-${remote}`;
   const complaints: string[] = [];
   for (const ref of request.refs) {
     const complaint = await fetchQuietly(

@@ -9,6 +9,7 @@ import { listListeners } from '../../system/listeners.ts';
 import { stopOwned } from '../../system/owned-processes.ts';
 import { listProcesses } from '../../system/process-table.ts';
 import { runProjectCommand } from '../../system/project-command.ts';
+import { sweepScratch } from '../../system/scratch.ts';
 import { readNote, writeNote } from './notes.ts';
 import type { CommonOptions } from './options.ts';
 
@@ -81,6 +82,7 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
   refuseUnknownEffects(journal);
   if (!dryRun) {
     journal.beginTeardown();
+    if (!readNote(journal, 'ready')) sweepScratch();
     // Should this be cut short, the next `up` must run `setup` again, and `run` must wait for that `up`.
     writeNote(journal, 'ready', false);
     for (const setup of journal.effectsOf('setup')) await run.revert(setup);

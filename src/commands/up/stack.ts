@@ -1,5 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GUARD_PASS } from '../../plan/compose/scripts.ts';
 import { changesOf, defaultProjectOf } from '../../plan/compose/stack.ts';
@@ -10,6 +9,7 @@ import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
 import { digest } from '../../shared/digest.ts';
 import { readModel } from '../../system/docker/compose.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
+import { withScratch } from '../../system/scratch.ts';
 import type { Round } from './values-round.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */
@@ -61,8 +61,7 @@ export async function resolveStack(
   { needs, env }: Round,
   signal: AbortSignal | undefined,
 ): Promise<ComposeModel> {
-  const scratch = mkdtempSync(join(tmpdir(), 'wt-env-'));
-  try {
+  return withScratch(async (scratch) => {
     const envFile = join(scratch, '.env');
     writeFileSync(envFile, originalDotEnv(facts, compose));
     const view = env.project.view('.', 'development');
@@ -89,7 +88,5 @@ export async function resolveStack(
     });
     restoreOriginals(model, needs, env);
     return model;
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }

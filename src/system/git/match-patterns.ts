@@ -1,6 +1,6 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withScratch } from '../scratch.ts';
 import { checkIgnore } from './files.ts';
 
 /**
@@ -8,14 +8,11 @@ import { checkIgnore } from './files.ts';
  * repository, where the project's own ignore rules cannot join in.
  */
 export async function matchPatterns(patterns: string[], paths: string[]): Promise<Map<string, string>> {
-  const scratch = mkdtempSync(join(tmpdir(), 'wt-env-'));
-  try {
+  return withScratch(async (scratch) => {
     for (const folder of ['objects', 'refs', 'info', 'tree']) mkdirSync(join(scratch, folder));
     writeFileSync(join(scratch, 'HEAD'), 'ref: refs/heads/none\n');
     writeFileSync(join(scratch, 'info/exclude'), `${patterns.join('\n')}\n`);
     const options = ['--git-dir=..', '--work-tree=.', '-c', 'core.excludesFile=/dev/null'];
-    return await checkIgnore(join(scratch, 'tree'), paths, options);
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+    return checkIgnore(join(scratch, 'tree'), paths, options);
+  });
 }

@@ -1,8 +1,7 @@
-import { mkdtempSync, rmSync, utimesSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { utimesSync } from 'node:fs';
 import { WtEnvError } from '../../shared/errors.ts';
 import { exec } from '../exec.ts';
+import { withScratch } from '../scratch.ts';
 
 /** `find` reads a tree's times three times as fast as Node does. */
 export async function findPaths(base: string, directories: string[], test: string[]): Promise<string[]> {
@@ -25,16 +24,13 @@ export async function findChanged(
   directories: string[],
   { cutoff, origin, sharesStore }: { cutoff: number; origin: string; sharesStore: boolean },
 ): Promise<string[]> {
-  const marker = mkdtempSync(join(tmpdir(), 'wt-env-'));
-  try {
+  return withScratch(async (marker) => {
     // The next millisecond, since the cutoff has lost its nanoseconds.
     utimesSync(marker, new Date(), new Date(Math.floor(cutoff) + 1));
     const touchedByOthers = ['(', '-perm', '-100', ...(sharesStore ? ['-o', '-links', '+1'] : []), ')'];
-    return await findPaths(base, directories, [
+    return findPaths(base, directories, [
       ...['-newer', marker, '-o', '-cnewer', marker, '!', '(', '-type', 'f', ...touchedByOthers, ')'],
       ...['-o', '-type', 'l', '-lname', `${origin.replace(/[*?[\\]/g, '\\$&')}/*`],
     ]);
-  } finally {
-    rmSync(marker, { recursive: true, force: true });
-  }
+  });
 }

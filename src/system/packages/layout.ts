@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
-import { lstatIfPresent, unlessMissing } from '../files.ts';
+import { listIfPresent, lstatIfPresent, unlessMissing } from '../files.ts';
 
 /* A tree is an install's `node_modules` directories. Paths are relative to the checkout, or to a spare. */
 
@@ -65,4 +65,13 @@ export function listContents(base: string, directories: string[]): Contents {
   };
   directories.forEach(visit);
   return contents;
+}
+
+/** The packages that can be required from one `node_modules`. */
+export function packageNames(directory: string): string[] {
+  return listIfPresent(directory)
+    .filter((name) => !name.startsWith('.'))
+    .flatMap((name) =>
+      name.startsWith('@') ? listIfPresent(join(directory, name)).map((inner) => `${name}/${inner}`) : name,
+    );
 }

@@ -5,6 +5,7 @@ import { type CustomInstall, type Install, installName } from '../../shared/inst
 import { readJson } from '../files.ts';
 import { writeAtomic } from '../landing.ts';
 import { withPrivateParent } from '../state.ts';
+import { mainDirectory, packageNames } from './layout.ts';
 import { isMisplaced } from './misplaced.ts';
 import type { Ownership } from './ownership.ts';
 
@@ -18,9 +19,11 @@ export interface Ledger extends Ownership {
   pid: number;
   /** An output whose absence means that the work has to be done again. */
   expected?: string | undefined;
+  /** What `node_modules` held when the work was done. */
+  packages?: string[] | undefined;
 }
 
-export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid'>;
+export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid' | 'packages'>;
 
 const inputsOf = (install: Install | CustomInstall): string =>
   'command' in install ? digest(install.command + install.fingerprint) : install.fingerprint;
@@ -33,8 +36,15 @@ export function readLedger(adminDir: string, install: Install | CustomInstall): 
   return readJson(ledgerPath(adminDir, install));
 }
 
-export function writeLedger(adminDir: string, install: Install | CustomInstall, ledger: LedgerEntry): void {
-  const stored: Ledger = { ...ledger, inputs: inputsOf(install), pid: process.pid };
+export function writeLedger(
+  { root, adminDir }: { root: string; adminDir: string },
+  install: Install | CustomInstall,
+  ledger: LedgerEntry,
+): void {
+  const isTree =
+    ledger.stage === 'done' && 'manager' in install && ledger.expected === mainDirectory(install);
+  const packages = isTree ? packageNames(join(root, mainDirectory(install))) : undefined;
+  const stored: Ledger = { ...ledger, inputs: inputsOf(install), pid: process.pid, packages };
   writeAtomic(withPrivateParent(ledgerPath(adminDir, install)), JSON.stringify(stored));
 }
 
@@ -50,4 +60,9 @@ export function isCurrent(
 ): boolean {
   if (ledger?.inputs !== inputsOf(install) || ledger.stage === 'placing') return false;
   return !ledger.expected || (existsSync(join(root, ledger.expected)) && !isMisplaced(root, install));
+}
+
+export function hasLostPackages(root: string, { expected = '', packages }: Ledger): boolean {
+  const present = new Set(packages && packageNames(join(root, expected)));
+  return packages?.some((name) => !present.has(name)) ?? false;
 }
