@@ -14,7 +14,9 @@ import { join } from 'node:path';
 import { containedPath, ownPath } from '../system/containment.ts';
 import { lstatIfPresent, readBytes } from '../system/files.ts';
 import { landingPath } from '../system/landing.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
+import { removeInBackground } from '../system/packages/retire.ts';
+import { directoriesHoldingOnly, MANY_FILES } from '../system/whole-directories.ts';
+import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 export interface CopyFileEffect extends BaseEffect {
   kind: 'copy-file';
@@ -44,6 +46,24 @@ function equalsOriginal(
     return false;
   const bytes = readBytes(original);
   return bytes !== undefined && readBytes(copy)?.equals(bytes) === true;
+}
+
+/** Takes away, at once, those of the `made` directories that hold only untouched copies. */
+export function shedCopies(
+  stamps: Map<string, Stamp | null | undefined>,
+  made: string[],
+  context: EffectContext,
+): void {
+  if (stamps.size < MANY_FILES) return;
+  const untouched = [...stamps].flatMap(([path, stamp]) => {
+    const stats = lstatIfPresent(join(context.root, path));
+    return stats && stampOf(stats) === stamp ? path : [];
+  });
+  const ours = new Set(made);
+  removeInBackground(
+    context,
+    directoriesHoldingOnly(context.root, new Set(untouched)).filter((path) => ours.has(path)),
+  );
 }
 
 export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {

@@ -16,7 +16,7 @@ import { linkedOutput } from '../system/packages/linked-output.ts';
 import { isMisplaced } from '../system/packages/misplaced.ts';
 import { NOTHING_OWNED, withAbsent } from '../system/packages/ownership.ts';
 import { prepareTree, treeOutputs, userHasInstalled } from '../system/packages/prepare.ts';
-import { removeOutputs, returnTree } from '../system/packages/retire.ts';
+import { removeInBackground, returnTree } from '../system/packages/retire.ts';
 import { removeSeal } from '../system/packages/seal.ts';
 import type { EffectContext, EffectKind } from './effect.ts';
 
@@ -31,10 +31,10 @@ function clearOutdated(
 ): void {
   const tree = treeOutputs(install);
   if (isMisplaced(context.root, install)) {
-    removeOutputs(context, [...tree, ...install.outputs.slice(0, 1)]);
+    removeInBackground(context, [...tree, ...install.outputs.slice(0, 1)]);
   } else if (earlier && (earlier.stage === 'placing' || (install.manager === 'npm' && install.reusable))) {
     returnTree(context, install, earlier.made, spares);
-    removeOutputs(
+    removeInBackground(
       context,
       tree.filter((path) => earlier.made.includes(path)),
     );
@@ -95,7 +95,7 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
     if (!ledger) return;
     if ('manager' in install) returnTree(context, install, ledger.made, spares);
     if (context.removing) return;
-    removeOutputs(context, ledger.made);
+    removeInBackground(context, ledger.made);
     for (const parent of ledger.parents.toReversed()) {
       if (!linkedOutput(root, [parent])) removeEmptyDirectories([join(root, parent)]);
     }

@@ -1,5 +1,12 @@
 import { dirname } from 'node:path';
-import { coneFor, readSparse, type SparseState, writeSparse } from '../system/git/sparse.ts';
+import {
+  coneFor,
+  readSparse,
+  releaseDirectories,
+  type SparseState,
+  writeSparse,
+} from '../system/git/sparse.ts';
+import { removeInBackground } from '../system/packages/retire.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface SparseEffect extends BaseEffect {
@@ -16,9 +23,14 @@ async function isNarrowed({ directories }: SparseEffect, root: string, adminDir:
 export const sparse: EffectKind<SparseEffect, null> = {
   livesIn: 'worktree',
   revertsInSteps: true,
-  async apply(effect, { root, adminDir, commonDir = '' }) {
-    if (!(await isNarrowed(effect, root, adminDir)))
-      await writeSparse(root, commonDir, coneFor(effect.directories));
+  async apply(effect, context, earlier) {
+    const { root, adminDir, commonDir = '' } = context;
+    if (await isNarrowed(effect, root, adminDir)) return null;
+    const narrow = (): Promise<void> => writeSparse(root, commonDir, coneFor(effect.directories));
+    // Files that were released and never taken away, git notices only once the checkout is sparse.
+    if (earlier && !earlier.done) await narrow();
+    else removeInBackground(context, await releaseDirectories(root, effect.directories));
+    await narrow();
     return null;
   },
   // A cone that the user has since widened or changed is theirs.

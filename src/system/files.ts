@@ -1,5 +1,6 @@
 import {
   accessSync,
+  type Dirent,
   lstatSync,
   readdirSync,
   readFileSync,
@@ -90,4 +91,8 @@ export function permits(directory: string, access: number): boolean {
   } catch {
     return false;
   }
+}
+
+export function entriesOf(directory: string): Dirent[] {
+  return unlessMissing(() => readdirSync(directory, { withFileTypes: true })) ?? [];
 }

@@ -1,7 +1,6 @@
-import { type Dirent, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
-import { listIfPresent, lstatIfPresent, unlessMissing } from '../files.ts';
+import { entriesOf, listIfPresent, lstatIfPresent } from '../files.ts';
 
 /* A tree is an install's `node_modules` directories. Paths are relative to the checkout, or to a spare. */
 
@@ -21,10 +20,6 @@ export function treeDirectories(base: string, install: Install): string[] {
   return [install.directory, ...install.members]
     .map((directory) => join(directory, 'node_modules'))
     .filter((path) => lstatIfPresent(join(base, path))?.isDirectory());
-}
-
-export function entriesOf(directory: string): Dirent[] {
-  return unlessMissing(() => readdirSync(directory, { withFileTypes: true })) ?? [];
 }
 
 /**

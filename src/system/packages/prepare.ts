@@ -7,7 +7,7 @@ import { mainDirectory } from './layout.ts';
 import type { Ledger } from './ledger.ts';
 import { compareNpmRecord } from './npm-record.ts';
 import { openPool } from './pool.ts';
-import { removeOutputs } from './retire.ts';
+import { removeInBackground } from './retire.ts';
 import { type Reused, reuseTree } from './reuse.ts';
 import { reuseKey } from './reuse-key.ts';
 import { readSeal } from './seal.ts';
@@ -42,7 +42,7 @@ export async function prepareTree(
     const reused = await reuseTree(worktree, openPool(repositoryId, root), install, key, options);
     return reused ? workLeft(install, reused) : 'install';
   } catch (error) {
-    removeOutputs(worktree, treeOutputs(install));
+    removeInBackground(worktree, treeOutputs(install));
     options.signal?.throwIfAborted();
     // The source may change or go while we read it. The manager needs no source.
     options.onFailure(asWtEnvError(error).message);

@@ -28,9 +28,9 @@ export function returnTree(
   startSpareJob({ repositoryId, pool, install, key, spares });
 }
 
-/** Takes outputs out of the worktree at once, and deletes them in the background. A link stays the user's. */
-export function removeOutputs({ repositoryId, root }: Worktree, outputs: string[]): void {
-  const present = [...new Set(outputs)].filter(
+/** Takes paths out of the worktree at once, and deletes them in the background. A link stays the user's. */
+export function removeInBackground({ repositoryId, root }: Worktree, paths: string[]): void {
+  const present = [...new Set(paths)].filter(
     (path) => lstatIfPresent(join(root, path)) && !linkedOutput(root, [path]),
   );
   if (present.length === 0) return;

@@ -51,7 +51,7 @@ for (const change of CHANGES) {
 }
 
 const GIT_CHANGE =
-  / (worktree (?:add|remove)|reset|update-ref|sparse-checkout|submodule \w+|config --(?:file \/|worktree))/;
+  / (worktree (?:add|remove)|reset|update-ref|update-index|sparse-checkout|submodule \w+|config --(?:file \/|worktree))/;
 const { spawn } = childProcess;
 childProcess.spawn = (program, args, options) => {
   const gitChange = program === 'git' && args.join(' ').match(GIT_CHANGE)?.[1];
