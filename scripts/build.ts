@@ -104,5 +104,11 @@ execFileSync(process.execPath, ['--eval', WRITE_CODE_CACHE]);
 execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 writeFileSync('dist/types/package.json', '{ "type": "module" }\n');
-writeFileSync('dist/index.mjs', "export * from './library.js';\n");
+// With `export *`, Node would spend 40 ms scanning the bundle for these names.
+writeFileSync(
+  'dist/index.mjs',
+  `import { createRequire } from 'node:module';
+export const { ${Object.keys(require('../dist/library.js')).join(', ')} } = createRequire(import.meta.url)('./library.js');
+`,
+);
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', bundledLicences(builds.map(({ metafile }) => metafile)));
