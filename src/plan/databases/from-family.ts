@@ -1,6 +1,6 @@
 import type { DatabaseAddress, EngineName } from '../../shared/database.ts';
 import { wholeSpan } from '../env/spans.ts';
-import type { Setting } from '../env/view.ts';
+import type { Setting, View } from '../env/view.ts';
 import { referencesInValue } from './from-url.ts';
 import { type DatabaseReference, DEFAULT_PORTS, engineNamed } from './reference.ts';
 
@@ -50,6 +50,29 @@ export function familyOf({ name, value, view }: Setting): Family | undefined {
   };
 }
 
+type FindUrl = (
+  engine: EngineName | undefined,
+  field: 'name' | 'port',
+  wanted: string | undefined,
+) => DatabaseAddress | undefined;
+
+/** Every family looks at the URLs around it, so each view is indexed once. */
+const INDEXES = new WeakMap<View, FindUrl>();
+
+/** With no engine given, any but Redis will do. */
+function indexUrls(view: View): FindUrl {
+  const index = new Map<string, DatabaseAddress>();
+  const references = view.names().flatMap((name) => referencesInValue(view.value(name) ?? '', ''));
+  for (const { address, assumedName } of references.reverse()) {
+    const url = assumedName ? { ...address, name: '' } : address;
+    for (const engine of url.engine === 'redis' ? [url.engine] : [url.engine, undefined])
+      index.set(`${engine} name ${url.name}`, url).set(`${engine} port ${url.port}`, url);
+  }
+  const find: FindUrl = (engine, field, wanted) => index.get(`${engine} ${field} ${wanted}`);
+  INDEXES.set(view, find);
+  return find;
+}
+
 /** `engineHint` is what the project's dependencies suggest. Gives nothing when the engine stays unknown. */
 export function referenceOfFamily(
   { name: variable, value, view }: Setting,
@@ -59,17 +82,13 @@ export function referenceOfFamily(
   const rename: DatabaseReference['rename'] = (name) => [wholeSpan(value, name)];
   const host = family.part('HOST', 'HOSTNAME', 'SERVER');
   const port = family.part('PORT', 'PORT_IN_CODE');
-  const urls = view
-    .names()
-    .flatMap((other) => referencesInValue(view.value(other) ?? '', ''))
-    .map(({ address, assumedName }) => (assumedName ? { ...address, name: '' } : address))
-    .filter((url) => (family.engine ? url.engine === family.engine : url.engine !== 'redis'));
+  const findUrl = INDEXES.get(view) ?? indexUrls(view);
   // With no host of its own, the family describes the server of the URL beside it.
-  const twin = urls.find((url) => url.name === value) ?? urls.find((url) => url.name === '');
+  const twin = findUrl(family.engine, 'name', value) ?? findUrl(family.engine, 'name', '');
   if (twin && host === undefined) return { address: { ...twin, name: value }, rename };
 
   const byPort = Object.entries(DEFAULT_PORTS).find(([, standard]) => String(standard) === port)?.[0];
-  const neighbour = twin ?? urls.find((url) => String(url.port) === port);
+  const neighbour = twin ?? findUrl(family.engine, 'port', port);
   const engine = family.engine ?? neighbour?.engine ?? (byPort as EngineName | undefined) ?? engineHint;
   if (engine === undefined || engine === 'sqlite' || family.foreignEngine) return undefined;
   if (engine === 'redis' && !/^\d+$/.test(value)) return undefined;
