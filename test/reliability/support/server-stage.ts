@@ -1,0 +1,66 @@
+import { Sandbox } from '../../support/sandbox.ts';
+import { contentsOf, marksIn, seed } from './scenes.ts';
+
+const STACK = { web: { image: 'x', ports: ['8080:80'] }, mail: { image: 'x' } };
+
+/** Each fixture carries a copy of this, so changing it leaves the older ones as they are. */
+const PROJECT = {
+  tracked: {
+    '.gitignore': '.env\n.env.local\n.env.test\nsecrets/\nmodels/\nnode_modules/\n*.db\n',
+    'docs/outside-the-cone.md': 'docs\n',
+    'compose.yaml': { services: STACK },
+    'worktree.env.yaml': {
+      include: ['.env', 'secrets/'],
+      sparse: ['packages'],
+      symlink: ['models'],
+      compose: { shared: ['mail'] },
+      install: 'mkdir node_modules && echo installed > node_modules/tool',
+      setup: ['true'],
+      teardown: ['echo "$DATABASE_URL" > "$HOME/torn-down"'],
+    },
+    'package.json': {},
+  },
+  local: {
+    '.env': 'PORT=3000\nQUEUE_URL=file:./queue.db\n',
+    'queue.db': '',
+    'secrets/key': 'key',
+    'models/weights': 'weights',
+  },
+  // The journal has a digest of each copied env file, so the servers' changing ports stand in one that is found.
+  found: { '.env.local': 'DATABASE_URL={{POSTGRES}}shop\nREDIS_URL={{REDIS}}0\n' },
+};
+
+/** The stage for a fixture of files, ports and databases. */
+export async function serverStage(servers) {
+  const { postgres, redis } = servers;
+  await seed(servers);
+  return {
+    project: PROJECT,
+    sandbox: new Sandbox(),
+    places: [
+      [postgres.url(''), '{{POSTGRES}}'],
+      [redis.url(''), '{{REDIS}}'],
+      [new RegExp(`\\b${postgres.port}\\b`, 'g'), '{{POSTGRES_PORT}}', postgres.port],
+      [new RegExp(`\\b${redis.port}\\b`, 'g'), '{{REDIS_PORT}}', redis.port],
+    ],
+    contents: contentsOf(servers),
+    capture: async () => ({
+      postgres: await postgres.query(
+        'postgres',
+        "select datname as name, shobj_description(oid, 'pg_database') as mark from pg_database where datname like 'shop\\_%'",
+      ),
+      redis: [
+        [(await redis.databases())[1], 'SET', 'cart', 'from main'],
+        ...(await marksIn(redis)).map((code) => [0, 'FUNCTION', 'LOAD', code]),
+      ],
+    }),
+    async restore(saved, { tree }) {
+      tree.git('sparse-checkout', 'reapply');
+      for (const { name, mark } of saved.postgres) {
+        await postgres.query('postgres', `create database ${name} template shop`);
+        await postgres.query('postgres', `comment on database ${name} is '${mark}'`);
+      }
+      for (const command of saved.redis) await redis.send(...command);
+    },
+  };
+}
