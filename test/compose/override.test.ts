@@ -191,6 +191,18 @@ networks: { back: { name: shop-net, ipam: { config: [{ subnet: 10.5.0.0/16, gate
     ]);
   });
 
+  test('an exhausted address pool is explained', async () => {
+    const pools = ['10.208.0.0/12', '172.16.0.0/16', '198.18.0.0/15'];
+    const networks = { default: { ipam: { config: pools.map((subnet) => ({ subnet })) } } };
+    const tree = tempRepo({ 'compose.yaml': { services: { web: { image: 'x' } }, networks } }).addWorktree(
+      'login',
+    );
+    expect(await tree.wt(['up'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/No subnet .* is free.*10\.208\.0\.0\/12.*docker network prune/s),
+    });
+  });
+
   test('down takes back every file and claim, though the engine never answered', async () => {
     const repo = tempRepo({ 'compose.yaml': 'services:\n  web: { image: x, ports: [8080:80] }\n' });
     const tree = repo.addWorktree('login');

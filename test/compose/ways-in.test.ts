@@ -112,6 +112,7 @@ describe.skipIf(lacksCompose())('the ways into a stack', () => {
     const viaScript = async () => identityOf(JSON.parse(await sh(tree, 'npm run --silent stack:config')));
     expect(await viaScript()).toEqual([report.worktree.composeProject, 8080]);
     const [{ edit }] = report.shared;
+    expect((await tree.ok(['up'])).stderr).toContain(`+ ${edit.to}\n`);
     tree.write({ [edit.file]: tree.read(edit.file).replace(edit.from, () => edit.to) });
     expect(await viaScript()).toEqual(expectedOf(report));
     expect((await tree.json(['up'])).shared).toEqual([]);

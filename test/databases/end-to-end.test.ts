@@ -37,8 +37,11 @@ for (const engine of SERVERS) {
       expect(status).toBe(1);
       expect(stderr).toContain(`127.0.0.1:${server.port} is not running`);
       expect(stdout + stderr).not.toContain('s3cret');
-      expect(tree.values()[server.variable]).not.toBe(server.url(source));
+      const early = tree.values()[server.variable];
+      expect(early).not.toBe(server.url(source));
       await tree.ok(['up']);
+      // Only a running Redis can say which number is free.
+      if (engine.title !== 'Redis') expect(tree.values()[server.variable]).toBe(early);
       expect(await server.notes(privateName())).toEqual(['first']);
       expect(privateName()).not.toBe(source);
     });

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { lacksCompose, modelOf } from '../support/compose.ts';
 import { CLI, PROJECT, Sandbox, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 import { describeServer } from './harness.ts';
@@ -14,6 +15,15 @@ const MIGRATE = `
   require('${MODULES}/dotenv').config({ quiet: true });
   const client = new (require('${MODULES}/pg').Client)(process.env.DATABASE_URL);
   client.connect().then(() => client.query('create table if not exists migrated ()')).then(() => client.end());`;
+
+const POSTINSTALL = {
+  'package.json': { name: 'shop', scripts: { postinstall: 'node migrate.cjs' } },
+  'package-lock.json': {
+    name: 'shop',
+    lockfileVersion: 3,
+    packages: { '': { name: 'shop', hasInstallScript: true } },
+  },
+};
 
 const DRIZZLE = {
   'drizzle.config.ts': `import 'dotenv/config';
@@ -119,16 +129,10 @@ describeServer({ title: 'data hazards', lacks: lacksPostgres, start: startPostgr
     ['--only', 'setup'],
     ['--only', 'files,install,setup'],
   ])("a migration cannot reach the main checkout's database with %s %s", async (...flags) => {
-    const manifest = { name: 'shop', scripts: { postinstall: 'node migrate.cjs' } };
     const { source, repo, tree } = await project({
       'migrate.cjs': MIGRATE,
       'worktree.env.yaml': 'setup: [node migrate.cjs]',
-      'package.json': manifest,
-      'package-lock.json': {
-        name: 'shop',
-        lockfileVersion: 3,
-        packages: { '': { name: 'shop', hasInstallScript: true } },
-      },
+      ...POSTINSTALL,
     });
     // As a host that copies the env files does.
     tree.write({ '.env': repo.read('.env') });
@@ -139,23 +143,26 @@ describeServer({ title: 'data hazards', lacks: lacksPostgres, start: startPostgr
     expect(await columns(source)).toEqual(['notes.body']);
   });
 
-  test("after a crash in the middle of a clone, setup waits for the copy and cannot reach the main checkout's", async () => {
-    const { source, tree } = await project({
-      'migrate.cjs': MIGRATE,
-      'worktree.env.yaml': 'setup: [node migrate.cjs]',
-    });
-    const before = await server.databases();
-    const { child, ended, release } = await upHeldMidway(source, tree);
-    child.kill('SIGKILL');
-    await ended;
-    await tree.wt(['up', '--only', 'setup']);
-    await release();
-    await tree.ok(['up']);
-    expect(await columns(nameIn(tree.values().DATABASE_URL))).toEqual(['migrated.', 'notes.body']);
-    expect(await columns(source)).toEqual(['notes.body']);
-    await tree.ok(['down']);
-    expect(await server.databases()).toEqual(before);
-  });
+  test.each([
+    ['setup', { 'worktree.env.yaml': 'setup: [node migrate.cjs]' }],
+    ['install', POSTINSTALL],
+  ])(
+    "after a crash in the middle of a clone, %s waits for the copy and cannot reach the main checkout's",
+    async (step, files) => {
+      const { source, tree } = await project({ 'migrate.cjs': MIGRATE, ...files });
+      const before = await server.databases();
+      const { child, ended, release } = await upHeldMidway(source, tree);
+      child.kill('SIGKILL');
+      await ended;
+      await tree.wt(['up', '--only', step]);
+      await release();
+      await tree.ok(['up']);
+      expect(await columns(nameIn(tree.values().DATABASE_URL))).toEqual(['migrated.', 'notes.body']);
+      expect(await columns(source)).toEqual(['notes.body']);
+      await tree.ok(['down']);
+      expect(await server.databases()).toEqual(before);
+    },
+  );
 
   test('Ctrl-C in the middle of a clone leaves no program and no database behind', async () => {
     const { source, tree } = await project();
@@ -194,6 +201,24 @@ describeServer({ title: 'data hazards', lacks: lacksPostgres, start: startPostgr
     ]);
     expect(await columns(source)).toEqual(before);
   });
+
+  test.skipIf(lacksCompose())(
+    'a renamed or switched branch and a moved worktree keep the database and the project',
+    async () => {
+      const { repo, tree } = await project({ 'compose.yaml': 'services:\n  web: { image: x }\n' });
+      const { databases, composeProject } = (await tree.json(['up'])).worktree;
+      await server.query(databases.DATABASE_URL, "update notes set body = 'mine'");
+      tree.git('branch', '-m', 'renamed');
+      tree.git('switch', '--quiet', '-c', 'other');
+      const moved = repo.sandbox.at('moved');
+      repo.git('worktree', 'move', tree.path, moved.path);
+      expect((await moved.json(['up'])).worktree).toMatchObject({ databases, composeProject });
+      expect(await server.query(nameIn(moved.values().DATABASE_URL), 'table notes')).toEqual([
+        { body: 'mine' },
+      ]);
+      expect((await modelOf(moved)).name).toBe(composeProject);
+    },
+  );
 
   test('db reset VAR resets that database alone, and names the choices for an unknown one', async () => {
     const { source, repo, tree } = await project();

@@ -84,6 +84,23 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
     }
   }, 400_000);
 
+  test("with one POSTGRES_PORT for both, the host's app and the containers connect", async () => {
+    const db = { ...postgresService(), ports: ['127.0.0.1:${POSTGRES_PORT}:${POSTGRES_PORT}'] };
+    db.environment.PGPORT = '${POSTGRES_PORT}';
+    const worker = clientService({ URL: 'postgres://app:db-s3cret@db:${POSTGRES_PORT}/shop' });
+    const url = 'postgres://app:db-s3cret@localhost:5508/shop';
+    const repo = await mainStack('oneport', { db, worker }, `${url}\nPOSTGRES_PORT=5508`);
+    const tree = await repo.provision('both');
+    await sh(tree, 'docker compose up -d --wait');
+    await sh(
+      tree,
+      `docker compose exec worker sh -c "psql \\$URL -c \\"insert into items values ('container')\\""`,
+    );
+    expect(tree.values().POSTGRES_PORT).toBe(new URL(tree.values().DATABASE_URL).port);
+    expect([await namesIn(repo), await namesIn(tree)]).toEqual([['main'], ['container', 'main']]);
+    await tree.ok(['down']);
+  });
+
   test('data that the worktree made before the first fill is kept, also through a reset that fails', async () => {
     const repo = await mainStack(
       'early',

@@ -98,6 +98,39 @@ describe.skipIf(lacksEngine())('stacks', () => {
     expect(await engineContents(repo)).toEqual(before);
   }, 600_000);
 
+  test("the services of the project's own override, include, extends and profiles are all torn down", async () => {
+    const service = { ...serving, image: 'busybox:local', volumes: ['/data'] };
+    const web = { extends: { file: 'base.yaml', service: 'base' } };
+    const repo = repoWithEngine(
+      {
+        'compose.yaml': {
+          include: ['mail.yaml'],
+          services: { web, debug: { ...service, profiles: ['tools'] } },
+        },
+        'base.yaml': { services: { base: service } },
+        'mail.yaml': { services: { mail: service } },
+        'compose.override.yaml': { services: { extra: service } },
+      },
+      {},
+      'parts',
+    );
+    const tree = await repo.provision('login');
+    await sh(tree, 'docker compose --profile tools up -d');
+    expect(await sh(tree, 'docker compose ps --services | sort | xargs')).toBe('debug extra mail web');
+    await tree.ok(['down']);
+    expect((await engineContents(repo)).filter((name) => name.startsWith('parts'))).toEqual([]);
+  });
+
+  test('a network that is left without containers is removed', async () => {
+    const repo = repoWithEngine({ 'compose.yaml': SIMPLE, 'site/index.html': 'hi' }, {}, 'bare');
+    const left = async () => (await engineContents(repo)).filter((name) => name.startsWith('bare'));
+    const tree = await repo.provision('login');
+    await sh(tree, 'docker compose up -d && docker compose rm --stop --force');
+    expect(await left()).toEqual([expect.stringMatching(/_default$/)]);
+    await tree.ok(['down']);
+    expect(await left()).toEqual([]);
+  });
+
   test("a shared service is not started again, and the worktree's containers and app reach the main checkout's", async () => {
     const mail = {
       ...serving,

@@ -54,6 +54,14 @@ describe('symlink', () => {
     expect(included.has('.venv')).toBe(false);
   });
 
+  test('a linked vendor gets a warning', async () => {
+    const repo = tempRepo(
+      { '.gitignore': 'vendor/', 'worktree.env.yaml': 'symlink: [vendor]' },
+      { 'vendor/autoload.php': '' },
+    );
+    expect((await repo.addWorktree('login').ok(['up'])).stderr).toContain("runs the main checkout's code");
+  });
+
   test('down and rm take only the link', async () => {
     const repo = tempRepo(
       { '.gitignore': 'models\nelsewhere\n', 'worktree.env.yaml': 'symlink: [models]' },

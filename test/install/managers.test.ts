@@ -80,13 +80,18 @@ describe.skipIf(lacks(findProgram('uv'), 'uv (conda-forge: uv)'))('uv', () => {
 });
 
 describe.skipIf(lacks(findProgram('poetry'), 'Poetry (Debian: python3-poetry)'))('Poetry', () => {
-  test("installs the worktree's code, and not into the main checkout's active environment", async () => {
+  async function installedProject() {
     const repo = await pythonProject(
       `[tool.poetry]\nname = "shop"\nversion = "1"\ndescription = ""\nauthors = []
        [tool.poetry.dependencies]\npython = ">=3.8"\ngreet = { path = "greet-1.0-py3-none-any.whl" }\n`,
       { PIP_NO_INDEX: '1', VIRTUALENV_NO_PERIODIC_UPDATE: '1' },
     );
     await repo.exec('poetry', ['install'], { env: { POETRY_VIRTUALENVS_IN_PROJECT: 'true' } });
+    return repo;
+  }
+
+  test("installs the worktree's code, and not into the main checkout's active environment", async () => {
+    const repo = await installedProject();
     const check = async (tree) => {
       expect(await python(tree, GREET)).toContain(`hello ${tree.path}/.venv/`);
       for (const checkout of [tree, repo]) {
@@ -96,6 +101,17 @@ describe.skipIf(lacks(findProgram('poetry'), 'Poetry (Debian: python3-poetry)'))
       }
     };
     await roundTrip(repo, check, { env: { VIRTUAL_ENV: repo.file('.venv') } });
+  });
+
+  test("an environment that a host's script copied loads the worktree's code", async () => {
+    const repo = await installedProject();
+    const tree = repo.commit().addWorktree('copied');
+    cpSync(repo.file('.venv'), tree.file('.venv'), { recursive: true, verbatimSymlinks: true });
+    await tree.ok(['up']);
+    for (const checkout of [tree, repo])
+      expect(await python(checkout, 'import shop; print(shop.__file__)')).toBe(
+        checkout.file('shop/__init__.py'),
+      );
   });
 });
 
@@ -122,7 +138,7 @@ describe.skipIf(lacks(findProgram('bundle'), 'Bundler (Debian: ruby-bundler)'))(
 });
 
 describe.skipIf(lacks(findProgram('composer'), 'Composer (Debian: composer)'))('Composer', () => {
-  test("the autoloader loads the worktree's classes", async () => {
+  async function installedProject() {
     const repo = tempRepo(
       {
         '.gitignore': GITIGNORE,
@@ -137,6 +153,19 @@ describe.skipIf(lacks(findProgram('composer'), 'Composer (Debian: composer)'))('
       { COMPOSER_ALLOW_SUPERUSER: '1', COMPOSER_DISABLE_NETWORK: '1' },
     );
     await output(repo, 'composer', 'install');
+    return repo;
+  }
+
+  test("a vendor that a host's script copied loads the worktree's classes", async () => {
+    const repo = await installedProject();
+    const tree = repo.commit().addWorktree('copied');
+    cpSync(repo.file('vendor'), tree.file('vendor'), { recursive: true, verbatimSymlinks: true });
+    await tree.ok(['up']);
+    expect(await output(tree, 'php', 'vendor/autoload.php')).toBe(tree.file('greet/greet.php'));
+  });
+
+  test("the autoloader loads the worktree's classes", async () => {
+    const repo = await installedProject();
     await roundTrip(repo, async (tree) => {
       expect(await output(tree, 'php', 'vendor/autoload.php')).toBe(tree.file('greet/greet.php'));
     });

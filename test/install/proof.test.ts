@@ -188,6 +188,13 @@ describe('a linked node_modules', () => {
     await expectOwnPackages(repo);
   });
 
+  test('that the config asks for, with workspaces, gets a warning', async () => {
+    const { repo } = await installedWorkspace(NPM, {
+      files: { 'worktree.env.yaml': 'symlink: [node_modules]' },
+    });
+    expect((await repo.addWorktree('linked').ok(['up'])).stderr).toContain("runs the main checkout's code");
+  });
+
   test('that replaced ours stays at down, with what it leads to', async () => {
     const { sandbox, repo } = await installedWorkspace(NPM);
     const tree = await repo.provision('swapped');

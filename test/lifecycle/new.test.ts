@@ -125,6 +125,16 @@ describe('new', () => {
     expect(repo.sandbox.has('shop.worktrees')).toBe(false);
   });
 
+  test('a missing git-lfs is named, and rolled back', async () => {
+    const repo = tempRepo({ 'model.bin': 'x', '.gitattributes': '*.bin filter=lfs\n' });
+    repo.git('config', 'filter.lfs.process', `${repo.sandbox.file('bin/git-lfs')} filter-process`);
+    repo.git('config', 'filter.lfs.required', 'true');
+    const before = await snapshot(repo);
+    const { status, stdout, stderr } = await repo.wt(['new', 'login']);
+    expect([status, stdout, stderr]).toEqual([1, '', expect.stringContaining('git-lfs')]);
+    expect(await snapshot(repo)).toEqual(before);
+  });
+
   test.each([
     ['../escape'],
     ['/etc/x'],

@@ -49,6 +49,17 @@ describe('worktrees of every shape', () => {
     expect((await bare.json(['ls'])).worktrees.map(({ name }) => name)).toEqual(['login']);
   });
 
+  test("of a bare repository, --from wins over the default branch's worktree", async () => {
+    const origin = tempRepo({}, { '.env': 'SOURCE=from\n' });
+    origin.sandbox.git('clone', '--quiet', '--bare', origin.path, 'shop.git');
+    const bare = origin.sandbox.at('shop.git');
+    bare.git('worktree', 'add', '--quiet', '../main', 'main');
+    origin.sandbox.write({ 'main/.env': 'SOURCE=main\n' });
+    const tree = bare.addWorktree('login');
+    await tree.ok(['up', '--from', origin.path]);
+    expect(tree.values().SOURCE).toBe('from');
+  });
+
   test('with a separate git directory, new knows the main checkout', async () => {
     const repo = tempRepo({}, LOCAL);
     repo.git('init', '--quiet', '--separate-git-dir', repo.sandbox.file('elsewhere'));
