@@ -220,6 +220,21 @@ describeServer({ title: 'data hazards', lacks: lacksPostgres, start: startPostgr
     },
   );
 
+  test.each([
+    ['at once', 'public/uploads', { 'public/index.html': '' }, {}],
+    ['after the app has made the directory', 'uploads', {}, { 'uploads/new.png': '' }],
+  ])(
+    'an upload directory that starts empty is named, and its command copies it %s',
+    async (_when, folder, tracked, since) => {
+      const { repo, tree } = await project({ '.gitignore': '.env*\nuploads/\n', ...tracked });
+      repo.write({ [`${folder}/a.png`]: 'picture' });
+      const { stderr } = await tree.ok(['up']);
+      const [, command] = stderr.match(/uploads\/ starts empty.*\n +run: (.*)/);
+      await tree.write(since).exec('sh', ['-c', command]);
+      expect(tree.has(`${folder}/a.png`), command).toBe(true);
+    },
+  );
+
   test('db reset VAR resets that database alone, and names the choices for an unknown one', async () => {
     const { source, repo, tree } = await project();
     await server.createDatabase(`${source}_jobs`, 'create table notes (body text)');
