@@ -84,6 +84,22 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
     }
   }, 400_000);
 
+  test('a volume that starts empty is filled by the command in the summary, and goes at down', async () => {
+    const app = { ...clientService(), volumes: ['uploads:/uploads'] };
+    const repo = await mainStack(
+      'media',
+      { db: postgresService(5507), app },
+      'postgres://app:db-s3cret@localhost:5507/shop',
+    );
+    await sh(repo, 'docker compose exec app touch /uploads/a.png');
+    const tree = repo.addWorktree('copied');
+    const [, command] = (await tree.ok(['up'])).stderr.match(/volume uploads starts empty.*\n +run: (.*)/);
+    await sh(tree, command.replace(' busybox ', ' busybox:local '));
+    expect(await sh(tree, 'docker compose run --rm app ls /uploads')).toBe('a.png');
+    await tree.ok(['down']);
+    expect(await leftBy(repo, 'copied')).toEqual([]);
+  });
+
   test("with one POSTGRES_PORT for both, the host's app and the containers connect", async () => {
     const db = { ...postgresService(), ports: ['127.0.0.1:${POSTGRES_PORT}:${POSTGRES_PORT}'] };
     db.environment.PGPORT = '${POSTGRES_PORT}';
