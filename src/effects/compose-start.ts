@@ -1,7 +1,8 @@
 import type { ComposeCommand } from '../shared/compose-model.ts';
+import { PROJECT_LABEL } from '../shared/compose-model.ts';
 import { composeLine } from '../system/docker/compose.ts';
 import { currentEndpoint } from '../system/docker/endpoint.ts';
-import { labelled, PROJECT_LABEL, requireEngine, SERVICE_LABEL } from '../system/docker/engine.ts';
+import { labelled, requireEngine, SERVICE_LABEL } from '../system/docker/engine.ts';
 import { runProjectCommand } from '../system/project-command.ts';
 import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 

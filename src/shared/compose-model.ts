@@ -107,3 +107,5 @@ export interface ComposeCommand {
 export const OVERRIDE_HEADER = '# Written by wt-env for this worktree, and again by each `wt-env up`.';
 
 export const overridePathIn = (adminDir: string): string => `${adminDir}/compose.override.yaml`;
+
+export const PROJECT_LABEL = 'com.docker.compose.project';

@@ -32,7 +32,7 @@ const REASONS: Record<SharedKind, Sentence> = {
     "with these files tracked, a bare `docker compose` here is not isolated from the main checkout's stack",
   'compose-script': ({ detail }) =>
     detail
-      ? `passes -f to Compose, which then loads no override, and ${detail} would run \`down -v\` on a volume of the main checkout. Until this edit is made, wt-env blocks Compose in the project's scripts`
+      ? "passes -p or -f to Compose in a way that could stop the main checkout's containers or remove its volumes. Until this edit is made, wt-env blocks Compose in the project's scripts"
       : 'passes -f to Compose, which then loads no override: fixed ports and names collide, and `down -v` can remove a named volume of the main checkout',
   'typed-file': () => 'with `docker compose -f`, which loads no override, its fixed ports and names stay',
   'other-stack': () =>

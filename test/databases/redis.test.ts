@@ -110,6 +110,18 @@ describe.skipIf(lacksRedis())('Redis', () => {
     expect(await server.send(0, 'DBSIZE')).toBe(500);
   });
 
+  test("with every number taken, up names the holders and leaves the app off the main checkout's", async () => {
+    const { server, sandbox } = await setUp(['--databases', '2']);
+    const repo = sandbox.repository({}, { '.env': `REDIS_URL=${server.url(0)}\n` });
+    const first = await repo.provision('first');
+    const second = repo.addWorktree('second');
+    expect(await second.wt(['up'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`1: ${first.path}`),
+    });
+    expect(second.values().REDIS_URL).not.toContain(`:${server.port}`);
+  });
+
   test('a server that is full still lets a copy go', async () => {
     const { server, copy } = await setUp();
     await server.send(0, 'SET', 'cart', 'from main');

@@ -1,6 +1,7 @@
 import type { Journal } from '../../engine/journal.ts';
+import { PROJECT_LABEL } from '../../shared/compose-model.ts';
 import type { StatusReport } from '../../shared/reports.ts';
-import { labelled, PROJECT_LABEL, reachEngine, SERVICE_LABEL } from '../../system/docker/engine.ts';
+import { labelled, reachEngine, SERVICE_LABEL } from '../../system/docker/engine.ts';
 
 export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
   const [effect] = journal.effectsOf('compose-project');

@@ -34,7 +34,7 @@ function warnOfLeftovers(run: Run, { survey, round }: Settled): void {
     run.warnings.push({
       kind: 'starts-empty',
       subject: path,
-      command: `cp -a ${shellQuote(join(source, path, '.'))} ${shellQuote(path)}`,
+      command: `cp -a ${shellQuote(`${join(source, path)}.`)} ${shellQuote(path)}`,
     });
   }
 }

@@ -1,4 +1,5 @@
 import type { ComposeModel } from '../../shared/compose-model.ts';
+import { PROJECT_LABEL } from '../../shared/compose-model.ts';
 import type { Notice, SharedNotice } from '../../shared/notices.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { isPinned } from './override.ts';
@@ -37,6 +38,10 @@ export function mainVolumeName(model: ComposeModel, mainProject: string, key: st
 
 const REBUILT = /node_modules|cache|\.next|\.venv|vendor|bundle|target|tmp|logs?$/i;
 
+/** A volume that the mount creates gets Compose's labels, by which teardown finds it. */
+const ownMount = (project: string, key: string): string =>
+  `src=${project}_${key},dst=/to,volume-label=${PROJECT_LABEL}=${project},volume-label=com.docker.compose.volume=${key}`;
+
 /** Volumes that start empty although the database's rows may refer to what the main checkout has in them. */
 export function emptyVolumes(
   model: ComposeModel,
@@ -53,6 +58,6 @@ export function emptyVolumes(
   return [...new Set(keys)].map((key) => ({
     kind: 'starts-empty',
     subject: `volume ${key}`,
-    command: `docker run --rm -v ${mainVolumeName(model, mainProject, key)}:/from:ro -v ${project}_${key}:/to busybox cp -a /from/. /to`,
+    command: `docker run --rm -v ${mainVolumeName(model, mainProject, key)}:/from:ro --mount ${ownMount(project, key)} busybox cp -a /from/. /to`,
   }));
 }

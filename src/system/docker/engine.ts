@@ -1,11 +1,11 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
+import { PROJECT_LABEL } from '../../shared/compose-model.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { lstatIfPresent, readBytes } from '../files.ts';
 import { type Endpoint, socketOf } from './endpoint.ts';
 
-export const PROJECT_LABEL = 'com.docker.compose.project';
 export const SERVICE_LABEL = 'com.docker.compose.service';
 /** On what wt-env itself creates for a project, so that Compose does not take it for its own. */
 export const OWN_LABEL = 'wt-env.project';

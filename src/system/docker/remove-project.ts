@@ -1,5 +1,6 @@
 import type Docker from 'dockerode';
-import { labelled, OWN_LABEL, PROJECT_LABEL, unlessGone } from './engine.ts';
+import { PROJECT_LABEL } from '../../shared/compose-model.ts';
+import { labelled, OWN_LABEL, unlessGone } from './engine.ts';
 
 export async function removeNetwork(docker: Docker, id: string): Promise<void> {
   const network = docker.getNetwork(id);
