@@ -36,6 +36,7 @@ export type WarningKind =
   | 'not-ours'
   | 'not-copied'
   | 'no-docker'
+  | 'root-only-override'
   | 'engine-stopped'
   | 'shared-service-down'
   | 'starts-empty'

@@ -67,6 +67,8 @@ const WARNINGS: Record<WarningKind, Sentence> = {
   'not-ours': ({ subject }) => `${subject} lacks this worktree's mark, and was left alone.`,
   'no-docker': ({ subject }) =>
     `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it.`,
+  'root-only-override': ({ subject, detail }) =>
+    `From a subdirectory, a bare \`docker compose\` would use the main checkout's fixed ports and named volumes. Use \`wt-env compose\` there, or rename ${subject} to ${detail}.`,
   'engine-stopped': ({ subject }) =>
     `The Docker engine does not answer, so this waits: ${subject}. Start Docker before you start the stack.`,
   'shared-service-down': ({ subject }) =>

@@ -90,6 +90,19 @@ describe.skipIf(lacksCompose())('the ways into a stack', () => {
     expect(tree.git('status', '--porcelain', '--ignored')).toBe('');
   });
 
+  test('with an own compose.override.yml, up names the rename that isolates subdirectories too', async () => {
+    const tree = tempRepo({
+      'compose.yaml': STACK,
+      'compose.override.yml': 'services: {}',
+      'src/a': '',
+    }).addWorktree('login');
+    const [{ subject, detail }] = (await tree.json(['up'])).warnings;
+    tree.git('mv', subject, detail);
+    const report = await tree.json(['up']);
+    expect(report.warnings).toEqual([]);
+    expect(identityOf(await modelOf(tree.at('src')))).toEqual(expectedOf(report));
+  });
+
   test('when the project tracks both its .env and its override, the summary says that a bare call is not', async () => {
     const tree = tempRepo({
       '.gitignore': '',

@@ -7,7 +7,7 @@ import { LINK_NETWORK } from '../../plan/compose/networks.ts';
 import { planSharedServices } from '../../plan/compose/shared-services.ts';
 import { mainProjectOf, otherProjects } from '../../plan/compose/stack.ts';
 import { writableBinds } from '../../plan/compose/topology.ts';
-import { unsafeWaysIn } from '../../plan/compose/ways-in.ts';
+import { rootOnlyWarnings, unsafeWaysIn } from '../../plan/compose/ways-in.ts';
 import type { Facts } from '../../plan/facts.ts';
 import { type ComposeFiles, overridePathIn } from '../../shared/compose-model.ts';
 import { digest } from '../../shared/digest.ts';
@@ -98,6 +98,7 @@ export async function provideContainers(
   };
   if (!run.options.dryRun && standing.override === 'in-place') writeNote(run.journal, 'compose', command);
   refuseUnreachable(run, round, settings.shared);
+  run.warnings.push(...rootOnlyWarnings(compose));
 
   const engineAnswers = await recordProject(run, project, compose, stack);
   const isIsolated = standing.override === 'in-place' && standing.env === 'in-place';

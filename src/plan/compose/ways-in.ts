@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import type { ComposeFileEffect } from '../../effects/types.ts';
 import { type ComposeFiles, type ComposeModel, OVERRIDE_HEADER } from '../../shared/compose-model.ts';
-import type { SharedNotice } from '../../shared/notices.ts';
+import type { Notice, SharedNotice } from '../../shared/notices.ts';
 import type { Facts } from '../facts.ts';
 import { unsafeScripts } from './scripts.ts';
 
@@ -61,4 +61,12 @@ export function unsafeWaysIn(compose: ComposeFiles, model: ComposeModel, facts: 
     ...scripts,
     ...others.map(({ path }): SharedNotice => ({ kind: 'other-stack', subject: path })),
   ];
+}
+
+/** The project has taken the one name that Compose prefers, which leaves only `COMPOSE_FILE`. */
+export function rootOnlyWarnings(compose: ComposeFiles): Notice[] {
+  const { ownOverride } = compose;
+  const isRootOnly = ownOverride && autoOverridePath(compose) === undefined && usesFileVariable(compose);
+  const renamed = ownOverride?.path.replace(/\.yml$/, '.yaml') ?? '';
+  return isRootOnly ? [{ kind: 'root-only-override', subject: ownOverride.path, detail: renamed }] : [];
 }
