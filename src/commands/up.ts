@@ -1,4 +1,4 @@
-import { loadConfig, readerOf } from '../config/load-config.ts';
+import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
 import { Journal } from '../engine/journal.ts';
 import type { WorktreeRecord } from '../engine/journal-format.ts';
 import { Run } from '../engine/run.ts';
@@ -137,7 +137,7 @@ async function bringUp(
     onProgress,
     environment: projectEnvironment(journal),
   });
-  if (await shapeTree(run, config, context.made !== undefined)) {
+  if (await shapeTree(run, config, listings.tracked, context.made !== undefined)) {
     listings = await list();
     survey = await lookAgain();
   }
@@ -145,10 +145,11 @@ async function bringUp(
     trusted: trusted && !context.valuesOnly,
     typed: !unattended,
   }).finally(() => run.drain());
-  if (!trusted && run.unfinished)
+  const isUnfinished = run.unfinished || (!trusted && hasOtherConfig(checkout.root, source.root));
+  if (!trusted && isUnfinished)
     run.warnings.push({ kind: 'untrusted', subject: record.name, command: 'wt-env up' });
   if (!dryRun) {
-    writeNote(journal, 'ready', !run.unfinished);
+    writeNote(journal, 'ready', !isUnfinished);
     journal.checkpoint();
   }
   signal?.throwIfAborted();

@@ -1,5 +1,5 @@
 import { join, normalize } from 'node:path';
-import { readText } from '../system/files.ts';
+import { lstatIfPresent, readBytes, readText } from '../system/files.ts';
 import { MAX_SETTINGS_BYTES, readClaudeSettings, type SettingsText } from './claude-settings.ts';
 import type { ConfigFile } from './schema.ts';
 import type { Config, PortSetting } from './types.ts';
@@ -67,4 +67,12 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
     setup: parsed.setup ?? [],
     teardown: parsed.teardown ?? [],
   };
+}
+
+/** Whether a checkout has a config of its own that is not the source's. */
+export function hasOtherConfig(root: string, source: string): boolean {
+  return [CONFIG_FILE, INCLUDE_FILE].some((path) => {
+    const [own, original] = [lstatIfPresent(join(root, path)), readBytes(join(source, path))];
+    return own && (own.size !== original?.length || !readBytes(join(root, path))?.equals(original));
+  });
 }

@@ -14,9 +14,8 @@ import { join } from 'node:path';
 import { containedPath, ownPath } from '../system/containment.ts';
 import { lstatIfPresent, readBytes } from '../system/files.ts';
 import { landingPath } from '../system/landing.ts';
-import { removeInBackground } from '../system/packages/retire.ts';
-import { directoriesHoldingOnly, MANY_FILES } from '../system/whole-directories.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
+
+import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface CopyFileEffect extends BaseEffect {
   kind: 'copy-file';
@@ -28,7 +27,8 @@ export interface CopyFileEffect extends BaseEffect {
 /** Any write or replacement changes it, and it costs no read. */
 type Stamp = string;
 
-const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): Stamp => [ino, size, mtimeMs, ctimeMs].join(':');
+export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): Stamp =>
+  [ino, size, mtimeMs, ctimeMs].join(':');
 
 const LARGE_FILE_BYTES = 1024 * 1024;
 const MAX_COMPARED_BYTES = 64 * 1024 * 1024;
@@ -46,24 +46,6 @@ function equalsOriginal(
     return false;
   const bytes = readBytes(original);
   return bytes !== undefined && readBytes(copy)?.equals(bytes) === true;
-}
-
-/** Takes away, at once, those of the `made` directories that hold only untouched copies. */
-export function shedCopies(
-  stamps: Map<string, Stamp | null | undefined>,
-  made: string[],
-  context: EffectContext,
-): void {
-  if (stamps.size < MANY_FILES) return;
-  const untouched = [...stamps].flatMap(([path, stamp]) => {
-    const stats = lstatIfPresent(join(context.root, path));
-    return stats && stampOf(stats) === stamp ? path : [];
-  });
-  const ours = new Set(made);
-  removeInBackground(
-    context,
-    directoriesHoldingOnly(context.root, new Set(untouched)).filter((path) => ours.has(path)),
-  );
 }
 
 export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {

@@ -4,8 +4,8 @@ import { cleanEnvironment } from '../system/exec.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { withOwner } from '../system/owned-processes.ts';
 import {
-  hasLostPackages,
   isCurrent,
+  isDamaged,
   type Ledger,
   type LedgerEntry,
   readLedger,
@@ -17,12 +17,14 @@ import { isMisplaced } from '../system/packages/misplaced.ts';
 import { NOTHING_OWNED, withAbsent } from '../system/packages/ownership.ts';
 import { prepareTree, treeOutputs, userHasInstalled } from '../system/packages/prepare.ts';
 import { removeInBackground, returnTree } from '../system/packages/retire.ts';
-import { removeSeal } from '../system/packages/seal.ts';
 import type { EffectContext, EffectKind } from './effect.ts';
 
 export type { DependenciesEffect };
 
-/** Clears away a tree that cannot serve the new inputs. The other managers bring theirs up to date. */
+const isWhole = (root: string, install: DependenciesEffect['install'], ledger: Ledger | undefined): boolean =>
+  isCurrent(root, install, ledger) && !isDamaged(root, install, ledger);
+
+/** Clears away a tree that cannot serve the new inputs. Managers other than npm bring theirs up to date, unless it is damaged. */
 function clearOutdated(
   install: Install,
   spares: number,
@@ -32,7 +34,12 @@ function clearOutdated(
   const tree = treeOutputs(install);
   if (isMisplaced(context.root, install)) {
     removeInBackground(context, [...tree, ...install.outputs.slice(0, 1)]);
-  } else if (earlier && (earlier.stage === 'placing' || (install.manager === 'npm' && install.reusable))) {
+  } else if (
+    earlier &&
+    (earlier.stage === 'placing' ||
+      isDamaged(context.root, install, earlier) ||
+      (install.manager === 'npm' && install.reusable))
+  ) {
     returnTree(context, install, earlier.made, spares);
     removeInBackground(
       context,
@@ -48,8 +55,8 @@ async function prepare(
   context: EffectContext,
 ): Promise<LedgerEntry | undefined> {
   const { root } = context;
-  if (earlier?.stage === 'done' && install.manager === 'npm' && userHasInstalled(root, install))
-    return earlier;
+  const isSound = earlier?.stage === 'done' && !isDamaged(root, install, earlier);
+  if (isSound && install.manager === 'npm' && userHasInstalled(root, install)) return earlier;
   clearOutdated(install, spares, earlier, context);
   const tree = treeOutputs(install);
   if (!install.reusable || tree.some((path) => lstatIfPresent(join(root, path)))) return undefined;
@@ -70,24 +77,15 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
   async apply({ install, spares }, context) {
     const { root, adminDir } = context;
     const earlier = readLedger(adminDir, install);
-    if (linkedOutput(root, install.outputs)) return null;
-    if (earlier && isCurrent(root, install, earlier)) {
-      if (!('manager' in install && hasLostPackages(root, earlier))) return null;
-      // Somebody has been at the tree, so it is mended in place and vouched for no more.
-      removeSeal(root, install);
-      writeLedger(context, install, { ...earlier, stage: 'mend' });
-      return null;
-    }
+    if (isWhole(root, install, earlier) || linkedOutput(root, install.outputs)) return null;
     const prepared = 'manager' in install ? await prepare(install, spares, earlier, context) : undefined;
     const { made, parents } = earlier ?? NOTHING_OWNED;
     writeLedger(context, install, prepared ?? { made, parents, stage: 'install' });
     return null;
   },
 
-  inspect({ install }, _result, { root, adminDir }) {
-    const ledger = readLedger(adminDir, install);
-    return ledger !== undefined && isCurrent(root, install, ledger) && !hasLostPackages(root, ledger);
-  },
+  inspect: ({ install }, _result, { root, adminDir }) =>
+    isWhole(root, install, readLedger(adminDir, install)),
 
   revert({ effect: { install, spares } }, context) {
     const { root, adminDir } = context;

@@ -1,18 +1,13 @@
 import { dirname } from 'node:path';
-import {
-  coneFor,
-  readSparse,
-  releaseDirectories,
-  type SparseState,
-  writeSparse,
-} from '../system/git/sparse.ts';
-import { removeInBackground } from '../system/packages/retire.ts';
+import { coneFor, flagFiles, readSparse, type SparseState, writeSparse } from '../system/git/sparse.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface SparseEffect extends BaseEffect {
   kind: 'sparse';
   directories: string[];
   before: SparseState | null;
+  /** Files whose edits the user hid with `--skip-worktree`. A sparse checkout takes that flag over, so they get the other one. */
+  hidden?: string[] | undefined;
 }
 
 async function isNarrowed({ directories }: SparseEffect, root: string, adminDir: string): Promise<boolean> {
@@ -23,14 +18,10 @@ async function isNarrowed({ directories }: SparseEffect, root: string, adminDir:
 export const sparse: EffectKind<SparseEffect, null> = {
   livesIn: 'worktree',
   revertsInSteps: true,
-  async apply(effect, context, earlier) {
-    const { root, adminDir, commonDir = '' } = context;
+  async apply(effect, { root, adminDir, commonDir = '' }) {
     if (await isNarrowed(effect, root, adminDir)) return null;
-    const narrow = (): Promise<void> => writeSparse(root, commonDir, coneFor(effect.directories));
-    // Files that were released and never taken away, git notices only once the checkout is sparse.
-    if (earlier && !earlier.done) await narrow();
-    else removeInBackground(context, await releaseDirectories(root, effect.directories));
-    await narrow();
+    await flagFiles(root, '--assume-unchanged', effect.hidden ?? []);
+    await writeSparse(root, commonDir, coneFor(effect.directories));
     return null;
   },
   // A cone that the user has since widened or changed is theirs.
@@ -38,5 +29,7 @@ export const sparse: EffectKind<SparseEffect, null> = {
   async revert({ effect, done }, { root, adminDir, commonDir = '', removing }) {
     if (removing || (done && !(await isNarrowed(effect, root, adminDir)))) return;
     await writeSparse(root, commonDir, effect.before);
+    for (const flag of ['--skip-worktree', '--no-assume-unchanged'])
+      await flagFiles(root, flag, effect.hidden ?? []);
   },
 };

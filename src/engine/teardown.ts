@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { shedCopies } from '../effects/copy-file.ts';
 import { EFFECT_KINDS, isClaim } from '../effects/kinds.ts';
 import type { Effect } from '../effects/types.ts';
 import { WtEnvError } from '../shared/errors.ts';
@@ -8,6 +7,7 @@ import { listIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { readWorktreeId, worktreeIdFile } from '../system/identity.ts';
 import { Journal } from './journal.ts';
 import type { Run } from './run.ts';
+import { shedCopies } from './shed-copies.ts';
 
 /** Half a teardown could release a port that something unknown still uses. */
 export function refuseUnknownEffects({ entries, worktree }: Journal): void {
@@ -16,19 +16,6 @@ export function refuseUnknownEffects({ entries, worktree }: Journal): void {
   throw new WtEnvError(`${worktree.root} has a ${unknown.effect.kind}, which a newer wt-env made.`, {
     hint: 'Upgrade wt-env.',
   });
-}
-
-/** Only a short cut: each copy is still reverted, and finds nothing left to do. */
-function shedCopiesOf(run: Run, tracked: ReadonlySet<string>): void {
-  const { journal } = run;
-  const copies = journal.effectsOf('copy-file').filter(({ path }) => !tracked.has(path));
-  const stamps = new Map(copies.map((copy) => [copy.path, journal.resultOf(copy)]));
-  const made = journal.effectsOf('directory').map(({ path }) => path);
-  try {
-    shedCopies(stamps, made, run.contextFor('files'));
-  } catch {
-    // On a full disk, say. The reverts report whatever stands in their way.
-  }
 }
 
 /**
@@ -46,7 +33,7 @@ export async function revertAll(run: Run, tracked: ReadonlySet<string>): Promise
     effect.kind === 'database' && effect.source.engine !== 'sqlite';
   // A file must be gone before its directory can go, and before git may see its name again.
   const isRoom = ({ kind }: Effect): boolean => kind === 'directory' || kind.endsWith('-exclude');
-  if (run.options.present && !run.options.dryRun) shedCopiesOf(run, tracked);
+  if (run.options.present && !run.options.dryRun) shedCopies(run.journal, tracked);
   await Promise.all([
     ...effects.filter(isOnServer).map((effect) => run.revert(effect)),
     revertEach(effects.filter((effect) => !isOnServer(effect) && !isClaim(effect) && !isRoom(effect))),

@@ -1,4 +1,6 @@
+import type { Config } from '../config/types.ts';
 import type { Notice } from '../shared/notices.ts';
+import { isWithin } from '../shared/paths.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
 import type { Moves } from './moves.ts';
@@ -33,4 +35,15 @@ export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Mo
       )
       .map(portIgnoredBy),
   ];
+}
+
+export function emptyCones(
+  { sparse }: Config,
+  tracked: Record<'checkedOut' | 'skipped', string[]>,
+): Notice[] {
+  const holdsFiles = (directory: string): boolean =>
+    Object.values(tracked).some((paths) => paths.some((path) => isWithin(directory, path)));
+  return sparse
+    .filter((directory) => !holdsFiles(directory))
+    .map((subject) => ({ kind: 'empty-cone', subject }));
 }

@@ -27,6 +27,7 @@ export type WarningKind =
   | 'linked-dependencies'
   | 'install-through-link'
   | 'not-linked'
+  | 'empty-cone'
   | 'unused'
   | 'unknown-variable'
   | 'untrusted'

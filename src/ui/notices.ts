@@ -53,6 +53,8 @@ const WARNINGS: Record<WarningKind, Sentence> = {
   'install-through-link': ({ subject }) =>
     `Nothing was installed: ${subject} is a link, and an install would change the main checkout's files.`,
   'not-linked': ({ subject, detail }) => `${subject} was not linked: ${detail}.`,
+  'empty-cone': ({ subject }) =>
+    `The sparse path "${subject}" is no directory of this commit, so it checks nothing out. Mend it in worktree.env.yaml or Claude Code's settings.`,
   unused: ({ subject }) => `No variable names ${subject} any more. It stays until \`wt-env down\`.`,
   'unknown-variable': ({ subject }) =>
     `The config has databases.${subject}, but no env file sets that variable.`,

@@ -130,6 +130,26 @@ describe('sparse', () => {
     expect(tree.has('packages/web/b.js')).toBe(false);
   });
 
+  test('edits that --skip-worktree hides stay hidden while it is narrowed, and get their flag back', async () => {
+    const tree = tempRepo({ ...monorepo, 'worktree.env.yaml': 'sparse: [packages/api]' }).addWorktree(
+      'login',
+    );
+    const edits = { 'packages/api/a.js': 'mine', 'packages/web/b.js': 'mine too' };
+    tree.git('update-index', '--skip-worktree', ...Object.keys(edits));
+    const before = [filesOf(tree.write(edits).path), tree.git('ls-files', '-v')];
+    await tree.ok(['up']);
+    expect([tree.git('status', '--porcelain'), tree.read('packages/web/b.js')]).toEqual(['', 'mine too']);
+    await tree.ok(['down']);
+    expect([filesOf(tree.path), tree.git('ls-files', '-v')]).toEqual(before);
+  });
+
+  test('a path that is no directory of the commit is named', async () => {
+    const repo = tempRepo({ ...monorepo, 'worktree.env.yaml': 'sparse: [packages/api, packages/Web]' });
+    expect((await repo.json(['new', 'login'])).warnings).toEqual([
+      { kind: 'empty-cone', subject: 'packages/Web' },
+    ]);
+  });
+
   test("Claude Code's settings apply where the config is silent", async () => {
     const settings = { worktree: { sparsePaths: ['packages/web'], symlinkDirectories: ['node_modules'] } };
     const repo = tempRepo({ ...monorepo, '.claude/settings.json': settings }, { 'node_modules/a': '' });

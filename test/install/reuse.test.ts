@@ -47,9 +47,16 @@ for (const manager of NODE_MANAGERS) {
       });
       const tree = await repo.provision('first');
       await edit(tree, 'built');
-      rmSync(tree.file('node_modules/tool'), { recursive: true });
-      await tree.ok(['up']);
-      expect(await required(tree, 'tool')).toBe('tool 1.0.0');
+      for (const deleted of [
+        'node_modules/tool',
+        'node_modules/tool/',
+        'node_modules/.bin',
+        'packages/app/node_modules/tool',
+      ]) {
+        await tree.exec('rm', ['-rf', deleted]);
+        await tree.ok(['up']);
+        await expectOwnPackages(tree);
+      }
       calls();
       expect((await tree.json(['up'])).changes).toEqual([]);
       expect(calls()).toEqual([]);

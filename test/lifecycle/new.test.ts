@@ -253,15 +253,31 @@ describe('a pull request', () => {
     expect(headOf(await made(repo, '#12'))).toBe(headOf(upstream));
   });
 
-  test("of a second remote is not taken for the first one's of that number", async () => {
+  test.each([
+    ['another path', 'https://one.invalid/vendor/shop'],
+    ['another host', 'https://two.invalid/acme/shop'],
+  ])("of a remote with %s is not taken for origin's of that number", async (_title, url) => {
     const { repo, upstream } = withRequest('refs/pull/12/head');
     const other = repo.sandbox.repository(fork, {}, 'vendor/shop');
     other.commit({ theirs: '' }).git('update-ref', 'refs/pull/12/head', 'HEAD');
-    repo.git('remote', 'add', 'vendor', other.path);
+    repo.git('remote', 'set-url', 'origin', 'git@one.invalid:acme/shop.git');
+    repo.git('remote', 'add', 'vendor', url);
+    repo.git('config', `url.${upstream.path}.insteadOf`, 'git@one.invalid:acme/shop.git');
+    repo.git('config', `url.${other.path}.insteadOf`, url);
     expect(headOf(await made(repo, '#12'))).toBe(headOf(upstream));
-    await made(repo, 'https://github.invalid/vendor/shop/pull/12');
-    const tree = await made(repo, 'pr-12-vendor');
+    await made(repo, `${url}/pull/12`);
+    const tree = await made(repo, 'pr-12@vendor');
     expect([headOf(tree), tree.has('.env.ran')]).toEqual([headOf(other), false]);
+  });
+
+  test('whose own config was passed over is not called ready', async () => {
+    const { repo, upstream } = clonedRepo();
+    upstream.git('switch', '--quiet', '--detach');
+    upstream.commit(fork).git('update-ref', 'refs/pull/12/head', 'HEAD');
+    expect(await repo.json(['new', '#12'])).toMatchObject({
+      worktree: { state: 'partial' },
+      warnings: [{ kind: 'untrusted' }],
+    });
   });
 
   test('that does not exist is named', async () => {

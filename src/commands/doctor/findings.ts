@@ -13,6 +13,7 @@ const FAULTS: Notice['kind'][] = [
   'unknown-variable',
   'linked-dependencies',
   'no-docker',
+  'empty-cone',
 ];
 
 export const fromNotice = (notice: Notice): Finding => ({

@@ -3,7 +3,7 @@ import type { InstallEffect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
 import { planInstalls } from '../../plan/installs.ts';
 import { findShared } from '../../plan/still-shared.ts';
-import { findWarnings } from '../../plan/warnings.ts';
+import { emptyCones, findWarnings } from '../../plan/warnings.ts';
 import { DEPENDENCY_DIRECTORIES } from '../../shared/installs.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
@@ -69,6 +69,7 @@ export async function provision(
   ];
   const summary = recordSummary(run, facts, round, compose !== undefined, shared);
   run.warnings.push(...installs.notices, ...findWarnings(facts, round.needs, round.env, round.moves));
+  run.warnings.push(...emptyCones(config, survey.tracked));
   if (permission.trusted && run.includes('setup') && !run.options.dryRun)
     writeNote(run.journal, 'teardown', config.teardown);
   await runProjectCode(run, settled, { installs: installs.finish, prepared, containers, shared }, permission);

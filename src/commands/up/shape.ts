@@ -3,13 +3,19 @@ import type { Config } from '../../config/types.ts';
 import type { Effect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
 import { lstatIfPresent } from '../../system/files.ts';
+import type { TrackedFiles } from '../../system/git/files.ts';
 import { readSparse } from '../../system/git/sparse.ts';
 
 /**
  * The changes to which files the worktree has, made before anything is planned from them.
  * `isNarrowedByUs` says that the present cone is `new`'s doing. Gives whether anything changed.
  */
-export async function shapeTree(run: Run, config: Config, isNarrowedByUs: boolean): Promise<boolean> {
+export async function shapeTree(
+  run: Run,
+  config: Config,
+  tracked: TrackedFiles,
+  isNarrowedByUs: boolean,
+): Promise<boolean> {
   const { root, source, adminDir, commonDir } = run.journal.worktree;
   const before = run.changeCount;
   const [narrowed] = run.journal.effectsOf('sparse');
@@ -26,6 +32,7 @@ export async function shapeTree(run: Run, config: Config, isNarrowedByUs: boolea
       : isNarrowedByUs
         ? null
         : await readSparse(root, dirname(adminDir));
+    const hidden = narrowed ? narrowed.hidden : original || isNarrowedByUs ? undefined : tracked.skipped;
     await run.apply([
       {
         kind: 'sparse',
@@ -34,6 +41,7 @@ export async function shapeTree(run: Run, config: Config, isNarrowedByUs: boolea
         label: config.sparse.join(', '),
         directories: config.sparse,
         before: original,
+        hidden,
       },
     ]);
   }

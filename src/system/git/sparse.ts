@@ -1,9 +1,9 @@
-import { dirname, join } from 'node:path';
-import { ancestorsOf, isWithin } from '../../shared/paths.ts';
+import { join } from 'node:path';
+import { ancestorsOf } from '../../shared/paths.ts';
 import { readText } from '../files.ts';
-import { directoriesHoldingOnly, MANY_FILES } from '../whole-directories.ts';
 import { withRepositoryLock } from './config.ts';
-import { askGit, git, joinNul, literalPattern, NO_HOOKS, splitNul, tryGit } from './run.ts';
+import { listTracked } from './files.ts';
+import { askGit, git, joinNul, literalPattern, NO_HOOKS } from './run.ts';
 
 export interface SparseState {
   patterns: string;
@@ -49,28 +49,11 @@ export async function writeSparse(root: string, commonDir: string, state: Sparse
   if (state.cone) await git(root, ['config', '--worktree', 'core.sparseCheckoutCone', 'true']);
 }
 
-/** The checked-out files outside a cone that are as the index has them. */
-async function cleanFilesOutside(root: string, cone: string[]): Promise<Set<string>> {
-  const parents = new Set(['.', ...cone.flatMap(ancestorsOf)]);
-  // Any other tag is a file that is left out already, in conflict, or whose edits git does not look for.
-  const outside = splitNul(await git(root, ['ls-files', '-z', '-v']))
-    .filter((entry) => entry.startsWith('H'))
-    .map((entry) => entry.slice(2))
-    .filter((path) => !parents.has(dirname(path)) && !cone.some((directory) => isWithin(directory, path)));
-  if (outside.length < MANY_FILES) return new Set();
-  const changed = new Set(splitNul(await git(root, ['diff-files', '-z', '--name-only'])));
-  return new Set(outside.filter((path) => !changed.has(path)));
-}
-
-/**
- * Git narrows a checkout by deleting its files one by one. This marks those of whole, clean directories as left
- * out, and gives the directories for the caller to take away. `writeSparse` must follow.
- */
-export async function releaseDirectories(root: string, cone: string[]): Promise<string[]> {
-  const files = await cleanFilesOutside(root, cone);
-  const directories = new Set(files.size > 0 ? directoriesHoldingOnly(root, files) : []);
-  const released = [...files].filter((path) => ancestorsOf(path).some((above) => directories.has(above)));
-  if (released.length === 0) return [];
-  const mark = [...NO_HOOKS, 'update-index', '--skip-worktree', '-z', '--stdin'];
-  return (await tryGit(root, mark, { input: joinNul(released) })).status === 0 ? [...directories] : [];
+/** Sets or clears an index flag, such as `--skip-worktree`. Files that have left the index need none. */
+export async function flagFiles(root: string, flag: string, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const { checkedOut, skipped } = await listTracked(root);
+  const indexed = new Set([...checkedOut, ...skipped]);
+  const input = joinNul(paths.filter((path) => indexed.has(path)));
+  await git(root, [...NO_HOOKS, 'update-index', flag, '-z', '--stdin'], { input });
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
 import { entriesOf, listIfPresent, lstatIfPresent } from '../files.ts';
@@ -62,11 +63,14 @@ export function listContents(base: string, directories: string[]): Contents {
   return contents;
 }
 
-/** The packages that can be required from one `node_modules`. */
-export function packageNames(directory: string): string[] {
-  return listIfPresent(directory)
-    .filter((name) => !name.startsWith('.'))
-    .flatMap((name) =>
-      name.startsWith('@') ? listIfPresent(join(directory, name)).map((inner) => `${name}/${inner}`) : name,
-    );
+/** The manifest of each package that the project's own code can load, and the folders of programs. */
+export function landmarksOf(base: string, install: Install): string[] {
+  const within = (directory: string): string[] =>
+    listIfPresent(`${base}/${directory}`).flatMap((name) => {
+      if (name.startsWith('.')) return name === '.bin' ? `${directory}/${name}` : [];
+      return name.startsWith('@') ? within(`${directory}/${name}`) : `${directory}/${name}/package.json`;
+    });
+  return treeDirectories(base, install)
+    .flatMap(within)
+    .filter((path) => existsSync(`${base}/${path}`));
 }

@@ -5,7 +5,7 @@ import { type CustomInstall, type Install, installName } from '../../shared/inst
 import { readJson } from '../files.ts';
 import { writeAtomic } from '../landing.ts';
 import { withPrivateParent } from '../state.ts';
-import { mainDirectory, packageNames } from './layout.ts';
+import { landmarksOf, mainDirectory } from './layout.ts';
 import { isMisplaced } from './misplaced.ts';
 import type { Ownership } from './ownership.ts';
 
@@ -19,11 +19,11 @@ export interface Ledger extends Ownership {
   pid: number;
   /** An output whose absence means that the work has to be done again. */
   expected?: string | undefined;
-  /** What `node_modules` held when the work was done. */
-  packages?: string[] | undefined;
+  /** See `landmarksOf`: those that the tree had when the work was done. */
+  landmarks?: string[] | undefined;
 }
 
-export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid' | 'packages'>;
+export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid' | 'landmarks'>;
 
 const inputsOf = (install: Install | CustomInstall): string =>
   'command' in install ? digest(install.command + install.fingerprint) : install.fingerprint;
@@ -43,8 +43,8 @@ export function writeLedger(
 ): void {
   const isTree =
     ledger.stage === 'done' && 'manager' in install && ledger.expected === mainDirectory(install);
-  const packages = isTree ? packageNames(join(root, mainDirectory(install))) : undefined;
-  const stored: Ledger = { ...ledger, inputs: inputsOf(install), pid: process.pid, packages };
+  const landmarks = isTree ? landmarksOf(root, install) : undefined;
+  const stored: Ledger = { ...ledger, inputs: inputsOf(install), pid: process.pid, landmarks };
   writeAtomic(withPrivateParent(ledgerPath(adminDir, install)), JSON.stringify(stored));
 }
 
@@ -62,7 +62,14 @@ export function isCurrent(
   return !ledger.expected || (existsSync(join(root, ledger.expected)) && !isMisplaced(root, install));
 }
 
-export function hasLostPackages(root: string, { expected = '', packages }: Ledger): boolean {
-  const present = new Set(packages && packageNames(join(root, expected)));
-  return packages?.some((name) => !present.has(name)) ?? false;
+/** Whether a package has gone from a tree that is otherwise current. */
+export function isDamaged(
+  root: string,
+  install: Install | CustomInstall,
+  ledger: Ledger | undefined,
+): boolean {
+  return (
+    ledger?.inputs === inputsOf(install) &&
+    (ledger.landmarks ?? []).some((path) => !existsSync(`${root}/${path}`))
+  );
 }
