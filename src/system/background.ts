@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setPriority } from 'node:os';
-import { cleanEnvironment } from './exec.ts';
+import { cleanEnvironment, type Environment } from './exec.ts';
 import { OWNER_VARIABLE } from './owned-processes.ts';
 import { packagedPath } from './packaged-file.ts';
 
@@ -12,8 +12,8 @@ export type BackgroundJob =
 const LOWEST_PRIORITY = 19;
 
 /** Starts a program at the lowest priority, to outlive this process. */
-export function startDetached(program: string, args: string[]): void {
-  const env = { ...cleanEnvironment(), [OWNER_VARIABLE]: undefined };
+export function startDetached(program: string, args: string[], variables: Environment = {}): void {
+  const env = { ...cleanEnvironment(), ...variables, [OWNER_VARIABLE]: undefined };
   const child = spawn(program, args, { cwd: '/', env, detached: true, stdio: 'ignore' });
   child.on('error', () => {}).unref();
   try {
@@ -27,5 +27,7 @@ export function startDetached(program: string, args: string[]): void {
 }
 
 export function startBackgroundJob(job: BackgroundJob): void {
-  startDetached(process.execPath, [packagedPath('dist/background.js'), JSON.stringify(job)]);
+  // Parsing these is half of Node's start, and spares need no network.
+  const variables = job.job === 'spares' ? { NODE_EXTRA_CA_CERTS: undefined } : {};
+  startDetached(process.execPath, [packagedPath('dist/background.js'), JSON.stringify(job)], variables);
 }

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
 import type { Environment } from '../exec.ts';
@@ -7,7 +7,7 @@ import { commandsFor } from './commands.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';
 import { MANAGERS } from './managers.ts';
-import { discard, dueFile, isDue, openPool, sparesIn, startWork } from './pool.ts';
+import { announceJob, discard, openPool, postponeJob, sparesIn, startWork } from './pool.ts';
 import { reuseKey } from './reuse-key.ts';
 import { readSeal, removeSeal, writeSeal } from './seal.ts';
 import type { Worktree } from './sources.ts';
@@ -62,8 +62,7 @@ export function replenish(worktree: Worktree, install: Install, spares: number):
   const pool = openPool(repositoryId, root);
   const count = sparesIn(pool).filter((spare) => spare.key === key).length;
   if (count >= spares && count <= spares + Math.sign(spares)) return;
-  // One job serves a whole burst of new worktrees.
-  if (isDue(dueFile(pool, key))) return;
-  writeFileSync(dueFile(pool, key), '');
+  if (postponeJob(pool, key)) return;
+  announceJob(pool, key);
   startSpareJob({ repositoryId, pool, install, key, spares, fillFrom: { root, source, commonDir } });
 }

@@ -7,9 +7,11 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../../shared/errors.ts';
 import type { ManagerName } from '../../shared/installs.ts';
 import {
@@ -104,11 +106,32 @@ export function sparesIn(pool: string): Spare[] {
     .sort((a, b) => Number(b.state === 'ready') - Number(a.state === 'ready') || b.since - a.since);
 }
 
-export const dueFile = (pool: string, key: string): string => join(pool, `due.${key}`);
+const dueFile = (pool: string, key: string): string => join(pool, `due.${key}`);
 
 /** The file of a job that was killed goes stale, so that another can start. */
-export function isDue(file: string): boolean {
+function isDue(file: string): boolean {
   return Date.now() - (lstatIfPresent(file)?.mtimeMs ?? 0) < DUE_MS;
+}
+
+export const announceJob = (pool: string, key: string): void => writeFileSync(dueFile(pool, key), '');
+
+/** Makes a job that is due wait longer, so that one serves a whole burst of commands. False when there is none. */
+export function postponeJob(pool: string, key: string): boolean {
+  const file = dueFile(pool, key);
+  // This must not create the file: the job may just have taken it away.
+  const touch = (): boolean => {
+    utimesSync(file, new Date(), new Date());
+    return true;
+  };
+  return isDue(file) && unlessMissing(touch) === true;
+}
+
+/** Returns once the announced job has not been postponed for `pause` milliseconds. */
+export async function awaitLull(pool: string, key: string, pause: number): Promise<void> {
+  const file = dueFile(pool, key);
+  const remaining = (): number => Math.min(pause, (lstatIfPresent(file)?.mtimeMs ?? 0) + pause - Date.now());
+  while (remaining() > 0) await sleep(remaining());
+  rmSync(file, { force: true });
 }
 
 /** What dead processes left, and deletions that were cut short. */

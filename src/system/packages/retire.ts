@@ -5,7 +5,7 @@ import { lstatIfPresent } from '../files.ts';
 import { treeDirectories } from './layout.ts';
 import { linkedOutput } from './linked-output.ts';
 import { renameAll } from './move-tree.ts';
-import { discard, openPool, publish, startWork } from './pool.ts';
+import { discard, openPool, postponeJob, publish, startWork } from './pool.ts';
 import { readSeal } from './seal.ts';
 import type { Worktree } from './sources.ts';
 import { startSpareJob } from './spare-job.ts';
@@ -25,7 +25,7 @@ export function returnTree(
   const work = startWork(pool);
   if (renameAll(root, work, directories)) publish(work, 'returned', { ...install, key });
   else discard(work);
-  startSpareJob({ repositoryId, pool, install, key, spares });
+  if (!postponeJob(pool, key)) startSpareJob({ repositoryId, pool, install, key, spares });
 }
 
 /** Takes paths out of the worktree at once, and deletes them in the background. A link stays the user's. */

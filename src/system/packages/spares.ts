@@ -1,7 +1,6 @@
 import { rm } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { withLock } from '../lock.ts';
-import { claim, closePools, dueFile, leftoversIn, poolsOf, sparesIn } from './pool.ts';
+import { awaitLull, claim, closePools, leftoversIn, poolsOf, sparesIn } from './pool.ts';
 import type { SpareJob } from './spare-job.ts';
 
 export interface SpareCount {
@@ -10,6 +9,7 @@ export interface SpareCount {
   count: number;
 }
 
+const PAUSE_MS = 500;
 const PAUSE_PER_SPARE_MS = 300;
 const LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 
@@ -41,11 +41,9 @@ export async function expireSpares(
 
 export async function runSpareJob(request: unknown): Promise<void> {
   const job = request as SpareJob;
-  if (job.fillFrom) {
-    // Copying would slow the commands that are still running: about as many as the user wants spares.
-    await sleep(Math.min(job.spares, 16) * PAUSE_PER_SPARE_MS);
-    await rm(dueFile(job.pool, job.key), { force: true });
-  }
+  // Copying would slow the commands that are still running: about as many as the user wants spares.
+  const pause = PAUSE_MS + Math.min(job.spares, 16) * PAUSE_PER_SPARE_MS;
+  if (job.fillFrom) await awaitLull(job.pool, job.key, pause);
   const { tendPool } = await import('./tend-pool.ts');
   await withLock(`spares-${job.repositoryId}`, async () => {
     await tendPool(job);
