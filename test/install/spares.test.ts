@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { expireSpares, listSpares } from '../../src/system/packages/spares.ts';
+import { arrival, GATE, open } from '../reliability/support/gate.ts';
 import { expectOwnPackages, installedWorkspace, NPM } from '../support/packages.ts';
+import { findProgram } from '../support/programs.ts';
 import { Checkout } from '../support/sandbox.ts';
 
 async function withSpares(spares) {
@@ -85,6 +87,20 @@ test('six worktrees at once each get a tree of their own', async () => {
   await Promise.all(trees.map((tree) => tree.ok(['up'])));
   for (const tree of trees) await expectOwnPackages(tree);
   expect([calls(), (await entries()).length]).toEqual([[], 3]);
+});
+
+test('when a sibling is taken down while its tree is copied, another source serves and no install runs', async () => {
+  const { sandbox, repo, calls } = await withSpares(0);
+  const first = await repo.provision('first');
+  sandbox.write({
+    'bin/cp': `#!/bin/sh\nif mkdir "$HOME/first" 2>/dev/null; then ${GATE}; fi\nexec ${findProgram('cp')} "$@"\n`,
+  });
+  const second = repo.provision('second');
+  await arrival(sandbox);
+  await first.ok(['down']);
+  open(sandbox);
+  await expectOwnPackages(await second);
+  expect(calls()).toEqual([]);
 });
 
 test('a spare that a killed job left half made is not used, and is cleared away', async () => {

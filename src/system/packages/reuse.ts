@@ -31,13 +31,43 @@ export async function copyProven(
   keepProven(work, install, key, { ...findings, complete: findings.complete && now.complete });
 }
 
-async function takeSpare(pool: string, install: Install, key: string): Promise<string | undefined> {
+/** A proven tree in the pool, which is this process's alone. */
+interface Taken {
+  work: string;
+  confirmed: boolean;
+}
+
+const MOST_SOURCES = 3;
+
+/** A sibling may be set up, changed or removed while we read it. Another source is still far quicker than an install. */
+async function copyFromCheckout(
+  checkouts: Checkouts,
+  pool: string,
+  install: Install,
+  key: string,
+  options: CopyOptions,
+): Promise<Taken | undefined> {
+  for (let tried = 1; ; tried++) {
+    const source = findSealed(checkouts, install, key) ?? findUsersTree(checkouts, install);
+    if (!source) return undefined;
+    const work = startWork(pool);
+    try {
+      await copyProven(source, work, install, key, options);
+      return { work, confirmed: source.sealed || install.manager === 'npm' };
+    } catch (error) {
+      discard(work);
+      if (!source.sealed || tried === MOST_SOURCES || options.signal?.aborted) throw error;
+    }
+  }
+}
+
+async function takeSpare(pool: string, install: Install, key: string): Promise<Taken | undefined> {
   for (const spare of sparesIn(pool).filter((spare) => spare.key === key)) {
     const work = claim(spare.path);
     if (!work) continue;
     const returned = spare.state === 'returned' && sealedClaim(work, install, key);
     if (returned) keepProven(work, install, key, await survey(returned, install));
-    return work;
+    return { work, confirmed: true };
   }
   return undefined;
 }
@@ -51,16 +81,13 @@ export async function reuseTree(
   options: CopyOptions,
 ): Promise<Reused | undefined> {
   // A background job may publish a spare under a new name just as we reach for the old one.
-  let work = (await takeSpare(pool, install, key)) ?? (await takeSpare(pool, install, key));
-  let confirmed = true;
+  const taken =
+    (await takeSpare(pool, install, key)) ??
+    (await takeSpare(pool, install, key)) ??
+    (await copyFromCheckout(checkouts, pool, install, key, options));
+  if (!taken) return undefined;
+  const { work, confirmed } = taken;
   try {
-    if (!work) {
-      const source = findSealed(checkouts, install, key) ?? findUsersTree(checkouts, install);
-      if (!source) return undefined;
-      confirmed = source.sealed || install.manager === 'npm';
-      work = startWork(pool);
-      await copyProven(source, work, install, key, options);
-    }
     const seal = readSeal(work, install);
     if (!seal?.located || (seal.located.length > 0 && ![seal.origin, checkouts.root].every(canRelocate))) {
       return undefined;
@@ -69,6 +96,6 @@ export async function reuseTree(
     if (treeDirectories(work, install).length === 0) rmSync(work, { recursive: true });
     return { complete: seal.complete, confirmed };
   } finally {
-    if (work) discard(work);
+    discard(work);
   }
 }

@@ -26,13 +26,11 @@ export function findSealed(
   const siblings = commonDir
     ? listAdminDirs(commonDir).map((adminDir) => registeredRoot(dirname(adminDir)))
     : [];
-  let incomplete: TreeClaim | undefined;
-  for (const checkout of new Set([root, source, ...siblings])) {
-    const claim = sealedClaim(checkout, install, key);
-    if (claim?.complete) return claim;
-    incomplete ??= claim;
-  }
-  return incomplete;
+  const claims = [...new Set([root, source, ...siblings])]
+    .flatMap((checkout) => sealedClaim(checkout, install, key) ?? [])
+    // The newest may still be being moved in, or have their scripts to run.
+    .sort((a, b) => a.cutoff - b.cutoff);
+  return claims.find(({ complete }) => complete) ?? claims[0];
 }
 
 /**
