@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { PROJECT_LABEL } from '../../shared/compose-model.ts';
 import { WtEnvError } from '../../shared/errors.ts';
@@ -79,4 +80,15 @@ export function unlessGone<T>(request: Promise<T>): Promise<T | undefined> {
     if (error.statusCode === 404) return undefined;
     throw error;
   });
+}
+
+/** With its anonymous volumes. The engine goes on with a killed client's removal, and refuses a second meanwhile. */
+export async function removeContainer(container: Docker.Container): Promise<void> {
+  for (const deadline = Date.now() + IDLE_MS; ; await sleep(50)) {
+    try {
+      return await unlessGone(container.remove({ force: true, v: true }));
+    } catch (error) {
+      if (!/already in progress/.test((error as Error).message) || Date.now() > deadline) throw error;
+    }
+  }
 }

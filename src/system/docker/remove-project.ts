@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
 import { PROJECT_LABEL } from '../../shared/compose-model.ts';
-import { labelled, OWN_LABEL, unlessGone } from './engine.ts';
+import { labelled, OWN_LABEL, removeContainer, unlessGone } from './engine.ts';
 
 export async function removeNetwork(docker: Docker, id: string): Promise<void> {
   const network = docker.getNetwork(id);
@@ -23,9 +23,7 @@ export async function removeProject(docker: Docker, project: string): Promise<vo
       await Promise.all([PROJECT_LABEL, OWN_LABEL].map((label) => list(labelled(`${label}=${project}`))))
     ).flat();
   const containers = await ours((options) => docker.listContainers({ all: true, ...options }));
-  await Promise.all(
-    containers.map(({ Id }) => unlessGone(docker.getContainer(Id).remove({ force: true, v: true }))),
-  );
+  await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
 
   const networks = await ours((options) => docker.listNetworks(options));
   const volumes = await ours(async (options) => (await docker.listVolumes(options)).Volumes ?? []);

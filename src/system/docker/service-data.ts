@@ -5,7 +5,7 @@ import { isInside } from '../../shared/paths.ts';
 import { containedPath } from '../containment.ts';
 import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../files.ts';
 import { refuseUndeletable } from '../undeletable.ts';
-import { containerOf, OWN_LABEL, unlessGone } from './engine.ts';
+import { containerOf, OWN_LABEL, removeContainer, unlessGone } from './engine.ts';
 
 /** A place where a service keeps data: a volume's name or a directory's path, in each checkout. */
 export interface Store {
@@ -88,7 +88,7 @@ export class ServiceData {
   }
 
   async removeHolder(purpose: 'reader' | 'saving' | 'saved'): Promise<void> {
-    await unlessGone(this.docker.getContainer(this.holderName(purpose)).remove({ v: true }));
+    await removeContainer(this.docker.getContainer(this.holderName(purpose)));
   }
 
   /** Only a whole copy bears the name `saved`. */
@@ -117,7 +117,8 @@ export class ServiceData {
 
   async discard(): Promise<void> {
     const { docker, root } = this;
-    await (await this.container())?.remove({ force: true, v: true });
+    const container = await this.container();
+    if (container) await removeContainer(container);
     const places = this.stores.map(({ own }) => own);
     for (const name of places.filter((place) => !isAbsolute(place)))
       await unlessGone(docker.getVolume(name).remove());
