@@ -1,6 +1,6 @@
 import { readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { ancestorsOf, isInside } from '../shared/paths.ts';
+import { ancestorsOf, directoriesHolding, isInside } from '../shared/paths.ts';
 import { lstatIfPresent } from '../system/files.ts';
 import type { TrackedFiles } from '../system/git/files.ts';
 import { isEnvFile } from './env-file-names.ts';
@@ -16,9 +16,7 @@ export function findCopies(
   const absent = included.filter((path) => !lstatIfPresent(join(root, path)));
   if (absent.length === 0) return [];
   const trackedPaths = new Set([...tracked.checkedOut, ...tracked.skipped]);
-  const sparseDirectories = new Set(
-    [...new Set(tracked.skipped.map(dirname))].flatMap((path) => [...ancestorsOf(path), path]),
-  );
+  const sparseDirectories = directoriesHolding(tracked.skipped);
   const willExist = new Set(included);
 
   // A link or a submodule is another checkout's ground, and so is a directory outside the sparse cone.

@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { stampOf } from '../effects/copy-file.ts';
-import { ancestorsOf, isWithin } from '../shared/paths.ts';
+import { directoriesHolding, isWithin } from '../shared/paths.ts';
 import { entriesOf, lstatIfPresent } from '../system/files.ts';
 import { renameAll } from '../system/packages/move-tree.ts';
 import { discard, openPool, startWork } from '../system/packages/pool.ts';
@@ -12,9 +12,7 @@ export const MANY_COPIES = 500;
 
 /** The outermost directories in which every file is a copy with its stamp. No link is followed. */
 function untouchedDirectories(base: string, stamps: Map<string, unknown>): string[] {
-  const parents = new Set(
-    [...new Set([...stamps.keys()].map(dirname))].flatMap((path) => [...ancestorsOf(path), path]),
-  );
+  const parents = directoriesHolding([...stamps.keys()]);
   const isUntouched = (path: string): boolean => {
     const stats = stamps.has(path) && lstatIfPresent(join(base, path));
     return !!stats && stampOf(stats) === stamps.get(path);

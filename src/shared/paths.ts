@@ -11,5 +11,9 @@ export function ancestorsOf(path: string): string[] {
   return parent === '.' || parent === '/' ? [] : [...ancestorsOf(parent), parent];
 }
 
+/** Every directory that holds one of these files, at any depth. */
+export const directoriesHolding = (files: string[]): Set<string> =>
+  new Set([...new Set(files.map(dirname))].flatMap((path) => [...ancestorsOf(path), path]));
+
 /** Like `isInside`, by text alone: for paths that are normalised, and both absolute or both relative. */
 export const isWithin = (directory: string, path: string): boolean => `${path}/`.startsWith(`${directory}/`);

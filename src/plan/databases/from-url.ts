@@ -128,7 +128,7 @@ export function referencesInValue(value: string, defaultUser: string): DatabaseR
 }
 
 /** Text that is not valid percent-encoding was never encoded. */
-export function decode(text: string): string {
+function decode(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {
