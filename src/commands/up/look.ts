@@ -1,11 +1,9 @@
 import { basename, join } from 'node:path';
 import { findComposeCalls } from '../../config/compose-calls.ts';
-import { composeCompanions, composeReader, isComposeFile } from '../../config/compose-files.ts';
+import { composeReader, isComposeFile } from '../../config/compose-files.ts';
 import { detectApps } from '../../config/detect-apps.ts';
 import { detectCompose } from '../../config/detect-compose.ts';
-import { findCopies } from '../../config/detect-copies.ts';
 import { plainEnvFile, readIgnoredEnvFile, readTrackedEnvFile } from '../../config/detect-env-files.ts';
-import { findIncluded } from '../../config/detect-includes.ts';
 import { detectInstalls } from '../../config/detect-installs.ts';
 import { detectSettings } from '../../config/detect-settings.ts';
 import { isEnvFile } from '../../config/env-file-names.ts';
@@ -19,11 +17,12 @@ import type { ComposeFiles } from '../../shared/compose-model.ts';
 import { VALUES_FILE } from '../../shared/env-edit.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { InstallFacts } from '../../shared/installs.ts';
-import { isWithin } from '../../shared/paths.ts';
+import type { Notice } from '../../shared/notices.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import type { TrackedFiles } from '../../system/git/files.ts';
 import { databaseClues } from '../support/database-clues.ts';
 import type { Listings } from './listings.ts';
+import { lookAtFiles } from './look-at-files.ts';
 
 export interface Survey {
   facts: Facts;
@@ -36,9 +35,9 @@ export interface Survey {
   compose: ComposeFiles | undefined;
   /** The source's ignored directories that apps keep users' files in, where the worktree has none. */
   uploads: string[];
+  /** What the user should know of the files. */
+  notices: Notice[];
 }
-
-const UPLOADS = /(?:^|\/)(?:uploads?|media|storage|attachments)\/$/;
 
 /** Each app's port, as the weakest value of its variable. */
 function portDefaults(apps: App[], config: Config): EnvFile[] {
@@ -86,25 +85,13 @@ export async function look(
     });
   }
   const installs = await detectInstalls(root, source, tracked.checkedOut);
-  // A copied dependency tree may be stale, or lead back to the main checkout's code.
-  const provided = new Set([
-    ...config.symlink,
-    ...(config.install === false ? [] : installs.flatMap(({ outputs }) => outputs)),
-  ]);
-  const mayEnter = (directory: string): boolean =>
-    !provided.has(directory) && !lstatIfPresent(join(source, directory, 'pyvenv.cfg'));
-  const included = await findIncluded(source, listings.ignoredInSource, config.include, mayEnter);
   const ofNote = sortTracked(tracked.checkedOut);
-  if (config.compose && config.include === undefined) {
-    for (const path of composeCompanions(root, source, ofNote.composeFiles, listings.ignoredInSource))
-      included.set(path, '');
-  }
-  const isLinked = (path: string): boolean => config.symlink.some((link) => isWithin(link, path));
-  const copies = findCopies(
-    root,
-    source,
-    [...included.keys()].filter((path) => !isLinked(path)),
-    tracked,
+  const { included, copies, uploads, notices } = await lookAtFiles(
+    record,
+    config,
+    listings,
+    installs,
+    ofNote.composeFiles,
   );
 
   const recorded = new Map(
@@ -162,11 +149,6 @@ export async function look(
   const compose = config.compose
     ? detectCompose(composeReader(root, source, included), config.compose, real, clues)
     : undefined;
-  const isBrought = (directory: string): boolean =>
-    copies.some(({ path }) => path.startsWith(directory)) || isLinked(directory.slice(0, -1));
-  const uploads = listings.ignoredInSource.filter(
-    (path) => UPLOADS.test(path) && !isBrought(path) && !lstatIfPresent(join(root, path)),
-  );
   return {
     facts,
     tracked,
@@ -175,5 +157,6 @@ export async function look(
     installs,
     compose,
     uploads,
+    notices,
   };
 }

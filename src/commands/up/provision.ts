@@ -69,7 +69,7 @@ export async function provision(
   ];
   const summary = recordSummary(run, facts, round, compose !== undefined, shared);
   run.warnings.push(...installs.notices, ...findWarnings(facts, round.needs, round.env, round.moves));
-  run.warnings.push(...emptyCones(config, survey.tracked));
+  run.warnings.push(...survey.notices, ...emptyCones(config, survey.tracked));
   if (permission.trusted && run.includes('setup') && !run.options.dryRun)
     writeNote(run.journal, 'teardown', config.teardown);
   await runProjectCode(run, settled, { installs: installs.finish, prepared, containers, shared }, permission);

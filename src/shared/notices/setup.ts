@@ -1,0 +1,16 @@
+import type { Wording } from './wording.ts';
+
+export const setup = {
+  shared: {},
+  warnings: {
+    untrusted: () =>
+      'This commit is not trusted yet, so its install scripts, setup and Compose services have not run. Read its changes first.',
+    'held-back': () =>
+      'Install scripts or setup did not run: a step that gives the worktree its own data was left out.',
+    'setup-held-back': ({ subject }) => `Setup did not run: it could change ${subject}, which is shared.`,
+    'teardown-failed': ({ subject, detail }) =>
+      `A teardown command failed: ${subject}${detail ? `\n${detail}` : ''}`,
+    'teardown-untrusted': () =>
+      'The teardown commands did not run: the commit that is checked out is not trusted.',
+  },
+} satisfies Wording;

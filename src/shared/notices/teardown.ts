@@ -1,0 +1,11 @@
+import type { Wording } from './wording.ts';
+
+export const teardown = {
+  shared: {},
+  warnings: {
+    'kept-file': ({ subject }) => `Kept ${subject}, which was edited since.`,
+    unused: ({ subject }) => `No variable names ${subject} any more. It stays until \`wt-env down\`.`,
+    'set-aside': ({ subject, detail }) =>
+      `${subject} had changes that nothing else holds. It is recoverable for seven days, in ${detail}`,
+  },
+} satisfies Wording;
