@@ -35,6 +35,7 @@ export function addWorktreeCommands(program: Command): void {
     .description('take back what up gave, and leave the worktree')
     .argument('[path]', 'a directory of the worktree; by default, the current one')
     .option('--dry-run', 'show what would be taken back')
+    .option('--force', 'give up what cannot be reached, and name it')
     .addOption(jsonOption())
     .addHelpText('after', examples('down', 'down --dry-run ../shop.worktrees/auth'))
     .action(async (cwd, flags) => {
