@@ -15,6 +15,9 @@ const NOT_LISTENING = /^(ECONNREFUSED|ENOENT|ENOTFOUND|EADDRNOTAVAIL|EHOSTUNREAC
 const CUT_OFF =
   /ECONNRESET|EPIPE|shut(ting )?down|(connection|socket).*(terminated|closed|lost)|terminating/i;
 
+/** The server refused the user or the password, so other credentials may still work. */
+export class LoginError extends WtEnvError {}
+
 export function serverName(source: DatabaseAddress): string {
   const place = source.engine === 'sqlite' ? source.name : (source.socket ?? hostAndPort(source));
   return `${TITLES[source.engine]} at ${place}`;
@@ -42,10 +45,10 @@ export function explain(error: unknown, source: DatabaseAddress, engine: Engine)
     new WtEnvError(text, { hint: fix, cause: error });
   const kind = engine.classify(error);
   if (kind === 'login') {
-    return failure(
-      `${server} refused the login: ${reason}.`,
-      `Correct the user or the password in the env files, ${AGAIN}`,
-    );
+    return new LoginError(`${server} refused the login: ${reason}.`, {
+      hint: `Correct the user or the password in the env files, ${AGAIN}`,
+      cause: error,
+    });
   }
   if (kind === 'privilege') {
     return failure(
@@ -59,5 +62,5 @@ export function explain(error: unknown, source: DatabaseAddress, engine: Engine)
   if (CUT_OFF.test(reason)) {
     return failure(`${server} closed the connection: ${reason}.`, `Check that it is running, ${AGAIN}`);
   }
-  return failure(`${server} failed: ${reason}.`, hint ?? `Mend that, ${AGAIN}`);
+  return failure(`${server} failed: ${reason}.`, hint ?? `Fix that, ${AGAIN}`);
 }
