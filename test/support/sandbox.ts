@@ -122,8 +122,8 @@ export class Checkout {
 
 /** A private home, state directory and PATH for one test, with `wt-env` on the PATH. */
 export class Sandbox extends Checkout {
-  constructor(env = {}) {
-    super(undefined, realpathSync(mkdtempSync(join(tmpdir(), 'wt-test-'))));
+  constructor(env = {}, parent = tmpdir()) {
+    super(undefined, realpathSync(mkdtempSync(join(parent, 'wt-test-'))));
     this.sandbox = this;
     this.state = this.file('state/wt-env');
     this.write({
