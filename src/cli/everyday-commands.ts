@@ -1,12 +1,16 @@
 import { type Command, Option } from 'commander';
+import type { Notice } from '../shared/notices.ts';
 import { ENV_FORMATS, formatEnv } from '../ui/env-formats.ts';
 import { listLines, statusLines } from '../ui/listings.ts';
+import { sentenceFor } from '../ui/notices.ts';
 import { examples, jsonOption } from './help.ts';
 import { passThrough } from './pass-through.ts';
 import { printJson, show } from './perform.ts';
 
 const modeOption = (): Option =>
   new Option('--mode <mode>', "that mode's values, even where modes differ").choices(['development', 'test']);
+
+const onNotice = (notice: Notice): void => void process.stderr.write(`wt-env: ${sentenceFor(notice)}\n`);
 
 /** The commands for working in a worktree and for looking at it. */
 export function addEverydayCommands(program: Command): void {
@@ -19,7 +23,7 @@ export function addEverydayCommands(program: Command): void {
     .addHelpText('after', examples('run -- npm run dev', 'run --mode test -- npm test'))
     .action(async (command, flags) => {
       const { run } = await import('../commands/run.ts');
-      await passThrough((onStart) => run(command, { ...flags, onStart }));
+      await passThrough((onStart) => run(command, { ...flags, onStart, onNotice }));
     });
 
   program
@@ -30,7 +34,7 @@ export function addEverydayCommands(program: Command): void {
     .addOption(jsonOption())
     .addHelpText('after', examples('env', 'env --format fish | source'))
     .action(async (flags) => {
-      const report = await (await import('../commands/env.ts')).env(flags);
+      const report = await (await import('../commands/env.ts')).env({ ...flags, onNotice });
       if (flags.json) printJson(report);
       else process.stdout.write(formatEnv(report, flags.format));
     });

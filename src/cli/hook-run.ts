@@ -10,7 +10,7 @@ import { perform, printJson, reportError } from './perform.ts';
 async function answerClaude(args: string[]): Promise<void> {
   if (args.join(' ') === 'env') {
     const { env } = await import('../commands/env.ts');
-    return void process.stdout.write(reversibleExports(await env(), process.env));
+    return void process.stdout.write(reversibleExports(await env({ unattended: true }), process.env));
   }
   if (args.length > 0)
     throw new UsageError('Claude Code names its event in the payload.', {

@@ -1,12 +1,14 @@
 import { fillService } from '../effects/compose-data.ts';
 import { resetDatabase } from '../effects/database.ts';
 import { Run } from '../engine/run.ts';
-import { UsageError, WtEnvError } from '../shared/errors.ts';
+import { AGAIN, UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type ResetReport } from '../shared/reports.ts';
 import { openCheckout } from './support/checkout.ts';
 import { projectEnvironment } from './support/environment.ts';
+import { findInUseElsewhere } from './support/in-use-elsewhere.ts';
 import { withCheckoutLock } from './support/open-journal.ts';
 import type { CommonOptions } from './support/options.ts';
+import { presentLogins } from './support/present-values.ts';
 import { openProvisioned } from './support/provisioned.ts';
 
 export interface ResetOptions extends CommonOptions {
@@ -33,7 +35,19 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
         hint: names.length > 0 ? `Those are ${names.join(', ')}.` : 'It has none; see: wt-env status',
       });
     }
-    const run = new Run(journal, { ...options, present: true, environment: projectEnvironment(journal) });
+    const inUse = findInUseElsewhere(journal);
+    const [user] = chosen.flatMap(({ key }) => inUse.get(key) ?? []);
+    if (user) {
+      throw new WtEnvError(`Not resetting ${user.subject}: ${user.detail} points at it too.`, {
+        hint: `Point that variable at another database, ${AGAIN}`,
+      });
+    }
+    const run = new Run(journal, {
+      ...options,
+      present: true,
+      environment: projectEnvironment(journal),
+      presentLogins: presentLogins(journal),
+    });
     await Promise.all(
       chosen.map((effect) =>
         run.redo(effect, async (context) => {

@@ -13,6 +13,8 @@ import { isTrusted } from './support/trust.ts';
 
 export interface DownOptions extends CommonOptions {
   dryRun?: boolean | undefined;
+  /** Gives up, and names, what cannot be taken back, such as a database whose server is gone. */
+  force?: boolean | undefined;
   /** Set when no person asked, as in a hook: teardown commands then run only on a trusted commit. */
   unattended?: boolean | undefined;
 }

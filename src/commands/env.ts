@@ -2,18 +2,20 @@ import type { EnvReport, RunMode } from '../shared/reports.ts';
 import { openCheckout } from './support/checkout.ts';
 import { worktreeValues } from './support/environment.ts';
 import { openProvisioned } from './support/provisioned.ts';
+import { type RestoreOptions, restoreValues } from './support/restore-values.ts';
 
-export interface EnvOptions {
+export interface EnvOptions extends RestoreOptions {
   cwd?: string | undefined;
   /** Gives this mode's values, also those that differ between development and tests. */
   mode?: RunMode | undefined;
 }
 
 /** The worktree's values for a directory, passwords and all. In the main checkout there are none. */
-export async function env({ cwd, mode }: EnvOptions = {}): Promise<EnvReport> {
+export async function env({ cwd, mode, ...options }: EnvOptions = {}): Promise<EnvReport> {
   const checkout = await openCheckout(cwd);
-  const journal = await openProvisioned(checkout);
-  if (journal === undefined) return { version: 1, values: {}, unset: [] };
+  const found = await openProvisioned(checkout);
+  if (found === undefined) return { version: 1, values: {}, unset: [] };
+  const journal = await restoreValues(checkout, found, options);
   const { set, unset } = worktreeValues(journal, checkout.root, checkout.directory, {
     mode,
     likelyMode: 'development',

@@ -1,6 +1,7 @@
 import type { Journal } from '../engine/journal.ts';
 import { withPortArguments } from '../plan/start-commands.ts';
 import { UsageError } from '../shared/errors.ts';
+import type { Notice } from '../shared/notices.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import type { Environment } from '../system/exec.ts';
 import { startInForeground } from '../system/foreground.ts';
@@ -8,7 +9,9 @@ import { ownerMark, withOwner } from '../system/owned-processes.ts';
 import { type Checkout, openCheckout } from './support/checkout.ts';
 import { environmentWith, worktreeValues } from './support/environment.ts';
 import { readNote } from './support/notes.ts';
+import { isInsideOwnCommand } from './support/own-command.ts';
 import { openProvisioned } from './support/provisioned.ts';
+import { restoreValues } from './support/restore-values.ts';
 
 export interface RunOptions {
   cwd?: string | undefined;
@@ -16,6 +19,8 @@ export interface RunOptions {
   mode?: RunMode | undefined;
   /** Ends the command. */
   signal?: AbortSignal | undefined;
+  /** Told what the user should know before the command starts. */
+  onNotice?: ((notice: Notice) => void) | undefined;
   onStart?: ((started: Started) => void) | undefined;
 }
 
@@ -42,15 +47,20 @@ function withPort(
 }
 
 /** Runs a command with the worktree's values, on this process's input and output. */
-export async function run(command: string[], { cwd, mode, signal, onStart }: RunOptions = {}): Promise<Exit> {
+export async function run(
+  command: string[],
+  { cwd, mode, signal, onNotice, onStart }: RunOptions = {},
+): Promise<Exit> {
   if (command.length === 0)
     throw new UsageError('There is no command to run.', { hint: 'For example: wt-env run -- npm run dev' });
   const checkout = await openCheckout(cwd);
-  const journal = await openProvisioned(checkout);
-  if (journal === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
+  const found = await openProvisioned(checkout);
+  if (found === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
+  const journal = await restoreValues(checkout, found, { onNotice });
+  const { id, name } = journal.worktree;
+  if (!readNote(journal, 'ready') && !isInsideOwnCommand(id)) onNotice?.({ kind: 'partial', subject: name });
   const likelyMode =
     process.env.NODE_ENV === 'test' || TEST_COMMAND.test(command.join(' ')) ? 'test' : 'development';
-  const { id } = journal.worktree;
   const env = withOwner(
     environmentWith(worktreeValues(journal, checkout.root, checkout.directory, { mode, likelyMode })),
     id,

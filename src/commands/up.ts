@@ -1,5 +1,5 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
-import { Journal } from '../engine/journal.ts';
+import { Journal, journalLock } from '../engine/journal.ts';
 import type { WorktreeRecord } from '../engine/journal-format.ts';
 import { Run } from '../engine/run.ts';
 import { slugFor } from '../plan/names.ts';
@@ -8,13 +8,17 @@ import { UsageError } from '../shared/errors.ts';
 import { completed, emptyUpReport, type UpReport } from '../shared/reports.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
 import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from '../system/identity.ts';
+import { withLockIfFree } from '../system/lock.ts';
 import { sweepScratch } from '../system/scratch.ts';
+import { lastReport } from './hook/ready-report.ts';
 import { type Checkout, openAnyDirectory, openCheckout } from './support/checkout.ts';
 import { describeWorktree, nameOf } from './support/describe.ts';
 import { projectEnvironment } from './support/environment.ts';
 import { readNote, writeNote } from './support/notes.ts';
 import { openJournal, withCheckoutLock } from './support/open-journal.ts';
 import type { CommonOptions } from './support/options.ts';
+import { isInsideOwnCommand } from './support/own-command.ts';
+import { presentLogins } from './support/present-values.ts';
 import { reclaimForgotten, reclaimInBackground } from './support/reclaim.ts';
 import { findSource, type Source } from './support/source.ts';
 import { isTrusted, recordConsent } from './support/trust.ts';
@@ -136,6 +140,7 @@ async function bringUp(
     signal,
     onProgress,
     environment: projectEnvironment(journal),
+    presentLogins: presentLogins(journal),
   });
   if (await shapeTree(run, config, listings.tracked, context.made !== undefined)) {
     listings = await list();
@@ -169,6 +174,10 @@ export async function upWith(options: UpOptions, context: UpContext): Promise<Up
     return isMain
       ? emptyUpReport(true)
       : completed(await work(readWorktreeId(checkout.adminDir) ?? NO_ID_YET));
+  // A script that `setup` or `teardown` runs may call `wt-env up` or `wt-env compose`. The values are in place by then.
+  const running = isInsideOwnCommand(readWorktreeId(checkout.adminDir)) && openJournal(checkout);
+  if (running && !(await withLockIfFree(journalLock(running.worktree.id), () => true)))
+    return lastReport(running);
   const report = isMain ? emptyUpReport() : await withCheckoutLock(checkout, options, work);
   reclaimInBackground(checkout.repositoryDir);
   return completed(report);

@@ -1,3 +1,4 @@
+import type { DatabaseAddress } from '../shared/database.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { Step } from '../shared/steps.ts';
 import type { Environment } from '../system/exec.ts';
@@ -30,6 +31,8 @@ export interface EffectContext {
   signal: AbortSignal | undefined;
   /** The environment for the project's own commands in a root-relative directory. */
   environment(directory: string): Environment;
+  /** The other logins that the env files and the shell now have for a server. */
+  presentLogins?: ((recorded: DatabaseAddress) => DatabaseAddress[]) | undefined;
   notify(notice: Notice): void;
   /** Says that the rest of the work is another program's, so ours can turn to other effects. */
   handOver(): void;
@@ -52,6 +55,8 @@ export interface EffectKind<E extends BaseEffect, R> {
   inspect(effect: E, result: R, context: EffectContext): boolean | Promise<boolean>;
   /** Takes back whatever part of the change exists, which may be none. */
   revert(attempt: Attempt<E, R>, context: EffectContext): void | Promise<void>;
+  /** Fields that only describe earlier runs. A change in them alone is no reason to apply it again. */
+  history?: string[];
   /** `worktree` effects vanish with the directory, and are reverted only while it is present. */
   livesIn: 'worktree' | 'machine';
   /** Set when `inspect` could take half a revert for the whole effect, which then counts as unfinished from the revert's start. */

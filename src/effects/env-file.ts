@@ -4,9 +4,17 @@ import { digest } from '../shared/digest.ts';
 import { type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { containedPath, ownPath } from '../system/containment.ts';
-import { applyEdits, envBytes, MAX_ENV_FILE_BYTES, readEnvText, undoEdits } from '../system/env-text.ts';
-import { lstatIfPresent, readText, withinLimit } from '../system/files.ts';
+import {
+  applyEdits,
+  envBytes,
+  MAX_ENV_FILE_BYTES,
+  parseAssignments,
+  readEnvText,
+  undoEdits,
+} from '../system/env-text.ts';
+import { lstatIfPresent, withinLimit } from '../system/files.ts';
 import { landFile, landingPath } from '../system/landing.ts';
+import { readStored } from '../system/state.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface EnvFileEffect extends BaseEffect, EnvRewrite {
@@ -21,7 +29,9 @@ const keptFile = (adminDir: string): string => join(adminDir, 'kept.json');
 
 /** Files that `down` left for their hand edits. They still show our values, which the next `up` must know. */
 export function readKeptEnvFiles(adminDir: string): Record<string, EnvFileEffect> {
-  return JSON.parse(readText(keptFile(adminDir)) ?? '{}');
+  const hint =
+    'It lists the edited env files that `wt-env down` kept. Delete it, and move those files away, since they name databases that are gone. Then run the command again.';
+  return readStored(keptFile(adminDir), hint) ?? {};
 }
 
 function setKept(adminDir: string, path: string, effect: EnvFileEffect | undefined): void {
@@ -43,8 +53,30 @@ function textIfReadable(path: string): string | undefined {
   }
 }
 
+/** Whether a value of ours has given way to the main checkout's: the one that it had then, or has now. */
+export function hasLostValues({ path, edits }: EnvFileEffect, root: string, source: string): boolean {
+  const linesOf = (checkout: string): Set<string> =>
+    new Set(
+      parseAssignments(textIfReadable(join(checkout, path)) ?? '').map(({ name, raw }) => `${name}=${raw}`),
+    );
+  const own = linesOf(root);
+  const replaced = edits.filter(({ name, from, to }) => from !== null && !own.has(`${name}=${to}`));
+  if (replaced.length === 0) return false;
+  const originals = [...linesOf(source), ...replaced.map(({ name, from }) => `${name}=${from}`)];
+  const names = new Set(replaced.map(({ name }) => name));
+  return originals.some((line) => own.has(line) && names.has(line.slice(0, line.indexOf('='))));
+}
+
+export function carriesValues(effect: EnvFileEffect, root: string, source: string): boolean {
+  const path = join(root, effect.path);
+  const text = lstatIfPresent(path)?.isFile() ? readEnvText(path) : undefined;
+  if (text === undefined || applyEdits(text, effect.edits) !== text) return false;
+  return !hasLostValues(effect, root, source);
+}
+
 export const envFile: EffectKind<EnvFileEffect, null> = {
   livesIn: 'worktree',
+  history: ['outdated'],
   apply(effect, { root, source }) {
     const path = containedPath(root, effect.path);
     const current = readEnvText(path);
@@ -59,11 +91,7 @@ export const envFile: EffectKind<EnvFileEffect, null> = {
       landFile(path, envBytes(rewritten), mode & 0o777);
     return null;
   },
-  inspect(effect, _result, { root }) {
-    const path = join(root, effect.path);
-    const text = lstatIfPresent(path)?.isFile() ? readEnvText(path) : undefined;
-    return text !== undefined && applyEdits(text, effect.edits) === text;
-  },
+  inspect: (effect, _result, { root, source }) => carriesValues(effect, root, source),
   revert({ effect }, { root, adminDir, notify }) {
     const path = ownPath(root, effect.path);
     if (path === undefined) return;

@@ -1,10 +1,12 @@
 import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { lstatIfPresent, readBytes, readText, realPath } from '../system/files.ts';
+import { AGAIN } from '../shared/errors.ts';
+import { lstatIfPresent, readBytes, realPath } from '../system/files.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
 import { literalPattern } from '../system/git/run.ts';
 import { listAdminDirs, readWorktreeId } from '../system/identity.ts';
 import { landFile, landingPath } from '../system/landing.ts';
+import { readStored } from '../system/state.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 /**
@@ -33,7 +35,7 @@ const readExcludes = (commonDir: string): string =>
 /** Names the block that `down` left for edited files, which outlives the journal. */
 const keptFile = (adminDir: string): string => join(adminDir, 'kept-exclude.json');
 const readKept = (adminDir: string): Block | undefined =>
-  JSON.parse(readText(keptFile(adminDir)) ?? 'null') ?? undefined;
+  readStored(keptFile(adminDir), `Delete it, ${AGAIN}`);
 
 function textOf({ id, paths }: Block): string {
   const lines = [

@@ -20,6 +20,9 @@ export interface WalkOptions {
   steps?: readonly Step[];
   present: boolean;
   removing?: boolean | undefined;
+  /** Gives up, and names, what cannot be reverted. */
+  force?: boolean | undefined;
+  presentLogins?: EffectContext['presentLogins'];
   signal?: AbortSignal | undefined;
   onProgress?: ProgressListener | undefined;
   environment(directory: string): Environment;
@@ -30,7 +33,10 @@ export type Standing = 'in-place' | 'left-out' | 'failed';
 
 const HEAD_START_MS = 50;
 
-const substanceOf = ({ step: _step, label: _label, ...substance }: Effect): object => substance;
+function substanceOf(effect: Effect): object {
+  const ignored = ['step', 'label', ...(kindOf(effect).history ?? [])];
+  return Object.fromEntries(Object.entries(effect).filter(([field]) => !ignored.includes(field)));
+}
 
 /** One command's walk over a journal. Calls of `apply` may overlap; that is how steps run together. */
 export class Run {
@@ -76,6 +82,7 @@ export class Run {
     const { present, removing = false, signal, environment, onProgress } = this.options;
     const context = this.contexts.get(step) ?? {
       ...{ id, repositoryId, root, source, adminDir, commonDir, present, removing, signal, environment },
+      presentLogins: this.options.presentLogins,
       notify: (notice: Notice) => void this.warnings.push(notice),
       handOver: () => void this.handOvers.emit(step),
       advance: (done: number, total: number) => onProgress?.({ kind: 'advanced', step, done, total }),
@@ -232,17 +239,24 @@ export class Run {
   async revert(effect: Effect, isOurs = true): Promise<boolean> {
     const entry = this.journal.entries.get(effect.key);
     const kind = kindOf(effect);
+    let stays = !isOurs;
     const undo = async (): Promise<boolean> => {
       this.options.signal?.throwIfAborted();
       this.journal.setNote('ready', false);
       if (kind.revertsInSteps) this.journal.write([{ begin: effect, result: entry?.result }]);
-      if (entry && isOurs && (kind.livesIn === 'machine' || this.options.present))
-        await kind.revert(entry, this.contextFor(effect.step));
+      try {
+        if (entry && isOurs && (kind.livesIn === 'machine' || this.options.present))
+          await kind.revert(entry, this.contextFor(effect.step));
+      } catch (error) {
+        if (!this.options.force || this.options.signal?.aborted) throw error;
+        this.warnings.push({ kind: 'given-up', subject: effect.label, detail: asWtEnvError(error).message });
+        stays = true;
+      }
       this.journal.write([{ reverted: effect.key }]);
       return true;
     };
     if (!this.options.dryRun && !(await this.attempt(effect.step, undo))) return false;
-    this.record('revert', effect);
+    if (!stays) this.record('revert', effect);
     return true;
   }
 

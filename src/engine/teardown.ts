@@ -20,13 +20,14 @@ export function refuseUnknownEffects({ entries, worktree }: Journal): void {
 
 /**
  * Reverts every recorded effect, newest first. The journal goes only when nothing is left in it.
- * A file of ours that has since come to be `tracked` is the user's.
+ * A file of ours that has since come to be `tracked` is the user's, and so are the effects with the `spared` keys.
  */
-export async function revertAll(run: Run, tracked: ReadonlySet<string>): Promise<void> {
+export async function revertAll(run: Run, tracked: ReadonlySet<string>, spared: string[]): Promise<void> {
   const effects = [...run.journal.entries.values()].map(({ effect }) => effect).reverse();
+  const revert = (effect: Effect): Promise<boolean> =>
+    run.revert(effect, !spared.includes(effect.key) && !('path' in effect && tracked.has(effect.path ?? '')));
   const revertEach = async (list: Effect[]): Promise<void> => {
-    for (const effect of list)
-      await run.revert(effect, !('path' in effect && tracked.has(effect.path ?? '')));
+    for (const effect of list) await revert(effect);
   };
   // Servers answer slowly and do not depend on the files, so they work while the files are reverted.
   const isOnServer = (effect: Effect): boolean =>
@@ -35,7 +36,7 @@ export async function revertAll(run: Run, tracked: ReadonlySet<string>): Promise
   const isRoom = ({ kind }: Effect): boolean => kind === 'directory' || kind.endsWith('-exclude');
   if (run.options.present && !run.options.dryRun) shedCopies(run.journal, tracked);
   await Promise.all([
-    ...effects.filter(isOnServer).map((effect) => run.revert(effect)),
+    ...effects.filter(isOnServer).map(revert),
     revertEach(effects.filter((effect) => !isOnServer(effect) && !isClaim(effect) && !isRoom(effect))),
   ]);
   if (run.unfinished) return;

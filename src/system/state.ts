@@ -1,6 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
+import { WtEnvError } from '../shared/errors.ts';
+import { readBytes } from './files.ts';
 
 export function statePath(...parts: string[]): string {
   const configured = process.env.XDG_STATE_HOME;
@@ -12,4 +14,17 @@ export function statePath(...parts: string[]): string {
 export function withPrivateParent(path: string): string {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return path;
+}
+
+/** A JSON object that wt-env stored. `hint` says how to go on if the file is damaged. */
+export function readStored<T extends object>(path: string, hint: string): T | undefined {
+  const text = readBytes(path)?.toString();
+  if (text === undefined) return undefined;
+  try {
+    const value = JSON.parse(text);
+    if (value?.constructor === Object) return value;
+  } catch {
+    // The parser's own message would quote the file, which may hold passwords.
+  }
+  throw new WtEnvError(`${path} is damaged: it holds no JSON object.`, { hint });
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { carriesValues } from '../../effects/env-file.ts';
 import { Journal } from '../../engine/journal.ts';
 import type { UpReport } from '../../shared/reports.ts';
 import { emptyUpReport } from '../../shared/reports.ts';
@@ -7,13 +8,19 @@ import { readWorktreeId } from '../../system/identity.ts';
 import { describeWorktree } from '../support/describe.ts';
 import { readNote } from '../support/notes.ts';
 
-/** What the last `up` reported, if it finished and the worktree has not moved since. It starts no program. */
+/** What the last `up` reported. */
+export function lastReport(journal: Journal): UpReport {
+  const summary = readNote(journal, 'summary');
+  const worktree = describeWorktree(journal.worktree, undefined, summary, journal);
+  return { ...emptyUpReport(), worktree, shared: summary?.shared ?? [], start: summary?.start ?? [] };
+}
+
+/** The last report, if that `up` finished, the worktree has not moved and its env files still have its values. */
 export function readyReport({ root, gitDir }: NearestCheckout): UpReport | undefined {
   const id = readWorktreeId(join(gitDir, 'wt-env'));
   const journal = id === undefined ? undefined : Journal.find(id);
-  const summary = journal && readNote(journal, 'ready') && readNote(journal, 'summary');
-  if (!journal || !summary || journal.worktree.root !== root) return undefined;
-  const worktree = describeWorktree(journal.worktree, undefined, summary, journal);
-  const { shared, start } = summary;
-  return { ...emptyUpReport(), worktree, shared, start };
+  if (!journal || !readNote(journal, 'ready') || journal.worktree.root !== root) return undefined;
+  const { source } = journal.worktree;
+  const isIntact = journal.effectsOf('env-file').every((effect) => carriesValues(effect, root, source));
+  return isIntact ? lastReport(journal) : undefined;
 }

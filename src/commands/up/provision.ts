@@ -9,6 +9,8 @@ import type { SharedNotice } from '../../shared/notices.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import { type Summary, writeNote } from '../support/notes.ts';
+import { lostValues } from '../support/restore-values.ts';
+import { BEGUN_NOTE } from '../support/teardown-commands.ts';
 import { NO_CONTAINERS, provideContainers } from './containers.ts';
 import { chooseLinks } from './links.ts';
 import type { Survey } from './look.ts';
@@ -70,9 +72,13 @@ export async function provision(
   const summary = recordSummary(run, facts, round, compose !== undefined, shared);
   run.warnings.push(...installs.notices, ...findWarnings(facts, round.needs, round.env, round.moves));
   run.warnings.push(...survey.notices, ...emptyCones(config, survey.tracked));
-  if (permission.trusted && run.includes('setup') && !run.options.dryRun)
+  if (permission.trusted && run.includes('setup') && !run.options.dryRun) {
     writeNote(run.journal, 'teardown', config.teardown);
+    run.journal.setNote(BEGUN_NOTE, undefined);
+  }
   await runProjectCode(run, settled, { installs: installs.finish, prepared, containers, shared }, permission);
+  // A project's own setup script often copies the main checkout's env file in.
+  if (lostValues(run.journal, facts.identity.root).length > 0) await run.apply(round.env.effects);
 
   const hasCurrentOverride = run.includes('compose') && (!compose || round.overrides.length > 0);
   for (const stale of run.unplanned())

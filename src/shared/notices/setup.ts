@@ -10,6 +10,12 @@ export const setup = {
     'setup-held-back': ({ subject }) => `Setup did not run: it could change ${subject}, which is shared.`,
     'teardown-failed': ({ subject, detail }) =>
       `A teardown command failed: ${subject}${detail ? `\n${detail}` : ''}`,
+    'teardown-skipped': ({ subject, detail }) =>
+      `The teardown command \`${subject}\` did not run: ${detail}.`,
+    'values-restored': ({ subject }) =>
+      `${subject} pointed at the main checkout again, so this worktree's values were put back.`,
+    partial: ({ subject }) =>
+      `${subject} is only partly set up, so this may fail. To finish it, run: wt-env up`,
     'teardown-untrusted': () =>
       'The teardown commands did not run: the commit that is checked out is not trusted.',
   },

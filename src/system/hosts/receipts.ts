@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { digest } from '../../shared/digest.ts';
+import { AGAIN } from '../../shared/errors.ts';
 import type { Host } from '../../shared/hosts.ts';
-import { listIfPresent, readText, removeEmptyDirectories } from '../files.ts';
+import { listIfPresent, removeEmptyDirectories } from '../files.ts';
 import { writeAtomic } from '../landing.ts';
-import { withPrivateParent } from '../state.ts';
+import { readStored, withPrivateParent } from '../state.ts';
 
 /** What a file was before its hooks went in. Text alone cannot tell, say, `{}` from no file at all. */
 export interface Receipt {
@@ -26,7 +27,7 @@ const receiptFile = (commonDir: string, file: string): string =>
 export function readReceipts(commonDir: string): Receipt[] {
   return listIfPresent(folderOf(commonDir))
     .filter((name) => name.endsWith('.json'))
-    .map((name): Receipt => JSON.parse(readText(join(folderOf(commonDir), name)) ?? ''))
+    .flatMap((name) => readStored<Receipt>(join(folderOf(commonDir), name), `Delete it, ${AGAIN}`) ?? [])
     .map((receipt) => ({ ...receipt, file: resolve(commonDir, receipt.file) }));
 }
 
