@@ -36,7 +36,7 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
       });
     }
     const inUse = findInUseElsewhere(journal);
-    const [user] = chosen.flatMap(({ key }) => inUse.get(key) ?? []);
+    const [user] = chosen.flatMap(({ key }) => inUse.effects.get(key) ?? []);
     if (user) {
       throw new WtEnvError(`Not resetting ${user.subject}: ${user.detail} points at it too.`, {
         hint: `Point that variable at another database, ${AGAIN}`,
@@ -45,6 +45,7 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
     const run = new Run(journal, {
       ...options,
       present: true,
+      sparedDatabases: inUse.names,
       environment: projectEnvironment(journal),
       presentLogins: presentLogins(journal),
     });

@@ -33,6 +33,8 @@ export interface EffectContext {
   environment(directory: string): Environment;
   /** The other logins that the env files and the shell now have for a server. */
   presentLogins?: ((recorded: DatabaseAddress) => DatabaseAddress[]) | undefined;
+  /** Databases that no effect may drop as a test runner's copy of its own, or report as left over. */
+  sparedDatabases?: readonly string[];
   notify(notice: Notice): void;
   /** Says that the rest of the work is another program's, so ours can turn to other effects. */
   handOver(): void;
@@ -46,6 +48,8 @@ export interface Attempt<E, R> {
   done: boolean;
   /** From the last attempt that finished. */
   result?: R;
+  /** Set when `result` is what a failed attempt said of its progress. */
+  failed?: boolean;
 }
 
 export interface EffectKind<E extends BaseEffect, R> {

@@ -20,10 +20,7 @@ export interface WorktreeRecord {
   commonDir?: string | undefined;
 }
 
-export interface Entry extends Attempt<Effect, unknown> {
-  /** Set when `result` is a failed attempt's account of itself, which the next attempt outdates. */
-  failed?: boolean;
-}
+export type Entry = Attempt<Effect, unknown>;
 
 /** A journal is a file of JSON lines, each added before the change that it announces. */
 export type JournalLine =

@@ -22,6 +22,8 @@ export interface WalkOptions {
   removing?: boolean | undefined;
   /** Gives up, and names, what cannot be reverted. */
   force?: boolean | undefined;
+  /** Further databases that no effect may drop, beside the journal's own. */
+  sparedDatabases?: string[];
   presentLogins?: EffectContext['presentLogins'];
   signal?: AbortSignal | undefined;
   onProgress?: ProgressListener | undefined;
@@ -47,6 +49,7 @@ export class Run {
   private readonly started: Promise<Standing>[] = [];
   private readonly changes = new Map<string, Change>();
   private readonly planned = new Set<string>();
+  private readonly sparedDatabases: string[];
   private readonly tracker: StepTracker;
   private readonly handOvers = new EventEmitter();
   private readonly cleared = new Map<Step, Promise<void>>();
@@ -57,6 +60,10 @@ export class Run {
     readonly options: WalkOptions,
   ) {
     this.tracker = new StepTracker(options.onProgress);
+    this.sparedDatabases = [
+      ...journal.effectsOf('database').map(({ name }) => name),
+      ...(options.sparedDatabases ?? []),
+    ];
   }
 
   /** Whether an effect was needed and, for any reason, is not in place. */
@@ -82,6 +89,7 @@ export class Run {
     const { present, removing = false, signal, environment, onProgress } = this.options;
     const context = this.contexts.get(step) ?? {
       ...{ id, repositoryId, root, source, adminDir, commonDir, present, removing, signal, environment },
+      sparedDatabases: this.sparedDatabases,
       presentLogins: this.options.presentLogins,
       notify: (notice: Notice) => void this.warnings.push(notice),
       handOver: () => void this.handOvers.emit(step),
@@ -222,7 +230,7 @@ export class Run {
   async redo(effect: Effect, work: (context: EffectContext) => Promise<unknown>): Promise<void> {
     await this.attempt(effect.step, async () => {
       await this.clearLeftovers(effect.step);
-      this.journal.write([{ begin: effect }]);
+      this.journal.write([{ begin: effect, result: this.journal.resultOf(effect) }]);
       this.journal.write([{ done: effect.key, result: await work(this.contextFor(effect.step)) }]);
       this.record('apply', effect);
     });

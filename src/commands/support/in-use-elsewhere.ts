@@ -8,9 +8,8 @@ import { registeredRoot } from '../../system/git/worktrees.ts';
 import { listAdminDirs } from '../../system/identity.ts';
 import { addressesIn, envDirectories, presentSettings } from './present-values.ts';
 
-/** A longer name, such as that of a clone of this clone, is another database. */
-const mentions = (value: string, name: string): boolean =>
-  value.split(/[^\w-]+/).some((word) => [name, `${name}_test`, `test_${name}`].includes(word));
+/** The names that a value may hold. A longer name, such as that of a clone of this clone, is another database. */
+const wordsOf = (value: string): string[] => value.split(/[^\w-]+/);
 
 function pointsAt(setting: Setting, checkout: string, effect: Effect, journal: Journal): boolean {
   const { name, value, file } = setting;
@@ -23,30 +22,38 @@ function pointsAt(setting: Setting, checkout: string, effect: Effect, journal: J
     const path = value.replace(/^[\w+]+:|\?.*/g, '');
     return value.includes(effect.name) || resolve(checkout, file.directory, path) === effect.name;
   }
-  if (source.engine !== 'redis') return mentions(value, effect.name);
+  if (source.engine !== 'redis') return wordsOf(value).includes(effect.name);
   const own = databaseKey({ ...source, name: effect.name });
   return addressesIn(setting, journal, source).some((address) => databaseKey(address) === own);
 }
 
-/**
- * The worktree's databases and containers that another checkout's env files point at, by their effects' keys.
- * That checkout's data may be in them by now.
- */
-export function findInUseElsewhere(journal: Journal): Map<string, Notice> {
-  const { root, source, commonDir } = journal.worktree;
+export interface InUse {
+  /** By the key of the effect. */
+  effects: Map<string, Notice>;
+  /** The words of those files that hold the worktree's slug, such as the name of a clone's test database. */
+  names: string[];
+}
+
+/** What other checkouts' env files point at, of the worktree's databases and containers. Their data may be in it. */
+export function findInUseElsewhere(journal: Journal): InUse {
+  const { root, source, commonDir, slug } = journal.worktree;
   const found = new Map<string, Notice>();
   const effects = (['database', 'compose-project', 'compose-data'] as const).flatMap((kind): Effect[] =>
     journal.effectsOf(kind),
   );
-  if (effects.length === 0) return found;
+  const inUse: InUse = { effects: found, names: [] };
+  if (effects.length === 0) return inUse;
   const siblings = commonDir ? listAdminDirs(commonDir).map((dir) => registeredRoot(dirname(dir))) : [];
   for (const checkout of [source, ...siblings.filter((sibling) => sibling !== root)]) {
     const settings = presentSettings(checkout, envDirectories(journal));
+    inUse.names.push(
+      ...settings.flatMap(({ value }) => wordsOf(value).filter((word) => word.includes(slug))),
+    );
     for (const effect of effects.filter(({ key }) => !found.has(key))) {
       const user = settings.find((setting) => pointsAt(setting, checkout, effect, journal));
       const detail = user && `${user.name} in ${join(checkout, user.file.path)}`;
       if (detail) found.set(effect.key, { kind: 'in-use-elsewhere', subject: effect.label, detail });
     }
   }
-  return found;
+  return inUse;
 }

@@ -43,11 +43,13 @@ async function reportListeners(run: Run, ports: number[]): Promise<void> {
 /** The one way in which a worktree's resources are given back. The caller holds the journal's lock. */
 export async function takeDown(journal: Journal, options: TakeDownOptions): Promise<Outcome> {
   const { dryRun, present, removing, force, signal, onProgress, mayRunCommands } = options;
+  const inUse = findInUseElsewhere(journal);
   const run = new Run(journal, {
     dryRun,
     present,
     removing,
     force,
+    sparedDatabases: inUse.names,
     presentLogins: presentLogins(journal),
     signal,
     onProgress,
@@ -74,9 +76,8 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
     present && commonDir !== undefined && !removing ? listTracked(root) : undefined,
     dryRun || stopOwned(id),
   ]);
-  const inUse = findInUseElsewhere(journal);
-  run.warnings.push(...inUse.values());
-  await revertAll(run, new Set(tracked?.checkedOut), [...inUse.keys()]);
+  run.warnings.push(...inUse.effects.values());
+  await revertAll(run, new Set(tracked?.checkedOut), [...inUse.effects.keys()]);
   signal?.throwIfAborted();
   if (!dryRun && !run.unfinished) await reportListeners(run, ports);
   const outcome = run.outcome();
