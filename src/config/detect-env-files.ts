@@ -50,15 +50,22 @@ export function seeThrough(
     if (edit) liveEdits.add(edit);
     if (edit?.from !== null) variables.push({ name, raw: edit?.from ?? raw });
   }
-  return { variables, handEdits, liveEdits: [...liveEdits] };
+  // A line that is commented out may come back, still showing our value.
+  const names = new Set(assignments.map(({ name }) => name));
+  const dormant = edits.filter(({ name, from }) => from !== null && !names.has(name));
+  return { variables, handEdits, liveEdits: [...liveEdits, ...dormant] };
 }
 
-/** An ignored env file that the worktree has, or is about to get from the source. */
+/**
+ * An ignored env file that the worktree has, or is about to get from the source. `allEdits` are those of
+ * every file, since the user may move a rewritten line from one to another.
+ */
 export function readIgnoredEnvFile(
   root: string,
   source: string,
   path: string,
   recorded: EnvRewrite | undefined,
+  allEdits: EnvEdit[] = [],
 ): EnvFile | undefined {
   const own = join(root, path);
   const ownText = readEnvText(own);
@@ -70,9 +77,13 @@ export function readIgnoredEnvFile(
   const origin: EnvFileOrigin = isLink
     ? { kind: 'link', target: readlinkSync(own) }
     : { kind: ownText === undefined ? 'copied' : 'found' };
+  const edits = earlier ? knownEdits(earlier) : [];
+  const editedHere = new Set(edits.map(({ name }) => name));
+  const elsewhere = allEdits.filter(({ name, from }) => from !== null && !editedHere.has(name));
+  const movedHere = elsewhere.length > 0 ? matchEdits(parseAssignments(text), elsewhere, 'to').values() : [];
   return {
     ...plainEnvFile(path, 'ignored', []),
-    ...seeThrough(text, earlier ? knownEdits(earlier) : [], sourceText ?? ''),
+    ...seeThrough(text, [...edits, ...movedHere], sourceText ?? ''),
     origin: earlier?.origin ?? origin,
     isAbsent: ownText === undefined,
     baseline: earlier ? earlier.baseline : digest(text),

@@ -39,4 +39,6 @@ export interface Facts {
   /** What earlier runs gave this worktree, so that it is never taken for an original. */
   ownPorts: number[];
   ownDatabases: string[];
+  /** The name that each database already has, by its effect's key. */
+  databaseNames?: Record<string, string>;
 }

@@ -1,5 +1,6 @@
 import { isOnThisMachine } from '../shared/local-host.ts';
 import type { SharedNotice } from '../shared/notices.ts';
+import { isPrivateName } from './databases/choose.ts';
 import { referencesInValue } from './databases/from-url.ts';
 import { type DatabaseReference, databaseKey } from './databases/reference.ts';
 import { isLoneHost, portUseOf } from './env/port-use.ts';
@@ -56,7 +57,7 @@ function shellDatabases(
 ): SharedNotice[] {
   const known = new Set(databases.named.map(databaseKey));
   const isUnknown = ({ address }: DatabaseReference): boolean =>
-    !known.has(databaseKey(address)) && !address.name.includes(identity.slug);
+    !known.has(databaseKey(address)) && !isPrivateName(address.name, identity.slug);
   return Object.entries(inherited)
     .filter(
       ([name, value = '']) =>
@@ -78,9 +79,10 @@ export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNoti
       .filter((fixed) => !isOverridden(fixed))
       .map(({ variable: _, directory: __, ...notice }) => notice),
     ...needs.databases.uses
-      .filter(
-        ({ setting }) => setting.file.handEdits.get(setting.name)?.includes(facts.identity.slug) === false,
-      )
+      .filter(({ setting }) => {
+        const edited = setting.file.handEdits.get(setting.name);
+        return edited !== undefined && !isPrivateName(edited, facts.identity.slug);
+      })
       .map(
         ({ setting }): SharedNotice => ({
           kind: 'edited-by-hand',

@@ -14,7 +14,7 @@ import type { Journal } from '../../engine/journal.ts';
 import type { WorktreeRecord } from '../../engine/journal-format.ts';
 import type { Facts } from '../../plan/facts.ts';
 import type { ComposeFiles } from '../../shared/compose-model.ts';
-import { VALUES_FILE } from '../../shared/env-edit.ts';
+import { knownEdits, VALUES_FILE } from '../../shared/env-edit.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { InstallFacts } from '../../shared/installs.ts';
 import type { Notice } from '../../shared/notices.ts';
@@ -106,8 +106,9 @@ export async function look(
   const present = [...listings.ignoredHere, ...included.keys(), ...recorded.keys()].filter(
     (path) => isEnvFile(path) && lstatIfPresent(join(root, path)) && !tracked.checkedOut.includes(path),
   );
+  const allEdits = [...recorded.values()].flatMap(knownEdits);
   const read = (path: string): EnvFile | undefined =>
-    readIgnoredEnvFile(root, source, path, recorded.get(path));
+    readIgnoredEnvFile(root, source, path, recorded.get(path), path === VALUES_FILE ? [] : allEdits);
   const ignored = [...new Set([...arriving, ...present])].flatMap((path) => read(path) ?? []);
   const real = [
     ...ignored,
@@ -138,6 +139,7 @@ export async function look(
     inherited: process.env,
     ownPorts: Object.values(journal.allocation?.ports ?? {}),
     ownDatabases: journal.effectsOf('database').map((effect) => effect.name),
+    databaseNames: Object.fromEntries(journal.effectsOf('database').map(({ key, name }) => [key, name])),
   };
   const untracked = [...included.keys(), ...listings.ignoredHere].filter((path) =>
     isComposeFile(basename(path)),

@@ -49,6 +49,9 @@ const PRODUCTION_VARIABLE =
 export const isForProduction = ({ name, file }: Setting): boolean =>
   file.mode === 'production' || PRODUCTION_VARIABLE.test(name);
 
+/** A long name keeps only the random end of the slug. */
+export const isPrivateName = (name: string, slug: string): boolean => name.includes(slug.slice(-7));
+
 function serviceOf(
   { address, assumedHost, hasFixedPort }: DatabaseReference,
   services: StackService[],
@@ -172,7 +175,7 @@ export function chooseDatabases(
       choices.inStack.push({ service: service.name, address, setting, variable: setting.name, mode });
     } else if (stated === 'shared' || standing === 'linked') share(setting, { kind: 'configured' });
     else if (reason) share(setting, reason);
-    else if (address.name !== '' && standing !== 'own' && !address.name.includes(facts.identity.slug)) {
+    else if (address.name !== '' && standing !== 'own' && !isPrivateName(address.name, facts.identity.slug)) {
       const database = wanted.get(key) ?? {
         key,
         source: address,
