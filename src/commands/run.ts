@@ -25,7 +25,8 @@ export interface RunOptions {
 }
 
 const TEST_COMMAND =
-  /(?:^|[ /:])(?:test|tests|vitest|jest|mocha|playwright|phpunit|pest|rspec|pytest)(?:$|[ :])/;
+  /(?:^|[ /:=])(?:test|tests|vitest|jest|mocha|playwright|phpunit|pest|rspec|pytest)(?:$|[ :;])/;
+const MODE_VARIABLES = ['NODE_ENV', 'RAILS_ENV', 'APP_ENV', 'MIX_ENV'];
 
 /** Some servers take their port only as an argument; others miss it when it is not exported. */
 function withPort(
@@ -60,7 +61,9 @@ export async function run(
   const { id, name } = journal.worktree;
   if (!readNote(journal, 'ready') && !isInsideOwnCommand(id)) onNotice?.({ kind: 'partial', subject: name });
   const likelyMode =
-    process.env.NODE_ENV === 'test' || TEST_COMMAND.test(command.join(' ')) ? 'test' : 'development';
+    MODE_VARIABLES.some((name) => process.env[name] === 'test') || TEST_COMMAND.test(command.join(' '))
+      ? 'test'
+      : 'development';
   const env = withOwner(
     environmentWith(worktreeValues(journal, checkout.root, checkout.directory, { mode, likelyMode })),
     id,

@@ -33,7 +33,9 @@ export interface EffectContext {
   environment(directory: string): Environment;
   /** The other logins that the env files and the shell now have for a server. */
   presentLogins?: ((recorded: DatabaseAddress) => DatabaseAddress[]) | undefined;
-  /** Databases that no effect may drop as a test runner's copy of its own, or report as left over. */
+  /** The journal's databases. One may look like a test runner's copy of another. */
+  ownDatabases?: readonly string[];
+  /** Databases that other checkouts point at, which no effect may drop. */
   sparedDatabases?: readonly string[];
   notify(notice: Notice): void;
   /** Says that the rest of the work is another program's, so ours can turn to other effects. */

@@ -22,7 +22,7 @@ export interface WalkOptions {
   removing?: boolean | undefined;
   /** Gives up, and names, what cannot be reverted. */
   force?: boolean | undefined;
-  /** Further databases that no effect may drop, beside the journal's own. */
+  /** Databases that other checkouts point at. */
   sparedDatabases?: string[];
   presentLogins?: EffectContext['presentLogins'];
   signal?: AbortSignal | undefined;
@@ -49,7 +49,7 @@ export class Run {
   private readonly started: Promise<Standing>[] = [];
   private readonly changes = new Map<string, Change>();
   private readonly planned = new Set<string>();
-  private readonly sparedDatabases: string[];
+  private readonly ownDatabases: string[];
   private readonly tracker: StepTracker;
   private readonly handOvers = new EventEmitter();
   private readonly cleared = new Map<Step, Promise<void>>();
@@ -60,10 +60,7 @@ export class Run {
     readonly options: WalkOptions,
   ) {
     this.tracker = new StepTracker(options.onProgress);
-    this.sparedDatabases = [
-      ...journal.effectsOf('database').map(({ name }) => name),
-      ...(options.sparedDatabases ?? []),
-    ];
+    this.ownDatabases = journal.effectsOf('database').map(({ name }) => name);
   }
 
   /** Whether an effect was needed and, for any reason, is not in place. */
@@ -89,7 +86,8 @@ export class Run {
     const { present, removing = false, signal, environment, onProgress } = this.options;
     const context = this.contexts.get(step) ?? {
       ...{ id, repositoryId, root, source, adminDir, commonDir, present, removing, signal, environment },
-      sparedDatabases: this.sparedDatabases,
+      ownDatabases: this.ownDatabases,
+      sparedDatabases: this.options.sparedDatabases,
       presentLogins: this.options.presentLogins,
       notify: (notice: Notice) => void this.warnings.push(notice),
       handOver: () => void this.handOvers.emit(step),

@@ -30,7 +30,7 @@ function pointsAt(setting: Setting, checkout: string, effect: Effect, journal: J
 export interface InUse {
   /** By the key of the effect. */
   effects: Map<string, Notice>;
-  /** The words of those files that hold the worktree's slug, such as the name of a clone's test database. */
+  /** The words of those files that hold the worktree's random ending, such as the name of a clone's test database. */
   names: string[];
 }
 
@@ -47,7 +47,9 @@ export function findInUseElsewhere(journal: Journal): InUse {
   for (const checkout of [source, ...siblings.filter((sibling) => sibling !== root)]) {
     const settings = presentSettings(checkout, envDirectories(journal));
     inUse.names.push(
-      ...settings.flatMap(({ value }) => wordsOf(value).filter((word) => word.includes(slug))),
+      ...settings.flatMap(({ value }) =>
+        wordsOf(value).filter((word) => word.includes(slug.slice(slug.lastIndexOf('_')))),
+      ),
     );
     for (const effect of effects.filter(({ key }) => !found.has(key))) {
       const user = settings.find((setting) => pointsAt(setting, checkout, effect, journal));
