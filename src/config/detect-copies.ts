@@ -6,6 +6,12 @@ import type { TrackedFiles } from '../system/git/files.ts';
 import { isEnvFile } from './env-file-names.ts';
 import type { FileToCopy } from './types.ts';
 
+/** The earliest time at which one of these files was written, in milliseconds. */
+export function oldestWrite(root: string, paths: string[]): number | undefined {
+  const times = paths.flatMap((path) => lstatIfPresent(`${root}/${path}`)?.mtimeMs ?? []);
+  return times.length > 0 ? times.reduce((oldest, time) => Math.min(oldest, time)) : undefined;
+}
+
 /** Of the included files, those that the worktree lacks and has a place for. */
 export function findCopies(
   root: string,

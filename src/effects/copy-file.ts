@@ -1,6 +1,8 @@
 import {
   constants,
   copyFileSync,
+  lstatSync,
+  lutimesSync,
   readlinkSync,
   renameSync,
   rmSync,
@@ -22,6 +24,8 @@ export interface CopyFileEffect extends BaseEffect {
   path: string;
   /** Set when the copy is to be a link with this target, as the original is. */
   linkTarget?: string;
+  /** When the worktree's oldest tracked file was written, in milliseconds. */
+  olderThan?: number;
 }
 
 /** Any write or replacement changes it, and it costs no read. */
@@ -48,20 +52,31 @@ function equalsOriginal(
   return bytes !== undefined && readBytes(copy)?.equals(bytes) === true;
 }
 
+/**
+ * Build tools take output that is newer than its sources to be built from them, so a copy is never that new.
+ * It goes back to the second before, because Apple's `make` compares whole seconds.
+ */
+function keepTimes(copy: string, { atimeMs, mtimeMs }: Stats, olderThan = Number.POSITIVE_INFINITY): void {
+  const modified = mtimeMs < olderThan ? mtimeMs : Math.max(0, olderThan - (olderThan % 1000) - 1);
+  lutimesSync(copy, atimeMs / 1000, modified / 1000);
+}
+
 export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {
   livesIn: 'worktree',
-  async apply({ path, linkTarget }, { root, source }, earlier) {
+  async apply({ path, linkTarget, olderThan }, { root, source }, earlier) {
     const copy = containedPath(root, path);
     const original = join(source, path);
     const landing = landingPath(copy);
     if (earlier) rmSync(landing, { force: true });
+    const originalStats = linkTarget === undefined ? statSync(original) : lstatSync(original);
     if (linkTarget !== undefined) symlinkSync(linkTarget, landing);
-    else if (statSync(original).size < LARGE_FILE_BYTES) copyFileSync(original, landing, COPY_MODE);
+    else if (originalStats.size < LARGE_FILE_BYTES) copyFileSync(original, landing, COPY_MODE);
     else await copyInBackground(original, landing, COPY_MODE);
     if (lstatIfPresent(copy)) {
       unlinkSync(landing);
       return null;
     }
+    keepTimes(landing, originalStats, olderThan);
     renameSync(landing, copy);
     const stats = lstatIfPresent(copy);
     return stats ? stampOf(stats) : null;

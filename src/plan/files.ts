@@ -8,6 +8,7 @@ export function planCopies(
   copies: FileToCopy[],
   { wanted }: DatabaseChoices,
   source: string,
+  olderThan: number | undefined,
 ): CopyFileEffect[] {
   const databases = new Set(wanted.map((database) => database.source.name));
   return copies
@@ -18,6 +19,7 @@ export function planCopies(
       step: 'files',
       label: copy.path,
       ...copy,
+      olderThan,
     }));
 }
 

@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import { oldestWrite } from '../../config/detect-copies.ts';
 import type { Allocation, ComposeFileEffect, Effect } from '../../effects/types.ts';
 import type { Run, Standing } from '../../engine/run.ts';
 import { type ComposeValues, composeValues } from '../../plan/compose/stack.ts';
@@ -143,7 +144,8 @@ export async function settleValues(
   const env = override ? plan(override.values) : unstacked;
   const overrides = override?.effects ?? [];
 
-  const files = [...others, ...planCopies(survey.copies, needs.databases, source)];
+  const olderThan = survey.copies.length > 0 ? oldestWrite(root, survey.tracked.checkedOut) : undefined;
+  const files = [...others, ...planCopies(survey.copies, needs.databases, source, olderThan)];
   const late = databasesFor(moves).filter(
     ({ source: { engine } }) => engine === 'sqlite' || engine === 'redis',
   );
