@@ -6,21 +6,26 @@ import { isCopiedByDefault } from './env-file-names.ts';
 
 type SegmentTest = (name: string) => boolean;
 
+export const WILDCARD = /[*?[\\]/;
+
+export const matchesAtAnyDepth = (pattern: string): boolean =>
+  /^\/?\*\*(?:\/|$)/.test(pattern) || !pattern.slice(0, -1).includes('/');
+
 /**
  * Whether a pattern can match anything in a wholly ignored directory. As in Claude Code, a pattern that
  * may match at any depth enters only directories whose path holds its first name.
  */
-async function reachOf(patterns: string[]): Promise<(directory: string) => boolean> {
+export async function reachOf(patterns: string[]): Promise<(directory: string) => boolean> {
   const { default: picomatch } = await import('picomatch/posix.js');
   const options = { dot: true, nobrace: true, noextglob: true, nonegate: true, posix: true };
   const testFor = (segment: string): SegmentTest =>
-    /[*?[\\]/.test(segment) ? picomatch(segment, options) : (name) => name === segment;
+    WILDCARD.test(segment) ? picomatch(segment, options) : (name) => name === segment;
   const tests = patterns
     .filter((pattern) => !pattern.startsWith('!'))
     .map((pattern): ((names: string[]) => boolean) => {
       const segments = pattern.split('/').filter(Boolean);
       const anyDepth = segments.indexOf('**');
-      if (anyDepth === 0 || !pattern.slice(0, -1).includes('/')) {
+      if (matchesAtAnyDepth(pattern)) {
         const first = testFor(segments.find((segment) => segment !== '**') ?? '*');
         return (names) => names.some((name) => first(name));
       }
@@ -33,7 +38,7 @@ async function reachOf(patterns: string[]): Promise<(directory: string) => boole
   };
 }
 
-const CHECKOUT_MARKERS = new Set(['.git', '.hg', '.svn', '.wt-env']);
+export const CHECKOUT_MARKERS = new Set(['.git', '.hg', '.svn', '.wt-env']);
 
 /**
  * The source's ignored files that belong in a worktree, each with the pattern that chose it.

@@ -1,12 +1,15 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { composeCompanions } from '../../config/compose-files.ts';
 import { findCopies } from '../../config/detect-copies.ts';
 import { findIncluded } from '../../config/detect-includes.ts';
+import { keptOutByDepth, leftBehindLinks } from '../../config/left-out.ts';
 import type { Config, FileToCopy } from '../../config/types.ts';
 import type { InstallFacts } from '../../shared/installs.ts';
+import { listed } from '../../shared/listed.ts';
 import type { Notice } from '../../shared/notices.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
+import { findLfsPointers } from '../../system/lfs.ts';
 import type { Listings } from './listings.ts';
 
 export interface FileFacts {
@@ -32,25 +35,45 @@ export async function lookAtFiles(
     ...config.symlink,
     ...(config.install === false ? [] : installs.flatMap(({ outputs }) => outputs)),
   ]);
-  const mayEnter = (directory: string): boolean =>
-    !provided.has(directory) && !lstatIfPresent(join(source, directory, 'pyvenv.cfg'));
-  const included = await findIncluded(source, listings.ignoredInSource, config.include, mayEnter);
+  const has = (directory: string, name: string): boolean => !!lstatIfPresent(join(source, directory, name));
+  const mayEnter = (directory: string): boolean => !provided.has(directory) && !has(directory, 'pyvenv.cfg');
+  const [included, pointers] = await Promise.all([
+    findIncluded(source, listings.ignoredInSource, config.include, mayEnter),
+    findLfsPointers(root, tracked.checkedOut),
+  ]);
+  // CMake writes the checkout's absolute path into its build files, so a copy would build the main checkout.
+  const cmakeBuilds = [...included.keys()]
+    .filter((path) => path.endsWith('/CMakeCache.txt'))
+    .map(dirname)
+    .filter((directory) => !has(directory, 'CMakeLists.txt'));
+  for (const path of cmakeBuilds.length > 0 ? included.keys() : [])
+    if (cmakeBuilds.some((directory) => isWithin(directory, path))) included.delete(path);
   if (config.compose && config.include === undefined) {
     for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
       included.set(path, '');
   }
   const isLinked = (path: string): boolean => config.symlink.some((link) => isWithin(link, path));
-  const copies = findCopies(
-    root,
-    source,
-    [...included.keys()].filter((path) => !isLinked(path)),
-    tracked,
-  );
+  const wanted = [...included.keys()].filter((path) => !isLinked(path));
+  const copies = findCopies(root, source, wanted, tracked);
 
   const isBrought = (directory: string): boolean =>
     copies.some(({ path }) => path.startsWith(directory)) || isLinked(directory.slice(0, -1));
   const uploads = listings.ignoredInSource.filter(
     (path) => UPLOADS.test(path) && !isBrought(path) && !lstatIfPresent(join(root, path)),
   );
-  return { included, copies, uploads, notices: [] };
+  const patterns = config.include ?? [];
+  const notices = [
+    ...leftBehindLinks(root, source, patterns, wanted).filter(({ subject }) => !isLinked(subject)),
+    ...(await keptOutByDepth(source, listings.ignoredInSource, patterns, included, mayEnter)),
+    ...cmakeBuilds
+      .filter((subject) => !lstatIfPresent(join(root, subject)))
+      .map((subject): Notice => ({ kind: 'build-not-copied', subject })),
+  ];
+  if (pointers.length > 0)
+    notices.push({
+      kind: 'lfs-pointers',
+      subject: listed(pointers),
+      command: 'git lfs install && git lfs pull',
+    });
+  return { included, copies, uploads, notices };
 }
