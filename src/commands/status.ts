@@ -13,13 +13,24 @@ import { describeWorktree, nameOf } from './support/describe.ts';
 import { readNote } from './support/notes.ts';
 import { openJournal } from './support/open-journal.ts';
 import type { CommonOptions } from './support/options.ts';
+import { presentLogins } from './support/present-values.ts';
+import { lostValues } from './support/restore-values.ts';
 import { findSource } from './support/source.ts';
 
 /** Asks each recorded effect whether it is still in place. */
 function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promise<Check[]> {
-  const run = new Run(journal, { dryRun: true, present: true, signal, environment: cleanEnvironment });
+  const run = new Run(journal, {
+    dryRun: true,
+    present: true,
+    signal,
+    environment: cleanEnvironment,
+    presentLogins: presentLogins(journal),
+  });
+  const lost = lostValues(journal, journal.worktree.root);
   const checks = [...journal.entries.values()].map(async ({ effect, done, result }): Promise<Check> => {
     const { step, kind, label } = effect;
+    if (effect.kind === 'env-file' && lost.includes(effect.path))
+      return { step, kind, label, state: 'missing', detail: `${label} has the main checkout's values again` };
     try {
       const isInPlace = done && (await kindOf(effect).inspect(effect, result, run.contextFor(step)));
       return { step, kind, label, state: isInPlace ? 'ok' : done ? 'missing' : 'unfinished' };

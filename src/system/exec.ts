@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
+import { closeSync } from 'node:fs';
 import { errorCode, WtEnvError } from '../shared/errors.ts';
+import { openMarkFile, withMarkFile } from './mark-file.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -11,6 +13,8 @@ export interface ExecOptions {
   signal?: AbortSignal | undefined;
   /** Cuts the program off from the terminal, and lets `signal` end its children too. */
   ownSession?: boolean;
+  /** Lets `stopOwned` find one of macOS's own programs, whose environment does not show. */
+  owner?: string | undefined;
 }
 
 export interface ExecResult {
@@ -40,29 +44,31 @@ export function spawnFailure(program: string, error: unknown): unknown {
   return errorCode(error) === 'ENOENT' ? new MissingProgramError(program) : error;
 }
 
-/** A negative number is a process group. */
-export function signalAll(pids: number[], signal: NodeJS.Signals): void {
-  for (const pid of pids) {
+/** A negative number is a process group. Gives those that we may not signal. */
+export function signalAll(pids: number[], signal: NodeJS.Signals): number[] {
+  return pids.filter((pid) => {
     try {
-      process.kill(pid, signal);
-    } catch {
-      // It has already ended.
+      return !process.kill(pid, signal);
+    } catch (error) {
+      return errorCode(error) === 'EPERM';
     }
-  }
+  });
 }
 
 /** Runs a program to its end and collects its output. A non-zero status is the caller's to judge. */
 export function exec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { cwd, env = cleanEnvironment(), input, signal, ownSession } = options;
+  const { cwd, env = cleanEnvironment(), input, signal, ownSession, owner } = options;
   return new Promise((resolve, reject) => {
     const stdin = input === undefined ? 'ignore' : 'pipe';
+    const markFile = openMarkFile(owner);
     const child = spawn(program, args, {
       cwd,
       env,
       signal,
       detached: ownSession,
-      stdio: [stdin, 'pipe', 'pipe'],
+      stdio: withMarkFile([stdin, 'pipe', 'pipe'], markFile),
     });
+    if (markFile !== undefined) closeSync(markFile);
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));

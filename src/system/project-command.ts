@@ -1,10 +1,10 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WtEnvError } from '../shared/errors.ts';
 import { redact } from '../shared/redact.ts';
 import { type Environment, spawnFailure } from './exec.ts';
+import { spawnOwned } from './left-behind.ts';
 import { stopOwned, withOwner } from './owned-processes.ts';
 
 export interface ProjectCommandOptions {
@@ -27,10 +27,15 @@ export async function runProjectCommand(
   { cwd, env, owner, signal, onLine, hint }: ProjectCommandOptions,
 ): Promise<void> {
   signal?.throwIfAborted();
-  const [program = '', ...args] = typeof command === 'string' ? ['sh', '-c', '--', command] : command;
-  const child = spawn(program, args, { cwd, env: withOwner(env, owner), stdio: ['ignore', 'pipe', 'pipe'] });
+  const words = typeof command === 'string' ? ['sh', '-c', '--', command] : command;
+  const { child, release } = spawnOwned(
+    words,
+    { cwd, env: withOwner(env, owner), stdio: ['ignore', 'pipe', 'pipe'] },
+    { owner, root: cwd },
+  );
+  const outputs = [child.stdout, child.stderr].filter((stream) => stream !== null);
   const lastLines: string[] = [];
-  for (const input of [child.stdout, child.stderr]) {
+  for (const input of outputs) {
     createInterface({ input }).on('line', (line) => {
       if (lastLines.push(line) > KEPT_LINES) lastLines.shift();
       onLine(redact(line));
@@ -48,10 +53,10 @@ export async function runProjectCommand(
       output: lastLines.join('\n'),
     });
   } catch (error) {
-    if (signal?.aborted) await stopOwned(owner);
-    throw spawnFailure(program, error);
+    if (signal?.aborted) await stopOwned(owner, cwd);
+    throw spawnFailure(child.spawnfile, error);
   } finally {
-    child.stdout.destroy();
-    child.stderr.destroy();
+    for (const output of outputs) output.destroy();
+    await release();
   }
 }

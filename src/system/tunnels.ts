@@ -1,19 +1,54 @@
-import { listListeners } from './listeners.ts';
-import { describeProcesses, listProcesses } from './process-table.ts';
+import type { Listener, NamedProcess } from './platform/types.ts';
+import { platform } from './platform.ts';
 
-// Linux cuts process names at 15 characters.
+// Linux cuts process names at 15 characters, and a title may follow the name.
 const TUNNEL_PROGRAM =
-  /^(ssh|sshd|sshd-session|autossh|kubectl|oc|k9s|kubefwd|cloud[-_]sql[-_]proxy|alloydb-auth-pr.*|cloudflared|session-manager.*|fly|flyctl|tsh|pscale|boundary|stunnel\d?)$/;
+  /^(ssh|sshd|sshd-session|autossh|kubectl|oc|k9s|kubefwd|cloud[-_]sql[-_]proxy|alloydb-auth-pr.*|cloudflared|session-manager.*|fly|flyctl|tsh|pscale|boundary|stunnel\d?)(:|$)/;
 
-// Lima and Colima publish local containers' ports through ssh.
-const LOCAL_VM_FORWARD = /lima\/\S*ssh\.sock/;
+// Lima, and Colima on top of it, publish local containers' ports through ssh.
+const LOCAL_VM_FORWARD = /[._/]lima\/(?:[^./\s][^/\s]*\/)+ssh\.sock/;
 
-/** The loopback ports that lead to another machine, each with the program that holds it. */
-export async function findTunnels(): Promise<Map<number, string>> {
-  const named = (await listProcesses()).filter(({ name }) => TUNNEL_PROGRAM.test(name));
-  if (named.length === 0) return new Map();
-  const descriptions = await describeProcesses(named.map(({ pid }) => pid));
-  const tunnels = named.filter(({ pid }) => !LOCAL_VM_FORWARD.test(descriptions.get(pid) ?? ''));
-  const listeners = await listListeners(tunnels);
-  return new Map(listeners.flatMap(({ port, process }) => (process ? [[port, process.name] as const] : [])));
+const ENVIRONMENT = /[\0 ][A-Z_][A-Z\d_]*=.*/s;
+
+export interface TunnelSurvey {
+  /** The loopback ports that lead to another machine, each with the program that holds it. */
+  tunnels: Map<number, string>;
+  /** The program that is refused or missing, for a port that could be a tunnel's for all that can be seen. */
+  unverified(port: number): string | undefined;
 }
+
+const isTunnelProgram = ({ name }: NamedProcess): boolean => TUNNEL_PROGRAM.test(name);
+
+/** As in `-L 5432:db:5432`, `port-forward db 5432:5432` and `--port 5432`. */
+const forwards = (command: string, port: number): boolean =>
+  new RegExp(`(?:[\\0 L]|localhost:|127\\.0\\.0\\.1:)${port}:|(?:port[\\0 =]|=tcp:)${port}\\b`).test(command);
+
+export async function surveyTunnels(): Promise<TunnelSurvey> {
+  const table = await platform.processes();
+  const suspects = table.found.filter(isTunnelProgram);
+  if (suspects.length === 0 && !table.without) return { tunnels: new Map(), unverified: () => undefined };
+  const pids = suspects.map(({ pid }) => pid);
+  const [descriptions, inspectable, listeners] = await Promise.all([
+    platform.describe(pids),
+    platform.openPaths(pids, 'cwd'),
+    platform.listeners(table.without ? table.found : suspects),
+  ]);
+  const commandOf = (pid: number): string => descriptions.get(pid)?.replace(ENVIRONMENT, '') ?? '';
+  // The sockets of another user's tunnel, such as `sudo ssh -L`, are closed to us, but its command line is not.
+  const holderOf = ({ port, process }: Listener): NamedProcess | undefined =>
+    process ?? suspects.find(({ pid }) => !inspectable.has(pid) && forwards(commandOf(pid), port));
+  const tunnels = new Map<number, string>();
+  for (const listener of listeners.found) {
+    const holder = holderOf(listener);
+    if (holder && isTunnelProgram(holder) && !LOCAL_VM_FORWARD.test(commandOf(holder.pid)))
+      tunnels.set(listener.port, holder.name);
+  }
+  const unverified = (port: number): string | undefined => {
+    const sockets = listeners.found.filter((listener) => listener.port === port);
+    const isKnown = sockets.length > 0 ? sockets.every(holderOf) : listeners.without !== 'netstat';
+    return isKnown ? undefined : (table.without ?? listeners.without);
+  };
+  return { tunnels, unverified };
+}
+
+export const findTunnels = async (): Promise<Map<number, string>> => (await surveyTunnels()).tunnels;

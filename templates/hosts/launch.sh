@@ -2,7 +2,7 @@
 # Written by `wt-env hook install`, for hosts that start hooks without the PATH of your shell.
 node=@NODE@
 cli=@CLI@
-PATH=$PATH:@PATH@
+PATH=@PATH@
 export PATH
 
 [ -x "$node" ] || node=node

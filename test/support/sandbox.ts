@@ -16,10 +16,14 @@ import { fileURLToPath } from 'node:url';
 import { parse } from 'dotenv';
 import { expect, onTestFinished, vi } from 'vitest';
 import { stopOwned, withOwner } from '../../src/system/owned-processes.ts';
-import { describeProcesses, listProcesses } from '../../src/system/process-table.ts';
+import { platform } from '../../src/system/platform.ts';
+import { listProcesses } from '../../src/system/process-table.ts';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(PROJECT, 'dist/cli.js');
+
+/** Set by `scripts/as-macos`, whose NODE_OPTIONS and PATH make wt-env take its macOS side. */
+const MAC_DISK = process.env.WT_ENV_TEST_MAC_DISK;
 
 /** A directory in a sandbox, with the things that a user does there. */
 export class Checkout {
@@ -122,7 +126,7 @@ export class Checkout {
 
 /** A private home, state directory and PATH for one test, with `wt-env` on the PATH. */
 export class Sandbox extends Checkout {
-  constructor(env = {}, parent = tmpdir()) {
+  constructor(env = {}, parent = MAC_DISK ?? tmpdir()) {
     super(undefined, realpathSync(mkdtempSync(join(parent, 'wt-test-'))));
     this.sandbox = this;
     this.state = this.file('state/wt-env');
@@ -143,6 +147,7 @@ export class Sandbox extends Checkout {
         DOCKER_HOST: `unix://${this.file('no-engine.sock')}`,
         npm_config_update_notifier: 'false',
         npm_config_audit: 'false',
+        ...(MAC_DISK && { NODE_OPTIONS: process.env.NODE_OPTIONS }),
         ...env,
       },
       this.path,
@@ -160,7 +165,7 @@ export class Sandbox extends Checkout {
 
   /** Every process that was started in this sandbox, wt-env's detached ones too. */
   async processes() {
-    const descriptions = await describeProcesses((await listProcesses()).map(({ pid }) => pid));
+    const descriptions = await platform.describe((await listProcesses()).map(({ pid }) => pid));
     return [...descriptions].filter(([, text]) => text.includes(`XDG_STATE_HOME=${this.env.XDG_STATE_HOME}`));
   }
 

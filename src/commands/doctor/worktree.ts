@@ -3,7 +3,7 @@ import type { Change, StatusReport, UpReport } from '../../shared/reports.ts';
 import { reportOf } from '../../shared/reports.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { workingDirectoryOf } from '../../system/process-table.ts';
+import { platform } from '../../system/platform.ts';
 import { status } from '../status.ts';
 import { up } from '../up.ts';
 import { fromNotice, fromProblem } from './findings.ts';
@@ -15,9 +15,13 @@ const PORT_FORWARDER = /docker|vpnkit|rootless|orbstack|gvproxy|pasta|slirp|lima
 async function strangers(root: string, { listening, containers }: StatusReport): Promise<Finding[]> {
   const hasContainers = containers.some(({ state }) => state === 'running');
   const findings: Finding[] = [];
+  const pids = Object.values(listening).flatMap((holder) => holder?.pid ?? []);
+  const directories = await platform.openPaths([process.pid, ...pids], 'cwd');
+  // Where even this process's directory does not show, nobody can be called a stranger.
+  if (!directories.has(process.pid)) return [];
   for (const [port, holder] of Object.entries(listening)) {
     if (hasContainers && (holder === null || PORT_FORWARDER.test(holder.name))) continue;
-    const directory = holder && (await workingDirectoryOf(holder.pid));
+    const directory = holder && directories.get(holder.pid);
     if (directory && isInside(root, directory)) continue;
     findings.push({
       kind: 'port-taken',

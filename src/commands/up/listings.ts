@@ -1,5 +1,5 @@
 import type { TrackedFiles } from '../../system/git/files.ts';
-import { findTunnels } from '../../system/tunnels.ts';
+import { surveyTunnels, type TunnelSurvey } from '../../system/tunnels.ts';
 import { type Vcs, WORKING_COPIES } from '../../system/working-copy.ts';
 
 interface Place {
@@ -8,9 +8,8 @@ interface Place {
 }
 
 /** What `up` asks of other programs that does not depend on the worktree, and so need not wait for its checkout. */
-export interface Surroundings {
+export interface Surroundings extends TunnelSurvey {
   ignoredInSource: string[];
-  tunnels: Map<number, string>;
 }
 
 export interface Listings extends Surroundings {
@@ -19,8 +18,8 @@ export interface Listings extends Surroundings {
 }
 
 export async function listSurroundings({ root, vcs }: Place): Promise<Surroundings> {
-  const [ignoredInSource, tunnels] = await Promise.all([WORKING_COPIES[vcs].ignored(root), findTunnels()]);
-  return { ignoredInSource, tunnels };
+  const [ignoredInSource, tunnels] = await Promise.all([WORKING_COPIES[vcs].ignored(root), surveyTunnels()]);
+  return { ignoredInSource, ...tunnels };
 }
 
 export async function listFiles(

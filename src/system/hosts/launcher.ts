@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { isInside } from '../../shared/paths.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { writeAtomic } from '../landing.ts';
 import { withPrivateParent } from '../state.ts';
@@ -10,10 +11,16 @@ const launcherFile = (commonDir: string): string => join(commonDir, 'wt-env/laun
 /** Keeps this machine's paths in git's own directory, where hooks find them and nobody commits them. */
 export function writeLauncher(commonDir: string, cli: string): void {
   // Package managers, Docker and database clients are as likely to be missing from a host's PATH as wt-env.
-  const directories = [dirname(process.execPath), ...(process.env.PATH ?? '').split(delimiter)].filter(
+  const directories = [...(process.env.PATH ?? '').split(delimiter), dirname(process.execPath)].filter(
     (directory) => isAbsolute(directory) && !directory.includes('/node_modules/'),
   );
-  const PATH = shellQuote([...new Set(directories)].join(delimiter));
+  // They come before the host's /usr/bin, with its old Ruby and Python, unless they are the main checkout's own,
+  // such as an active `.venv`.
+  const own = directories.filter((directory) => isInside(dirname(commonDir), directory));
+  const others = directories.filter((directory) => !own.includes(directory));
+  const PATH = [...new Set(others.map(shellQuote)), '"$PATH"', ...new Set(own.map(shellQuote))].join(
+    delimiter,
+  );
   const script = renderTemplate('launch.sh', { ...thisProgram(cli), PATH });
   writeAtomic(withPrivateParent(launcherFile(commonDir)), script, 0o755);
 }
