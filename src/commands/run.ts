@@ -74,5 +74,6 @@ export async function run(
     env,
     signal,
     onStart: announce,
+    ownership: { owner: id, root: checkout.root },
   });
 }

@@ -134,7 +134,8 @@ export class Run {
 
   /** An installer or a copy may outlive a killed client, and must not work beside its successor. */
   private clearLeftovers(step: Step): Promise<void> {
-    const clearing = this.cleared.get(step) ?? stopOwned(`${this.journal.worktree.id}/${step}`);
+    const { id, root } = this.journal.worktree;
+    const clearing = this.cleared.get(step) ?? stopOwned(`${id}/${step}`, root);
     this.cleared.set(step, clearing);
     return clearing;
   }

@@ -5,7 +5,7 @@ import type { Outcome } from '../../shared/reports.ts';
 import { cleanEnvironment } from '../../system/exec.ts';
 import { listTracked } from '../../system/git/files.ts';
 import { listListeners } from '../../system/listeners.ts';
-import { stopOwned } from '../../system/owned-processes.ts';
+import { stopAndReport } from '../../system/owned-processes.ts';
 import { listProcesses } from '../../system/process-table.ts';
 import { sweepScratch } from '../../system/scratch.ts';
 import { findInUseElsewhere } from './in-use-elsewhere.ts';
@@ -72,11 +72,11 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
     }
   }
   const { id, root, commonDir } = journal.worktree;
-  const [tracked] = await Promise.all([
+  const [tracked, unstopped] = await Promise.all([
     present && commonDir !== undefined && !removing ? listTracked(root) : undefined,
-    dryRun || stopOwned(id),
+    dryRun ? [] : stopAndReport(id, root),
   ]);
-  run.warnings.push(...inUse.effects.values());
+  run.warnings.push(...unstopped, ...inUse.effects.values());
   await revertAll(run, new Set(tracked?.checkedOut), [...inUse.effects.keys()]);
   signal?.throwIfAborted();
   if (!dryRun && !run.unfinished) await reportListeners(run, ports);

@@ -21,7 +21,7 @@ export async function runTeardownCommands(run: Run, isTrusted: () => Promise<boo
   const { lostValues } = await import('./restore-values.ts');
   const owner = `${id}/teardown`;
   // A killed `down` may have left one of them running.
-  await stopOwned(owner);
+  await stopOwned(owner, root);
   // They may read the env files themselves, and delete what those name.
   const overwritten = lostValues(journal, root);
   await run.apply(journal.effectsOf('env-file').filter(({ path }) => overwritten.includes(path)));
