@@ -53,7 +53,7 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
       chosen.map((effect) =>
         run.redo(effect, async (context) => {
           if (effect.kind === 'compose-data') return fillService(effect, context, { afresh: true });
-          await resetDatabase(effect, context);
+          await resetDatabase(effect, context, journal.resultOf(effect));
           return { touched: true };
         }),
       ),

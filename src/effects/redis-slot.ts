@@ -1,6 +1,7 @@
 import type { DatabaseAddress } from '../shared/database.ts';
 import { claimSlot, heldSlot, releaseSlot } from '../system/databases/redis/slots.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
+import { withWorkingLogin } from './logins.ts';
 
 export interface RedisSlotEffect extends BaseEffect {
   kind: 'redis-slot';
@@ -12,8 +13,13 @@ export interface RedisSlotEffect extends BaseEffect {
 /** The claim on a logical database. A `database` effect fills it, and flushes it before the claim goes. */
 export const redisSlot: EffectKind<RedisSlotEffect, number> = {
   livesIn: 'machine',
-  apply: ({ source, named, key }, { id, root, signal }, earlier) =>
-    claimSlot({ source, named, signal, former: earlier?.result }, { owner: id, purpose: key, path: root }),
+  apply: ({ source, named, key }, context, earlier) =>
+    withWorkingLogin(source, context, (login) =>
+      claimSlot(
+        { source: login, named, signal: context.signal, former: earlier?.result },
+        { owner: context.id, purpose: key, path: context.root },
+      ),
+    ),
   inspect: ({ source, key }, slot, { id }) => heldSlot(source, id, key) === slot,
   revert: ({ effect }, { id }) => releaseSlot(effect.source, id, effect.key),
 };

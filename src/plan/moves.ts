@@ -30,7 +30,7 @@ export function movesFor(
       key,
       source.engine === 'sqlite'
         ? privateSqlitePath(source.name, slug, facts.clues)
-        : databaseNameFor(source.name, slug),
+        : (facts.databaseNames?.[`database:${key}`] ?? databaseNameFor(source.name, slug)),
     ];
   });
   return { ports: Object.fromEntries(ports), databases: Object.fromEntries(databases) };

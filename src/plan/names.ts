@@ -6,6 +6,8 @@ const READABLE_LENGTH = 24;
 
 /** PostgreSQL cuts names at 63 bytes; MySQL and MongoDB allow no more than that, give or take one. */
 const MAX_DATABASE_BYTES = 63;
+/** Test runners make further databases by adding to the name. */
+const ROOM_FOR_TESTS = 'test_'.length + '_test_gw123'.length;
 
 function readable(name: string): string {
   const latin = name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
@@ -27,13 +29,17 @@ export const hostFor = (slug: string): string => `${dashed(slug)}.localhost`;
 export const composeProjectFor = (repositoryName: string, slug: string): string =>
   dashed([readable(repositoryName), slug].filter(Boolean).join('_'));
 
-/** `<source>_<slug>`. A source that must be cut or cleaned gets a hash, so that two never meet. */
+/**
+ * `<source>_<slug>`. A long name is cut from the right, since grants go by the source's prefix, and keeps its
+ * random end. One that is cut or cleaned gets a hash of the source, so that two never meet.
+ */
 export function databaseNameFor(source: string, slug: string): string {
-  const room = MAX_DATABASE_BYTES - slug.length - 1;
-  const plain = source.replace(/[^\w-]/g, '_');
-  if (plain === source && source.length <= room) return `${source}_${slug}`;
-  const hash = digest(source).slice(0, 8);
-  return `${plain.slice(0, room - hash.length - 1)}_${hash}_${slug}`;
+  const limit = MAX_DATABASE_BYTES - ROOM_FOR_TESTS;
+  const name = `${source}_${slug}`;
+  const plain = name.replace(/[^\w-]/g, '_');
+  if (plain === name && name.length <= limit) return name;
+  const ending = `_${digest(source).slice(0, 6)}_${slug.slice(-SUFFIX_LENGTH)}`;
+  return plain.slice(0, -SUFFIX_LENGTH - 1).slice(0, limit - ending.length) + ending;
 }
 
 const MOODS = [

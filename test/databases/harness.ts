@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, onTestFinished, vi } from 'vitest';
-import { database, resetDatabase } from '../../src/effects/database.ts';
+import { type DatabaseResult, database, resetDatabase } from '../../src/effects/database.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 /** A sandbox whose state directory this process uses too, for tests that call the effects directly. */
@@ -43,14 +43,19 @@ export function privateCopy(source, name, context, mode = 'clone') {
     mode,
     variables: [],
   };
+  // What the journal would have.
+  let finished: DatabaseResult | undefined;
   return {
     name,
     effect,
     context,
-    apply: (earlier) => database.apply(effect, context, earlier),
-    inspect: () => database.inspect(effect, { touched: true }, context),
-    reset: () => resetDatabase(effect, context),
-    revert: (result) => database.revert({ effect, done: false, result }, context),
+    async apply(earlier = finished && { effect, done: true, result: finished }) {
+      finished = await database.apply(effect, context, earlier);
+      return finished;
+    },
+    inspect: () => database.inspect(effect, finished, context),
+    reset: () => resetDatabase(effect, context, finished),
+    revert: (result = finished) => database.revert({ effect, done: false, result }, context),
   };
 }
 

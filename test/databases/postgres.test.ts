@@ -190,7 +190,7 @@ describe.skipIf(lacksPostgres())('PostgreSQL', () => {
     expect(await server.databases()).toEqual(before);
   });
 
-  test('a database that the app dropped and made again is ours once the hinted statement is run', async () => {
+  test('a database that the app made before we could is ours once the hinted statement is run', async () => {
     const copy = copyOf('nowhere', 'remade');
     await server.createDatabase(copy.name);
     const { hint } = await failureOf(copy.apply());

@@ -85,6 +85,37 @@ describe.skipIf(lacksRedis())('Redis', () => {
     expect(await server.send(0, 'FUNCTION', 'LIST')).toEqual([]);
   });
 
+  test.each([
+    ['FUNCTION FLUSH', (server) => server.send(0, 'FUNCTION', 'FLUSH')],
+    ['a restart that loses the data', (server) => server.crash().then(server.resume)],
+  ])(
+    "after %s up goes on, and keys that may be anybody's are named and never flushed",
+    async (_, loseMark) => {
+      const { server, sandbox } = await setUp();
+      const tree = await sandbox.repository({}, { '.env': `REDIS_URL=${server.url(0)}\n` }).provision('auth');
+      await loseMark(server);
+      await server.send(15, 'SET', 'unknown', '1');
+      await tree.ok(['up']);
+      const command = `redis-cli -h 127.0.0.1 -p ${server.port} -n 15 FLUSHDB`;
+      expect(await tree.wt(['db', 'reset'])).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining(command),
+      });
+      expect((await tree.json(['down'])).warnings).toMatchObject([{ kind: 'kept-keys', command }]);
+      expect(await server.send(15, 'KEYS', '*')).toEqual(['unknown']);
+    },
+  );
+
+  test("after the app's FLUSHALL its new keys still go with the worktree", async () => {
+    const { server, copy } = await setUp();
+    await copy.apply();
+    await server.send(15, 'FLUSHALL');
+    await server.send(15, 'SET', 'mine', '1');
+    expect(await copy.inspect()).toBe(true);
+    await copy.revert();
+    expect(await server.databases()).toEqual([]);
+  });
+
   test('a server without functions is marked by a key', async () => {
     const { server, claim, copy } = await setUp([
       '--rename-command',

@@ -10,6 +10,8 @@ const named = { variable: 'DATABASE_URL', freshName: () => `shop${++made}` };
 const sql = (server, bulk) => ({
   ...named,
   create: (name) => server.createDatabase(name, 'create table notes (body varchar(80))'),
+  drop: (name) =>
+    server.query(server.address('').engine === 'postgres' ? 'postgres' : undefined, `drop database ${name}`),
   add: (name, note) => server.query(name, `insert into notes values ('${note}')`),
   notes: async (name) =>
     (await server.query(name, 'select body from notes order by 1')).map(({ body }) => body),
@@ -44,7 +46,12 @@ const redis = (server) => ({
 
 const mongodb = (server) => ({
   ...named,
-  create: (name) => server.use(name, (db) => db.createCollection('notes').then(() => {})),
+  create: (name) =>
+    server.use(name, (db) => Promise.all(['notes', 'tags'].map((kind) => db.createCollection(kind)))),
+  drop: (name) =>
+    server.use(name, async (db) => {
+      for (const collection of await db.collections()) await collection.drop();
+    }),
   add: (name, body) => server.use(name, (db) => db.collection('notes').insertOne({ body })),
   notes: (name) => server.use(name, (db) => db.collection('notes').distinct('body')),
   isEmpty: (name) => server.use(name, async (db) => !(await db.listCollections({ name: 'notes' }).hasNext())),

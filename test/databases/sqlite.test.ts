@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { PROJECT } from '../support/sandbox.ts';
+import { PROJECT, tempRepo } from '../support/sandbox.ts';
 import { effectSandbox, privateCopy, worktreeContext } from './harness.ts';
 
 /** In a process of its own, as an app is: SQLite's locks do not hold within one. */
@@ -149,4 +149,58 @@ test('after the worktree has gone, a file at its old path is left to its success
   await copy.apply();
   await privateCopy(copy.effect.source, copy.name, { ...context, present: false }).revert();
   expect(existsSync(copy.name)).toBe(true);
+});
+
+const setAsideIn = (warnings) =>
+  warnings.filter(({ kind }) => kind === 'set-aside').map(({ detail }) => detail);
+
+test.each([[['down']], [['db', 'reset']], [['rm', '.']]])(
+  'a file that was moved over the clone is recoverable after %j',
+  async (args) => {
+    const repo = tempRepo({ '.gitignore': '.env*\n*.db*\n' }, { '.env': 'DATABASE_URL=file:dev.db\n' });
+    await repo.exec(process.execPath, program('dev.db', `db.exec("${NOTES}")`));
+    await repo.exec(process.execPath, program('only.db', `db.exec("${NOTES.replace('first', 'only')}")`));
+    const tree = await repo.provision('auth');
+    renameSync(repo.file('only.db'), tree.file('dev.db'));
+    const [folder] = setAsideIn((await tree.json(args)).warnings);
+    expect(column(join(folder, 'dev.db'), 'select body from notes')).toEqual(['only']);
+  },
+);
+
+test('writes that are only in the WAL of a clone outside the worktree are recoverable after gc', async () => {
+  const repo = tempRepo();
+  const source = repo.sandbox.file('shop.db');
+  await repo.exec(process.execPath, program(source, `db.exec("pragma journal_mode = wal; ${NOTES}")`));
+  const tree = await repo.write({ '.env': `DATABASE_URL=sqlite:///${source}\n` }).provision('auth');
+  const clone = tree.values().DATABASE_URL.replace('sqlite:///', '');
+  const killed = `db.exec("insert into notes values ('mine')"); process.kill(process.pid, 'SIGKILL')`;
+  await repo.exec(process.execPath, program(clone, killed));
+  repo.git('worktree', 'remove', tree.path);
+  const { stdout, stderr } = await repo.ok(['gc']);
+  const [name] = readdirSync(join(repo.sandbox.state, 'removed'));
+  expect(stdout + stderr).toContain(name);
+  expect(existsSync(clone)).toBe(false);
+  expect(
+    column(join(repo.sandbox.state, 'removed', name, basename(clone)), 'select body from notes'),
+  ).toEqual(['first', 'mine']);
+});
+
+test('a clone that was only read is deleted', async () => {
+  const { source, run, copy, context } = setUp();
+  await run(source, `pragma journal_mode = wal; ${NOTES}`);
+  await copy.apply();
+  await run(copy.name, 'select * from notes');
+  await copy.revert();
+  expect(context.notices).toEqual([]);
+  expect(readdirSync(context.root)).toEqual([]);
+});
+
+test("test runners' files go with a clone outside the worktree, and a backup is kept and named", async () => {
+  const { sandbox, copy, context } = setUp((root) => join(root, '../../data/dev_k3f9q2.db'));
+  await copy.apply();
+  const files = ['dev_k3f9q2.db-0', 'dev_k3f9q2.db-0-wal', 'test_dev_k3f9q2_1..db', 'dev_k3f9q2.db.bak'];
+  sandbox.at('data').write(Object.fromEntries(files.map((name) => [name, 'data'])));
+  await copy.revert();
+  expect(readdirSync(sandbox.file('data'))).toEqual(['dev_k3f9q2.db.bak']);
+  expect(context.notices).toContainEqual({ kind: 'kept-database', subject: `${copy.name}.bak` });
 });

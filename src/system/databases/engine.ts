@@ -16,16 +16,25 @@ export interface Copy {
   advance(done: number, total: number): void;
   /** Tells the user of a part of the source that could not be copied. */
   omitted(what: string): void;
+  /** Tells the user that a file was moved to `folder` instead of being deleted. */
+  setAside?(path: string, folder: string): void;
 }
 
-/** `partial` bears our mark but is unfinished. */
+/** `partial` is half made or half dropped. */
 export type OwnState = 'absent' | 'partial' | 'whole';
 
 /**
- * Without our mark, a database is `foreign`, or `local` when it is a file in the worktree and so private anyway.
- * A `linked` path leads to a file elsewhere.
+ * Without our mark, a database is `unmarked` when its name is random, `unproven` when it is a Redis number that
+ * anybody may have used, and `local` when it is a file in the worktree and so private anyway. A `foreign` one is
+ * somebody else's, and a `linked` path leads to a file elsewhere.
  */
-export type CopyState = OwnState | 'foreign' | 'local' | 'linked';
+export type CopyState = OwnState | 'unmarked' | 'unproven' | 'local' | 'foreign' | 'linked';
+
+/** Another database whose name holds the copy's. It has `drop` if a test runner derived it from the copy. */
+export interface Namesake {
+  name: string;
+  drop?: (() => Promise<void>) | undefined;
+}
 
 export type Content = 'clone' | 'empty';
 
@@ -39,7 +48,8 @@ export interface Session {
   fill(content: Content, state: OwnState): Promise<void>;
   /** Whatever a drop that is cut short leaves must not pass for whole. */
   drop(state: OwnState): Promise<void>;
-  /** The statement with which the user can declare a foreign database to be this worktree's. */
+  namesakes?(): Promise<Namesake[]>;
+  /** The statement with which the user can declare an unmarked database to be this worktree's. */
   adoption?(): string;
 }
 
@@ -48,7 +58,7 @@ export type FailureKind = 'login' | 'privilege';
 export interface Engine {
   /** Connects and logs in. */
   open(copy: Copy): Promise<Session>;
-  /** Recognises the driver's errors that the user can mend. */
+  /** Recognises the driver's errors that the user can fix. */
   classify(error: unknown): FailureKind | undefined;
   /** How to give the user what a copy needs. */
   privilegeHint(source: DatabaseAddress): string;
@@ -67,11 +77,12 @@ export const partialMarkOf = (copy: Pick<Copy, 'owner'>): string => `${markOf(co
 /** The state of a database that exists, going by the marks on it. */
 export function stateByMarks(copy: Copy, marks: unknown[]): CopyState {
   if (marks.includes(partialMarkOf(copy))) return 'partial';
-  return marks.includes(markOf(copy)) ? 'whole' : 'foreign';
+  return marks.includes(markOf(copy)) ? 'whole' : 'unmarked';
 }
 
 /** Derived from the worktree's random id, so whatever bears this name is ours even before it is marked. */
-export const stagingName = ({ owner, name }: Copy): string => `wt_env_tmp_${digest(`${owner}/${name}`)}`;
+export const stagingName = ({ owner, name }: Pick<Copy, 'owner' | 'name'>): string =>
+  `wt_env_tmp_${digest(`${owner}/${name}`)}`;
 
 /** The owner of the copy's child programs; see `ownerMark`. */
 export const processOwner = (copy: Copy): string => `${copy.owner}/databases/${stagingName(copy)}`;

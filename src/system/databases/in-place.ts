@@ -15,6 +15,7 @@ export interface InPlaceServer {
   /** Creates the private database, marked as partial. */
   begin(): Promise<void>;
   markWhole(): Promise<void>;
+  /** Works on a database that has lost its mark too. */
   markPartial(): Promise<void>;
 }
 

@@ -8,6 +8,7 @@ import {
   type CopyState,
   type Engine,
   markOf,
+  type Namesake,
   type OwnState,
   partialMarkOf,
   type Session,
@@ -17,6 +18,7 @@ import {
 } from './engine.ts';
 import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { copyContents } from './mongodb/copy-contents.ts';
+import { namesakesAmong } from './namesakes.ts';
 import { hostAndPort, tlsOf } from './transport.ts';
 
 const UNAUTHORIZED = 13;
@@ -83,6 +85,15 @@ class MongoSession implements Session, InPlaceServer {
     return dropInPlace(this, this.copy, state);
   }
 
+  async namesakes(): Promise<Namesake[]> {
+    const { databases } = await this.client.db().admin().listDatabases({ nameOnly: true });
+    return namesakesAmong(
+      databases.map(({ name }) => name),
+      this.copy.name,
+      (name) => this.dropDatabase(name),
+    );
+  }
+
   adoption(): string {
     return `db.getSiblingDB(${JSON.stringify(this.copy.name)}).createCollection("${markOf(this.copy)}")`;
   }
@@ -95,7 +106,11 @@ class MongoSession implements Session, InPlaceServer {
   }
 
   async dropDatabase(database: string): Promise<void> {
-    await this.client.db(database).dropDatabase();
+    const db = this.client.db(database);
+    // The server drops collections in any order, and what is left without the partial mark would pass for whole.
+    for (const name of database === this.copy.name ? await this.collections(database) : [])
+      if (name !== partialMarkOf(this.copy) && !name.startsWith('system.')) await db.dropCollection(name);
+    await db.dropDatabase();
   }
 
   async begin(): Promise<void> {
@@ -106,8 +121,8 @@ class MongoSession implements Session, InPlaceServer {
     await this.client.db(this.copy.name).renameCollection(partialMarkOf(this.copy), markOf(this.copy));
   }
 
-  async markPartial(): Promise<void> {
-    await this.client.db(this.copy.name).renameCollection(markOf(this.copy), partialMarkOf(this.copy));
+  markPartial(): Promise<void> {
+    return this.begin();
   }
 
   private async collections(database: string): Promise<string[]> {

@@ -6,6 +6,7 @@ import {
   type CopyState,
   type Engine,
   markOf,
+  type Namesake,
   type OwnState,
   partialMarkOf,
   type Session,
@@ -14,6 +15,7 @@ import {
 import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { type Connection, connect, errorNumber, identifier, type Row, userOf } from './mysql/connection.ts';
 import { copyContents, MARK_EVENT } from './mysql/copy-contents.ts';
+import { namesakesAmong } from './namesakes.ts';
 
 const BAD_LOGIN = [1045, 1130, 1698];
 const DENIED = [1044, 1142, 1143, 1227, 1370, 1419];
@@ -57,7 +59,7 @@ class MysqlSession implements Session, InPlaceServer {
     }
     if (!(await this.describe(this.staging))) return;
     const diedBeforeMarking =
-      (await this.state()) === 'foreign' && (await this.server.rows(CONTENTS, name, name)).length === 0;
+      (await this.state()) === 'unmarked' && (await this.server.rows(CONTENTS, name, name)).length === 0;
     if (diedBeforeMarking) await this.dropDatabase(name);
     await this.dropDatabase(this.staging);
   }
@@ -79,6 +81,15 @@ class MysqlSession implements Session, InPlaceServer {
 
   drop(state: OwnState): Promise<void> {
     return dropInPlace(this, this.copy, state);
+  }
+
+  async namesakes(): Promise<Namesake[]> {
+    const rows = await this.server.rows('select schema_name as name from information_schema.schemata');
+    return namesakesAmong(
+      rows.map(({ name = '' }) => name),
+      this.copy.name,
+      (name) => this.dropDatabase(name),
+    );
   }
 
   /** MySQL has no comment on a database. A disabled event is seen by no ORM and dumped by no default. */
@@ -113,16 +124,15 @@ class MysqlSession implements Session, InPlaceServer {
     await this.server.rows(this.adoption(partialMarkOf(this.copy)));
   }
 
-  markWhole(): Promise<void> {
-    return this.changeMark(markOf(this.copy));
+  async markWhole(): Promise<void> {
+    await this.server.rows(
+      `alter event ${identifier(this.copy.name, MARK_EVENT)} comment '${markOf(this.copy)}'`,
+    );
   }
 
-  markPartial(): Promise<void> {
-    return this.changeMark(partialMarkOf(this.copy));
-  }
-
-  private async changeMark(mark: string): Promise<void> {
-    await this.server.rows(`alter event ${identifier(this.copy.name, MARK_EVENT)} comment '${mark}'`);
+  async markPartial(): Promise<void> {
+    await this.server.rows(`drop event if exists ${identifier(this.copy.name, MARK_EVENT)}`);
+    await this.server.rows(this.adoption(partialMarkOf(this.copy)));
   }
 
   private async describe(database: string): Promise<Row | undefined> {

@@ -9,11 +9,13 @@ import {
   type CopyState,
   type Engine,
   markOf,
+  type Namesake,
   type OwnState,
   processOwner,
   type Session,
   stagingName,
 } from './engine.ts';
+import { namesakesAmong } from './namesakes.ts';
 import { connectForMaintenance, identifier, literal, userOf } from './postgres/connection.ts';
 import {
   grantStatements,
@@ -25,6 +27,7 @@ import {
 } from './postgres/properties.ts';
 
 const DENIED = '42501';
+const IS_TEMPLATE = '42809';
 const IN_USE = '55006';
 /** `datconnlimit` of a database whose drop was interrupted. */
 const INVALID = -2;
@@ -46,8 +49,8 @@ class PostgresSession implements Session {
       [this.copy.name],
     );
     if (rows.length === 0) return 'absent';
-    if (rows[0].mark !== markOf(this.copy)) return 'foreign';
-    return rows[0].datconnlimit === INVALID ? 'partial' : 'whole';
+    if (rows[0].datconnlimit === INVALID) return 'partial';
+    return rows[0].mark === markOf(this.copy) ? 'whole' : 'unmarked';
   }
 
   async clearLeftovers(): Promise<void> {
@@ -80,6 +83,14 @@ class PostgresSession implements Session {
 
   drop(): Promise<void> {
     return this.dropDatabase(this.copy.name);
+  }
+
+  async namesakes(): Promise<Namesake[]> {
+    const { rows } = await this.client.query(`select datname, pg_has_role(datdba, 'usage') from pg_database`);
+    const mayDrop = new Map<string, boolean>(rows.map((row) => [row.datname, row.pg_has_role]));
+    return namesakesAmong([...mayDrop.keys()], this.copy.name, (name) => this.dropDatabase(name)).map(
+      (found) => (mayDrop.get(found.name) ? found : { name: found.name }),
+    );
   }
 
   adoption(): string {
@@ -149,8 +160,15 @@ class PostgresSession implements Session {
 
   private async dropDatabase(name: string): Promise<void> {
     const statement = `drop database if exists ${identifier(name)}`;
-    // Only a superuser may force out autovacuum, which a plain drop ends for anyone.
-    if (!(await this.succeeds(`${statement} with (force)`, DENIED))) await this.client.query(statement);
+    try {
+      // Only a superuser may force out autovacuum, which a plain drop ends for anyone.
+      if (!(await this.succeeds(`${statement} with (force)`, DENIED))) await this.client.query(statement);
+    } catch (error) {
+      if (errorCode(error) !== IS_TEMPLATE) throw error;
+      // Some test tools turn the database into a template, which cannot be dropped.
+      await this.client.query(`alter database ${identifier(name)} is_template false`);
+      await this.dropDatabase(name);
+    }
   }
 }
 

@@ -9,7 +9,6 @@ import {
   partialMarkOf,
   type Session,
   stagingName,
-  stateByMarks,
 } from './engine.ts';
 import { serverName } from './failures.ts';
 import { connect, infoNumber, keyCounts, type Send } from './redis/connection.ts';
@@ -56,8 +55,9 @@ class RedisSession implements Session {
 
   async state(): Promise<CopyState> {
     const mark = await this.marks.read(this.slot);
-    if (mark) return stateByMarks(this.copy, [mark]);
-    return (await keyCounts(this.send)).has(this.slot) ? 'foreign' : 'absent';
+    if (mark === partialMarkOf(this.copy)) return 'partial';
+    if (mark) return mark === markOf(this.copy) ? 'whole' : 'foreign';
+    return (await keyCounts(this.send)).has(this.slot) ? 'unproven' : 'absent';
   }
 
   async clearLeftovers(): Promise<void> {

@@ -1,11 +1,21 @@
-import { chmodSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, extname, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { AGAIN, errorCode } from '../../shared/errors.ts';
 import { ancestorsOf, isInside } from '../../shared/paths.ts';
 import { linkedAncestor } from '../containment.ts';
-import { lstatIfPresent, readText, removeEmptyDirectories, unlessMissing } from '../files.ts';
+import { listIfPresent, lstatIfPresent, readText, removeEmptyDirectories, unlessMissing } from '../files.ts';
 import { writeAtomic } from '../landing.ts';
+import { keepRecoverable } from '../recoverable.ts';
 import { statePath, withPrivateParent } from '../state.ts';
 import {
   type Content,
@@ -13,13 +23,25 @@ import {
   type CopyState,
   type Engine,
   LOCK_WAIT_SECONDS,
+  type Namesake,
   type Session,
   stagingName,
 } from './engine.ts';
+import { namesakesAmong } from './namesakes.ts';
 
-/** The database goes first: without its log it would pass for whole, while a log alone is only litter. */
+const COMPANIONS = ['-wal', '-shm', '-journal'];
+/** Some filesystems keep times to two seconds, and a write must not leave the time as it was. */
+const BACKDATE_MS = 2000;
+
+/** The database goes first: without its log it would pass for whole. */
 function removeDatabase(path: string): void {
-  for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(path + suffix, { force: true });
+  for (const suffix of ['', ...COMPANIONS]) rmSync(path + suffix, { force: true });
+}
+
+/** Changes when the file is written or replaced. */
+function stampOf(path: string): string {
+  const { ino, size, mtimeNs } = lstatSync(path, { bigint: true });
+  return `${ino}:${size}:${mtimeNs}`;
 }
 
 /** Unlike a copy of the file, `VACUUM INTO` reads one transaction's view, the write-ahead log included. */
@@ -41,7 +63,7 @@ async function snapshot(copy: Copy, target: string): Promise<void> {
 
 /**
  * Every field of a SQLite file is the app's to use, and ORMs reset one by deleting it. So the mark is a file of
- * ours that claims the path. It counts the directories that we made on the way there.
+ * ours that claims the path. It holds the number of directories that we made on the way there, and the copy's stamp.
  */
 class SqliteSession implements Session {
   private readonly isInWorktree: boolean;
@@ -64,7 +86,7 @@ class SqliteSession implements Session {
     if (file?.isSymbolicLink() || this.leavesWorktree()) return 'linked';
     if (!file) return isMarked ? 'partial' : 'absent';
     if (isMarked) return 'whole';
-    return this.isInWorktree ? 'local' : 'foreign';
+    return this.isInWorktree ? 'local' : 'unmarked';
   }
 
   async clearLeftovers(): Promise<void> {
@@ -77,26 +99,64 @@ class SqliteSession implements Session {
 
   async fill(content: Content): Promise<void> {
     const { name, source } = this.copy;
-    if (!lstatIfPresent(this.mark)) {
-      const missing = ancestorsOf(name).filter((directory) => !lstatIfPresent(directory));
-      writeAtomic(withPrivateParent(this.mark), String(missing.length));
-    }
+    const missing = ancestorsOf(name).filter((directory) => !lstatIfPresent(directory));
+    if (!lstatIfPresent(this.mark)) writeAtomic(withPrivateParent(this.mark), String(missing.length));
     mkdirSync(dirname(name), { recursive: true });
     // An empty file is an empty database, and the only kind that `VACUUM INTO` will write to.
     writeFileSync(this.staging, '', { mode: 0o600 });
     if (content === 'clone') await snapshot(this.copy, this.staging);
     chmodSync(this.staging, unlessMissing(() => statSync(source.name).mode) ?? 0o644);
-    removeDatabase(name);
+    const earlier = new Date(Date.now() - BACKDATE_MS);
+    utimesSync(this.staging, earlier, earlier);
+    const { directories, stamp } = this.readMark();
+    this.discard(name, stamp);
+    writeAtomic(this.mark, `${directories} ${stampOf(this.staging)}`);
     renameSync(this.staging, name);
     removeDatabase(this.staging);
   }
 
   async drop(): Promise<void> {
     const { name } = this.copy;
-    removeDatabase(name);
+    const { directories, stamp } = this.readMark();
+    this.discard(name, stamp);
     const ancestors = ancestorsOf(name);
-    removeEmptyDirectories(ancestors.slice(ancestors.length - Number(readText(this.mark))));
+    removeEmptyDirectories(ancestors.slice(ancestors.length - directories));
     rmSync(this.mark, { force: true });
+  }
+
+  /** Only a file outside the worktree has a random name. Those inside go when the worktree does. */
+  async namesakes(): Promise<Namesake[]> {
+    const { name } = this.copy;
+    if (this.isInWorktree) return [];
+    const files = listIfPresent(dirname(name))
+      .filter((file) => !COMPANIONS.some((suffix) => file.endsWith(suffix)))
+      .map((file) => join(dirname(name), file));
+    // Rails adds its number after the extension, and Django before it, with a second dot.
+    const stemOf = (path: string): string => basename(path).replace('..', '.').replace(extname(name), '');
+    return namesakesAmong(files, name, async (path) => this.discard(path, undefined), stemOf);
+  }
+
+  private readMark(): { directories: number; stamp: string | undefined } {
+    const [directories, stamp] = readText(this.mark)?.split(' ') ?? [];
+    return { directories: Number(directories) || 0, stamp };
+  }
+
+  /** Deletes a database that is empty or still has `stamp`. Any other may be an only copy, and is set aside. */
+  private discard(path: string, stamp: string | undefined): void {
+    const hasData = (suffix: string): boolean => Boolean(lstatIfPresent(path + suffix)?.size);
+    const hasChanged = (hasData('') && stampOf(path) !== stamp) || hasData('-wal');
+    if (hasChanged) this.setAside(path);
+    else removeDatabase(path);
+  }
+
+  private setAside(path: string): void {
+    const root = this.isInWorktree ? this.copy.worktree.root : dirname(path);
+    const name = relative(root, path);
+    const files = ['', ...COMPANIONS]
+      .map((suffix) => name + suffix)
+      .filter((file) => lstatIfPresent(join(root, file)));
+    const folder = keepRecoverable(root, files, basename(path), () => removeDatabase(path));
+    this.copy.setAside?.(this.isInWorktree ? name : path, folder);
   }
 
   private leavesWorktree(): boolean {

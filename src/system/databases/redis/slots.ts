@@ -1,10 +1,15 @@
 import type { DatabaseAddress } from '../../../shared/database.ts';
 import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
+import { shellQuote } from '../../../shared/shell-quote.ts';
 import { type Claim, type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../../registry.ts';
 import { serverName } from '../failures.ts';
 import type { Survey } from './survey.ts';
 
 const prefixOf = ({ socket, port }: DatabaseAddress): string => `redis/${socket ?? port}/`;
+
+/** What the user can type to empty a logical database. It leaves out the password. */
+export const flushCommand = ({ socket, host, port }: DatabaseAddress, slot: string): string =>
+  `redis-cli ${socket ? `-s ${shellQuote(socket)}` : `-h ${shellQuote(host || 'localhost')} -p ${port}`} -n ${slot} FLUSHDB`;
 
 export function heldSlot(source: DatabaseAddress, owner: string, purpose: string): number | undefined {
   const slot = heldBy(readClaims(), owner, prefixOf(source)).get(purpose);
