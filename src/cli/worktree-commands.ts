@@ -61,7 +61,7 @@ export function addWorktreeCommands(program: Command): void {
     .command('rm')
     .description('run down, then remove the worktree')
     .argument('<worktree>', 'its name, branch or path')
-    .option('-f, --force', 'despite uncommitted work, a lock or unreachable commits')
+    .option('-f, --force', 'despite unsaved work, a lock, or what cannot be reached')
     .addOption(jsonOption())
     .addHelpText('after', examples('rm auth', 'rm --force .'))
     .action(async (name, flags) => {
@@ -73,7 +73,7 @@ export function addWorktreeCommands(program: Command): void {
     .command('gc')
     .description('reclaim what belongs to worktrees that are gone')
     .option('--dry-run', 'show what would be reclaimed')
-    .option('--force', 'also for missing repositories and locked worktrees')
+    .option('--force', 'also what may only have moved, and recoverable files')
     .addOption(jsonOption())
     .addHelpText('after', examples('gc --dry-run'))
     .action(async (flags) => {

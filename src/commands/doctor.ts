@@ -59,7 +59,10 @@ async function findOrphans({ worktrees }: ListReport, options: CommonOptions): P
       orphan.reason !== 'locked' && worktrees.some(({ path }) => path === orphan.path) ? 'fault' : 'note',
     subject: orphan.path,
     detail: orphan.reason,
-    command: waiting.includes(orphan) ? 'wt-env gc --force' : 'wt-env gc',
+    command: orphan.repair ?? (waiting.includes(orphan) ? 'wt-env gc --force' : 'wt-env gc'),
+    hint:
+      orphan.repair &&
+      'If it is gone for good, `wt-env gc --force` drops its data. If it was moved, run in its main checkout:',
   }));
 }
 

@@ -7,10 +7,12 @@ import { digest } from '../shared/digest.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import { IncompleteError, type NewReport, type UpReport } from '../shared/reports.ts';
-import { abandonCheckout, runPostCheckout } from '../system/git/checkout.ts';
+import { abandonCheckout } from '../system/git/checkout.ts';
 import { listRemotes } from '../system/git/fetch.ts';
+import { runPostCheckout } from '../system/git/hooks.ts';
 import { isValidBranchName } from '../system/git/refs.ts';
 import { randomId, readRepositoryId } from '../system/identity.ts';
+import { foldCase } from '../system/letter-case.ts';
 import { withLock } from '../system/lock.ts';
 import { configAt, createWorktree, finishCheckout, isHalfMade } from './new/create.ts';
 import { choosePlace, type Layout } from './new/place.ts';
@@ -83,9 +85,10 @@ async function findOrCreate(
     !unattended ||
     (await isTrustedCommit(source.root, commit, source, readRepositoryId(source.repositoryDir)));
   const config = await configAt(commit, source.root, trusted);
+  const creation = { source: source.root, commonDir, path, config, trusted, signal };
   const checkingOut = existing
-    ? abandonCheckout(path).then(() => finishCheckout(source.root, path, commonDir, config, signal))
-    : createWorktree(source.root, commonDir, path, point, config, signal);
+    ? abandonCheckout(path).then(() => finishCheckout(creation))
+    : createWorktree(creation, point);
   // A turn of the event loop lets git start first. If the listing fails, `up` asks again and reports why.
   const listing = nextTurn()
     .then(() => listSurroundings(source))
@@ -133,7 +136,7 @@ export async function newWorktreeIn(layout: Layout, options: NewOptions): Promis
     : await withoutRemote(checkout.root, name);
   const open = (): Promise<Opened> => findOrCreate(checkout, commonDir, named, options, layout);
   const { path, unattended, context, warnings } = await withLock(
-    `new-${digest(commonDir + named.name)}`,
+    `new-${digest(commonDir + foldCase(named.name))}`,
     open,
     options,
   );

@@ -1,69 +1,39 @@
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import { readKeptEnvFiles } from '../effects/env-file.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
-import { ancestorsOf } from '../shared/paths.ts';
-import { completed, type DownReport, type RemoveReport } from '../shared/reports.ts';
-import { lstatIfPresent, realPath, removeEmptyDirectories } from '../system/files.ts';
-import { unregisterWorktree } from '../system/git/checkout.ts';
-import { withRepositoryLock } from '../system/git/config.ts';
-import { isHeldElsewhere } from '../system/git/history.ts';
-import { deleteBranch, findDefaultBranch } from '../system/git/refs.ts';
+import { listed } from '../shared/listed.ts';
+import type { Notice } from '../shared/notices.ts';
+import { orNothing } from '../shared/or-nothing.ts';
+import { completed, type RemoveReport } from '../shared/reports.ts';
+import { shellQuote } from '../shared/shell-quote.ts';
+import { listIfPresent, lstatIfPresent, realPath } from '../system/files.ts';
 import { keepAutostash, readWorkingState, type WorkingState } from '../system/git/working-state.ts';
-import { type GitWorktree, linkedGitDir, listWorktrees } from '../system/git/worktrees.ts';
+import { linkedGitDir, listWorktrees, registeredGitDir, registeredRoot } from '../system/git/worktrees.ts';
 import { keepRecoverable } from '../system/recoverable.ts';
-import { deleteInBackground, listTrash, moveToTrash } from '../system/trash.ts';
-import { type DownOptions, downLocked, downVanished } from './down.ts';
+import { moveToTrash } from '../system/trash.ts';
+import { deleteAsRoot } from '../system/undeletable.ts';
+import { sizeOf } from '../system/walk.ts';
+import { type DownOptions, downLocked } from './down.ts';
+import { dropFromGit, type Scene } from './remove/drop-from-git.ts';
 import { findTarget } from './remove/find-target.ts';
-import { refuseLoss, refuseNested } from './remove/refusals.ts';
+import { lookInside } from './remove/look-inside.ts';
+import { refuseLoss, refuseNested, refuseStuck } from './remove/refusals.ts';
 import { worthKeeping } from './remove/worth-keeping.ts';
-import { type Checkout, openCheckout } from './support/checkout.ts';
+import { type Checkout, openCheckout, worktreeBeside } from './support/checkout.ts';
 import { nameOf } from './support/describe.ts';
 import { withCheckoutLock } from './support/open-journal.ts';
-import { reclaimInBackground } from './support/reclaim.ts';
+import { reclaimVanished } from './support/reclaim-vanished.ts';
 import { mainCheckoutOf } from './support/source.ts';
-import { sweepExcludes } from './support/sweep.ts';
 
 export interface RemoveOptions extends Omit<DownOptions, 'dryRun'> {
-  /** Removes it despite uncommitted work, a lock, or commits that no branch holds. */
+  /** Removes it despite uncommitted work, a lock, commits that no branch holds, or what cannot be read, reached or deleted. */
   force?: boolean | undefined;
-}
-
-interface Scene {
-  target: GitWorktree;
-  commonDir: string;
-  repositoryDir: string;
-  main: string | undefined;
-  worktrees: GitWorktree[];
 }
 
 const NOTHING: WorkingState = { unsaved: [], ignored: [] };
 
 const noSuchWorktree = (name: string): UsageError =>
   new UsageError(`There is no worktree ${name}.`, { hint: 'To see their names, run: wt-env ls' });
-
-/** The branch goes before the registration, which is what lets an interrupted `rm` find its way back. */
-async function dropFromGit(scene: Scene): Promise<RemoveReport['branch']> {
-  const { target, commonDir, repositoryDir, main, worktrees } = scene;
-  const { path, branch, head } = target;
-  // All of the trash, so that what a killed `rm` left goes too.
-  deleteInBackground(listTrash(repositoryDir, [dirname(path)]));
-  const dropped = await withRepositoryLock(commonDir, async () => {
-    const exists = branch !== undefined && head !== undefined && !/^0+$/.test(head);
-    const isInUse =
-      worktrees.some((other) => other !== target && other.branch === branch) ||
-      ['main', 'master', (await findDefaultBranch(commonDir))?.branch].includes(branch);
-    const deleted = exists && !isInUse && (await isHeldElsewhere(commonDir, head, branch));
-    if (deleted) await deleteBranch(commonDir, branch, head);
-    await unregisterWorktree(commonDir, path);
-    removeEmptyDirectories(
-      ancestorsOf(path).filter((folder) => `${folder}/`.startsWith(`${main}.worktrees/`)),
-    );
-    return exists ? { name: branch, deleted } : null;
-  });
-  // The worktree is gone whatever comes of this, and `gc` reports what stands in its way.
-  await sweepExcludes(commonDir).catch(() => {});
-  return dropped;
-}
 
 /** Git's present view: waiting for the lock, and teardown, take long enough for somebody to commit. */
 async function refreshed(scene: Scene): Promise<Scene> {
@@ -74,6 +44,29 @@ async function refreshed(scene: Scene): Promise<Scene> {
   return { ...scene, target, worktrees };
 }
 
+/** When git cannot tell, as with a damaged index, every file may be unsaved. */
+function stateOf(path: string, { force }: RemoveOptions): Promise<WorkingState> {
+  return readWorkingState(path).catch((error) => {
+    if (force) return { unsaved: listIfPresent(path).filter((name) => name !== '.git'), ignored: [] };
+    throw new WtEnvError(`Not removing ${path}, which may have uncommitted work: ${error.message}`, {
+      hint: `To remove it and keep every file recoverable, run: wt-env rm --force ${shellQuote(path)}`,
+    });
+  });
+}
+
+/** `down` hands `node_modules` to the pool of spares, so a repository in it must leave first. */
+function rescueFromPackages(path: string, repositories: string[], name: string): Notice[] {
+  const paths = repositories.filter((repository) => /(?:^|\/)node_modules\//.test(repository));
+  if (paths.length === 0) return [];
+  return [
+    {
+      kind: 'set-aside',
+      subject: listed(paths),
+      detail: keepRecoverable(path, paths, `${name}-packages`, () => {}),
+    },
+  ];
+}
+
 async function removePresent(
   first: Scene,
   checkout: Checkout,
@@ -81,47 +74,59 @@ async function removePresent(
 ): Promise<RemoveReport> {
   const { commonDir, repositoryDir, main } = first;
   const { root: path, adminDir } = checkout;
-  const { target } = await refreshed(first);
-  const before = await readWorkingState(path);
-  if (!options.force) await refuseLoss(target, before, commonDir, main ?? commonDir);
+  const name = nameOf(path, main);
+  const [{ target }, before] = await Promise.all([refreshed(first), stateOf(path, options)]);
+  const { repositories, undeletable } = lookInside(path, [...before.unsaved, ...before.ignored]);
+  if (!options.force) {
+    await refuseLoss(target, before, commonDir, main ?? commonDir);
+    refuseStuck(path, undeletable);
+  }
   await keepAutostash(commonDir, dirname(adminDir));
+  const rescued = rescueFromPackages(path, repositories, name);
   const down = await downLocked(checkout, options, true);
+  down.warnings.push(...rescued);
   if (down.failures.length > 0) return { ...down, path, branch: null, recoverable: null };
 
   // A teardown command, a server as it stopped, or an editor may have written something meanwhile.
-  const [scene, after] = await Promise.all([refreshed(first), readWorkingState(path)]);
+  const [scene, after] = await Promise.all([refreshed(first), stateOf(path, options)]);
   if (!options.force && scene.target.head !== target.head)
     await refuseLoss(scene.target, NOTHING, commonDir, main ?? commonDir);
   // Without our excludes, git now shows what they hid.
   const hidden = new Set(before.ignored);
   const edited = down.warnings.filter(({ kind }) => kind === 'kept-file');
-  const paths = worthKeeping(
-    path,
-    [
-      ...after.unsaved.filter((file) => !hidden.has(file)),
-      ...edited.map(({ subject }) => subject),
-      ...Object.keys(readKeptEnvFiles(adminDir)),
-    ],
-    [...hidden, ...after.ignored],
-  );
-  const folder = keepRecoverable(path, paths, nameOf(path, main), () => moveToTrash(path, repositoryDir));
-  return {
-    ...down,
-    warnings: down.warnings.filter((warning) => !edited.includes(warning)),
-    path,
-    branch: await dropFromGit(scene),
-    recoverable: paths.length > 0 ? { folder, paths } : null,
-  };
+  const warnings = down.warnings.filter((warning) => !edited.includes(warning));
+  const unsaved = after.unsaved.filter((file) => !hidden.has(file));
+  // If the list of an earlier `down` is damaged, its files are still kept, as ignored ones.
+  const keptEarlier = Object.keys(orNothing(() => readKeptEnvFiles(adminDir)) ?? {});
+  const work = [...unsaved, ...edited.map(({ subject }) => subject), ...keptEarlier, ...repositories];
+  const paths = worthKeeping(path, work, [...hidden, ...after.ignored]);
+  const folder = keepRecoverable(path, paths, name, () => {
+    const trash = moveToTrash(path, repositoryDir);
+    if (undeletable.length > 0)
+      warnings.push({ kind: 'undeletable', subject: trash, command: deleteAsRoot([trash]) });
+  });
+  const branch = await dropFromGit(scene, () => dirname(adminDir));
+  const recoverable = paths.length > 0 ? { folder, paths, bytes: sizeOf(folder) } : null;
+  return { ...down, warnings, path, branch, recoverable };
 }
 
+/** For a worktree whose directory is gone, or is no longer linked to this repository. No file is touched. */
 async function removeVanished(scene: Scene, options: RemoveOptions): Promise<RemoveReport> {
   const { target, commonDir, main } = scene;
+  const { path } = target;
+  const isOccupied = lstatIfPresent(path) !== undefined;
+  if (isOccupied && !options.force) {
+    throw new WtEnvError(`Not removing ${path}: it is no longer linked to this repository.`, {
+      hint: `To link it again, run \`git worktree repair\`. To give up its data and leave its files, run: wt-env rm --force ${shellQuote(path)}`,
+    });
+  }
   if (!options.force) await refuseLoss(target, NOTHING, commonDir, main ?? commonDir);
-  const down: DownReport = await downVanished(target.path, options);
-  const branch = down.failures.length > 0 ? null : await dropFromGit(scene);
-  // The journal of a worktree that was moved before it vanished has another path, and is found only now.
-  if (down.path === null) reclaimInBackground(scene.repositoryDir);
-  return { ...down, path: target.path, branch, recoverable: null };
+  const findGitDir = (): string | undefined => registeredGitDir(commonDir, path);
+  const down = await reclaimVanished(path, options, findGitDir());
+  if (down.failures.length > 0) return { ...down, path, branch: null, recoverable: null };
+  if (isOccupied) down.warnings.push({ kind: 'directory-left', subject: path });
+  await keepAutostash(commonDir, findGitDir() ?? path);
+  return { ...down, path, branch: await dropFromGit(scene, findGitDir), recoverable: null };
 }
 
 /** Takes a worktree down, removes it, and deletes its branch if that loses no commit. */
@@ -129,7 +134,8 @@ export async function remove(nameOrPath: string, options: RemoveOptions = {}): P
   const cwd = options.cwd ?? '.';
   const isPath = isAbsolute(nameOrPath) || nameOrPath.startsWith('.');
   const named = resolve(cwd, nameOrPath);
-  const here = await openCheckout(isPath && linkedGitDir(named) ? named : cwd);
+  const namedGitDir = isPath && linkedGitDir(named);
+  const here = await openCheckout(namedGitDir && lstatIfPresent(namedGitDir) ? named : cwd);
   const { commonDir, repositoryDir } = here;
   const worktrees = commonDir === undefined ? [] : await listWorktrees(commonDir);
   const main = commonDir && (await mainCheckoutOf(commonDir, worktrees));
@@ -142,19 +148,13 @@ export async function remove(nameOrPath: string, options: RemoveOptions = {}): P
   }
   refuseNested(target, worktrees);
   const scene = { target, commonDir, repositoryDir, main, worktrees };
-  if (!lstatIfPresent(target.path)) return completed(await removeVanished(scene, options));
   const gitDir = linkedGitDir(target.path);
-  if (gitDir === undefined || realPath(dirname(dirname(gitDir))) !== commonDir) {
-    throw new WtEnvError(`Not removing ${target.path}: it is no longer this repository's worktree.`, {
-      hint: 'Run `git worktree repair` or `git worktree prune`, then: wt-env gc',
-    });
-  }
-  const checkout: Checkout = {
-    ...here,
-    root: target.path,
-    directory: '.',
-    role: 'worktree',
-    adminDir: join(realPath(gitDir), 'wt-env'),
-  };
+  if (
+    gitDir === undefined ||
+    realPath(dirname(dirname(gitDir))) !== commonDir ||
+    registeredRoot(gitDir) !== target.path
+  )
+    return completed(await removeVanished(scene, options));
+  const checkout = worktreeBeside(here, target.path);
   return completed(await withCheckoutLock(checkout, options, () => removePresent(scene, checkout, options)));
 }

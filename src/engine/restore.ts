@@ -1,20 +1,15 @@
 import { dirname } from 'node:path';
 import { claimAgain } from '../effects/ports.ts';
+import { orNothing } from '../shared/or-nothing.ts';
 import { listAdminDirs, readRepositoryId, readWorktreeId } from '../system/identity.ts';
 import { withLockIfFree } from '../system/lock.ts';
 import { hasRegistry, updateClaims } from '../system/registry.ts';
 import { Journal, journalLock, listJournalIds, listRepositoryIds } from './journal.ts';
 
 /** What cannot be read holds up nobody else; its own worktree and `gc` report it. */
-function readable(open: () => Journal | undefined): Journal[] {
-  try {
-    return [open() ?? []].flat();
-  } catch {
-    return [];
-  }
-}
+const readable = (open: () => Journal | undefined): Journal[] => [orNothing(open) ?? []].flat();
 
-const everyJournal = (): Journal[] =>
+export const everyJournal = (): Journal[] =>
   listRepositoryIds().flatMap((repositoryId) =>
     listJournalIds(repositoryId).flatMap((id) => readable(() => Journal.open(repositoryId, id))),
   );

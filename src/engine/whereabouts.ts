@@ -1,11 +1,52 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { VALUES_FILE } from '../shared/env-edit.ts';
+import { orNothing } from '../shared/or-nothing.ts';
 import type { Absence } from '../shared/reports.ts';
-import { lstatIfPresent } from '../system/files.ts';
+import { listIfPresent, lstatIfPresent, readBytes, realPath } from '../system/files.ts';
 import { linkedGitDir, registeredRoot } from '../system/git/worktrees.ts';
 import { listAdminDirs, readRepositoryId, readWorktreeId } from '../system/identity.ts';
+import { wasMissed } from './hold.ts';
 import type { WorktreeRecord } from './journal-format.ts';
 
-export type Whereabouts = { present: WorktreeRecord } | { absent: Absence };
+export interface Absent {
+  absent: Absence;
+  /** Where its files are, for one that is `moved` or `unlinked`. */
+  foundAt?: string;
+}
+
+export type Whereabouts = { present: WorktreeRecord } | Absent;
+
+/** What a directory says of itself, whatever git lists. `undefined` when it is not this worktree. */
+function recognise(root: string, record: WorktreeRecord): Whereabouts | undefined {
+  const [pointer, gitDir] = [linkedGitDir(root), dirname(record.adminDir)];
+  if (pointer === undefined || basename(pointer) !== basename(gitDir)) return undefined;
+  const adminDir = join(realPath(pointer), 'wt-env');
+  if (readWorktreeId(adminDir) === record.id) {
+    const commonDir = dirname(dirname(dirname(adminDir)));
+    return registeredRoot(pointer) === root
+      ? { present: { ...record, root, adminDir, commonDir, repositoryDir: join(commonDir, 'wt-env') } }
+      : { absent: 'moved', foundAt: root };
+  }
+  // The slug ends in a part of the id.
+  const isOurs =
+    readBytes(join(root, VALUES_FILE))?.includes(record.slug) ??
+    (pointer === gitDir && !lstatIfPresent(gitDir));
+  return isOurs ? { absent: 'unlinked', foundAt: root } : undefined;
+}
+
+/** Looks where the worktree was last seen, then beside that place and beside the main checkout. */
+function search(record: WorktreeRecord): Whereabouts | undefined {
+  const { root, source } = record;
+  const atHome = recognise(root, record);
+  if (atHome) return atHome;
+  for (const folder of new Set([dirname(root), dirname(source), `${source}.worktrees`])) {
+    for (const name of orNothing(() => listIfPresent(folder)) ?? []) {
+      const found = orNothing(() => recognise(join(folder, name), record));
+      if (found) return found;
+    }
+  }
+  return undefined;
+}
 
 /** Finds worktrees by the ids in git's own admin directories. A failure to read them throws. */
 export class Locator {
@@ -27,10 +68,22 @@ export class Locator {
     return this.adminDirsOf(commonDir).has(id);
   }
 
+  /** Git's list is no proof that a worktree is gone: the repository may be an older copy, or have been pruned. */
   find(record: WorktreeRecord): Whereabouts {
-    const { id, repositoryId } = record;
     if (record.role === 'copy')
-      return readWorktreeId(record.adminDir) === id ? { present: record } : { absent: 'missing' };
+      return readWorktreeId(record.adminDir) === record.id ? { present: record } : { absent: 'missing' };
+    const listed = this.askGit(record);
+    if ('present' in listed) return listed;
+    const found = search(record);
+    if (listed.absent === 'forgotten')
+      return found ?? (wasMissed(record.id) ? { absent: 'missing' } : listed);
+    // While git may still have its admin directory, `git worktree repair` can link it again.
+    if (!found || 'present' in found) return found ?? listed;
+    return listed.absent === 'no-repository' ? listed : { ...found, absent: 'moved' };
+  }
+
+  private askGit(record: WorktreeRecord): Whereabouts {
+    const { id, repositoryId } = record;
     // The recorded place comes first: a copy of the repository has its id, but not its later worktrees.
     const isAtHome = readRepositoryId(record.repositoryDir) === repositoryId;
     if (!isAtHome && this.here?.repositoryId !== repositoryId) return { absent: 'no-repository' };

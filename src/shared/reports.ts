@@ -86,7 +86,7 @@ export interface RemoveReport extends DownReport {
   /** A branch is kept when it holds commits that no other does. */
   branch: { name: string; deleted: boolean } | null;
   /** Files that may be somebody's work, and where they lie for seven days. */
-  recoverable: { folder: string; paths: string[] } | null;
+  recoverable: { folder: string; paths: string[]; bytes: number } | null;
 }
 
 export interface ResetReport extends Outcome {
@@ -96,22 +96,31 @@ export interface ResetReport extends Outcome {
 /**
  * `forgotten`: git no longer has the worktree. `missing`: its directory is not where git says, or a
  * copy's is gone. `locked`: missing, and locked, as on a removable disk. `no-repository`: the repository
- * has gone, moved or been replaced.
+ * has gone, moved or been replaced. `moved`: it was found at a path that git does not know. `unlinked`:
+ * git no longer has it, but its directory was found.
  */
-export type Absence = 'forgotten' | 'missing' | 'locked' | 'no-repository';
+export type Absence = 'forgotten' | 'missing' | 'locked' | 'no-repository' | 'moved' | 'unlinked';
 
 export interface Orphan {
   name: string;
   path: string;
   reason: Absence;
+  /** Where its files were found. */
+  foundAt?: string | undefined;
+  /** From this ISO time on, `gc` reclaims it without `force`. */
+  heldUntil?: string | undefined;
+  /** The command that brings it back, if it was only moved. */
+  repair?: string | undefined;
 }
 
 export interface GcReport extends Outcome {
   reclaimed: Orphan[];
-  /** Those that need `force`. */
+  /** Those that may come back, and so keep their data unless `force` is given. */
   waiting: Orphan[];
   /** Spare dependency trees and recoverable files that were past their time. */
   expired: string[];
+  /** The folders of recoverable files that stay. */
+  recoverable: { folder: string; bytes: number }[];
 }
 
 export interface Check {

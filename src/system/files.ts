@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { errorCode, UsageError } from '../shared/errors.ts';
+import { diskSpelling } from './letter-case.ts';
 
 /** `undefined` when the path does not exist. Any other failure is no proof of absence, and throws. */
 export function unlessMissing<T>(read: () => T): T | undefined {
@@ -37,9 +38,12 @@ export function withinLimit(path: string, size: number, maxBytes: number): void 
   });
 }
 
-/** An absolute path with its links resolved, as far as it exists. */
+/** An absolute path with its links resolved and in the disk's own spelling, as far as it exists. */
 export function realPath(path: string): string {
-  return unlessMissing(() => realpathSync(path)) ?? join(realPath(dirname(path)), basename(path));
+  return (
+    unlessMissing(() => diskSpelling(realpathSync.native(path))) ??
+    join(realPath(dirname(path)), basename(path))
+  );
 }
 
 /** The bytes of a regular file. A pipe or device, which a read could hang on, counts as absent. */

@@ -21,7 +21,7 @@ function readId(file: string): string | undefined {
   const id = readBytes(file)?.toString().trim();
   if (id === undefined || isId(id)) return id;
   throw new WtEnvError(`${file} is damaged: it holds no id.`, {
-    hint: "Write the id back; it is in the first line of the worktree's journal.jsonl, in its git directory. Or delete the file, which gives up what wt-env made under that id.",
+    hint: "Write the id back; it is in the first line of the worktree's journal.jsonl, in its git directory. With --force, `down`, `rm` and `gc` do that themselves.",
   });
 }
 

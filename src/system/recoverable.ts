@@ -1,13 +1,19 @@
-import { cpSync, lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { constants, cpSync, lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../shared/errors.ts';
-import { listIfPresent } from './files.ts';
+import { listIfPresent, permits } from './files.ts';
+import { isAlive } from './process-table.ts';
 import { statePath } from './state.ts';
+import { isUndeletable } from './undeletable.ts';
 
-export const RECOVERABLE_DAYS = 7;
+/** How long set-aside files, and the data of a worktree that may only have moved, are kept. */
+export const HOLD_MS = 7 * 24 * 60 * 60 * 1000;
+const LONGEST_MOVE_MS = 60 * 60 * 1000;
 
 /** Sockets and pipes, such as a dev server leaves, hold nothing and cannot be copied. */
 function holdsData(path: string): boolean {
+  // What can be neither read nor deleted stays where it is, and so is not lost.
+  if (!permits(path, constants.R_OK) && [dirname(path), path].some(isUndeletable)) return false;
   const stats = lstatSync(path);
   return stats.isFile() || stats.isDirectory() || stats.isSymbolicLink();
 }
@@ -20,7 +26,7 @@ function moveOrCopy(from: string, to: string): boolean {
     return true;
   } catch (error) {
     // Moving a directory takes the right to write to it, which a copy does without.
-    if (errorCode(error) !== 'EXDEV' && errorCode(error) !== 'EACCES') throw error;
+    if (!['EXDEV', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '')) throw error;
     cpSync(from, to, {
       recursive: true,
       verbatimSymlinks: true,
@@ -54,9 +60,22 @@ export function keepRecoverable(root: string, paths: string[], name: string, dis
   return folder;
 }
 
-export function expiredRecoverable(): string[] {
-  const oldest = Date.now() - RECOVERABLE_DAYS * 24 * 60 * 60 * 1000;
-  return listIfPresent(statePath('removed'))
-    .filter((name) => Number(name.match(/^(\d{13})-/)?.[1]) < oldest)
-    .map((name) => statePath('removed', name));
+function listFolders(): { folder: string; age: number; pid: number }[] {
+  return listIfPresent(statePath('removed')).flatMap((name) => {
+    const [, time, pid] = name.match(/^(\d{13})-.*?(\d*)$/) ?? [];
+    return time
+      ? { folder: statePath('removed', name), age: Date.now() - Number(time), pid: Number(pid) }
+      : [];
+  });
+}
+
+export const listRecoverable = (): string[] => listFolders().map(({ folder }) => folder);
+
+/** With `all`, every folder but one that another command may still be filling. */
+export function expiredRecoverable({ all = false } = {}): string[] {
+  const isFinished = (age: number, pid: number): boolean =>
+    age > LONGEST_MOVE_MS || !pid || pid === process.pid || !isAlive(pid);
+  return listFolders()
+    .filter(({ age, pid }) => age > HOLD_MS || (all && isFinished(age, pid)))
+    .map(({ folder }) => folder);
 }

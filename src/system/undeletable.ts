@@ -1,26 +1,28 @@
-import { constants, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { WtEnvError } from '../shared/errors.ts';
+import { constants } from 'node:fs';
+import { AGAIN, WtEnvError } from '../shared/errors.ts';
+import { listed } from '../shared/listed.ts';
+import { outermost } from '../shared/paths.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
-import { lstatIfPresent, permits } from './files.ts';
+import { listIfPresent, lstatIfPresent, permits } from './files.ts';
+import { directoriesUnder } from './walk.ts';
 
-/** The outermost directories under `path` that are another user's, and whose files this user cannot delete. */
-function findUndeletable(path: string): string[] {
-  const stats = lstatIfPresent(path);
-  if (!stats?.isDirectory() || process.getuid?.() === 0) return [];
-  const isOthers = stats.uid !== process.getuid?.();
-  if (!permits(path, constants.R_OK | constants.X_OK)) return isOthers ? [path] : [];
-  const entries = readdirSync(path, { withFileTypes: true });
-  if (isOthers && entries.length > 0 && !permits(path, constants.W_OK)) return [path];
-  return entries
-    .filter((entry) => entry.isDirectory())
-    .flatMap(({ name }) => findUndeletable(join(path, name)));
+const { R_OK, W_OK, X_OK } = constants;
+
+/** Whether it is another user's directory, with files that this user cannot delete. */
+export function isUndeletable(directory: string): boolean {
+  if (permits(directory, R_OK | W_OK | X_OK)) return false;
+  const stats = lstatIfPresent(directory);
+  if (!stats?.isDirectory() || stats.uid === process.getuid?.()) return false;
+  return !permits(directory, R_OK | X_OK) || listIfPresent(directory).length > 0;
 }
 
-export function refuseUndeletable(directories: string[]): void {
-  const stuck = directories.flatMap(findUndeletable);
+export const deleteAsRoot = (paths: string[]): string => `sudo rm -r ${paths.map(shellQuote).join(' ')}`;
+
+export function refuseUndeletable(paths: string[]): void {
+  const directories = paths.filter((path) => lstatIfPresent(path)?.isDirectory()).flatMap(directoriesUnder);
+  const stuck = outermost(directories.filter(isUndeletable));
   if (stuck.length === 0) return;
-  throw new WtEnvError(`A container left files that you cannot delete, in ${stuck.slice(0, 5).join(', ')}.`, {
-    hint: `Run \`sudo rm -r ${stuck.slice(0, 5).map(shellQuote).join(' ')}\`, then run the command again.`,
+  throw new WtEnvError(`A container left files that you cannot delete, in ${listed(stuck)}.`, {
+    hint: `Run \`${deleteAsRoot(stuck)}\`, ${AGAIN}`,
   });
 }

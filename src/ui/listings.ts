@@ -74,7 +74,10 @@ export function listLines(terminal: Terminal, report: ListReport): string[] {
       ),
     ),
     ...(worktrees.some(({ state }) => state === 'orphaned')
-      ? ['To reclaim what the orphans hold, run: wt-env gc']
+      ? [
+          'If an orphan was only moved, run: git worktree repair NEW_PATH',
+          'To reclaim what the orphans hold, run: wt-env gc',
+        ]
       : []),
     ...unreadable.flatMap((problem) => failureLines(terminal, problem, false)),
   ];

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { listed } from '../shared/listed.ts';
 import type {
   DownReport,
@@ -72,6 +73,11 @@ export function downLines(terminal: Terminal, { path, dryRun, changes, failures 
   return [dryRun ? 'A real run would take back:' : 'Taken back:', ...changeLines(terminal, changes)];
 }
 
+function sizeText(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), 4);
+  return `${Number((bytes / 1000 ** power).toPrecision(3))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
 export function removeLines(terminal: Terminal, report: RemoveReport): string[] {
   const { path, branch, recoverable, failures, changes } = report;
   if (failures.length > 0) return downLines(terminal, report);
@@ -85,7 +91,11 @@ export function removeLines(terminal: Terminal, report: RemoveReport): string[] 
     ...labelledRows(terminal, [['branch', branch ? [`${branch.name} ${fate}`] : []]]),
     ...(recoverable
       ? [
-          ...hanging(terminal, '', `Recoverable for seven days: ${listed(recoverable.paths)}, in`),
+          ...hanging(
+            terminal,
+            '',
+            `Recoverable for seven days: ${listed(recoverable.paths)} (${sizeText(recoverable.bytes)}), in`,
+          ),
           `  ${recoverable.folder}`,
         ]
       : []),
@@ -97,14 +107,33 @@ export const ABSENCES: Record<Orphan['reason'], string> = {
   missing: 'its directory is gone',
   locked: 'its directory is gone, but it is locked',
   'no-repository': 'its repository is gone, moved or replaced',
+  moved: 'it was moved without git',
+  unlinked: 'git no longer has it, but its directory still exists',
 };
+
+function waitingLines(
+  terminal: Terminal,
+  { name, path, reason, foundAt, heldUntil, repair }: Orphan,
+): string[] {
+  const place = foundAt && foundAt !== path ? `, and is now ${foundAt}` : '';
+  const hold = heldUntil ? ` Its data is held until ${heldUntil.slice(0, 10)}.` : '';
+  return [
+    ...hanging(
+      terminal,
+      '',
+      `Left ${terminal.paint.bold(name)} (${path}): ${ABSENCES[reason]}${place}.${hold}`,
+    ),
+    ...(repair ? hintLines(terminal, '  ', `If it was only moved, run in its main checkout: ${repair}`) : []),
+  ];
+}
 
 export function gcLines(
   terminal: Terminal,
-  { dryRun, reclaimed, waiting, expired, changes, failures }: GcReport,
+  { dryRun, reclaimed, waiting, expired, recoverable, changes, warnings, failures }: GcReport,
 ): string[] {
   const about = (verb: string, { name, path, reason }: Orphan): string[] =>
     hanging(terminal, '', `${verb} ${terminal.paint.bold(name)} (${path}): ${ABSENCES[reason]}.`);
+  const kept = recoverable.reduce((sum, { bytes }) => sum + bytes, 0);
   const lines = [
     ...reclaimed.flatMap((orphan) => about(dryRun ? 'Would reclaim' : 'Reclaimed', orphan)),
     ...changeLines(
@@ -113,13 +142,20 @@ export function gcLines(
     ),
     ...(expired.length > 0
       ? [
-          `${dryRun ? 'Would delete' : 'Deleted'} ${counted(expired.length, 'expired folder')} of spares or recoverable files.`,
+          `${dryRun ? 'Would delete' : 'Deleted'} ${counted(expired.length, 'folder')} of spares or recoverable files.`,
         ]
       : []),
-    ...waiting.flatMap((orphan) => about('Left', orphan)),
+    ...waiting.flatMap((orphan) => waitingLines(terminal, orphan)),
     ...(waiting.length > 0 ? ['If they are gone for good, run: wt-env gc --force'] : []),
+    ...(recoverable.length > 0
+      ? hintLines(
+          terminal,
+          '',
+          `Recoverable files take ${sizeText(kept)}, in ${dirname(recoverable[0]?.folder ?? '')}. To free that now, run: wt-env gc --force`,
+        )
+      : []),
   ];
-  return lines.length + failures.length > 0 ? lines : ['Nothing to reclaim.'];
+  return lines.length + warnings.length + failures.length > 0 ? lines : ['Nothing to reclaim.'];
 }
 
 export function resetLines(_terminal: Terminal, { reset, failures }: ResetReport): string[] {

@@ -1,8 +1,12 @@
-import { utimesSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { mkdirSync, readdirSync, rmSync, utimesSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test, vi } from 'vitest';
+import { findProgram, lacks } from '../support/programs.ts';
 import { clonedRepo, made } from '../support/remote.ts';
 import { tempRepo } from '../support/sandbox.ts';
 import { snapshot } from '../support/snapshot.ts';
+
+const NEW_GIT = process.env.WT_ENV_TEST_NEW_GIT_BIN ?? '';
 
 const headOf = (checkout, ref = 'HEAD') => checkout.git('rev-parse', ref);
 const makeStale = (repo) => utimesSync(repo.file('.git/refs/remotes/origin/HEAD'), 0, 0);
@@ -125,6 +129,42 @@ describe('new', () => {
     expect(repo.sandbox.has('shop.worktrees')).toBe(false);
   });
 
+  test('a rollback leaves the directory and the branch that were there before', async () => {
+    const repo = tempRepo({ secret: 'x', '.gitattributes': 'secret filter=broken\n' });
+    repo.git('config', 'filter.broken.smudge', 'false');
+    repo.git('config', 'filter.broken.required', 'true');
+    repo.git('branch', 'login');
+    mkdirSync(repo.sandbox.file('empty'));
+    const before = await snapshot(repo);
+    expect((await repo.wt(['new', 'login', '--path', '../empty'])).status).toBe(1);
+    expect([await snapshot(repo), readdirSync(repo.sandbox.file('empty'))]).toEqual([before, []]);
+  });
+
+  test("waits while another program holds git's config", async () => {
+    const { repo, upstream } = clonedRepo();
+    upstream.git('branch', 'theirs');
+    repo.git('fetch', '--quiet');
+    const making = made(repo.write({ '.git/config.lock': '' }), 'theirs');
+    await vi.waitFor(() => expect(repo.has('.git/refs/heads/theirs')).toBe(true), { timeout: 60_000 });
+    await sleep(500);
+    rmSync(repo.file('.git/config.lock'));
+    expect((await making).git('rev-parse', '--abbrev-ref', '@{upstream}')).toBe('origin/theirs');
+  });
+
+  test.skipIf(lacks(findProgram('git-crypt'), 'git-crypt'))(
+    'an unlocked git-crypt repository gives a decrypted worktree',
+    async () => {
+      const repo = tempRepo();
+      repo.git('crypt', 'init');
+      repo.commit({ '.gitattributes': 'secret filter=git-crypt diff=git-crypt\n', secret: 'plain' });
+      const tree = await made(repo, 'login');
+      expect([tree.read('secret'), tree.git('status', '--porcelain')]).toEqual(['plain', '']);
+      await repo.ok(['rm', 'login']);
+      await repo.sandbox.settle();
+      expect(repo.has('.git/git-crypt/keys/default')).toBe(true);
+    },
+  );
+
   test('a missing git-lfs is named, and rolled back', async () => {
     const repo = tempRepo({ 'model.bin': 'x', '.gitattributes': '*.bin filter=lfs\n' });
     repo.git('config', 'filter.lfs.process', `${repo.sandbox.file('bin/git-lfs')} filter-process`);
@@ -232,6 +272,24 @@ describe('a pull request', () => {
       .git('update-ref', 'refs/pull/12/head', 'HEAD');
     repo.git('config', 'core.hooksPath', '.githooks');
     await made(repo, '#12');
+    expect(repo.sandbox.has('home/hooked')).toBe(false);
+  });
+
+  test.skipIf(
+    lacks(findProgram('git', [NEW_GIT]) === `${NEW_GIT}/git`, 'git 2.54, in $WT_ENV_TEST_NEW_GIT_BIN'),
+  )("runs none of its scripts through the hooks or the monitor in git's config", async () => {
+    const { repo, upstream } = withRequest('refs/pull/12/head');
+    upstream
+      .commit({ check: '#!/bin/sh\ntouch "$HOME/hooked"\n', 'api/a': '' })
+      .git('update-ref', 'refs/pull/12/head', 'HEAD');
+    repo.write({ 'worktree.env.yaml': 'sparse: [api]' });
+    repo.git('config', 'hook.my=check.command', 'test ! -x check || ./check');
+    for (const event of ['post-index-change', 'reference-transaction', 'post-checkout'])
+      repo.git('config', '--add', 'hook.my=check.event', event);
+    repo.git('config', 'core.fsmonitor', './check');
+    const env = { PATH: `${NEW_GIT}:${repo.sandbox.env.PATH}` };
+    await repo.ok(['new', '#12'], { env });
+    await repo.ok(['rm', 'pr-12'], { env });
     expect(repo.sandbox.has('home/hooked')).toBe(false);
   });
 

@@ -1,9 +1,22 @@
-import { cpSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { made } from '../support/remote.ts';
 import { Checkout, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
-import { claimsOf, filesOf, journalsOf } from '../support/snapshot.ts';
+import { claimsOf, filesOf, journalsOf, recoverableOf, worktreesOf } from '../support/snapshot.ts';
+
+/** The environment of a command that is typed so many days from now. */
+function daysLater(sandbox, days) {
+  sandbox.write({ 'clock.cjs': `const now = Date.now; Date.now = () => now() + ${days} * 86400000;` });
+  return { env: { NODE_OPTIONS: `--require ${sandbox.file('clock.cjs')}` } };
+}
+
+/** Moves a directory to where no search looks for it. */
+function moveFar(checkout) {
+  mkdirSync(checkout.sandbox.file('far'), { recursive: true });
+  renameSync(checkout.path, checkout.sandbox.file('far/away'));
+  return checkout.sandbox.at('far/away');
+}
 
 describe.skipIf(lacksPostgres())('reclaiming', () => {
   let server = { stop() {} };
@@ -49,19 +62,21 @@ describe.skipIf(lacksPostgres())('reclaiming', () => {
     expect([await clones(), filesOf(tree.path)]).toEqual([[], before]);
   });
 
-  test('a directory that is missing while git lists it waits for gc; a locked one for gc --force', async () => {
+  test('a directory that is missing while git lists it is held for seven days; a locked one until gc --force', async () => {
     const { repo, clones } = await shop();
     const [missing, locked] = [await repo.provision('missing'), await repo.provision('locked')];
     repo.git('worktree', 'lock', locked.path);
     for (const { path } of [missing, locked]) rmSync(path, { recursive: true });
     await repo.ok(['up']);
     await repo.sandbox.settle();
-    expect(await repo.json(['gc', '--dry-run'])).toMatchObject({
+    await repo.ok(['gc']);
+    await repo.ok(['gc'], daysLater(repo.sandbox, 6));
+    expect(await repo.json(['gc', '--dry-run'], daysLater(repo.sandbox, 8))).toMatchObject({
       reclaimed: [{ name: 'missing' }],
       waiting: [{ name: 'locked' }],
     });
     expect(await clones()).toHaveLength(2);
-    await repo.ok(['gc']);
+    await repo.ok(['gc'], daysLater(repo.sandbox, 8));
     expect(await clones()).toHaveLength(1);
     await repo.ok(['gc', '--force']);
     expect([await clones(), journalsOf(repo.sandbox)]).toEqual([[], []]);
@@ -111,15 +126,133 @@ describe.skipIf(lacksPostgres())('reclaiming', () => {
     expect(await clones()).toHaveLength(1);
   });
 
-  test('a --from copy that was deleted waits for gc', async () => {
+  test('a --from copy that was deleted is held for seven days', async () => {
     const { repo, clones } = await shop();
     repo.sandbox.git('clone', '--quiet', '--shared', repo.path, 'copy');
     await repo.sandbox.at('copy').ok(['up', '--from', repo.path]);
     rmSync(repo.sandbox.file('copy'), { recursive: true });
     await repo.ok(['up']);
     await repo.sandbox.settle();
-    expect(await clones()).toHaveLength(1);
     await repo.ok(['gc']);
+    expect(await clones()).toHaveLength(1);
+    await repo.ok(['gc'], daysLater(repo.sandbox, 8));
     expect(await clones()).toEqual([]);
+  });
+
+  test('a worktree that was moved with mv keeps its data, and every hint is to repair it', async () => {
+    const { repo, clones } = await shop();
+    const { path } = await repo.provision('login');
+    renameSync(path, `${path}-new`);
+    const repair = `git worktree repair ${path}-new`;
+    const other = repo.sandbox.repository({}, {}, 'other');
+    expect((await other.ok(['gc'])).stderr).toContain(repair);
+    await other.ok(['gc'], daysLater(repo.sandbox, 8));
+    expect((await repo.wt(['doctor'])).stdout).toContain(repair);
+    expect((await repo.ok(['ls'])).stdout).toContain('git worktree repair');
+    expect(await repo.wt(['rm', 'login'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(repair),
+    });
+    await repo.exec('sh', ['-c', repair]);
+    expect([(await repo.json(['ls'])).worktrees[0].state, (await clones()).length]).toEqual(['ready', 1]);
+  });
+
+  test('moving the folder above a repository and its worktree drops nothing, until gc --force', async () => {
+    const { repo: first, clones } = await shop();
+    const { sandbox } = first;
+    const repo = sandbox.repository({}, { '.env': first.read('.env') }, 'code/shop');
+    await made(repo, 'login');
+    await sandbox.settle();
+    renameSync(sandbox.file('code'), sandbox.file('work'));
+    for (const checkout of [first, sandbox.at('work/shop')])
+      expect((await checkout.json(['gc'])).waiting).toMatchObject([
+        { repair: 'git worktree repair NEW_PATH' },
+      ]);
+    expect(await clones()).toHaveLength(1);
+    await first.ok(['gc', '--force']);
+    expect(await clones()).toEqual([]);
+  });
+
+  test('a moved worktree keeps its data through git worktree prune', async () => {
+    const { repo, clones } = await shop();
+    const [near, far] = [await repo.provision('near'), await repo.provision('far')];
+    moveFar(far);
+    await repo.ok(['gc']);
+    renameSync(near.path, `${near.path}-new`);
+    repo.git('worktree', 'prune');
+    await repo.ok(['up']);
+    await repo.sandbox.settle();
+    expect([(await repo.json(['gc'])).waiting.length, (await clones()).length]).toEqual([2, 2]);
+  });
+
+  test('a worktree that came back and is missing again gets seven more days', async () => {
+    const { repo, clones } = await shop();
+    const tree = await repo.provision('login');
+    const away = moveFar(tree);
+    await repo.ok(['gc']);
+    renameSync(away.path, tree.path);
+    moveFar(tree.commit());
+    await repo.ok(['gc'], daysLater(repo.sandbox, 8));
+    expect(await clones()).toHaveLength(1);
+  });
+
+  test("an older copy in the repository's place does not take live worktrees for gone", async () => {
+    const { repo, clones } = await shop();
+    await repo.ok(['rm', (await made(repo, 'first')).path]);
+    await repo.sandbox.settle();
+    cpSync(repo.path, `${repo.path}-older`, { recursive: true });
+    const tree = await made(repo, 'login');
+    renameSync(repo.path, `${repo.path}-real`);
+    renameSync(`${repo.path}-older`, repo.path);
+    expect((await repo.json(['gc'])).waiting).toMatchObject([{ reason: 'unlinked' }]);
+    repo.at('../shop-real').git('worktree', 'repair', tree.path);
+    await made(repo, 'next');
+    await repo.sandbox.settle();
+    await repo.ok(['gc', '--force']);
+    expect(await clones()).toContainEqual(expect.stringContaining('_login_'));
+  });
+
+  describe('--force leads out of', () => {
+    const garble = (repo) => {
+      const [path] = journalsOf(repo.sandbox);
+      writeFileSync(path, readFileSync(path, 'utf8').replace('{"done"', '{"do'));
+    };
+    const empty = (path) => (repo) => repo.write({ [path]: '' });
+
+    test.each([
+      ['a damaged journal', garble],
+      ['an emptied journal', (repo) => writeFileSync(journalsOf(repo.sandbox)[0], '')],
+      ['a damaged worktree id', empty('.git/worktrees/login/wt-env/id')],
+      ['a damaged repository id', empty('.git/wt-env/repository')],
+      ['a damaged index', empty('.git/worktrees/login/index')],
+      [
+        'a broken link to the repository',
+        (repo) => repo.write({ '../trees/login/.git': 'gitdir: /nowhere\n' }),
+      ],
+    ])('%s, in rm', async (_name, damage) => {
+      const { repo, clones } = await shop();
+      const tree = (await repo.provision('login')).write({ '.env.note': 'mine' });
+      await damage(repo);
+      expect((await repo.wt(['rm', 'login'])).status).toBe(1);
+      await repo.ok(['rm', '--force', tree.path]);
+      expect([await clones(), journalsOf(repo.sandbox), claimsOf(repo.sandbox), worktreesOf(repo)]).toEqual([
+        [],
+        [],
+        {},
+        [repo.path],
+      ]);
+      expect(tree.has('.env.note') || recoverableOf(repo.sandbox).includes('mine')).toBe(true);
+    });
+
+    test("a gone worktree's damaged journal, which does not fail another repository's gc", async () => {
+      const { repo, clones } = await shop();
+      repo.git('worktree', 'remove', (await repo.provision('login')).path);
+      await garble(repo);
+      const other = repo.sandbox.repository({}, {}, 'other');
+      expect((await other.json(['gc'])).warnings).toMatchObject([{ kind: 'unreadable-state' }]);
+      expect((await repo.wt(['gc'])).status).toBe(1);
+      expect((await repo.json(['gc', '--force'])).warnings).toMatchObject([{ kind: 'damaged-journal' }]);
+      expect([await clones(), journalsOf(repo.sandbox), claimsOf(repo.sandbox)]).toEqual([[], [], {}]);
+    });
   });
 });

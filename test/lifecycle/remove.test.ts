@@ -7,7 +7,12 @@ import { claimsOf, snapshot } from '../support/snapshot.ts';
 
 const shop = () =>
   tempRepo(
-    { '.gitignore': '.env*\nnode_modules/\ndist/\n*.md\n.claude/\n', 'a.js': '' },
+    {
+      '.gitignore': '.env*\nnode_modules/\ndist/\n*.md\n.claude/\n',
+      'a.js': '',
+      'package.json': { scripts: { build: 'tsc' } },
+      'worktree.env.yaml': 'install: false',
+    },
     { '.env': 'PORT=3000\n' },
   );
 

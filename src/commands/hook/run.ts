@@ -5,7 +5,7 @@ import { UsageError } from '../../shared/errors.ts';
 import type { Host } from '../../shared/hosts.ts';
 import type { DownReport, UpReport } from '../../shared/reports.ts';
 import { unlessMissing } from '../../system/files.ts';
-import { IN_NEW_VARIABLE } from '../../system/git/checkout.ts';
+import { IN_NEW_VARIABLE } from '../../system/git/hooks.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { readWorkingState } from '../../system/git/working-state.ts';
 import type { CommonOptions } from '../support/options.ts';

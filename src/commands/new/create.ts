@@ -12,10 +12,11 @@ import {
   removeEmptyDirectories,
   withinLimit,
 } from '../../system/files.ts';
-import { addEmptyWorktree, checkOutFiles, unregisterWorktree } from '../../system/git/checkout.ts';
+import { addEmptyWorktree, checkOutFiles, linkCryptKeys } from '../../system/git/checkout.ts';
 import { withRepositoryLock } from '../../system/git/config.ts';
 import { readCommitted } from '../../system/git/files.ts';
-import { deleteBranch } from '../../system/git/refs.ts';
+import { NO_HOOK_FILES, noHooks } from '../../system/git/hooks.ts';
+import { createBranch, deleteBranch, setUpstream } from '../../system/git/refs.ts';
 import { coneFor, writeSparse } from '../../system/git/sparse.ts';
 import { linkedGitDir } from '../../system/git/worktrees.ts';
 import type { StartingPoint } from './starting-point.ts';
@@ -46,50 +47,67 @@ export function isHalfMade(path: string): boolean {
   return lstatIfPresent(join(gitDir, BEGUN)) !== undefined || listIfPresent(path).length === 1;
 }
 
-export async function finishCheckout(
-  source: string,
-  path: string,
-  commonDir: string,
-  { sparse }: Config,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  writeFileSync(join(linkedGitDir(path) ?? path, BEGUN), '');
+export interface Creation {
+  source: string;
+  commonDir: string;
+  path: string;
+  config: Config;
+  /** Whether the commit's code may run. */
+  trusted: boolean;
+  signal: AbortSignal | undefined;
+}
+
+export async function finishCheckout({
+  source,
+  commonDir,
+  path,
+  config,
+  trusted,
+  signal,
+}: Creation): Promise<void> {
+  const gitDir = linkedGitDir(path) ?? path;
+  writeFileSync(join(gitDir, BEGUN), '');
+  linkCryptKeys(linkedGitDir(source) ?? commonDir, gitDir);
   // Narrowing first means that nothing is checked out only to be removed.
-  if (sparse.length > 0) await writeSparse(path, commonDir, coneFor(sparse));
+  if (config.sparse.length > 0) await writeSparse(path, commonDir, coneFor(config.sparse));
   await Promise.all([
-    checkOutFiles(path, signal),
+    checkOutFiles(path, { signal, config: trusted ? NO_HOOK_FILES : await noHooks(path) }),
     preloadDriver(readBytes(join(source, '.env'))?.toString() ?? ''),
   ]);
 }
 
-/** Makes the worktree, or leaves no trace of it. */
+/** The directory itself stays, since it may have been there before. */
+function emptyAndUnregister(path: string): void {
+  const gitDir = linkedGitDir(path);
+  for (const made of [...listIfPresent(path).map((name) => join(path, name)), ...(gitDir ? [gitDir] : [])])
+    rmSync(made, { recursive: true, force: true });
+  if (gitDir) removeEmptyDirectories([dirname(gitDir)]);
+}
+
+/** Makes the worktree. If that fails, it undoes the steps that had succeeded, and nothing else. */
 export async function createWorktree(
-  source: string,
-  commonDir: string,
-  path: string,
-  point: StartingPoint,
-  config: Config,
-  signal: AbortSignal | undefined,
+  creation: Creation,
+  { branch, commit, isNew, upstream }: StartingPoint,
 ): Promise<void> {
-  const madeParents = ancestorsOf(path).filter((directory) => !lstatIfPresent(directory));
-  let isRegistered = false;
+  const { source, commonDir, path, trusted, signal } = creation;
+  const madeDirectories = [...ancestorsOf(path), path].filter((directory) => !lstatIfPresent(directory));
+  const undo: (() => unknown)[] = [() => removeEmptyDirectories(madeDirectories)];
+  const options = trusted ? {} : { config: await noHooks(source) };
   try {
     await withRepositoryLock(commonDir, async () => {
+      if (isNew) {
+        await createBranch(source, branch, commit, options);
+        undo.push(() => deleteBranch(commonDir, branch, commit).catch(() => {}));
+      }
+      if (upstream) await setUpstream(source, branch, upstream);
       mkdirSync(dirname(path), { recursive: true });
-      await addEmptyWorktree(source, path, point);
+      await addEmptyWorktree(source, path, branch, options);
+      undo.push(() => emptyAndUnregister(path));
     });
-    isRegistered = true;
-    await finishCheckout(source, path, commonDir, config, signal);
+    await finishCheckout(creation);
   } catch (error) {
     await withRepositoryLock(commonDir, async () => {
-      if (isRegistered) {
-        rmSync(path, { recursive: true, force: true });
-        await unregisterWorktree(commonDir, path);
-      }
-      // Git makes the branch first, so it may be there even though adding failed.
-      if (point.start !== undefined)
-        await deleteBranch(commonDir, point.branch, point.commit).catch(() => {});
-      removeEmptyDirectories(madeParents);
+      for (const step of undo.toReversed()) await step();
     });
     signal?.throwIfAborted();
     throw new WtEnvError(

@@ -26,7 +26,7 @@ function refuseReopening(existing: GitWorktree, name: string, source: Source): v
   }
   if (existing.prunable || !lstatIfPresent(existing.path)) {
     throw new WtEnvError(`git still lists ${existing.path}, but that directory is gone.`, {
-      hint: `Run: wt-env rm ${shellQuote(existing.path)}`,
+      hint: `If it was moved, run \`git worktree repair NEW_PATH\`. If it is gone for good, run: wt-env rm ${shellQuote(existing.path)}`,
     });
   }
 }

@@ -3,6 +3,7 @@ import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
 import type { Notice } from '../../shared/notices.ts';
 import { fetchQuietly, listRemotes } from '../../system/git/fetch.ts';
 import { isContained, resolveCommit } from '../../system/git/history.ts';
+import { noHooks } from '../../system/git/hooks.ts';
 import { git } from '../../system/git/run.ts';
 
 export interface Fetching {
@@ -28,7 +29,8 @@ export async function fetchPullRequest(
       signal,
     );
     const commit = complaint === undefined && (await resolveCommit(source, holder));
-    if (commit) return git(source, ['update-ref', '-d', holder]).then(() => commit);
+    if (commit)
+      return git(source, ['update-ref', '-d', holder], { config: await noHooks(source) }).then(() => commit);
     complaints.push(complaint ?? '');
   }
   throw new WtEnvError(`Cannot fetch #${request.number} from ${remote}: ${complaints[0]}`, {
@@ -59,7 +61,9 @@ export async function catchUp(
   });
   if (await isContained(source, latest, [commit])) return commit;
   if (mayMove && (await isContained(source, commit, [latest]))) {
-    await git(source, ['update-ref', `refs/heads/${branch}`, latest, commit]);
+    await git(source, ['update-ref', `refs/heads/${branch}`, latest, commit], {
+      config: await noHooks(source),
+    });
     return latest;
   }
   warnings.push({ kind: 'request-differs', subject: branch, command: `git reset --keep ${latest}` });

@@ -2,14 +2,17 @@ import type { PullRequest } from '../../plan/pull-request.ts';
 import { digest } from '../../shared/digest.ts';
 import { UsageError } from '../../shared/errors.ts';
 import type { Notice } from '../../shared/notices.ts';
-import type { Branching } from '../../system/git/checkout.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
 import { fetchQuietly, lastFetchTime } from '../../system/git/fetch.ts';
 import { resolveCommit } from '../../system/git/history.ts';
 import {
+  branchKeyIn,
   DEFAULT_BRANCH_PATTERNS,
   type DefaultBranch,
   defaultBranchAmong,
   findRefs,
+  type Ref,
 } from '../../system/git/refs.ts';
 import { withLock } from '../../system/lock.ts';
 import { catchUp, type Fetching, fetchPullRequest } from './pull-request.ts';
@@ -17,8 +20,13 @@ import { catchUp, type Fetching, fetchPullRequest } from './pull-request.ts';
 const STALE_MS = 24 * 60 * 60 * 1000;
 const FETCH_CAP_MS = 5000;
 
-export interface StartingPoint extends Branching {
+export interface StartingPoint {
+  branch: string;
   commit: string;
+  /** Whether the branch has yet to be made. */
+  isNew: boolean;
+  /** The remote's branch that a new one follows. */
+  upstream?: string;
   warnings: Notice[];
 }
 
@@ -79,17 +87,32 @@ export async function withoutRemote(
     : { name };
 }
 
+/** On a disk that ignores case, git would let `Main` hide a packed `main`, and would file `Feat/x` under `feat/`. */
+function refuseOtherCase(branch: string, refs: Ref[], commonDir: string): void {
+  const keyOf = branchKeyIn(commonDir);
+  const prefixesOf = (name: string): string[] => [name, ...ancestorsOf(name).toReversed()];
+  const branches = refs.flatMap(({ name }) => name.match(/^refs\/heads\/(.*)/)?.[1] ?? []);
+  for (const typed of prefixesOf(branch)) {
+    for (const existing of branches) {
+      const twin = prefixesOf(existing).find((prefix) => prefix !== typed && keyOf(prefix) === keyOf(typed));
+      if (twin === undefined) continue;
+      throw new UsageError(
+        `The branch ${existing} exists, and this disk does not tell ${typed} from ${twin}.`,
+        {
+          hint: `Choose another name, or spell it as git has it: wt-env new ${shellQuote(twin + branch.slice(typed.length))}`,
+        },
+      );
+    }
+  }
+}
+
 export async function findStartingPoint(
   root: string,
   wish: Wish,
   fetching: Fetching,
 ): Promise<StartingPoint> {
   const { branch, base, baseIsStated, head, pullRequest, remoteRef } = wish;
-  const refs = await findRefs(root, [
-    `refs/heads/${branch}`,
-    `refs/remotes/*/${branch}`,
-    ...DEFAULT_BRANCH_PATTERNS,
-  ]);
+  const refs = await findRefs(root, ['refs/heads', `refs/remotes/*/${branch}`, ...DEFAULT_BRANCH_PATTERNS]);
   const warnings: Notice[] = [];
   const local = refs.find(({ name }) => name === `refs/heads/${branch}`)?.commit;
   if (local && baseIsStated) warnings.push({ kind: 'base-ignored', subject: branch });
@@ -97,14 +120,15 @@ export async function findStartingPoint(
     const commit = pullRequest
       ? await catchUp(pullRequest, { branch, commit: local, mayMove: true }, fetching, warnings)
       : local;
-    return { branch, commit, warnings };
+    return { branch, commit, isNew: false, warnings };
   }
+  refuseOtherCase(branch, refs, fetching.commonDir);
 
   const remotes = refs.filter(({ name }) => name.replace(/^refs\/remotes\/[^/]+\//, '') === branch);
   const remote =
     remotes.find(({ name }) => name === (remoteRef ?? `refs/remotes/origin/${branch}`)) ?? remotes[0];
   if (remote && !baseIsStated && !pullRequest)
-    return { branch, start: remote.name, track: true, commit: remote.commit, warnings };
+    return { branch, commit: remote.commit, isNew: true, upstream: remote.name, warnings };
 
   const resolveBase = async (from: string): Promise<string> => {
     if (from !== 'fresh' && from !== 'head') return commitOf(root, from);
@@ -113,5 +137,5 @@ export async function findStartingPoint(
     return head && !/^0+$/.test(head) ? head : commitOf(root, 'HEAD');
   };
   const commit = await (pullRequest ? fetchPullRequest(pullRequest, fetching) : resolveBase(await base()));
-  return { branch, start: commit, commit, warnings };
+  return { branch, commit, isNew: true, warnings };
 }

@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { Journal } from '../../engine/journal.ts';
 import { UsageError } from '../../shared/errors.ts';
+import { orNothing } from '../../shared/or-nothing.ts';
 import { realPath } from '../../system/files.ts';
 import { type GitWorktree, linkedGitDir } from '../../system/git/worktrees.ts';
 import { readRepositoryId, readWorktreeId } from '../../system/identity.ts';
@@ -15,7 +16,7 @@ export function findTarget(
   repositoryDir: string,
 ): GitWorktree | undefined {
   const recordedName = ({ path }: GitWorktree): string | undefined => {
-    const id = readWorktreeId(`${linkedGitDir(path)}/wt-env`);
+    const id = orNothing(() => readWorktreeId(`${linkedGitDir(path)}/wt-env`));
     return id && Journal.lastSeen(readRepositoryId(repositoryDir) ?? '', id)?.name;
   };
   const path = realPath(resolve(cwd, wanted));

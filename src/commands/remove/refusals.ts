@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { WtEnvError } from '../../shared/errors.ts';
+import { AGAIN, WtEnvError } from '../../shared/errors.ts';
 import { listed } from '../../shared/listed.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { lstatIfPresent } from '../../system/files.ts';
@@ -7,6 +7,7 @@ import { isHeldElsewhere } from '../../system/git/history.ts';
 import { operationInProgress, type WorkingState } from '../../system/git/working-state.ts';
 import { type GitWorktree, linkedGitDir } from '../../system/git/worktrees.ts';
 import { isAlive } from '../../system/process-table.ts';
+import { deleteAsRoot } from '../../system/undeletable.ts';
 
 function lockReason(reason: string): string {
   const pid = Number(reason.match(/\b(?:pid|process)\W{0,2}(\d+)/i)?.[1]);
@@ -23,6 +24,16 @@ export function refuseNested(target: GitWorktree, worktrees: GitWorktree[]): voi
   throw new WtEnvError(`Not removing ${target.path}: the worktree ${listed(nested)} is nested in it.`, {
     hint: `Remove that first: wt-env rm ${shellQuote(nested[0] ?? '')}`,
   });
+}
+
+export function refuseStuck(path: string, undeletable: string[]): void {
+  if (undeletable.length === 0) return;
+  throw new WtEnvError(
+    `Not removing ${path}: another user owns ${listed(undeletable)}, so you cannot delete it.`,
+    {
+      hint: `Take it over with \`sudo chown -R\`, or run \`${deleteAsRoot(undeletable)}\`, ${AGAIN} With --force, it is left in the trash.`,
+    },
+  );
 }
 
 /** Names every reason at once, before anything is dropped. */

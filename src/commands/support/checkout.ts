@@ -1,8 +1,7 @@
-import { realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { UsageError, WtEnvError } from '../../shared/errors.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { lstatIfPresent, realPath, unlessMissing } from '../../system/files.ts';
+import { lstatIfPresent, realPath } from '../../system/files.ts';
 import { linkedGitDir, locateGit } from '../../system/git/worktrees.ts';
 import { readWorktreeId } from '../../system/identity.ts';
 import type { Vcs } from '../../system/working-copy.ts';
@@ -29,8 +28,8 @@ const MARKERS: [string, Vcs][] = [
 ];
 
 export function existingDirectory(path: string): string {
-  const real = unlessMissing(() => realpathSync(resolve(path)));
-  if (real !== undefined && lstatIfPresent(real)?.isDirectory()) return real;
+  const real = realPath(resolve(path));
+  if (lstatIfPresent(real)?.isDirectory()) return real;
   throw new UsageError(`${resolve(path)} is not a directory.`, {
     hint: 'Check the path. To list the worktrees, run: wt-env ls',
   });

@@ -1,8 +1,11 @@
 import { dirname } from 'node:path';
-import { Journal, journalLock } from '../../engine/journal.ts';
+import { endHold } from '../../engine/hold.ts';
+import { Journal, journalLock, listRepositoryIds } from '../../engine/journal.ts';
 import { restoreLostState } from '../../engine/restore.ts';
+import { salvageIds, salvageJournal } from '../../engine/salvage.ts';
 import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
+import type { Outcome } from '../../shared/reports.ts';
 import { realPath } from '../../system/files.ts';
 import { linkedGitDir, registeredRoot } from '../../system/git/worktrees.ts';
 import { randomId, readRepositoryId, readWorktreeId } from '../../system/identity.ts';
@@ -31,7 +34,7 @@ export function withJournalLock<T>(
 /** A worktree that was copied with `cp` shares the original's git directory, and so would pass for it. */
 function refuseDouble({ role, root, adminDir }: Checkout): void {
   if (role !== 'worktree') return;
-  const original = realPath(registeredRoot(dirname(adminDir)));
+  const original = registeredRoot(dirname(adminDir));
   const pointer = original === root ? undefined : linkedGitDir(original);
   if (pointer === undefined || realPath(pointer) !== dirname(adminDir)) return;
   throw new WtEnvError(`git does not list ${root} as a worktree: it is a copy of ${original}.`, {
@@ -41,17 +44,28 @@ function refuseDouble({ role, root, adminDir }: Checkout): void {
 
 /**
  * Gives `work` the checkout's id, or a fresh one if it has none, and holds that id's lock. The outer lock
- * covers the time in which the checkout has no id yet, or is losing it.
+ * covers the time in which the checkout has no id yet, or is losing it. `force` first salvages damaged state.
  */
-export async function withCheckoutLock<T>(
+export async function withCheckoutLock<T extends Outcome>(
   checkout: Checkout,
-  options: CommonOptions & { dryRun?: boolean | undefined },
+  options: CommonOptions & { dryRun?: boolean | undefined; force?: boolean | undefined },
   work: (id: string) => Promise<T>,
 ): Promise<T> {
+  const { adminDir, repositoryDir } = checkout;
+  const { dryRun, force } = options;
   refuseDouble(checkout);
-  if (!options.dryRun) await restoreLostState(checkout.repositoryDir);
-  return withJournalLock(digest(checkout.adminDir), options, () => {
-    const id = readWorktreeId(checkout.adminDir) ?? randomId();
-    return withJournalLock(id, options, () => work(id));
+  if (force && !dryRun) salvageIds(repositoryDir);
+  if (!dryRun) await restoreLostState(repositoryDir);
+  return withJournalLock(digest(adminDir), options, () => {
+    const id = readWorktreeId(adminDir) ?? randomId();
+    return withJournalLock(id, options, async () => {
+      if (!dryRun) endHold(id);
+      const owners = force && !dryRun ? listRepositoryIds() : [];
+      const notices = (
+        await Promise.all(owners.map((owner) => salvageJournal(owner, id, [adminDir])))
+      ).flat();
+      const result = await work(id);
+      return { ...result, warnings: [...notices, ...result.warnings] };
+    });
   });
 }

@@ -1,6 +1,8 @@
 import { dirname } from 'node:path';
+import { endHold } from '../../engine/hold.ts';
 import { Journal, listJournalIds } from '../../engine/journal.ts';
 import { Locator } from '../../engine/whereabouts.ts';
+import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence, Outcome } from '../../shared/reports.ts';
 import { startBackgroundJob } from '../../system/background.ts';
 import { readRepositoryId } from '../../system/identity.ts';
@@ -12,7 +14,12 @@ import { takeDown } from './take-down.ts';
 
 export type Here = ConstructorParameters<typeof Locator>[0];
 
-export function absenceOf(journal: Journal, locator: Locator): Absence | undefined {
+export interface ReclaimOptions extends CommonOptions {
+  dryRun?: boolean | undefined;
+  force?: boolean | undefined;
+}
+
+function absenceOf(journal: Journal, locator: Locator): Absence | undefined {
   const whereabouts = locator.find(journal.worktree);
   return 'absent' in whereabouts ? whereabouts.absent : undefined;
 }
@@ -22,28 +29,27 @@ export function reclaim(
   { repositoryId, id }: { repositoryId: string; id: string },
   here: Here,
   accept: (absence: Absence) => boolean,
-  options: CommonOptions & { dryRun?: boolean | undefined },
+  options: ReclaimOptions,
 ): Promise<Outcome | undefined> {
   return withJournalLock(id, options, async () => {
     const journal = Journal.open(repositoryId, id);
     const absence = journal && absenceOf(journal, new Locator(here));
-    return journal && absence && accept(absence)
-      ? takeDown(journal, { ...options, present: false })
-      : undefined;
+    if (!journal || !absence || !accept(absence)) return undefined;
+    const outcome = await takeDown(journal, { ...options, present: false });
+    if (!options.dryRun && outcome.failures.length === 0) endHold(id);
+    return outcome;
   });
 }
 
 /** What cannot be read is not taken for forgotten; `gc` and `doctor` report it. */
 function forgottenIds(repositoryId: string, repositoryDir: string): string[] {
   const locator = new Locator({ repositoryId, repositoryDir });
-  return listJournalIds(repositoryId).filter((id) => {
-    try {
+  return listJournalIds(repositoryId).filter((id) =>
+    orNothing(() => {
       const journal = locator.knows(dirname(repositoryDir), id) ? undefined : Journal.open(repositoryId, id);
       return journal !== undefined && absenceOf(journal, locator) === 'forgotten';
-    } catch {
-      return false;
-    }
-  });
+    }),
+  );
 }
 
 export async function reclaimForgotten(repositoryId: string, repositoryDir: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { askGit, NO_HOOKS, tryGit } from './run.ts';
+import { noHooks } from './hooks.ts';
+import { askGit, tryGit } from './run.ts';
 
 /** When anything was last fetched or cloned, in milliseconds since the epoch. */
 export function lastFetchTime(commonDir: string): number {
@@ -27,7 +28,6 @@ export async function fetchQuietly(
   // Each worktree has a FETCH_HEAD of its own; the common one tells `lastFetchTime`.
   const fetch = [
     `--git-dir=${commonDir}`,
-    ...NO_HOOKS,
     'fetch',
     '--quiet',
     '--no-tags',
@@ -35,8 +35,9 @@ export async function fetchQuietly(
     '--no-auto-gc',
     ...args,
   ];
+  const config = await noHooks(directory);
   try {
-    const { status, stderr } = await tryGit(directory, fetch, { env, signal, ownSession: true });
+    const { status, stderr } = await tryGit(directory, fetch, { config, env, signal, ownSession: true });
     return status === 0 ? undefined : stderr.trim();
   } catch (error) {
     if (signal?.reason?.name === 'TimeoutError') return 'it took too long';

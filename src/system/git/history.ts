@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { ignoresCase } from '../letter-case.ts';
 import { askGit, git } from './run.ts';
 
 export function resolveCommit(directory: string, ref: string): Promise<string | undefined> {
@@ -14,23 +16,21 @@ export async function currentBranch(directory: string): Promise<string | undefin
   return (await askGit(directory, ['symbolic-ref', '--quiet', 'HEAD']))?.replace(/^refs\/heads\//, '');
 }
 
+/** A glob for a name in any case, and with its accents in any form. */
+const inAnyCase = (name: string): string =>
+  name
+    .normalize('NFC')
+    .replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`)
+    .replace(/[^!-~]+/g, '*');
+
 /** Whether another branch, a remote's branch or a tag holds every commit of `commit`. */
 export async function isHeldElsewhere(
-  directory: string,
+  commonDir: string,
   commit: string,
   exceptBranch?: string,
 ): Promise<boolean> {
-  const except = exceptBranch === undefined ? [] : [`--exclude=${exceptBranch}`];
-  return (
-    (await git(directory, [
-      'rev-list',
-      '-1',
-      commit,
-      '--not',
-      ...except,
-      '--branches',
-      '--remotes',
-      '--tags',
-    ])) === ''
-  );
+  // Git may list the branch in another case than HEAD has it, and it must not count as its own holder.
+  const own = exceptBranch && ignoresCase(join(commonDir, 'HEAD')) ? inAnyCase(exceptBranch) : exceptBranch;
+  const holders = [...(own ? [`--exclude=${own}`] : []), '--branches', '--remotes', '--tags'];
+  return (await git(commonDir, ['rev-list', '-1', commit, '--not', ...holders])) === '';
 }

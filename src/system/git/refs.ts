@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { readText } from '../files.ts';
+import { foldCase, ignoresCase } from '../letter-case.ts';
 import { removeBranchConfig } from './config.ts';
-import { askGit, git } from './run.ts';
+import { askGit, type GitOptions, git } from './run.ts';
 
 export interface Ref {
   name: string;
@@ -56,6 +57,25 @@ export function defaultBranchAmong(refs: Ref[]): DefaultBranch | undefined {
 
 export const findDefaultBranch = async (directory: string): Promise<DefaultBranch | undefined> =>
   defaultBranchAmong(await findRefs(directory, DEFAULT_BRANCH_PATTERNS));
+
+/** A branch is a file, so on a disk that ignores case `Main` is `main`. Equal keys mean one branch. */
+export function branchKeyIn(commonDir: string): (branch: string) => string {
+  return ignoresCase(join(commonDir, 'HEAD')) ? foldCase : (branch) => branch;
+}
+
+/** Fails if the branch exists. */
+export async function createBranch(
+  directory: string,
+  branch: string,
+  commit: string,
+  options: GitOptions,
+): Promise<void> {
+  await git(directory, ['branch', '--no-track', '--', branch, commit], options);
+}
+
+export async function setUpstream(directory: string, branch: string, upstream: string): Promise<void> {
+  await git(directory, ['branch', '--quiet', `--set-upstream-to=${upstream}`, '--', branch]);
+}
 
 /** Unlike `git branch -D`, this works while a worktree is still registered, and only if the tip has not moved. */
 export async function deleteBranch(commonDir: string, branch: string, tip: string): Promise<void> {

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
-import { ancestorsOf } from '../../shared/paths.ts';
+import { ancestorsOf, outermost } from '../../shared/paths.ts';
 import { readText } from '../files.ts';
 import { withRepositoryLock } from './config.ts';
 import { listTracked } from './files.ts';
-import { askGit, git, joinNul, literalPattern, NO_HOOKS } from './run.ts';
+import { noHooks } from './hooks.ts';
+import { askGit, git, joinNul, literalPattern } from './run.ts';
 
 export interface SparseState {
   patterns: string;
@@ -12,15 +13,13 @@ export interface SparseState {
 
 /** The patterns that `git sparse-checkout set --cone` writes for these directories. */
 export function coneFor(directories: string[]): SparseState {
-  const outermost = directories.filter(
-    (path) => !ancestorsOf(path).some((above) => directories.includes(above)),
-  );
-  const parents = [...new Set(outermost.flatMap(ancestorsOf))].sort().map(literalPattern);
+  const tops = outermost(directories);
+  const parents = [...new Set(tops.flatMap(ancestorsOf))].sort().map(literalPattern);
   const lines = [
     '/*',
     '!/*/',
     ...parents.flatMap((parent) => [`${parent}/`, `!${parent}/*/`]),
-    ...[...new Set(outermost)].sort().map((path) => `${literalPattern(path)}/`),
+    ...tops.toSorted().map((path) => `${literalPattern(path)}/`),
   ];
   return { patterns: `${lines.join('\n')}\n`, cone: true };
 }
@@ -36,13 +35,14 @@ export async function readSparse(root: string, gitDir: string): Promise<SparseSt
 }
 
 export async function writeSparse(root: string, commonDir: string, state: SparseState | null): Promise<void> {
+  const config = await noHooks(root);
   if (state === null) {
-    await git(root, [...NO_HOOKS, 'sparse-checkout', 'disable']);
+    await git(root, ['sparse-checkout', 'disable'], { config });
     return;
   }
   // In cone mode git deletes the ignored files of directories that leave; so narrow first, then switch.
   const narrow = (): Promise<string> =>
-    git(root, [...NO_HOOKS, 'sparse-checkout', 'set', '--no-cone', '--stdin'], { input: state.patterns });
+    git(root, ['sparse-checkout', 'set', '--no-cone', '--stdin'], { config, input: state.patterns });
   const hasWorktreeConfig =
     (await askGit(root, ['config', '--bool', 'extensions.worktreeConfig'])) === 'true';
   await (hasWorktreeConfig ? narrow() : withRepositoryLock(commonDir, narrow));
@@ -55,5 +55,5 @@ export async function flagFiles(root: string, flag: string, paths: string[]): Pr
   const { checkedOut, skipped } = await listTracked(root);
   const indexed = new Set([...checkedOut, ...skipped]);
   const input = joinNul(paths.filter((path) => indexed.has(path)));
-  await git(root, [...NO_HOOKS, 'update-index', flag, '-z', '--stdin'], { input });
+  await git(root, ['update-index', flag, '-z', '--stdin'], { config: await noHooks(root), input });
 }

@@ -3,7 +3,8 @@ import { isInside } from '../../shared/paths.ts';
 import { linkedAncestor } from '../containment.ts';
 import { lstatIfPresent } from '../files.ts';
 import { withRepositoryLock } from './config.ts';
-import { askGit, git, NO_HOOKS, splitNul, tryGit } from './run.ts';
+import { noHooks } from './hooks.ts';
+import { askGit, git, splitNul, tryGit } from './run.ts';
 
 export interface Submodule {
   name: string;
@@ -49,20 +50,17 @@ export async function initialiseSubmodule(
   commonDir: string,
 ): Promise<void> {
   const [own, original] = [join(root, path), join(source, path)];
-  const update = [...NO_HOOKS, '--literal-pathspecs', 'submodule', 'update', '--checkout', '--', path];
+  const config = await noHooks(root);
+  const update = ['--literal-pathspecs', 'submodule', 'update', '--checkout', '--', path];
   await withRepositoryLock(commonDir, () =>
     git(root, ['--literal-pathspecs', 'submodule', 'init', '--', path]),
   );
-  const local = await tryGit(root, [
-    '-c',
-    `submodule.${name}.url=${original}`,
-    '-c',
-    'protocol.file.allow=always',
-    ...update,
-  ]);
+  const local = await tryGit(root, update, {
+    config: { ...config, [`submodule.${name}.url`]: original, 'protocol.file.allow': 'always' },
+  });
   const url = await askGit(original, ['remote', 'get-url', 'origin']);
   if (url && isInitialised(root, path)) await git(own, ['remote', 'set-url', '--', 'origin', url]);
-  if (local.status !== 0) await git(root, update, { env: { GIT_TERMINAL_PROMPT: '0' } });
+  if (local.status !== 0) await git(root, update, { config, env: { GIT_TERMINAL_PROMPT: '0' } });
   for (const nested of await initialisedSubmodules(own, original))
     await initialiseSubmodule(own, original, nested, commonDir);
 }

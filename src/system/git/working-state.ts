@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { directoriesHolding } from '../../shared/paths.ts';
 import { listIfPresent, lstatIfPresent, readText } from '../files.ts';
 import { askGit, git, splitNul } from './run.ts';
 import { isInitialised, listSubmodules } from './submodules.ts';
@@ -10,15 +11,23 @@ export interface WorkingState {
   ignored: string[];
 }
 
-/** Tracked files whose edits `git status` hides, because of `--assume-unchanged` or `--skip-worktree`. */
+/**
+ * What `git status` does not show: edits to files that are marked `--assume-unchanged` or `--skip-worktree`,
+ * and the repositories in tracked directories.
+ */
 async function listUnwatched(root: string): Promise<string[]> {
-  const entries = splitNul(await git(root, ['ls-files', '-z', '-v']));
-  const paths = entries.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
+  const entries = splitNul(await git(root, ['ls-files', '-z', '-v', '--stage']));
+  const pathsOf = (listed: string[]): string[] => listed.map((entry) => entry.slice(entry.indexOf('\t') + 1));
+  const marked = pathsOf(entries.filter((entry) => /^[a-zS]/.test(entry)));
   // A sparse checkout marks every file that it leaves out.
   const present = new Set(
-    [...new Set(paths.map(dirname))].filter((directory) => lstatIfPresent(join(root, directory))),
+    [...new Set(marked.map(dirname))].filter((directory) => lstatIfPresent(join(root, directory))),
   );
-  return paths.filter((path) => present.has(dirname(path)));
+  const gitlinks = pathsOf(entries.filter((entry) => entry.startsWith('160000', 2)));
+  const repositories = [...directoriesHolding(pathsOf(entries)), ...gitlinks].filter(
+    (directory) => directory !== '.' && lstatIfPresent(join(root, directory, '.git'))?.isDirectory(),
+  );
+  return [...marked.filter((path) => present.has(dirname(path))), ...repositories.map((path) => `${path}/`)];
 }
 
 async function readOwnState(root: string): Promise<WorkingState> {

@@ -1,6 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readText } from '../files.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import { orNothing } from '../../shared/or-nothing.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
+import { listIfPresent, readText, realPath } from '../files.ts';
 import { git, gitFailure, tryGit } from './run.ts';
 
 export interface GitLocation {
@@ -23,15 +26,26 @@ export interface GitWorktree {
 // rev-parse echoes a flag that it does not know, which parts paths that may hold line breaks.
 const SEPARATOR = '--wt-env-separator';
 
+/** Git keeps a path as it was typed, which may be in another case. One that cannot be read stays as it is. */
+const respelled = (path: string): string => orNothing(() => realPath(path)) ?? path;
+
 /** `undefined` outside any repository. */
 export async function locateGit(directory: string): Promise<GitLocation | undefined> {
   const questions = ['--git-dir', '--git-common-dir', '--show-toplevel'].flatMap((flag) => [flag, SEPARATOR]);
   const args = ['rev-parse', '--path-format=absolute', ...questions];
   const result = await tryGit(directory, args, { env: { LC_ALL: 'C' } });
   const [gitDir, commonDir, root] = result.stdout.split(`\n${SEPARATOR}\n`);
-  if (gitDir && commonDir) return { root: root || undefined, gitDir, commonDir };
+  if (gitDir && commonDir)
+    return {
+      root: root ? respelled(root) : undefined,
+      gitDir: respelled(gitDir),
+      commonDir: respelled(commonDir),
+    };
   if (result.stderr.includes('not a git repository (or any')) return undefined;
-  throw gitFailure(directory, args, result);
+  if (!result.stderr.includes('not a git repository')) throw gitFailure(directory, args, result);
+  throw new WtEnvError(`${directory} has lost its link to its repository: ${result.stderr.trim()}`, {
+    hint: `If either was moved, run in the main checkout: git worktree repair ${shellQuote(directory)}`,
+  });
 }
 
 /** The main checkout, or the bare repository, comes first. */
@@ -50,7 +64,7 @@ export async function listWorktrees(directory: string): Promise<GitWorktree[]> {
           .find((line) => line === name || line.startsWith(`${name} `))
           ?.slice(name.length + 1);
       return {
-        path: field('worktree') ?? '',
+        path: respelled(field('worktree') ?? ''),
         head: field('HEAD'),
         branch: field('branch')?.replace(/^refs\/heads\//, ''),
         bare: field('bare') !== undefined,
@@ -62,10 +76,16 @@ export async function listWorktrees(directory: string): Promise<GitWorktree[]> {
 
 /** Where the `.git` file of a linked worktree points. Reading it costs no process. */
 export function linkedGitDir(root: string): string | undefined {
-  const pointer = readText(join(root, '.git'))?.match(/^gitdir: (.*?)\n?$/s)?.[1];
+  const pointer = readText(join(root, '.git'))?.match(/^gitdir: (.*?)\r?\n?$/s)?.[1];
   return pointer === undefined ? undefined : resolve(root, pointer);
 }
 
 /** Where git believes the worktree of this git directory to be. */
 export const registeredRoot = (gitDir: string): string =>
-  dirname(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.replace(/\n$/, '') ?? ''));
+  respelled(dirname(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.replace(/\n$/, '') ?? '')));
+
+/** The git directory of a listed worktree, also when the worktree no longer points to it. */
+export const registeredGitDir = (commonDir: string, root: string): string | undefined =>
+  listIfPresent(join(commonDir, 'worktrees'))
+    .map((name) => join(commonDir, 'worktrees', name))
+    .find((gitDir) => registeredRoot(gitDir) === root);
