@@ -4,8 +4,9 @@ import { CONFIG_FILE } from '../config/load-config.ts';
 import { includesFor, starterConfig, templatesFor } from '../plan/starter-config.ts';
 import { UsageError } from '../shared/errors.ts';
 import { type InitReport, TEMPLATES, type TemplateName } from '../shared/setup-reports.ts';
-import { lstatIfPresent } from '../system/files.ts';
+import { lstatIfPresent, readJson } from '../system/files.ts';
 import { packagedFile } from '../system/packaged-file.ts';
+import type { Manifest } from '../system/packages/manifest.ts';
 import { installHooks } from './hook.ts';
 import { openCheckout } from './support/checkout.ts';
 import type { CommonOptions } from './support/options.ts';
@@ -22,6 +23,17 @@ export interface InitOptions extends CommonOptions {
 
 const SCHEMA_FILE = 'worktree.env.schema.json';
 const INSTALLED_SCHEMA = `./node_modules/wt-env/${SCHEMA_FILE}`;
+
+/** The installed version counts, else the one that the manifest asks for. Prisma 8 has no `generate`. */
+function templateFile(name: TemplateName, root: string): string {
+  if (name !== 'prisma') return name;
+  const manifest = readJson<Manifest>(join(root, 'package.json'));
+  const version =
+    readJson<Manifest>(join(root, 'node_modules/prisma/package.json'))?.version ??
+    manifest?.devDependencies?.prisma ??
+    manifest?.dependencies?.prisma;
+  return Number(String(version).match(/\d+/)?.[0]) >= 8 ? 'prisma-8' : name;
+}
 
 /** Gives the paths that it created. Whatever is there stays, even a link to nowhere. */
 function createFiles(root: string, files: Record<string, string>): string[] {
@@ -49,7 +61,7 @@ export async function init({ cwd, signal, template, hooks = false }: InitOptions
     isDependency ? INSTALLED_SCHEMA : `./${SCHEMA_FILE}`,
     detected,
     includesFor(previewed.ignored, detected.envFiles, facts.config.include !== undefined),
-    templates.map((name) => packagedFile(`templates/stacks/${name}.yaml`)),
+    templates.map((name) => packagedFile(`templates/stacks/${templateFile(name, root)}.yaml`)),
   );
   const files = { [CONFIG_FILE]: config, ...(!isDependency && { [SCHEMA_FILE]: packagedFile(SCHEMA_FILE) }) };
   // First, because a host's file that cannot be edited stops it before any change.

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { digest } from '../shared/digest.ts';
-import type { InstallFacts, ManagerName } from '../shared/installs.ts';
+import { DEPENDENCY_DIRECTORIES, type InstallFacts, type ManagerName } from '../shared/installs.ts';
 import { readBytes, readJson } from '../system/files.ts';
 import { linkedOutput } from '../system/packages/linked-output.ts';
 import { MANAGERS } from '../system/packages/managers.ts';
@@ -70,6 +70,26 @@ function isWanted(source: string, directory: string, manager: ManagerName): bool
   return (language === 'node' && directory === '.') || locateProgram(manager) !== undefined;
 }
 
+const hasPackages = (checkout: string, directory: string): boolean =>
+  [...DEPENDENCY_DIRECTORIES, '.pnp.cjs'].some((name) => existsSync(join(checkout, directory, name)));
+
+/**
+ * Whether the source has this lockfile too and shows no install of it. Poetry's environment may lie elsewhere.
+ * So do gems, Go modules and crates, which the source has fetched if it uses them and its lockfile is the same.
+ */
+function isUnused(root: string, source: string, directory: string, manager: ManagerName): boolean {
+  const { lockfiles, language } = MANAGERS[manager];
+  const lockfile = lockfiles
+    .map((file) => join(directory, file))
+    .find((file) => existsSync(join(source, file)));
+  if (!lockfile || manager === 'poetry' || hasPackages(source, directory) || hasPackages(root, directory))
+    return false;
+  if (!['ruby', 'go', 'rust'].includes(language)) return true;
+  return (
+    directory !== '.' && String(readBytes(join(source, lockfile))) === String(readBytes(join(root, lockfile)))
+  );
+}
+
 async function describe(
   root: string,
   directory: string,
@@ -99,6 +119,7 @@ async function describe(
     scripted,
     reusable,
     linked: linkedOutput(root, outputs),
+    commonStore: project?.commonStore,
   };
 }
 
@@ -108,12 +129,17 @@ export async function detectInstalls(root: string, source: string, paths: string
   const directories = [...new Set([...tracked.lockfiles].map(dirname))]
     .filter((directory) => !NEVER_INSTALLED.test(directory))
     .sort((a, b) => Number(b === '.') - Number(a === '.') || a.length - b.length);
+  // A source with nothing installed, such as a fresh clone, says nothing about what is in use.
+  const showsUse = directories.some(
+    (directory) => !SIDE_PROJECT.test(directory) && hasPackages(source, directory),
+  );
   const installs: InstallFacts[] = [];
   for (const directory of directories) {
     for (const manager of managersOf(root, source, directory, tracked)) {
       const isMember =
         MANAGERS[manager].language === 'node' && installs.some(({ members }) => members.includes(directory));
       if (isMember || !isWanted(source, directory, manager)) continue;
+      if (showsUse && isUnused(root, source, directory, manager)) continue;
       installs.push(await describe(root, directory, manager, tracked));
     }
   }

@@ -16,7 +16,8 @@ import { linkedOutput } from '../system/packages/linked-output.ts';
 import { isMisplaced } from '../system/packages/misplaced.ts';
 import { NOTHING_OWNED, withAbsent } from '../system/packages/ownership.ts';
 import { prepareTree, treeOutputs, userHasInstalled } from '../system/packages/prepare.ts';
-import { removeInBackground, returnTree } from '../system/packages/retire.ts';
+import { removeInBackground, rescueEdits, returnTree } from '../system/packages/retire.ts';
+import { takeUnreported } from '../system/packages/set-aside.ts';
 import type { EffectContext, EffectKind } from './effect.ts';
 
 export type { DependenciesEffect };
@@ -25,26 +26,28 @@ const isWhole = (root: string, install: DependenciesEffect['install'], ledger: L
   isCurrent(root, install, ledger) && !isDamaged(root, install, ledger);
 
 /** Clears away a tree that cannot serve the new inputs. Managers other than npm bring theirs up to date, unless it is damaged. */
-function clearOutdated(
+async function clearOutdated(
   install: Install,
   spares: number,
   earlier: Ledger | undefined,
   context: EffectContext,
-): void {
+): Promise<void> {
   const tree = treeOutputs(install);
   if (isMisplaced(context.root, install)) {
-    removeInBackground(context, [...tree, ...install.outputs.slice(0, 1)]);
+    const misplaced = [...tree, ...install.outputs.slice(0, 1)];
+    (await rescueEdits(context, misplaced, earlier)).forEach(context.notify);
+    removeInBackground(context, misplaced);
   } else if (
     earlier &&
     (earlier.stage === 'placing' ||
       isDamaged(context.root, install, earlier) ||
       (install.manager === 'npm' && install.reusable))
   ) {
-    returnTree(context, install, earlier.made, spares);
-    removeInBackground(
-      context,
-      tree.filter((path) => earlier.made.includes(path)),
+    const made = tree.filter((path) => earlier.made.includes(path));
+    (await returnTree(context, install, { ...earlier, made }, { spares, mayDefer: false })).forEach(
+      context.notify,
     );
+    removeInBackground(context, made);
   }
 }
 
@@ -57,7 +60,7 @@ async function prepare(
   const { root } = context;
   const isSound = earlier?.stage === 'done' && !isDamaged(root, install, earlier);
   if (isSound && install.manager === 'npm' && userHasInstalled(root, install)) return earlier;
-  clearOutdated(install, spares, earlier, context);
+  await clearOutdated(install, spares, earlier, context);
   const tree = treeOutputs(install);
   if (!install.reusable || tree.some((path) => lstatIfPresent(join(root, path)))) return undefined;
   const owned = withAbsent(root, earlier ?? NOTHING_OWNED, tree);
@@ -65,10 +68,11 @@ async function prepare(
   const stage = await prepareTree(context, install, {
     signal: context.signal,
     env: withOwner(cleanEnvironment(), `${context.id}/install`),
+    owner: `${context.id}/install`,
     onProgress: (done, total) => context.advance(done, total),
     onFailure: (reason) => context.output(reason),
   });
-  return stage === 'install' ? undefined : { ...owned, stage, expected: tree[0] };
+  return stage === 'install' ? undefined : { ...owned, stage, expected: tree[0], installedAt: Date.now() };
 }
 
 export const dependencies: EffectKind<DependenciesEffect, null> = {
@@ -79,19 +83,23 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
     const earlier = readLedger(adminDir, install);
     if (isWhole(root, install, earlier) || linkedOutput(root, install.outputs)) return null;
     const prepared = 'manager' in install ? await prepare(install, spares, earlier, context) : undefined;
-    const { made, parents } = earlier ?? NOTHING_OWNED;
-    writeLedger(context, install, prepared ?? { made, parents, stage: 'install' });
+    const { made, parents, installedAt } = earlier ?? { ...NOTHING_OWNED, installedAt: 0 };
+    writeLedger(context, install, prepared ?? { made, parents, installedAt, stage: 'install' });
+    takeUnreported(context.repositoryId).forEach(context.notify);
     return null;
   },
 
   inspect: ({ install }, _result, { root, adminDir }) =>
     isWhole(root, install, readLedger(adminDir, install)),
 
-  revert({ effect: { install, spares } }, context) {
+  async revert({ effect: { install, spares } }, context) {
     const { root, adminDir } = context;
     const ledger = readLedger(adminDir, install);
     if (!ledger) return;
-    if ('manager' in install) returnTree(context, install, ledger.made, spares);
+    takeUnreported(context.repositoryId).forEach(context.notify);
+    (await returnTree(context, install, ledger, { spares, mayDefer: context.removing })).forEach(
+      context.notify,
+    );
     if (context.removing) return;
     removeInBackground(context, ledger.made);
     for (const parent of ledger.parents.toReversed()) {

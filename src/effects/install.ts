@@ -4,13 +4,35 @@ import { WtEnvError } from '../shared/errors.ts';
 import type { InstallEffect } from '../shared/installs.ts';
 import type { Environment } from '../system/exec.ts';
 import { finishTree, replenish } from '../system/packages/finish.ts';
-import { isCurrent, readLedger, writeLedger } from '../system/packages/ledger.ts';
+import { packageDirectories } from '../system/packages/layout.ts';
+import { isCurrent, type Ledger, readLedger, writeLedger } from '../system/packages/ledger.ts';
 import { linkedOutput } from '../system/packages/linked-output.ts';
 import { withAbsent, withoutAbsent } from '../system/packages/ownership.ts';
+import { removeInBackground, rescueEdits } from '../system/packages/retire.ts';
 import { runProjectCommand } from '../system/project-command.ts';
-import type { EffectKind } from './effect.ts';
+import type { EffectContext, EffectKind } from './effect.ts';
 
 export type { InstallEffect };
+
+/**
+ * A manager overwrites edited packages as it sees fit, so they are set aside first. A tree of ours is then
+ * installed afresh; one that was there before stays for the manager. Gives what is left to run.
+ */
+async function protectEdits(
+  install: InstallEffect['install'],
+  ledger: Ledger,
+  context: EffectContext,
+): Promise<Ledger['stage']> {
+  const isJustPlaced = ledger.stage !== 'install' && ledger.pid === process.pid;
+  if (isJustPlaced) return ledger.stage;
+  const others = 'manager' in install ? install.outputs.filter((path) => !ledger.made.includes(path)) : [];
+  (await rescueEdits(context, others, ledger, true)).forEach(context.notify);
+  const moved = await rescueEdits(context, ledger.made, ledger);
+  if (moved.length === 0) return ledger.stage;
+  moved.forEach(context.notify);
+  removeInBackground(context, packageDirectories(context.root, ledger.made));
+  return 'install';
+}
 
 export const install: EffectKind<InstallEffect, null> = {
   livesIn: 'worktree',
@@ -35,12 +57,25 @@ export const install: EffectKind<InstallEffect, null> = {
         hint: 'Fix what it reports, then run: wt-env up',
       });
     if (ledger.stage !== 'done') {
+      const stage = await protectEdits(install, ledger, context);
       const owned = withAbsent(root, ledger, install.outputs);
       // What a failed or killed run leaves is unknown, so the next one is a full install.
       writeLedger(context, install, { ...owned, stage: 'install' });
-      await ('command' in install ? run(install.command) : finishTree(context, install, ledger, run));
+      try {
+        await ('command' in install
+          ? run(install.command)
+          : finishTree(context, install, { ...ledger, stage }, run));
+      } catch (error) {
+        writeLedger(context, install, { ...owned, stage: 'install', installedAt: Date.now() });
+        throw error;
+      }
       const expected = install.outputs.find((path) => existsSync(join(root, path)));
-      writeLedger(context, install, { ...withoutAbsent(root, owned), stage: 'done', expected });
+      writeLedger(context, install, {
+        ...withoutAbsent(root, owned),
+        stage: 'done',
+        expected,
+        installedAt: Date.now(),
+      });
     }
     if ('manager' in install) replenish(context, install, spares);
     return null;

@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import {
   type CustomInstall,
   DEPENDENCY_DIRECTORIES,
@@ -8,7 +8,7 @@ import {
   type InstallFacts,
   installName,
 } from '../shared/installs.ts';
-import type { Notice } from '../shared/notices.ts';
+import type { Notice, SharedNotice } from '../shared/notices.ts';
 import { isWithin } from '../shared/paths.ts';
 
 export interface InstallSettings {
@@ -49,6 +49,12 @@ function labelOf(install: Install | CustomInstall): string {
   return install.directory === '.' ? install.manager : `${install.manager} in ${install.directory}`;
 }
 
+/** wt-env leaves that setting on: pnpm would install again, its own way, before the next script. */
+export const sharedPackages = (installs: InstallFacts[]): SharedNotice[] =>
+  installs
+    .filter(({ commonStore }) => commonStore)
+    .map(({ directory }) => ({ kind: 'common-store', subject: join(directory, 'node_modules') }));
+
 export function planInstalls(installs: InstallFacts[], settings: InstallSettings): InstallPlan {
   const { spares, symlink } = settings;
   const notices = symlink
@@ -58,7 +64,7 @@ export function planInstalls(installs: InstallFacts[], settings: InstallSettings
   if (settings.install === false) return plan;
   const candidates =
     settings.install === 'auto'
-      ? installs.map(({ linked, ...install }) => ({ install, linked }))
+      ? installs.map(({ linked, commonStore: _commonStore, ...install }) => ({ install, linked }))
       : [customInstall(settings.install, installs)];
   for (const { install, linked } of candidates) {
     const link =

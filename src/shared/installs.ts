@@ -30,6 +30,8 @@ export interface Install {
 export interface InstallFacts extends Install {
   /** An output that is a link, or the link above one. */
   linked: string | undefined;
+  /** Whether the manager is set to link every project's packages to one store. */
+  commonStore?: boolean | undefined;
 }
 
 /** The config's own command, in place of every detected install. */

@@ -39,6 +39,7 @@ for (const manager of NODE_MANAGERS) {
       await expectOwnPackages(third);
       expect(calls()).toEqual([]);
       expect(await output(third, manager.program, 'run', 'tool')).toContain(third.path);
+      await expectOwnPackages(third);
     });
 
     test('up puts back a package that was deleted by hand, and no edit made beside it is passed on', async () => {

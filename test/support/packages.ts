@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
@@ -29,7 +29,12 @@ const PACKAGES = [
   tool('1.0.0', 'first'),
   tool('2.0.0', 'second'),
   { manifest: { name: 'leaf', version: '1.0.0' }, files: { 'index.js': "module.exports = 'leaf';\n" } },
-  withPostinstall('built', `fs.writeFileSync('out.json', '"built"');`, "require('./out.json')"),
+  withPostinstall(
+    'built',
+    `if (process.env.ABORT_INSTALL) process.kill(0, 'SIGKILL');
+     fs.writeFileSync('out.json', '"built"');`,
+    "require('./out.json')",
+  ),
   withPostinstall(
     'located',
     "fs.writeFileSync('out.json', JSON.stringify(__dirname));",
@@ -82,20 +87,27 @@ async function startRegistry(sandbox) {
 function findManager(name, program, version = /./) {
   const folder = process.env.WT_ENV_TEST_MANAGERS;
   const path = findProgram(program, folder ? [join(folder, name, 'node_modules/.bin')] : []);
-  const isRight =
-    path && (program !== 'yarn' || version.test(execFileSync(path, ['--version'], { cwd: '/' })));
+  const isOwn = folder && path?.startsWith(join(folder, name, '/'));
+  const isRight = isOwn || (path && version.test(spawnSync(path, ['--version'], { cwd: '/' }).stdout));
   return isRight ? path : undefined;
 }
 
+const ALLOW_BUILDS = { allowBuilds: Object.fromEntries(BUILT.map((name) => [name, true])) };
+
+const pnpm = (name, major, settings) => ({
+  name,
+  program: 'pnpm',
+  package: `pnpm@${major}`,
+  link: 'workspace:*',
+  version: new RegExp(`^${major}\\.`),
+  files: { 'pnpm-workspace.yaml': { packages: ['packages/*'], ...settings } },
+});
+
 export const NODE_MANAGERS = [
   { name: 'npm', program: 'npm', package: 'npm', link: '*' },
-  {
-    name: 'pnpm',
-    program: 'pnpm',
-    package: 'pnpm@10',
-    link: 'workspace:*',
-    files: { 'pnpm-workspace.yaml': { packages: ['packages/*'], onlyBuiltDependencies: BUILT } },
-  },
+  pnpm('pnpm', 10, { onlyBuiltDependencies: BUILT }),
+  { ...pnpm('pnpm-11', 11, ALLOW_BUILDS), needsNewNode: true },
+  pnpm('pnpm-12', 12, ALLOW_BUILDS),
   { name: 'yarn-classic', program: 'yarn', package: 'yarn@1', link: '*', version: /^1\./ },
   {
     name: 'yarn',
@@ -115,6 +127,7 @@ export const NODE_MANAGERS = [
 ].map((manager) => ({ ...manager, path: findManager(manager.name, manager.program, manager.version) }));
 
 export const NPM = NODE_MANAGERS[0];
+export const managerNamed = (name) => NODE_MANAGERS.find((manager) => manager.name === name);
 
 /** A workspace whose main checkout the user has installed. `calls()` takes the manager's runs since. */
 export async function installedWorkspace(manager, { root = {}, app = {}, files = {} } = {}) {
@@ -122,14 +135,18 @@ export async function installedWorkspace(manager, { root = {}, app = {}, files =
   const registry = await startRegistry(sandbox);
   Object.assign(sandbox.env, {
     npm_config_registry: registry,
+    pnpm_config_registry: registry,
+    pnpm_config_update_notifier: 'false',
     YARN_REGISTRY: manager.name === 'yarn-classic' ? registry : undefined,
     BUN_CONFIG_REGISTRY: registry,
     DO_NOT_TRACK: '1',
   });
+  const newNode = manager.needsNewNode && process.env.WT_ENV_TEST_NODE24_BIN;
+  const start = `${newNode ? `PATH="${newNode}:$PATH" ` : ''}exec "$HOME/manager" "$@"`;
   sandbox.write({
     'home/.yarnrc': 'disable-self-update-check true\n',
     'home/.yarnrc.yml': `npmRegistryServer: "${registry}"\nunsafeHttpWhitelist: [127.0.0.1]\nenableTelemetry: false\n`,
-    [`bin/${manager.program}`]: `#!/bin/sh\necho "$*" >> "$HOME/calls"\nexec "$HOME/manager" "$@"\n`,
+    [`bin/${manager.program}`]: `#!/bin/sh\necho "$*" >> "$HOME/calls"\n${start}\n`,
   });
   symlinkSync(manager.path, sandbox.file('home/manager'));
   const repo = sandbox.repository({

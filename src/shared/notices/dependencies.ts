@@ -1,8 +1,13 @@
 import type { Wording } from './wording.ts';
 
 export const dependencies = {
-  shared: {},
+  shared: {
+    'common-store': () =>
+      "its packages are links into the package manager's global store, so an edit to one reaches every checkout",
+  },
   warnings: {
+    'hooks-missing': ({ subject }) =>
+      `Husky's git hooks do not run in this worktree: ${subject} is missing. The project's install creates it.`,
     'linked-dependencies': ({ subject }) =>
       `Through the link ${subject}, this worktree runs the main checkout's code, not its own.`,
     'install-through-link': ({ subject }) =>

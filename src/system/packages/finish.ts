@@ -4,6 +4,7 @@ import type { Install } from '../../shared/installs.ts';
 import type { Environment } from '../exec.ts';
 import { lstatIfPresent } from '../files.ts';
 import { commandsFor } from './commands.ts';
+import { isCacheTainted, unshareFiles } from './hard-links.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';
 import { MANAGERS } from './managers.ts';
@@ -12,7 +13,6 @@ import { reuseKey } from './reuse-key.ts';
 import { readSeal, removeSeal, writeSeal } from './seal.ts';
 import type { Worktree } from './sources.ts';
 import { startSpareJob } from './spare-job.ts';
-import { isCacheTainted } from './tainted-cache.ts';
 
 type Run = (command: string[], env: Environment) => Promise<void>;
 
@@ -32,7 +32,7 @@ export async function finishTree(
   run: Run,
 ): Promise<void> {
   const { repositoryId, root, source } = worktree;
-  const { env, cacheVariable } = MANAGERS[install.manager];
+  const { env, cacheVariable, hardLinks } = MANAGERS[install.manager];
   const seal = install.reusable ? readSeal(root, install) : undefined;
   const isKnown =
     ledger.stage === 'install'
@@ -49,6 +49,7 @@ export async function finishTree(
   } finally {
     if (cache) discard(cache);
   }
+  if (hardLinks) await unshareFiles(root, install);
   if (!install.reusable || !isKnown || !existsSync(join(root, mainDirectory(install)))) return;
   const cutoff = cutoffAfterRun(root, install, seal?.cutoff ?? 0);
   writeSeal(root, install, { key: reuseKey(install, root, source), cutoff, origin: root, complete: true });

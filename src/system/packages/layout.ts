@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
+import { linkedAncestor } from '../containment.ts';
 import { entriesOf, listIfPresent, lstatIfPresent } from '../files.ts';
 
 /* A tree is an install's `node_modules` directories. Paths are relative to the checkout, or to a spare. */
@@ -23,6 +24,16 @@ export function treeDirectories(base: string, install: Install): string[] {
     .filter((path) => lstatIfPresent(join(base, path))?.isDirectory());
 }
 
+/** Those of any manager's outputs that exist and hold packages. What lies behind a link is not the checkout's. */
+export function packageDirectories(base: string, outputs: string[]): string[] {
+  return [...new Set(outputs)].filter(
+    (path) =>
+      /(^|\/)(node_modules|\.venv|vendor|vendor\/bundle|\.yarn\/unplugged)$/.test(path) &&
+      lstatIfPresent(join(base, path))?.isDirectory() &&
+      !linkedAncestor(base, path),
+  );
+}
+
 /**
  * The smallest thing around `path` that a manager can put back: a package, a store entry, a link or a bin.
  * `undefined` for the folders that only hold such things.
@@ -37,12 +48,14 @@ export function unitOf(directory: string, path: string): string | undefined {
 
 export interface Contents {
   packages: string[];
+  /** Links to packages and to programs. */
+  links: string[];
   /** The files in which pnpm keeps absolute paths. The other managers' bins are relative links. */
   located: string[];
 }
 
 export function listContents(base: string, directories: string[]): Contents {
-  const contents: Contents = { packages: [], located: [] };
+  const contents: Contents = { packages: [], links: [], located: [] };
   const visit = (directory: string): void => {
     const inStore = STORES.includes(basename(directory));
     for (const entry of entriesOf(join(base, directory))) {
@@ -50,6 +63,7 @@ export function listContents(base: string, directories: string[]): Contents {
       const path = `${directory}/${name}`;
       const isLocated = directory.endsWith('/.bin') || name.startsWith('.pnpm-workspace-state');
       if (isLocated && entry.isFile()) contents.located.push(path);
+      if (entry.isSymbolicLink() && !isGenerated(name)) contents.links.push(path);
       if (!entry.isDirectory() || isGenerated(name)) continue;
       if (inStore) visit(name === 'node_modules' ? path : `${path}/node_modules`);
       else if (/^[@.]/.test(name)) visit(path);

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../shared/digest.ts';
 import { type CustomInstall, type Install, installName } from '../../shared/installs.ts';
-import { readJson } from '../files.ts';
+import { lstatIfPresent, readJson } from '../files.ts';
 import { writeAtomic } from '../landing.ts';
 import { withPrivateParent } from '../state.ts';
 import { landmarksOf, mainDirectory } from './layout.ts';
@@ -17,13 +17,21 @@ export interface Ledger extends Ownership {
   inputs: string;
   /** The process that wrote this. Between two processes, anyone may have changed the tree. */
   pid: number;
+  /** When wt-env last changed the tree, or 0. What changed later is the user's work. */
+  installedAt: number;
   /** An output whose absence means that the work has to be done again. */
   expected?: string | undefined;
   /** See `landmarksOf`: those that the tree had when the work was done. */
   landmarks?: string[] | undefined;
 }
 
-export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid' | 'landmarks'>;
+/** `installedAt` is left out while the tree is changing. */
+export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid' | 'landmarks' | 'installedAt'> & {
+  installedAt?: number;
+};
+
+/** An install that was killed recorded no end. What it wrote in this time is not taken for the user's. */
+const KILLED_INSTALL_MS = 5 * 60 * 1000;
 
 const inputsOf = (install: Install | CustomInstall): string =>
   'command' in install ? digest(install.command + install.fingerprint) : install.fingerprint;
@@ -33,7 +41,11 @@ function ledgerPath(adminDir: string, install: Install | CustomInstall): string 
 }
 
 export function readLedger(adminDir: string, install: Install | CustomInstall): Ledger | undefined {
-  return readJson(ledgerPath(adminDir, install));
+  const path = ledgerPath(adminDir, install);
+  const ledger = readJson<Ledger>(path);
+  if (!ledger || ledger.installedAt !== undefined) return ledger;
+  const writtenAt = lstatIfPresent(path)?.mtimeMs ?? 0;
+  return { ...ledger, installedAt: writtenAt + (ledger.stage === 'install' ? KILLED_INSTALL_MS : 0) };
 }
 
 export function writeLedger(
@@ -44,7 +56,7 @@ export function writeLedger(
   const isTree =
     ledger.stage === 'done' && 'manager' in install && ledger.expected === mainDirectory(install);
   const landmarks = isTree ? landmarksOf(root, install) : undefined;
-  const stored: Ledger = { ...ledger, inputs: inputsOf(install), pid: process.pid, landmarks };
+  const stored = { ...ledger, inputs: inputsOf(install), pid: process.pid, landmarks };
   writeAtomic(withPrivateParent(ledgerPath(adminDir, install)), JSON.stringify(stored));
 }
 

@@ -1,5 +1,6 @@
 import type { ManagerName } from '../../shared/installs.ts';
 import type { Environment } from '../exec.ts';
+import { IS_MAC } from '../platform.ts';
 
 export interface Manager {
   /** A directory gets one manager of each language. */
@@ -21,11 +22,12 @@ export interface Manager {
   lastWritten?: string;
   /** In `node_modules`: created as the first install ends, and not again while packages are kept. */
   firstInstall?: string;
+  /** Whether it may hard-link files from a store that every project shares. */
+  hardLinks?: true;
   /** Moves the cache, for a manager that links to it by default and never checks it again. */
   cacheVariable?: string;
 }
 
-const IS_MAC = process.platform === 'darwin';
 const NODE = { language: 'node', manifest: 'package.json', outputs: ['node_modules', '.husky/_'] };
 const PYTHON = {
   language: 'python',
@@ -47,22 +49,27 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     lockfiles: ['bun.lock', 'bun.lockb'],
     config: ['bunfig.toml', '.bunfig.toml', '.npmrc'],
     install: ['bun', 'install', '--frozen-lockfile', `--backend=${IS_MAC ? 'clonefile' : 'copyfile'}`],
+    hardLinks: true,
     cacheVariable: 'BUN_INSTALL_CACHE_DIR',
     lastWritten: '.bin',
   },
   pnpm: {
     ...NODE,
     lockfiles: ['pnpm-lock.yaml'],
-    config: ['pnpm-workspace.yaml', '.npmrc', '.pnpmfile.cjs', '.config/pnpm/rc'],
+    config: ['pnpm-workspace.yaml', '.npmrc', '.pnpmfile.cjs', '.pnpmfile.mjs'],
+    hardLinks: true,
     install: [
       'pnpm',
       'install',
       '--frozen-lockfile',
-      '--config.package-import-method=clone-or-copy',
+      // pnpm 11 ignores these settings when they are spelt with dashes.
+      '--config.packageImportMethod=clone-or-copy',
       // That cache replays what a package's script built in another checkout.
-      '--config.side-effects-cache=false',
-      '--config.confirm-modules-purge=false',
-      '--config.optimistic-repeat-install=false',
+      '--config.sideEffectsCache=false',
+      // Packages that the lockfile has dropped would stay for a week.
+      '--config.modulesCacheMaxAge=0',
+      '--config.confirmModulesPurge=false',
+      '--config.optimisticRepeatInstall=false',
     ],
     record: '.modules.yaml',
     firstInstall: '.bin',
@@ -81,6 +88,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     ],
     install: ['yarn', 'install', '--immutable'],
     env: { YARN_NM_MODE: 'classic' },
+    hardLinks: true,
     lastWritten: '.yarn-state.yml',
   },
   'yarn-classic': {
@@ -107,6 +115,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     config: ['uv.toml', '.python-version'],
     install: ['uv', 'sync', '--locked', `--link-mode=${IS_MAC ? 'clone' : 'copy'}`],
     env: NO_ACTIVE_PYTHON,
+    hardLinks: true,
     cacheVariable: 'UV_CACHE_DIR',
   },
   poetry: {

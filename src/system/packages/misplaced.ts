@@ -16,7 +16,7 @@ function recordedHome(directory: string, { manager }: Install): string | undefin
   const [shim = ''] = listIfPresent(join(directory, '.bin'));
   return (
     find('.pnpm-workspace-state-v1.json', /"projects":\s*\{\s*"([^"]+)"/) ??
-    find(`.bin/${shim}`, /[":](\/[^":]+)\/node_modules\/\.pnpm\/node_modules[":]/)
+    find(`.bin/${shim}`, /['":](\/[^'":]+)\/node_modules\/\.pnpm\/node_modules['":]/)
   );
 }
 

@@ -33,12 +33,12 @@ export function renameAll(from: string, to: string, paths: string[]): boolean {
   }
 }
 
-/** pnpm writes paths between double quotes, in shell and in JSON, where these would not stay text. */
-export const canRelocate = (path: string): boolean => !/["$`\\\p{Cc}]/u.test(path);
+/** pnpm writes paths between quotes, in shell and in JSON, where these would not stay text. */
+export const canRelocate = (path: string): boolean => !/['"$`\\\p{Cc}]/u.test(path);
 
 function relocate(root: string, { origin, located = [] }: Seal): void {
   if (origin === root) return;
-  const mention = new RegExp(`(?<=[":])${origin.replace(/[^\w/]/g, '\\$&')}(?=[/"])`, 'g');
+  const mention = new RegExp(`(?<=['":=])${origin.replace(/[^\w/]/g, '\\$&')}(?=[/'"])`, 'g');
   for (const file of located.map((path) => join(root, path))) {
     const text = readFileSync(file, 'utf8');
     writeFileSync(

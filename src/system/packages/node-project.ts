@@ -3,11 +3,13 @@ import type { ManagerName } from '../../shared/installs.ts';
 import { readJson, readText } from '../files.ts';
 import { MANAGERS } from './managers.ts';
 import { DEPENDENCY_FIELDS, hasScripts, lifecycleScripts, type Manifest } from './manifest.ts';
+import { userConfig } from './reuse-key.ts';
 
 export interface NodeProject {
   members: string[];
   scripted: string[];
   reusable: boolean;
+  commonStore: boolean;
   /** What the manifests say about installing, so that a new `test` script changes nothing. */
   settings: unknown[];
   /** Patches, and the files that lifecycle scripts name. Some may not exist. */
@@ -28,12 +30,19 @@ const INSTALL_FIELDS = [
 // Each puts copies of the branch's own files in the tree, or puts part of the tree somewhere else.
 const UNPORTABLE_SETTING =
   /^\W*(install-?links|inject-?workspace-?packages|shared-?workspace-?lockfile|(virtual-?store|modules)-?(dir|folder)|node-?linker\W+pnp\b)/im;
+const COMMON_STORE =
+  /^[^#;\n]*((enable.?global.?virtual.?store|global.?store)\W+true|virtual.?store.?type\W+global)/im;
 const LOCAL_DIRECTORY = /^(file:|\.{0,2}\/)(?!.*\.(tgz|tar\.gz)$)/;
 
 function pnpmMembers(root: string, directory: string): Set<string> {
   // The lockfile lists them, which saves loading a YAML parser on every `up`.
   const lockfile = readText(join(root, directory, 'pnpm-lock.yaml')) ?? '';
-  const importers = lockfile.split(/^importers:/m)[1]?.split(/^\w/m, 1)[0] ?? '';
+  // A document for pnpm's own version may come first.
+  const importers =
+    lockfile
+      .split(/^importers:/m)
+      .at(-1)
+      ?.split(/^\w/m, 1)[0] ?? '';
   const names = [...importers.matchAll(/^ {2}(['"]?)(\S.*?)\1:( \{\})?\r?$/gm)];
   return new Set(names.map(([, , name = '']) => join(directory, name)));
 }
@@ -85,13 +94,18 @@ export async function readNodeProject(
   const config = MANAGERS[manager].config.map((file) => readText(join(root, directory, file))).join('\n');
   // Plug'n'Play, Yarn's default, has no tree to reuse.
   const hasTree = manager !== 'yarn' || /^nodeLinker:\W*node-modules/m.test(config);
+  const commonStore =
+    ['pnpm', 'bun'].includes(manager) &&
+    COMMON_STORE.test(`${config}\n${userConfig({ manager }).replaceAll('\0', '\n')}`);
   return {
     members,
+    commonStore,
     scripted: packages
       .filter(({ path, manifest }) => hasScripts(join(root, path), manifest))
       .map(({ path }) => path),
     reusable:
       hasTree &&
+      !commonStore &&
       !UNPORTABLE_SETTING.test(config.replace(/^\s*[#;].*/gm, '')) &&
       packages.every(({ manifest }) => manifest && !copiesLocalPackages(manifest, manager)),
     settings: packages.map(({ path, manifest, scripts }) => [

@@ -1,11 +1,15 @@
-import { isAbsolute, join, relative } from 'node:path';
+import { readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Install } from '../../shared/installs.ts';
 import { lstatIfPresent, readJson } from '../files.ts';
+import { listContents, treeDirectories } from './layout.ts';
 import { MANAGERS } from './managers.ts';
 import { DEPENDENCY_FIELDS, type Dependencies, fitsThisMachine, type Platforms } from './manifest.ts';
 
 interface Entry extends Dependencies, Platforms {
+  name?: string;
+  link?: boolean;
   version?: string;
   integrity?: string;
   resolved?: string;
@@ -14,6 +18,9 @@ interface Entry extends Dependencies, Platforms {
 }
 
 type Packages = Record<string, Entry>;
+
+/** Longer than one write of the record, and shorter than npm's start. */
+const RECORD_WRITE_MS = 100;
 
 const readPackages = (path: string): Packages | undefined =>
   readJson<{ packages?: Packages }>(path)?.packages;
@@ -51,7 +58,44 @@ function filesOf(path: string, { bin = {} }: Entry): string[] {
   return [path, ...Object.keys(bin).map((name) => `${beside}node_modules/.bin/${name}`)];
 }
 
-/** Compares npm's record of the tree in `base` with the lockfile in `root`. */
+/**
+ * What lies in the tree and is not what the lockfile has there. `--package-lock-only` rewrites npm's record
+ * and installs nothing, so each package's own manifest has to agree too. Paths are the lockfile's.
+ */
+function unlockedContents(base: string, install: Install, locked: Packages): string[] {
+  const project = join(base, install.directory);
+  const record = lstatIfPresent(join(project, 'node_modules/.package-lock.json'));
+  const isRewritten = !record || record.mtimeMs - record.birthtimeMs > RECORD_WRITE_MS;
+  const isLockedPackage = (path: string): boolean => {
+    const { name, version, resolved, link } = locked[path] ?? { link: true };
+    // A version does not tell one commit or tarball from another.
+    if (link || (isRewritten && resolved && !resolved.endsWith(`-${version}.tgz`))) return false;
+    const manifest = readJson<Entry>(join(project, path, 'package.json'));
+    const expectedName = name ?? path.slice(path.lastIndexOf('node_modules/') + 'node_modules/'.length);
+    return (
+      manifest?.name === expectedName &&
+      manifest.version?.replace(/^[v=]|\+.*/g, '') === version?.split('+')[0]
+    );
+  };
+  const programs = new Set(
+    Object.entries(locked).flatMap(([path, entry]) =>
+      filesOf(path, entry.link ? (locked[entry.resolved ?? ''] ?? {}) : entry).slice(1),
+    ),
+  );
+  const isLockedLink = (path: string): boolean => {
+    const { link, resolved = '' } = locked[path] ?? {};
+    const target = (): string => resolve(project, dirname(path), readlinkSync(join(project, path)));
+    return link ? target() === resolve(project, resolved) : programs.has(path);
+  };
+  const { packages, links } = listContents(base, treeDirectories(base, install));
+  const inLockfile = (paths: string[]): string[] => paths.map((path) => relative(install.directory, path));
+  return [
+    ...inLockfile(packages).filter((path) => !isLockedPackage(path)),
+    ...inLockfile(links).filter((path) => !isLockedLink(path)),
+  ];
+}
+
+/** Compares the tree in `base`, and npm's record of it, with the lockfile in `root`. */
 export function compareNpmRecord(
   base: string,
   root: string,
@@ -68,9 +112,12 @@ export function compareNpmRecord(
     isAbsolute(path) ||
     path.split('/').includes('..') ||
     !install.outputs.includes(join(directory, path.slice(0, path.indexOf('node_modules/')), 'node_modules'));
-  const stale = inTree(installed)
+  const misrecorded = inTree(installed)
     .filter((item) => !isElsewhere(item) && !isSame(locked[item[0]], item[1]))
-    .map(([path]) => join(directory, path));
+    .map(([path]) => path);
+  const stale = [...misrecorded, ...unlockedContents(base, install, locked)].map((path) =>
+    join(directory, path),
+  );
   const isPresent = (item: [string, Entry]): boolean =>
     !isElsewhere(item) &&
     item[0] in installed &&

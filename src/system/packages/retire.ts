@@ -1,31 +1,73 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Install } from '../../shared/installs.ts';
-import { lstatIfPresent } from '../files.ts';
-import { treeDirectories } from './layout.ts';
+import type { CustomInstall, Install } from '../../shared/installs.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { listIfPresent, lstatIfPresent } from '../files.ts';
+import { packageDirectories, STORES, treeDirectories } from './layout.ts';
+import type { Ledger } from './ledger.ts';
 import { linkedOutput } from './linked-output.ts';
 import { renameAll } from './move-tree.ts';
 import { discard, openPool, postponeJob, publish, startWork } from './pool.ts';
 import { readSeal } from './seal.ts';
+import { deferSearch, discardSearched, setEditsAside } from './set-aside.ts';
 import type { Worktree } from './sources.ts';
 import { startSpareJob } from './spare-job.ts';
 
-/** Moves a sealed tree to the pool, where a background job proves it. `made` are the outputs that are ours. */
-export function returnTree(
-  { repositoryId, root }: Worktree,
-  install: Install,
-  made: string[],
-  spares: number,
-): void {
-  if (spares === 0 || !install.reusable || linkedOutput(root, install.outputs)) return;
-  const key = readSeal(root, install)?.key;
+/** With more packages than this, looking for edits would slow `rm` noticeably. */
+const QUICK_TO_SEARCH = 100;
+
+/** Makes the user's edits in these outputs recoverable. A half-placed tree has none. */
+export async function rescueEdits(
+  { root, source }: Worktree,
+  outputs: string[],
+  ledger: Ledger | undefined,
+  copy = false,
+): Promise<Notice[]> {
+  if (ledger?.stage === 'placing') return [];
+  const baseline = { root, source, installedAt: ledger?.installedAt ?? 0 };
+  return setEditsAside(root, packageDirectories(root, outputs), baseline, copy);
+}
+
+/** The key of a tree that is sealed and all ours, and so may join the pool. */
+function returnableKey(root: string, install: Install, made: string[]): string | undefined {
+  if (!install.reusable || linkedOutput(root, install.outputs)) return undefined;
+  const isOurs = treeDirectories(root, install).every((directory) => made.includes(directory));
+  return isOurs ? readSeal(root, install)?.key : undefined;
+}
+
+function isLarge(root: string, directories: string[]): boolean {
+  const folders = directories.flatMap((directory) => ['.', ...STORES].map((at) => join(root, directory, at)));
+  return folders.flatMap(listIfPresent).length > QUICK_TO_SEARCH;
+}
+
+/**
+ * Sets the user's edits aside, then moves a sealed tree to the pool, where a background job proves it. With
+ * `mayDefer`, a large tree's edits are left for that job to find.
+ */
+export async function returnTree(
+  worktree: Worktree,
+  install: Install | CustomInstall,
+  ledger: Ledger,
+  { spares, mayDefer }: { spares: number; mayDefer: boolean },
+): Promise<Notice[]> {
+  const { repositoryId, root, source } = worktree;
+  const rescue = (): Promise<Notice[]> => rescueEdits(worktree, ledger.made, ledger);
+  const key = spares > 0 && 'manager' in install && returnableKey(root, install, ledger.made);
+  if (!key) return rescue();
   const directories = treeDirectories(root, install);
-  if (!key || !directories.every((directory) => made.includes(directory))) return;
+  const isDeferred = mayDefer && isLarge(root, directories);
+  const notices = isDeferred ? [] : await rescue();
   const pool = openPool(repositoryId, root);
   const work = startWork(pool);
+  if (isDeferred)
+    deferSearch(work, { repositoryId, root, source, directories, installedAt: ledger.installedAt });
   if (renameAll(root, work, directories)) publish(work, 'returned', { ...install, key });
-  else discard(work);
+  else {
+    await discardSearched(work);
+    if (isDeferred) notices.push(...(await rescue()));
+  }
   if (!postponeJob(pool, key)) startSpareJob({ repositoryId, pool, install, key, spares });
+  return notices;
 }
 
 /** Takes paths out of the worktree at once, and deletes them in the background. A link stays the user's. */

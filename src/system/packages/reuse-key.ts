@@ -4,12 +4,16 @@ import { join } from 'node:path';
 import { digest } from '../../shared/digest.ts';
 import type { Install } from '../../shared/installs.ts';
 import { readBytes } from '../files.ts';
+import { IS_MAC } from '../platform.ts';
 import { MANAGERS } from './managers.ts';
 import { locateProgram } from './program.ts';
 
 // Not all of `npm_config_*`: `npm run` exports dozens that say nothing about an install.
 const INSTALL_VARIABLE =
-  /^((p?npm_config|yarn)_(omit|include|only|production|optional|os|cpu|libc|arch|platform|target.*|runtime|ignore.scripts|enable.scripts|bin.links|install.(strategy|links)|legacy.peer.deps|node.linker|.*hoist.*|build.from.source)|.*_skip_.*(download|install).*)$/i;
+  /^((p?npm_config|yarn)_(omit|include|only|production|optional|os|cpu|libc|arch|platform|target.*|runtime|ignore.scripts|enable.scripts|bin.links|install.(strategy|links)|legacy.peer.deps|node.linker|.*hoist.*|.*virtual.store.*|build.from.source)|.*_skip_.*(download|install).*)$/i;
+
+/** Raise it when a tree that an earlier wt-env sealed can no longer be trusted. */
+const PROOF_VERSION = 2;
 
 /** The config files beside the lockfile. An ignored one may still be on its way from the source. */
 export function projectConfig(install: Install, ...checkouts: string[]): string {
@@ -19,10 +23,12 @@ export function projectConfig(install: Install, ...checkouts: string[]): string 
 }
 
 /** The settings that the manager takes from outside the project. */
-export function userConfig(install: Install): string {
+export function userConfig(install: Pick<Install, 'manager'>): string {
   const { env } = process;
+  const settings = env.XDG_CONFIG_HOME ?? join(homedir(), IS_MAC ? 'Library/Preferences' : '.config');
   const files = [
     ...MANAGERS[install.manager].config.map((file) => join(homedir(), file)),
+    ...['rc', 'config.yaml'].map((file) => join(settings, install.manager, file)),
     env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? join(homedir(), '.npmrc'),
     env.npm_config_globalconfig ?? env.NPM_CONFIG_GLOBALCONFIG ?? join(process.execPath, '../../etc/npmrc'),
   ];
@@ -40,7 +46,7 @@ export function reuseKey(install: Install, root: string, source: string): string
   const { ino, size, mtimeMs } = program ? statSync(program) : {};
   return digest(
     JSON.stringify([
-      [install.manager, ino, size, mtimeMs],
+      [PROOF_VERSION, install.manager, ino, size, mtimeMs],
       [process.version, process.platform, process.arch],
       [install.directory, install.fingerprint, projectConfig(install, root, source), userConfig(install)],
     ]),

@@ -5,6 +5,7 @@ import { treeDirectories } from './layout.ts';
 import { canRelocate, moveIn } from './move-tree.ts';
 import { claim, discard, sparesIn, startWork } from './pool.ts';
 import { readSeal } from './seal.ts';
+import { finishSearch } from './set-aside.ts';
 import { type Checkouts, findSealed, findUsersTree } from './sources.ts';
 import { keepProven, sealedClaim, survey, type TreeClaim } from './survey.ts';
 
@@ -66,7 +67,9 @@ async function takeSpare(pool: string, install: Install, key: string): Promise<T
     const work = claim(spare.path);
     if (!work) continue;
     const returned = spare.state === 'returned' && sealedClaim(work, install, key);
-    if (returned) keepProven(work, install, key, await survey(returned, install));
+    const findings = returned ? await survey(returned, install) : undefined;
+    await finishSearch(work, findings?.complete);
+    if (findings) keepProven(work, install, key, findings);
     return { work, confirmed: true };
   }
   return undefined;

@@ -34,6 +34,17 @@ export function findSealed(
 }
 
 /**
+ * An install may have had `--ignore-scripts`. npm and Yarn link the programs between unpacking and the scripts.
+ * pnpm has no such moment, but lists the builds that it skipped. Infinity counts every package as unbuilt.
+ */
+function unpackingEnd(directory: string, { manager }: Install): number | undefined {
+  if (manager !== 'pnpm') return lstatIfPresent(join(directory, '.bin'))?.birthtimeMs ?? Infinity;
+  return /pendingBuilds"?: \[\]/.test(String(readBytes(join(directory, '.modules.yaml'))))
+    ? undefined
+    : Infinity;
+}
+
+/**
  * The tree that the user installed in the source. Its cutoff is the end of the first install, not of the
  * last: a later `npm install` leaves an edited file as it is. What later installs added is fetched again.
  */
@@ -48,7 +59,8 @@ export function findUsersTree({ root, source }: Checkouts, install: Install): Tr
   if (install.members.some((member) => hasScripts(join(source, member)))) return undefined;
   // A marker older than its own file is in a copied tree, whose times prove nothing.
   if (marker.mtimeMs < marker.birthtimeMs) return undefined;
-  const claim = { base: source, origin: source, cutoff: marker.birthtimeMs, sealed: false };
+  const unpackedAt = unpackingEnd(join(source, mainDirectory(install)), install);
+  const claim = { base: source, origin: source, cutoff: marker.birthtimeMs, sealed: false, unpackedAt };
   if (install.manager === 'npm') {
     const comparison = compareNpmRecord(source, root, install);
     return comparison && { ...claim, ...comparison };

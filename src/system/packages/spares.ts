@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { withLock } from '../lock.ts';
 import { awaitLull, claim, closePools, leftoversIn, poolsOf, sparesIn } from './pool.ts';
+import { finishSearch } from './set-aside.ts';
 import type { SpareJob } from './spare-job.ts';
 
 export interface SpareCount {
@@ -33,7 +34,9 @@ export async function expireSpares(
   if (dryRun) return paths;
   for (const path of [...paths, ...pools.flatMap(leftoversIn)]) {
     const claimed = claim(path);
-    if (claimed) await rm(claimed, { recursive: true, force: true, maxRetries: 3 });
+    if (!claimed) continue;
+    await finishSearch(claimed);
+    await rm(claimed, { recursive: true, force: true, maxRetries: 3 });
   }
   if (all) closePools(repositoryId);
   return paths;

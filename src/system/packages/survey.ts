@@ -1,21 +1,18 @@
 import { existsSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
+import { isWithin } from '../../shared/paths.ts';
 import { linkedAncestor } from '../containment.ts';
 import { listIfPresent } from '../files.ts';
-import { findBoundPackages } from './bound-packages.ts';
-import { findChanged } from './changed-files.ts';
+import { inspectPackages, isBoundLink, type Provenance } from './bound-packages.ts';
+import { type Entry, findTouched, hasChanged, isProgram } from './changed-files.ts';
 import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts';
 import { hasSealedListing, readSeal, writeSeal } from './seal.ts';
 
 /** A tree, and what is claimed of it. */
-export interface TreeClaim {
+export interface TreeClaim extends Provenance {
   base: string;
-  /** The checkout in which it was installed. */
-  origin: string;
   cutoff: number;
-  /** Whether wt-env made it, with this machine's Node and no links to a store. */
-  sealed: boolean;
   /** Whether it has all of the lockfile's packages. */
   complete: boolean;
   /** Packages that the lockfile does not ask for. */
@@ -40,19 +37,43 @@ export function sealedClaim(base: string, install: Install, key: string): TreeCl
   return { base, origin, cutoff, located, sealed: true, complete, stale: [] };
 }
 
+/**
+ * Between unpacking and its end, an install writes only in packages that have scripts. Any other write then
+ * may be an edit between an aborted install and the one that finished it, so the cutoff proves nothing.
+ */
+function refuseInterrupted(claim: TreeClaim, touched: Entry[], scripted: string[]): void {
+  const { base, cutoff, unpackedAt = cutoff } = claim;
+  const stray = touched.find(
+    ({ path, stats }) =>
+      stats.isFile() &&
+      !isProgram(stats) &&
+      hasChanged(stats, unpackedAt, false) &&
+      !hasChanged(stats, cutoff, false) &&
+      !path.includes('node_modules/.') &&
+      !scripted.some((directory) => isWithin(directory, path)),
+  );
+  if (stray) throw new Error(`${join(base, stray.path)} changed before its install had ended.`);
+}
+
 /** Checks a claim against every file of the tree. Changes nothing. */
 export async function survey(claim: TreeClaim, install: Install): Promise<Findings> {
-  const { base, origin, cutoff, sealed } = claim;
+  const { base, origin, cutoff, sealed, unpackedAt = cutoff } = claim;
   const directories = treeDirectories(base, install);
-  const inspectPackages = async (): Promise<{ located: string[]; bound: string[] }> => {
-    if (claim.located) return { located: claim.located, bound: [] };
+  const isFirstSurvey = !claim.located;
+  const readPackages = async (): Promise<{ located: string[]; scripted: string[]; bound: string[] }> => {
+    if (claim.located) return { located: claim.located, scripted: [], bound: [] };
     const { packages, located } = listContents(base, directories);
-    return { located, bound: await findBoundPackages(base, packages, { origin, anyMachine: !sealed }) };
+    return { located, ...inspectPackages(base, packages, claim) };
   };
-  const [changed, { located, bound }] = await Promise.all([
-    findChanged(base, directories, { cutoff, origin, sharesStore: !sealed && install.manager === 'pnpm' }),
-    inspectPackages(),
+  const [touched, { located, scripted, bound }] = await Promise.all([
+    findTouched(base, directories, Math.min(cutoff, unpackedAt), isFirstSurvey),
+    readPackages(),
   ]);
+  refuseInterrupted(claim, touched, scripted);
+  const sharesStore = !sealed && install.manager === 'pnpm';
+  const changed = touched
+    .filter((entry) => hasChanged(entry.stats, cutoff, sharesStore) || isBoundLink(base, entry, origin))
+    .map(({ path }) => path);
   const tops = new Set(directories);
   const rejected = new Set(claim.stale);
   let complete = claim.complete && rejected.size === 0;
@@ -61,7 +82,8 @@ export async function survey(claim: TreeClaim, install: Install): Promise<Findin
     const directory = path.slice(0, path.indexOf('node_modules/') + 'node_modules'.length);
     const unit = unitOf(directory, path);
     // The manager rewrites its records at every run, and caches are rejected below.
-    if (unit && (basename(unit).startsWith('.') || unit.endsWith('/.pnpm/lock.yaml'))) continue;
+    const isHidden = unit && dirname(unit) === directory && basename(unit).startsWith('.');
+    if (isHidden || unit?.endsWith('/.pnpm/lock.yaml')) continue;
     if (unit) rejected.add(unit);
     complete = false;
   }

@@ -1,5 +1,6 @@
 import { claim, discard, publish, type Spare, sparesIn, startWork } from './pool.ts';
 import { copyProven } from './reuse.ts';
+import { discardSearched, finishSearch } from './set-aside.ts';
 import { findSealed } from './sources.ts';
 import type { SpareJob } from './spare-job.ts';
 import { keepProven, sealedClaim, survey } from './survey.ts';
@@ -14,10 +15,10 @@ function sparesFor({ pool, install }: SpareJob): Spare[] {
  * One more than `spares` may stay. A tree that comes back usually finds its replacement made already, and
  * keeping both means that the next `new` and `rm` copy and delete nothing.
  */
-function trim(job: SpareJob): void {
+async function trim(job: SpareJob): Promise<void> {
   const isCurrent = (spare: Spare): number => Number(spare.key === job.key);
   const byWorth = sparesFor(job).sort((a, b) => isCurrent(b) - isCurrent(a) || b.since - a.since);
-  for (const { path } of byWorth.slice(job.spares && job.spares + 1)) discard(path);
+  for (const { path } of byWorth.slice(job.spares && job.spares + 1)) await discardSearched(path);
 }
 
 /** The survey runs before the claim, so that a `new` which comes meanwhile still finds the spare. */
@@ -26,6 +27,7 @@ async function prove(spare: Spare, { install }: SpareJob): Promise<void> {
   const findings = returned && (await survey(returned, install).catch(() => undefined));
   const work = claim(spare.path);
   if (!work) return;
+  await finishSearch(work, findings?.complete);
   if (!findings) return discard(work);
   keepProven(work, install, spare.key, findings);
   publish(work, 'ready', spare);
@@ -48,10 +50,10 @@ async function fill(job: SpareJob): Promise<void> {
 }
 
 export async function tendPool(job: SpareJob): Promise<void> {
-  trim(job);
+  await trim(job);
   for (const spare of sparesFor(job)) {
     if (spare.state === 'returned' && spare.key === job.key) await prove(spare, job);
   }
   await fill(job);
-  trim(job);
+  await trim(job);
 }
