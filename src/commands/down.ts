@@ -1,12 +1,11 @@
 import { resolve } from 'node:path';
-import { Journal, listJournalIds, listRepositoryIds } from '../engine/journal.ts';
 import { forgetWorktree } from '../engine/teardown.ts';
-import { completed, type DownReport, type Outcome } from '../shared/reports.ts';
+import { completed, type DownReport } from '../shared/reports.ts';
 import { lstatIfPresent, realPath } from '../system/files.ts';
 import { type Checkout, openCheckout } from './support/checkout.ts';
 import { openJournal, withCheckoutLock } from './support/open-journal.ts';
 import type { CommonOptions } from './support/options.ts';
-import { reclaim } from './support/reclaim.ts';
+import { reclaimVanished } from './support/reclaim-vanished.ts';
 import { findSource } from './support/source.ts';
 import { takeDown } from './support/take-down.ts';
 import { isTrusted } from './support/trust.ts';
@@ -57,35 +56,10 @@ export async function downLocked(
   };
 }
 
-/** Naming a directory that is gone is as explicit as `gc`, for the worktrees that were last seen there. @internal */
-export async function downVanished(path: string, options: DownOptions): Promise<DownReport> {
-  const outcomes: Outcome[] = [];
-  for (const repositoryId of listRepositoryIds()) {
-    for (const id of listJournalIds(repositoryId).filter(
-      (candidate) => Journal.lastSeen(repositoryId, candidate)?.root === path,
-    )) {
-      const outcome = await reclaim(
-        { repositoryId, id },
-        undefined,
-        (absence) => absence !== 'no-repository',
-        options,
-      );
-      if (outcome) outcomes.push(outcome);
-    }
-  }
-  return {
-    ...nothingToDo(options.dryRun),
-    path: outcomes.length > 0 ? path : null,
-    changes: outcomes.flatMap(({ changes }) => changes),
-    warnings: outcomes.flatMap(({ warnings }) => warnings),
-    failures: outcomes.flatMap(({ failures }) => failures),
-  };
-}
-
 /** Undoes `up`, from the journal alone, and leaves the worktree. Throws `IncompleteError` when something stays. */
 export async function down(options: DownOptions = {}): Promise<DownReport> {
   const path = resolve(options.cwd ?? '.');
-  if (!lstatIfPresent(path)) return completed(await downVanished(realPath(path), options));
+  if (!lstatIfPresent(path)) return completed(await reclaimVanished(realPath(path), options));
   const checkout = await openCheckout(path);
   if (checkout.role === 'main' || checkout.role === 'bare') return nothingToDo(options.dryRun);
   return completed(await withCheckoutLock(checkout, options, () => downLocked(checkout, options, false)));

@@ -95,7 +95,7 @@ export function parseJournal(text: string, path: string): JournalContent & { lin
     if (cause instanceof UnreadableJournalError) throw cause;
     // The parser's own message would quote the line, passwords and all.
     throw new UnreadableJournalError(`The journal ${path} is damaged at line ${lineNumber}.`, {
-      hint: 'Delete that file. While the worktree exists, `wt-env up` or `wt-env down` there then restores it from its backup; if the worktree is gone, drop its databases and containers by hand.',
+      hint: 'Delete that file. While the worktree exists, `wt-env up` or `wt-env down` there then restores it from its backup; or add --force to down, rm or gc, which then go by its readable lines.',
     });
   }
 }

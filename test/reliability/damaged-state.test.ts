@@ -38,10 +38,7 @@ describe.skipIf(lacksServers())('with a worktree that has a database', () => {
   ])('a journal with %s drops nothing; without it, the backup takes over', async (_title, damage) => {
     const { journal, downRestores, allRefuse } = await provisioned();
     change(journal, damage);
-    await allRefuse(
-      [['up'], ['rm', '.'], ['gc', '--force'], ['doctor']],
-      /is damaged at line.*Delete that file/,
-    );
+    await allRefuse([['up'], ['rm', '.'], ['gc'], ['doctor']], /is damaged at line.*Delete that file/);
     rmSync(journal);
     await downRestores();
   });

@@ -191,7 +191,9 @@ describe('what the user has done since up', () => {
   });
 
   test('rm keeps an edited copy that lies in a build directory', async () => {
-    const repo = configured({ include: ['build/signing.key'] }, { 'build/signing.key': 'key' });
+    const repo = configured({ include: ['build/signing.key'] }, { 'build/signing.key': 'key' }).commit({
+      'build.gradle': '',
+    });
     (await repo.provision('login')).write({ 'build/signing.key': 'edited', 'build/app.js': 'output' });
     await repo.ok(['rm', 'login']);
     expect(recoverableOf(repo.sandbox)).toEqual(['edited']);

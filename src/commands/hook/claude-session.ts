@@ -1,7 +1,8 @@
-import { appendFileSync, existsSync, readFileSync, realpathSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { asWtEnvError } from '../../shared/errors.ts';
 import { emptyUpReport, reportOf, type UpReport } from '../../shared/reports.ts';
+import { realPath } from '../../system/files.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { renderTemplate, thisProgram } from '../../system/hosts/templates.ts';
 import type { CommonOptions } from '../support/options.ts';
@@ -26,7 +27,7 @@ export async function enterDirectory(
 ): Promise<UpReport> {
   if (!existsSync(cwd)) throw badPayload(`names ${cwd}, which does not exist`);
   if (startsSession && process.env.CLAUDE_ENV_FILE) followWorktrees(process.env.CLAUDE_ENV_FILE);
-  const checkout = nearestCheckout(realpathSync(cwd));
+  const checkout = nearestCheckout(realPath(cwd));
   if (checkout === undefined) return emptyUpReport();
   // Claude Code removes its worktrees without a word, and the next session may never make another.
   const repositoryDir = join(checkout.commonDir, 'wt-env');

@@ -7,6 +7,7 @@ import { serverKey } from '../../plan/databases/reference.ts';
 import { referencesOf } from '../../plan/databases/references.ts';
 import { EnvProject, literalFile, type Setting, settingsOf } from '../../plan/env/view.ts';
 import type { DatabaseAddress } from '../../shared/database.ts';
+import { orNothing } from '../../shared/or-nothing.ts';
 import { parseAssignments, readEnvText } from '../../system/env-text.ts';
 import { listIfPresent } from '../../system/files.ts';
 import { databaseClues } from './database-clues.ts';
@@ -18,27 +19,19 @@ export function envDirectories(journal: Journal): string[] {
   return [...new Set(['.', ...(recorded ?? (journal.note('envDirectories') as string[] | undefined) ?? [])])];
 }
 
-/** What cannot be read says nothing. Another checkout's broken file must not block this one's teardown. */
-function orNothing<T>(read: () => T[]): T[] {
-  try {
-    return read();
-  } catch {
-    return [];
-  }
-}
-
-/** What a checkout's env files say now. It starts no program. */
+/** What a checkout's env files say now. One that cannot be read says nothing, and so blocks no teardown. */
 export function presentSettings(checkout: string, directories: string[]): Setting[] {
   const read = (path: string): EnvFile[] => [
     plainEnvFile(path, 'ignored', parseAssignments(readEnvText(join(checkout, path)) ?? '')),
   ];
   const files = directories
-    .flatMap((directory) =>
-      orNothing(() => listIfPresent(join(checkout, directory)).map((name) => join(directory, name))),
+    .flatMap(
+      (directory) =>
+        orNothing(() => listIfPresent(join(checkout, directory)).map((name) => join(directory, name))) ?? [],
     )
     .filter(isEnvFile)
-    .flatMap((path) => orNothing(() => read(path)));
-  return orNothing(() => settingsOf(new EnvProject(files, {})));
+    .flatMap((path) => orNothing(() => read(path)) ?? []);
+  return orNothing(() => settingsOf(new EnvProject(files, {}))) ?? [];
 }
 
 export function addressesIn(
