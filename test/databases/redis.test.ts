@@ -141,6 +141,16 @@ describe.skipIf(lacksRedis())('Redis', () => {
     expect(await server.send(0, 'DBSIZE')).toBe(500);
   });
 
+  test('of several copies at once, only those that fit in memory are made', async () => {
+    const { server, sandbox } = await setUp(['--maxmemory', '12mb', '--maxmemory-policy', 'allkeys-lru']);
+    await server.send(0, 'EVAL', "for i = 1, 400 do redis.call('SET', i, string.rep('x', 10000)) end", '0');
+    const results = await Promise.allSettled(
+      ['1', '2', '3'].map((slot) => privateCopy(server.address(0), slot, worktreeContext(sandbox)).apply()),
+    );
+    expect(results.filter(({ status }) => status === 'fulfilled')).toHaveLength(1);
+    expect(await server.send(0, 'DBSIZE')).toBe(400);
+  });
+
   test("with every number taken, up names the holders and leaves the app off the main checkout's", async () => {
     const { server, sandbox } = await setUp(['--databases', '2']);
     const repo = sandbox.repository({}, { '.env': `REDIS_URL=${server.url(0)}\n` });

@@ -12,6 +12,8 @@ export interface InPlaceServer {
   create(database: string): Promise<void>;
   copyContents(from: string, to: string): Promise<void>;
   dropDatabase(database: string): Promise<void>;
+  /** Runs `work`, which copies the source `times` times, if the disk has room for that. */
+  withRoomFor(times: number, work: () => Promise<void>): Promise<void>;
   /** Creates the private database, marked as partial. */
   begin(): Promise<void>;
   markWhole(): Promise<void>;
@@ -34,13 +36,19 @@ export async function fillInPlace(
 ): Promise<void> {
   const staging = prefixedStagingName(copy);
   const isStaged = content === 'clone' && state === 'whole';
-  if (isStaged) {
-    await server.create(staging);
-    await server.copyContents(copy.source.name, staging);
-  }
-  await dropInPlace(server, copy, state);
-  await server.begin();
-  if (content === 'clone') await server.copyContents(isStaged ? staging : copy.source.name, copy.name);
-  await server.markWhole();
-  await server.dropDatabase(staging);
+  const fill = async (): Promise<void> => {
+    if (isStaged) {
+      await server.create(staging);
+      await server.copyContents(copy.source.name, staging);
+    }
+    await dropInPlace(server, copy, state);
+    await server.begin();
+    if (content === 'clone') await server.copyContents(isStaged ? staging : copy.source.name, copy.name);
+    await server.markWhole();
+    await server.dropDatabase(staging);
+  };
+  if (content === 'empty') return fill();
+  // Half a copy must not take up the room that the next attempt needs.
+  if (state === 'partial') await server.dropDatabase(copy.name);
+  return server.withRoomFor(isStaged ? 2 : 1, fill);
 }

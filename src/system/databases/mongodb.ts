@@ -19,7 +19,11 @@ import {
 import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { copyContents } from './mongodb/copy-contents.ts';
 import { namesakesAmong } from './namesakes.ts';
+import { MB, withRoom } from './space.ts';
 import { hostAndPort, tlsOf } from './transport.ts';
+
+/** The server allots its journal a file at a time. */
+const JOURNAL_FILE = 105 * MB;
 
 const UNAUTHORIZED = 13;
 const AUTHENTICATION_FAILED = 18;
@@ -103,6 +107,18 @@ class MongoSession implements Session, InPlaceServer {
 
   copyContents(from: string, to: string): Promise<void> {
     return copyContents(this.copy, this.client.db(from), this.client.db(to), this.staging);
+  }
+
+  async withRoomFor(times: number, work: () => Promise<void>): Promise<void> {
+    const source = this.client.db(this.copy.source.name);
+    const { dataSize = 0, indexSize = 0, totalSize = 0 } = await source.stats();
+    // The size on disk counts twice, for the journal. It lags by a minute, which the uncompressed size does not.
+    const needed = Math.max(2 * totalSize, dataSize + indexSize) * times + JOURNAL_FILE;
+    const measure = async (): Promise<number | undefined> => {
+      const { fsTotalSize, fsUsedSize } = await source.stats();
+      return fsTotalSize > 0 ? fsTotalSize - fsUsedSize : undefined;
+    };
+    return withRoom(this.copy, needed, measure, work);
   }
 
   async dropDatabase(database: string): Promise<void> {

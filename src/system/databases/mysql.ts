@@ -15,6 +15,7 @@ import {
 import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
 import { type Connection, connect, errorNumber, identifier, type Row, userOf } from './mysql/connection.ts';
 import { copyContents, MARK_EVENT } from './mysql/copy-contents.ts';
+import { withRoomFor } from './mysql/space.ts';
 import { namesakesAmong } from './namesakes.ts';
 
 const BAD_LOGIN = [1045, 1130, 1698];
@@ -107,6 +108,10 @@ class MysqlSession implements Session, InPlaceServer {
 
   copyContents(from: string, to: string): Promise<void> {
     return copyContents(this.copy, this.server, from, to);
+  }
+
+  withRoomFor(times: number, work: () => Promise<void>): Promise<void> {
+    return withRoomFor(times, this.copy, this.server, work);
   }
 
   async dropDatabase(database: string): Promise<void> {

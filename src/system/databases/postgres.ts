@@ -17,6 +17,7 @@ import {
 } from './engine.ts';
 import { namesakesAmong } from './namesakes.ts';
 import { connectForMaintenance, identifier, literal, userOf } from './postgres/connection.ts';
+import { isPooled, openBehindPooler } from './postgres/pooler.ts';
 import {
   grantStatements,
   localeOptions,
@@ -25,6 +26,7 @@ import {
   settingStatements,
   templateStrategy,
 } from './postgres/properties.ts';
+import { withRoomFor } from './postgres/space.ts';
 
 const DENIED = '42501';
 const IS_TEMPLATE = '42809';
@@ -71,6 +73,7 @@ class PostgresSession implements Session {
   async fill(content: Content, state: OwnState): Promise<void> {
     const source = await this.source();
     if (source && content === 'clone') await this.clone(source);
+    else if (source) await withRoomFor('empty', this.copy, source, () => this.createEmpty(source));
     else await this.createEmpty(source);
     if (source) await this.copyProperties(source);
     if (state !== 'absent') await this.drop();
@@ -132,8 +135,10 @@ class PostgresSession implements Session {
       where datname = $1 and usesysid is not null and pid <> pg_backend_pid()`;
     const { name } = this.copy.source;
     if (!source.mayBeTemplate || (await this.finds(users, name))) return false;
-    this.copy.handOver?.();
-    return this.succeeds(`${this.creation(source, name)} ${templateStrategy(source)}`, IN_USE);
+    return withRoomFor('template', this.copy, source, () => {
+      this.copy.handOver?.();
+      return this.succeeds(`${this.creation(source, name)} ${templateStrategy(source)}`, IN_USE);
+    });
   }
 
   private async clone(source: Properties): Promise<void> {
@@ -144,9 +149,13 @@ class PostgresSession implements Session {
     const { copyLogically } = await import('./postgres/logical-copy.ts');
     const inTurn = async (): Promise<void> => {
       this.client = await connectForMaintenance(this.copy);
-      if (await this.cloneIfIdle(source)) return;
-      await this.createEmpty(source);
-      await copyLogically(this.copy, source, this.client);
+      // The wait may have been long.
+      const now = (await readProperties(this.client, this.copy.source.name)) ?? source;
+      if (await this.cloneIfIdle(now)) return;
+      await withRoomFor('dump', this.copy, now, async () => {
+        await this.createEmpty(now);
+        await copyLogically(this.copy, now, this.client);
+      });
     };
     await withLock(`postgres-${this.copy.source.port}`, inTurn, this.copy);
   }
@@ -173,7 +182,11 @@ class PostgresSession implements Session {
 }
 
 export const postgres: Engine = {
-  open: async (copy) => new PostgresSession(copy, await connectForMaintenance(copy)),
+  async open(copy) {
+    const client = await connectForMaintenance(copy);
+    if (!(await isPooled(copy, client))) return new PostgresSession(copy, client);
+    return openBehindPooler(copy, client, (...reached) => new PostgresSession(...reached));
+  },
   classify(error) {
     if (errorCode(error) === DENIED) return 'privilege';
     return /^28/.test(errorCode(error) ?? '') || /^SASL/.test((error as Error).message) ? 'login' : undefined;

@@ -1,4 +1,5 @@
 import { AGAIN, WtEnvError } from '../../shared/errors.ts';
+import { withLock } from '../lock.ts';
 import {
   type Content,
   type Copy,
@@ -70,7 +71,12 @@ class RedisSession implements Session {
     return true;
   }
 
-  async fill(content: Content, state: OwnState): Promise<void> {
+  /** Copies take turns, so that each sees how much memory the last has left. The server has one thread anyway. */
+  fill(content: Content, state: OwnState): Promise<void> {
+    return withLock(`redis-${this.copy.source.port}`, () => this.fillNow(content, state), this.copy);
+  }
+
+  private async fillNow(content: Content, state: OwnState): Promise<void> {
     if (content === 'clone') await this.refuseEviction();
     if (content === 'clone' && state === 'whole') {
       await this.send('SET', this.stagingFlag, '');

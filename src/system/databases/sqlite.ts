@@ -28,6 +28,7 @@ import {
   stagingName,
 } from './engine.ts';
 import { namesakesAmong } from './namesakes.ts';
+import { freeAt, withRoom } from './space.ts';
 
 const COMPANIONS = ['-wal', '-shm', '-journal'];
 /** Some filesystems keep times to two seconds, and a write must not leave the time as it was. */
@@ -104,7 +105,15 @@ class SqliteSession implements Session {
     mkdirSync(dirname(name), { recursive: true });
     // An empty file is an empty database, and the only kind that `VACUUM INTO` will write to.
     writeFileSync(this.staging, '', { mode: 0o600 });
-    if (content === 'clone') await snapshot(this.copy, this.staging);
+    if (content === 'clone') {
+      const needed = statSync(source.name).size + (lstatIfPresent(`${source.name}-wal`)?.size ?? 0);
+      await withRoom(
+        this.copy,
+        needed,
+        () => freeAt(dirname(name)),
+        () => snapshot(this.copy, this.staging),
+      );
+    }
     chmodSync(this.staging, unlessMissing(() => statSync(source.name).mode) ?? 0o644);
     const earlier = new Date(Date.now() - BACKDATE_MS);
     utimesSync(this.staging, earlier, earlier);

@@ -21,21 +21,23 @@ const USER = 'postgres';
 const PASSWORD = 'pg-s3cret';
 
 /** A server that asks for a password over TCP. `durable` leaves fsync on, as users have it. */
-export async function startPostgres({ durable = false } = {}) {
+export async function startPostgres({ durable = false, host = '127.0.0.1', port: wanted = 0 } = {}) {
   const home = await serverHome('pg');
-  const { port, directory } = home;
+  const { directory } = home;
+  const port = wanted || home.port;
   const data = join(directory, 'data');
   writeFileSync(join(directory, 'password'), PASSWORD);
   home.prepare(initdb, [
     ...['-D', data, '-U', USER, '--pwfile=password', '--auth-host=scram-sha-256', '--auth-local=trust'],
     ...['--no-sync', '--encoding=UTF8', '--locale=C'],
   ]);
-  const url = (name) => `postgres://${USER}:${PASSWORD}@127.0.0.1:${port}/${encodeURIComponent(name)}`;
+  const url = (name) =>
+    `postgres://${USER}:${PASSWORD}@${host.includes(':') ? `[${host}]` : host}:${port}/${encodeURIComponent(name)}`;
 
   /** A connection that stays open, as an app's does. */
   async function connect(database, login = {}) {
     const client = new pg.Client({
-      host: '127.0.0.1',
+      host,
       port,
       user: USER,
       password: PASSWORD,
@@ -56,17 +58,7 @@ export async function startPostgres({ durable = false } = {}) {
     }
   }
 
-  const args = [
-    '-D',
-    data,
-    '-p',
-    String(port),
-    '-h',
-    '127.0.0.1',
-    '-k',
-    directory,
-    ...(durable ? [] : ['-F']),
-  ];
+  const args = ['-D', data, '-p', String(port), '-h', host, '-k', directory, ...(durable ? [] : ['-F'])];
   const resume = () => home.launch(join(postgresBin, 'postgres'), args, () => query('postgres', 'select'));
   await resume();
   return {
@@ -77,7 +69,7 @@ export async function startPostgres({ durable = false } = {}) {
     url,
     address: (name) => ({
       engine: 'postgres',
-      host: '127.0.0.1',
+      host,
       port,
       user: USER,
       password: PASSWORD,

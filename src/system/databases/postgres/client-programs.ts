@@ -1,36 +1,62 @@
-import { delimiter } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, isAbsolute } from 'node:path';
 import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
-import { isOnThisMachine } from '../../../shared/local-host.ts';
-import {
-  cleanEnvironment,
-  type Environment,
-  type ExecResult,
-  exec,
-  MissingProgramError,
-} from '../../exec.ts';
-import { lstatIfPresent } from '../../files.ts';
+import { cleanEnvironment, type Environment, type ExecResult, exec } from '../../exec.ts';
 import { withOwner } from '../../owned-processes.ts';
+import { type Publisher, publishers } from '../containers.ts';
 import { type Copy, processOwner, stagingName } from '../engine.ts';
 import { serverName } from '../failures.ts';
 import { tlsOf } from '../transport.ts';
 import { hostOf, SESSION_SETTINGS, userOf } from './connection.ts';
 
 /** Runs a script where `pg_dump` and `pg_restore` fit the server, and log in to the source unasked. */
-export type ClientShell = (script: string, args?: string[]) => Promise<ExecResult>;
+type ClientShell = (script: string, args?: string[]) => Promise<ExecResult>;
+
+export interface ClientPrograms {
+  run: ClientShell;
+  version: number;
+}
 
 /** The load needs no durability of its own: the commit that marks the copy flushes all before it. */
 const LOAD_SETTINGS = '-c synchronous_commit=off -c maintenance_work_mem=256MB';
 
-/** From this version on, `pg_restore` sets a timeout that older servers do not know. */
-const SETS_TRANSACTION_TIMEOUT = 17;
-
-const versionedDirectories = (major: number): string[] => [
-  `/usr/lib/postgresql/${major}/bin`,
-  `/usr/pgsql-${major}/bin`,
-  `/opt/homebrew/opt/postgresql@${major}/bin`,
-  `/usr/local/opt/postgresql@${major}/bin`,
-  `/Applications/Postgres.app/Contents/Versions/${major}/bin`,
+/** Where packages put the programs without adding them to the PATH. `*` stands for a version. */
+const installations = (): string[] => [
+  '/usr/lib/postgresql/*/bin',
+  '/usr/pgsql-*/bin',
+  '/usr/libexec/postgresql*',
+  ...[process.env.HOMEBREW_PREFIX ?? [], '/opt/homebrew', '/usr/local', '/home/linuxbrew/.linuxbrew']
+    .flat()
+    .flatMap((prefix) => [`${prefix}/opt/postgresql*/bin`, `${prefix}/opt/libpq*/bin`]),
+  '/opt/local/lib/postgresql*/bin',
+  ...['', homedir()].map((home) => `${home}/Applications/Postgres.app/Contents/Versions/*/bin`),
+  '/Library/PostgreSQL/*/bin',
+  '/Users/Shared/DBngin/postgresql/*/bin',
 ];
+
+function listIfAllowed(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch {
+    return [];
+  }
+}
+
+/** The directories that have `pg_dump`: those of the server's version, then the PATH's, then the others. */
+function programDirectories(major: number): string[] {
+  const installed = installations().flatMap((pattern) => {
+    const [, parent = '', start = '', rest = ''] = pattern.match(/^(.*)\/(.*)\*(.*)$/) ?? [];
+    return listIfAllowed(parent)
+      .filter((name) => name.startsWith(start))
+      .map((name) => ({ path: `${parent}/${name}${rest}`, fits: Number(name.match(/\d+/)) === major }));
+  });
+  return [
+    ...installed.filter(({ fits }) => fits).map(({ path }) => path),
+    ...(process.env.PATH ?? '').split(delimiter).filter(isAbsolute),
+    ...installed.filter(({ fits }) => !fits).map(({ path }) => path),
+  ].filter((directory) => existsSync(`${directory}/pg_dump`));
+}
 
 function loginVariables(copy: Copy, host: string, port: number): Environment {
   const { source } = copy;
@@ -55,46 +81,42 @@ function shell(copy: Copy, [program = '', ...launch]: string[], variables: Envir
     exec(program, [...launch, '-c', script, 'sh', ...args], { env, signal: copy.signal });
 }
 
-function hostShell(copy: Copy, major: number): ClientShell {
-  const installed = versionedDirectories(major).filter((directory) => lstatIfPresent(`${directory}/pg_dump`));
-  const PATH = [...installed, process.env.PATH].join(delimiter);
-  return shell(copy, ['/bin/sh'], { ...loginVariables(copy, hostOf(copy.source), copy.source.port), PATH });
+function hostShell(copy: Copy, directory: string, address: string | undefined): ClientShell {
+  const login = loginVariables(copy, hostOf(copy.source), copy.source.port);
+  return shell(copy, ['/bin/sh'], {
+    ...login,
+    PGHOSTADDR: address,
+    PATH: directory + delimiter + process.env.PATH,
+  });
 }
 
-async function listContainers(program: string, signal: AbortSignal): Promise<string> {
-  try {
-    return (await exec(program, ['ps', '--format', '{{.ID}} {{.Ports}}'], { signal })).stdout;
-  } catch (error) {
-    if (error instanceof MissingProgramError) return '';
-    throw error;
+function containerShell(copy: Copy, { program, id, port }: Publisher): ClientShell {
+  const variables = loginVariables(copy, '127.0.0.1', port);
+  // Given by name alone, a variable's value stays off the command line.
+  const passed = Object.keys(variables).flatMap((name) => ['--env', name]);
+  return shell(copy, [program, 'exec', ...passed, id, 'sh'], variables);
+}
+
+/**
+ * Needs the staging database to exist: seeing it proves that a container holds this very server. `address` is the
+ * one that our own connection reached, since `localhost` may stand for two servers and libpq may prefer the other.
+ */
+export async function findClientPrograms(
+  copy: Copy,
+  major: number,
+  address: string | undefined,
+): Promise<ClientPrograms> {
+  let found = 0;
+  for (const directory of programDirectories(major)) {
+    const run = hostShell(copy, directory, address);
+    const version = Number((await run('pg_dump --version')).stdout.match(/\d+/) ?? 0);
+    if (version >= major) return { run, version };
+    found = Math.max(found, version);
   }
-}
-
-/** A shell in each container that publishes the server's port. */
-async function* containerShells(copy: Copy): AsyncGenerator<ClientShell> {
-  const { port, socket } = copy.source;
-  for (const program of socket || !isOnThisMachine(copy.source) ? [] : ['docker', 'podman']) {
-    for (const line of (await listContainers(program, copy.signal)).split('\n')) {
-      for (const [, first, last = first, inner] of line.matchAll(/:(\d+)(?:-(\d+))?->(\d+)[-\d]*\/tcp/g)) {
-        if (port < Number(first) || port > Number(last)) continue;
-        const variables = loginVariables(copy, '127.0.0.1', Number(inner) + port - Number(first));
-        // Given by name alone, a variable's value stays off the command line.
-        const passed = Object.keys(variables).flatMap((name) => ['--env', name]);
-        yield shell(copy, [program, 'exec', ...passed, line.slice(0, line.indexOf(' ')), 'sh'], variables);
-      }
-    }
-  }
-}
-
-/** Needs the staging database to exist: seeing it proves that a container holds this very server. */
-export async function findClientShell(copy: Copy, major: number): Promise<ClientShell> {
-  const onHost = hostShell(copy, major);
-  const found = Number((await onHost('pg_dump --version')).stdout.match(/\d+/)?.[0]);
-  if (found >= major && (found < SETS_TRANSACTION_TIMEOUT || major >= SETS_TRANSACTION_TIMEOUT))
-    return onHost;
-  for await (const inContainer of containerShells(copy)) {
-    const probe = await inContainer('pg_dump --no-password --schema-only "$1"', [stagingName(copy)]);
-    if (probe.status === 0) return inContainer;
+  for await (const publisher of publishers(copy)) {
+    const run = containerShell(copy, publisher);
+    const probe = await run('pg_dump --no-password --schema-only "$1"', [stagingName(copy)]);
+    if (probe.status === 0) return { run, version: major };
   }
   const { source } = copy;
   throw new WtEnvError(

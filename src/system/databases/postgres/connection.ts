@@ -12,6 +12,10 @@ const TOO_MANY_CONNECTIONS = '53300';
 /** The database is missing, or closed to this user. */
 const NOT_THIS_DATABASE = /^(3D000|42501|55000|28000)$/;
 
+/** PgBouncer's words. It gives all of its errors one SQLSTATE. */
+export const NOT_IN_POOLER = /^no such database/;
+const OPTIONS_REFUSED = /^unsupported startup parameter/;
+
 export const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 export const literal = (text: string): string => `E'${text.replace(/['\\]/g, '$&$&')}'`;
 
@@ -39,8 +43,11 @@ export function hostOf({ socket, host, port }: DatabaseAddress): string {
 export const userOf = ({ user }: DatabaseAddress): string =>
   user || process.env.PGUSER || userInfo().username;
 
-/** Sessions are named after the staging database, so that a killed run's can be found. */
-export async function connect(copy: Copy, database: string): Promise<Client> {
+/**
+ * Sessions are named after the staging database, so that a killed run's can be found. One through a pooler is
+ * `plain`, with no name or settings, since the app's clients get it next.
+ */
+export async function connect(copy: Copy, database: string, { plain = false } = {}): Promise<Client> {
   const { source, signal } = copy;
   const Driver = await loadClient();
   for (const deadline = Date.now() + SILENCE_MS / 2; ; await sleep(100, undefined, { signal })) {
@@ -51,8 +58,7 @@ export async function connect(copy: Copy, database: string): Promise<Client> {
       password: source.password,
       database,
       ssl: tlsOf(source) ?? false,
-      application_name: stagingName(copy),
-      options: SESSION_SETTINGS,
+      ...(!plain && { application_name: stagingName(copy), options: SESSION_SETTINGS }),
     });
     // The query in progress reports the same error.
     client.on('error', () => {});
@@ -62,6 +68,8 @@ export async function connect(copy: Copy, database: string): Promise<Client> {
       await client.connect();
       return client;
     } catch (error) {
+      if (!plain && OPTIONS_REFUSED.test((error as Error).message))
+        return connect(copy, database, { plain: true });
       if (errorCode(error) !== TOO_MANY_CONNECTIONS || Date.now() > deadline) throw error;
     }
   }
@@ -75,7 +83,8 @@ export async function connectForMaintenance(copy: Copy): Promise<Client> {
     try {
       return await connect(copy, database);
     } catch (error) {
-      if (!NOT_THIS_DATABASE.test(errorCode(error) ?? '')) throw error;
+      if (!NOT_THIS_DATABASE.test(errorCode(error) ?? '') && !NOT_IN_POOLER.test((error as Error).message))
+        throw error;
       refusal ??= error;
     }
   }

@@ -13,6 +13,14 @@ export interface Properties {
   serverVersion: number;
   /** Null when we may not connect to it. */
   bytes: number | null;
+  maxLogBytes: number;
+  /** Null when we may not ask. */
+  dataDirectory: string | null;
+  /** Empty for the default one. */
+  tablespace: string;
+  /** Our session's process, and the address at which it sees us, unless through a socket. */
+  pid: number;
+  clientAddress: string | null;
   settings: { role: string | null; entry: string }[] | null;
   grants: { role: string | null; privilege: string; grantable: boolean }[] | null;
 }
@@ -24,6 +32,10 @@ const READ = `
     current_setting('is_superuser')::bool as "isSuperuser",
     current_setting('server_version_num')::int as "serverVersion",
     case when has_database_privilege(oid, 'connect') then pg_database_size(oid)::float8 end as bytes,
+    pg_size_bytes(current_setting('max_wal_size'))::float8 as "maxLogBytes",
+    case when pg_has_role('pg_read_all_settings', 'usage') then current_setting('data_directory') end as "dataDirectory",
+    pg_tablespace_location(dattablespace) as tablespace,
+    pg_backend_pid() as pid, host(inet_client_addr()) as "clientAddress",
     (select json_agg(json_build_object('role', pg_get_userbyid(nullif(setrole, 0)), 'entry', entry))
       from pg_db_role_setting, unnest(setconfig) entry where setdatabase = d.oid) as settings,
     (select json_agg(json_build_object(
@@ -41,8 +53,11 @@ const FILE_COPY_FROM_BYTES = 32e6;
  * From version 15 on, a template goes through the write-ahead log by default. Copying its files instead costs two
  * checkpoints: a loss below about 25 MB, and a third of the time at 400 MB.
  */
-export const templateStrategy = ({ serverVersion, bytes }: Properties): string =>
-  serverVersion >= 150_000 && Number(bytes) >= FILE_COPY_FROM_BYTES ? 'strategy file_copy' : '';
+export const copiesFiles = ({ serverVersion, bytes }: Properties): boolean =>
+  serverVersion < 150_000 || Number(bytes) >= FILE_COPY_FROM_BYTES;
+
+export const templateStrategy = (source: Properties): string =>
+  source.serverVersion >= 150_000 && copiesFiles(source) ? 'strategy file_copy' : '';
 
 const PROVIDERS: Record<string, [provider: string, option: string]> = {
   i: ['icu', 'icu_locale'],
