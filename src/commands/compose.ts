@@ -1,6 +1,5 @@
 import { loadConfig, readerOf } from '../config/load-config.ts';
-import { GUARD_PASS } from '../plan/compose/scripts.ts';
-import { overridePathIn } from '../shared/compose-model.ts';
+import { GUARD_PASS, overridePathIn } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Exit } from '../shared/reports.ts';
 import { composeLine, fileFlags, findCompose } from '../system/docker/compose.ts';

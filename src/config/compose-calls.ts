@@ -16,7 +16,7 @@ export const NOT_FOR_DEVELOPMENT =
   /(?:^|[./_-])(?:prod|production|staging|deploy|release|ci|devcontainer)(?:$|[./_-])/i;
 
 const CALL =
-  /\bdocker[ -]compose((?: +(?:-f|--file|-p|--project-name|--env-file|--profile)[ =](?:"[^"\n]*"|'[^'\n]*'|[^\s"']+))+)/g;
+  /\b(?:docker|podman)[ -]compose((?: +(?:-f|--file|-p|--project-name|--env-file|--profile)[ =](?:"[^"\n]*"|'[^'\n]*'|[^\s"']+))+)/g;
 const REMOVES_VOLUMES = /\bdown\b[^\n;&|"]{0,200} (?:-v|--volumes)\b/;
 
 /** The calls of Compose, with options of its own, in the project's scripts. */

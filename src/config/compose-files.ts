@@ -1,4 +1,5 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { withoutBlock } from '../shared/local-block.ts';
 import { ancestorsOf } from '../shared/paths.ts';
 import { lstatIfPresent, readText } from '../system/files.ts';
 import { NOT_FOR_DEVELOPMENT } from './compose-calls.ts';
@@ -8,15 +9,16 @@ const MAX_FILE_BYTES = 4 * 1024 * 1024;
 export const isComposeFile = (name: string): boolean =>
   /^(?:docker-)?compose(?:[.-][\w.-]+)?\.ya?ml$/.test(name);
 
-/** Gives a root-relative file's text, or nothing. */
-export type ComposeReader = (path: string) => string;
+/** Gives a root-relative file's text, without wt-env's block. */
+export type ComposeReader = (path: string) => string | undefined;
 
 /** Reads the worktree's files as they will be once those that are `arriving` from the source have landed. */
 export const composeReader =
   (root: string, source: string, arriving: { has(path: string): boolean }): ComposeReader =>
   (path) => {
     const own = readText(isAbsolute(path) ? path : join(root, path), MAX_FILE_BYTES);
-    return own ?? (arriving.has(path) ? readText(join(source, path), MAX_FILE_BYTES) : undefined) ?? '';
+    const text = own ?? (arriving.has(path) ? readText(join(source, path), MAX_FILE_BYTES) : undefined);
+    return text && withoutBlock(text);
   };
 
 function pathsIn(file: string, text: string, pattern: RegExp): string[] {
@@ -27,7 +29,7 @@ function pathsIn(file: string, text: string, pattern: RegExp): string[] {
 export function readWithIncludes(read: ComposeReader, files: string[]): Map<string, string> {
   const texts = new Map(files.map((file) => [file, '']));
   for (const file of texts.keys()) {
-    const text = read(file);
+    const text = read(file) ?? '';
     texts.set(file, text);
     for (const path of pathsIn(file, text, /(?<![\w./-])[\w./-]+\.ya?ml\b/g))
       if (!texts.has(path)) texts.set(path, '');

@@ -1,5 +1,10 @@
 import { basename, dirname, join, normalize } from 'node:path';
-import { type ComposeCall, type ComposeFiles, OVERRIDE_HEADER } from '../shared/compose-model.ts';
+import {
+  type ComposeCall,
+  type ComposeFiles,
+  OVERRIDE_HEADER,
+  type StackPlace,
+} from '../shared/compose-model.ts';
 import { digest } from '../shared/digest.ts';
 import { unquote } from '../shared/env-quote.ts';
 import { UsageError } from '../shared/errors.ts';
@@ -18,14 +23,14 @@ const OVERRIDE_NAMES = [
 
 const isForTests = (file: string): boolean => /test|e2e/.test(basename(file));
 
-function foundByName(
-  read: ComposeReader,
-  directory: string,
-): Pick<ComposeFiles, 'files' | 'ownOverride'> | undefined {
-  const open = (name: string) => ({ path: join(directory, name), text: read(join(directory, name)) });
-  const base = COMPOSE_NAMES.map(open).find(({ text }) => text);
-  const ownOverride = OVERRIDE_NAMES.map(open).find(({ text }) => text && !text.startsWith(OVERRIDE_HEADER));
-  return base && { files: ownOverride ? [base.path, ownOverride.path] : [base.path], ownOverride };
+/** The project's own files that Compose finds in a directory. It takes the first of each list, even an empty one. */
+function foundByName(read: ComposeReader, directory: string): string[] | undefined {
+  const [base, override] = [COMPOSE_NAMES, OVERRIDE_NAMES].map((names) =>
+    names
+      .map((name) => join(directory, name))
+      .find((path) => read(path)?.startsWith(OVERRIDE_HEADER) === false),
+  );
+  return base && read(base) ? [base, override ?? []].flat() : undefined;
 }
 
 function statedFiles(
@@ -41,10 +46,10 @@ function statedFiles(
   const files =
     settings.files ??
     (listed?.some((file) => file.includes('wt-env/')) ? undefined : listed?.filter(Boolean).map(normalize));
-  const missing = settings.files?.find((file) => read(file) === '');
+  const missing = settings.files?.find((file) => !read(file));
   if (missing) {
     throw new UsageError(`compose.files names ${missing}, which is missing or empty.`, {
-      hint: 'Mend worktree.env.yaml, then run: wt-env up',
+      hint: 'Fix worktree.env.yaml, then run: wt-env up',
     });
   }
   return files?.length ? files : undefined;
@@ -65,8 +70,37 @@ function rankCandidates(paths: string[]): string[] {
     .sort((a, b) => rank(a) - rank(b) || a.length - b.length);
 }
 
-function pinsVolume(text: string): boolean {
-  return /\bname\s*:/.test(text.match(/^volumes:.*(?:\r?\n(?:[ \t#].*)?)*/m)?.[0].replace(/#.*/g, '') ?? '');
+/** Judged without Compose, so an anchor, a merge key or JSON counts as soon as any `name` is nested in the file. */
+function pinsVolume(written: string): boolean {
+  const text = written.replace(/(?:^|\s)#.*/g, '');
+  const section = text.match(/^volumes:.*(?:\r?\n(?:[ \t].*)?)*/m)?.[0];
+  const isPlain = section === undefined ? !/"volumes"/.test(text) : !section.includes('*');
+  return /[ \t{,]["']?name["']?\s*:/.test(isPlain ? (section ?? '') : text);
+}
+
+function placeOf(read: ComposeReader, files: string[], calls: ComposeCall[]): StackPlace {
+  const directory = dirname(files[0] ?? '');
+  const pins = (paths: string[]): boolean =>
+    [...readWithIncludes(read, paths).values()].some(
+      (text) => !text.startsWith(OVERRIDE_HEADER) && pinsVolume(text),
+    );
+  const found = foundByName(read, directory) ?? [];
+  const [base, override] = found;
+  return {
+    directory,
+    byName:
+      base === undefined
+        ? undefined
+        : {
+            base,
+            ownOverride: override === undefined ? undefined : { path: override, text: read(override) ?? '' },
+            pinsVolume: pins(found),
+          },
+    isNamed: [...files, ...found].some((file) => /^(?:name|\{?\s{0,3}"name")\s*:/m.test(read(file) ?? '')),
+    pinsVolume: pins(files),
+    takesFileFlags:
+      base !== files[0] || calls.some((call) => call.files[0] && dirname(call.files[0]) === directory),
+  };
 }
 
 /** `candidates` are the files with Compose's names. */
@@ -79,13 +113,11 @@ export function detectCompose(
   const stated = statedFiles(read, settings, envFiles);
   const naming = calls.filter(({ files }) => files.length > 0);
   const scripted = (naming.find(({ files }) => !files.some(isForTests)) ?? naming[0])?.files;
-  const ranked = rankCandidates(candidates);
-  const likeliest = ranked[0] && (foundByName(read, dirname(ranked[0]))?.files ?? [ranked[0]]);
-  const files = stated ?? foundByName(read, '.')?.files ?? scripted ?? likeliest;
+  const ranked = rankCandidates(candidates.filter((path) => !read(path)?.startsWith(OVERRIDE_HEADER)));
+  const likeliest = ranked[0] && (foundByName(read, dirname(ranked[0])) ?? [ranked[0]]);
+  const files = stated ?? foundByName(read, '.') ?? scripted ?? likeliest;
   if (!files) return undefined;
   const directory = dirname(files[0] ?? '');
-  const byName = foundByName(read, directory);
-  const isByName = byName?.files.join() === files.join();
   const texts = readWithIncludes(read, files);
   const variables = [...texts.values()].flatMap((text) =>
     [...text.matchAll(/\$\{?([A-Za-z_]\w*)/g)].map(([, name = '']) => name),
@@ -95,12 +127,11 @@ export function detectCompose(
   );
   const ownCalls = calls.filter((call) => call.files.length === 0 || call.files[0] === files[0]);
   return {
+    ...placeOf(read, files, calls),
     files,
-    directory,
-    foundByName: isByName,
+    foundByName: foundByName(read, directory)?.join() === files.join(),
     stated: stated !== undefined,
     isScripted: files === scripted,
-    ownOverride: isByName ? byName?.ownOverride : undefined,
     variables: [...new Set(variables)],
     fingerprint: digest(JSON.stringify([...texts].filter(([, text]) => !text.startsWith(OVERRIDE_HEADER)))),
     scripts: calls
@@ -110,10 +141,11 @@ export function detectCompose(
       ownCalls
         .find((call) => call.envFiles.length > 0)
         ?.envFiles.filter((path) => envFiles.some((file) => file.path === path)) ?? [],
-    others: [
-      ...new Map(
-        elsewhere.toReversed().map((path) => [dirname(path), { path, pinsVolume: pinsVolume(read(path)) }]),
-      ).values(),
-    ],
+    others: [...new Map(elsewhere.toReversed().map((path) => [dirname(path), path])).values()].map(
+      (path) => ({
+        ...placeOf(read, [path, ...(foundByName(read, dirname(path)) ?? [])], calls),
+        path,
+      }),
+    ),
   };
 }

@@ -1,10 +1,8 @@
-import { join } from 'node:path';
 import { currentEndpoint, type Endpoint, socketOf } from '../system/docker/endpoint.ts';
 import { reachEngine, requireEngine } from '../system/docker/engine.ts';
 import { removeProject } from '../system/docker/remove-project.ts';
 import { rememberUnswept } from '../system/docker/unswept.ts';
 import { lstatIfPresent } from '../system/files.ts';
-import { refuseUndeletable } from '../system/undeletable.ts';
 import type { BaseEffect, EffectKind } from './effect.ts';
 
 /** Everything that Compose may ever make under the worktree's project name, whoever starts it. */
@@ -15,8 +13,6 @@ export interface ComposeProjectEffect extends BaseEffect {
   others?: string[];
   /** See `engineSelection`. A change adds the new engine to those that teardown visits. */
   selection: string;
-  /** Root-relative directories that containers write to. */
-  binds: string[];
 }
 
 export interface KnownEngine extends Endpoint {
@@ -38,7 +34,7 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
     const socket = current && socketOf(current);
     return current?.answered === true || (socket !== undefined && !lstatIfPresent(socket));
   },
-  async revert({ effect: { project, others = [], binds }, result = [] }, { root, present, removing }) {
+  async revert({ effect: { project, others = [] }, result = [] }) {
     for (const engine of result) {
       const docker = engine.answered ? await requireEngine(engine) : await reachEngine(engine);
       for (const name of [...others, project]) {
@@ -46,6 +42,5 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
         else rememberUnswept(name, engine);
       }
     }
-    if (present && removing) refuseUndeletable(binds.map((path) => join(root, path)));
   },
 };

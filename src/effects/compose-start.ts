@@ -1,5 +1,5 @@
 import type { ComposeCommand } from '../shared/compose-model.ts';
-import { PROJECT_LABEL } from '../shared/compose-model.ts';
+import { GUARD_PASS, PROJECT_LABEL } from '../shared/compose-model.ts';
 import { composeLine } from '../system/docker/compose.ts';
 import { currentEndpoint } from '../system/docker/endpoint.ts';
 import { labelled, requireEngine, SERVICE_LABEL } from '../system/docker/engine.ts';
@@ -20,11 +20,11 @@ export function runCompose(
 ): Promise<void> {
   return runProjectCommand(composeLine(command, root, args), {
     cwd: root,
-    env: environment('.'),
+    env: { ...environment('.'), [GUARD_PASS]: '1' },
     owner: `${id}/compose`,
     signal,
     onLine: output,
-    hint: 'Mend what Compose reports (`wt-env compose logs` has more), then run: wt-env up',
+    hint: 'Fix what Compose reports (`wt-env compose logs` has more), then run: wt-env up',
   });
 }
 

@@ -57,22 +57,33 @@ export interface ComposeService {
   extra_hosts?: string[];
   deploy?: { replicas?: number };
   scale?: number;
+  profiles?: string[];
   depends_on?: Record<string, unknown>;
 }
 
-/** A project's Compose files, as found in the worktree. Paths are relative to its root. */
-export interface ComposeFiles {
-  files: string[];
+/** A directory that has a stack, as the text of its files shows it. */
+export interface StackPlace {
   /** Compose's project directory, where it looks for `.env`. */
   directory: string;
+  /** What a bare `docker compose` finds there by name. */
+  byName?: { base: string; ownOverride?: { path: string; text: string }; pinsVolume: boolean };
+  /** Whether a file has a top-level `name`. */
+  isNamed: boolean;
+  /** Whether a volume may have a `name`, which is the same in every checkout. */
+  pinsVolume: boolean;
+  /** Whether people or scripts pass `-f` for it, which loads no override. */
+  takesFileFlags: boolean;
+}
+
+/** A project's Compose files, as found in the worktree. Paths are relative to its root. */
+export interface ComposeFiles extends StackPlace {
+  files: string[];
   /** Whether a bare `docker compose` in `directory` finds exactly these files by their names. */
   foundByName: boolean;
   /** Whether `COMPOSE_FILE` or the config names them. */
   stated: boolean;
   /** Whether a script names them. */
   isScripted: boolean;
-  /** The project's own override file, when Compose loads one by its name. */
-  ownOverride?: { path: string; text: string };
   /** The variables that the files, and those that they include, refer to. */
   variables: string[];
   /** Changes whenever one of those files does. */
@@ -81,7 +92,7 @@ export interface ComposeFiles {
   /** Files that the scripts pass with `--env-file`, in place of `.env`. */
   envFiles: string[];
   /** One file of each other directory that has a stack. */
-  others: { path: string; pinsVolume: boolean }[];
+  others: (StackPlace & { path: string })[];
 }
 
 /** A script's line that passes `-f`, and so loads no override, or `-p`, and so names the main checkout's project. */
@@ -97,7 +108,7 @@ export interface ComposeCall {
 
 /** How to run Compose on the worktree's project. */
 export interface ComposeCommand {
-  /** `docker compose`, or the standalone `docker-compose`. */
+  /** `docker compose`, `podman compose`, or the standalone `docker-compose`. */
   program: string[];
   project: string;
   /** Root-relative, then our override. */
@@ -107,5 +118,8 @@ export interface ComposeCommand {
 export const OVERRIDE_HEADER = '# Written by wt-env for this worktree, and again by each `wt-env up`.';
 
 export const overridePathIn = (adminDir: string): string => `${adminDir}/compose.override.yaml`;
+
+/** wt-env's own calls of Compose set it, and so pass the guards. */
+export const GUARD_PASS = 'WT_COMPOSE_ISOLATED';
 
 export const PROJECT_LABEL = 'com.docker.compose.project';

@@ -103,11 +103,11 @@ describe.skipIf(lacksCompose())('the ways into a stack', () => {
     expect(identityOf(await modelOf(tree.at('src')))).toEqual(expectedOf(report));
   });
 
-  test('when the project tracks both its .env and its override, the summary says that a bare call is not', async () => {
+  test('when the project tracks both its .env and its override, and fixes only ports, the summary says that a bare call is not', async () => {
     const tree = tempRepo({
       '.gitignore': '',
       '.env': 'A=1\n',
-      'compose.yaml': STACK,
+      'compose.yaml': STACK.replace('name: pinned\n', ''),
       'compose.override.yml': 'services: {}',
     }).addWorktree('login');
     const report = await tree.json(['up']);

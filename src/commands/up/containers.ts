@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type { ComposeProjectEffect, ComposeStartEffect } from '../../effects/types.ts';
 import type { Run, Standing } from '../../engine/run.ts';
+import { amendedBy } from '../../plan/compose/files.ts';
 import { planFills } from '../../plan/compose/fills.ts';
 import { emptyVolumes, sharedByStack } from '../../plan/compose/leftovers.ts';
 import { LINK_NETWORK } from '../../plan/compose/networks.ts';
 import { planSharedServices } from '../../plan/compose/shared-services.ts';
 import { mainProjectOf, otherProjects } from '../../plan/compose/stack.ts';
-import { writableBinds } from '../../plan/compose/topology.ts';
 import { rootOnlyWarnings, unsafeWaysIn } from '../../plan/compose/ways-in.ts';
 import type { Facts } from '../../plan/facts.ts';
 import { type ComposeFiles, overridePathIn } from '../../shared/compose-model.ts';
@@ -35,11 +35,9 @@ export async function recordProject(
   run: Run,
   project: string,
   compose: ComposeFiles | undefined,
-  stack: ResolvedStack | undefined,
 ): Promise<boolean> {
   const earlier = run.journal.effectsOf('compose-project')[0]?.others ?? [];
   const others = [...new Set([...earlier, ...otherProjects(compose, project).values()])];
-  const binds = stack ? writableBinds(stack.model, run.journal.worktree.root) : [];
   const effect: ComposeProjectEffect = {
     kind: 'compose-project',
     key: 'compose-project',
@@ -48,7 +46,6 @@ export async function recordProject(
     project,
     others,
     selection: engineSelection(),
-    binds,
   };
   await run.apply([effect]);
   return run.resultOf(effect)?.[0]?.answered ?? run.options.dryRun === true;
@@ -60,7 +57,7 @@ function refuseUnreachable(run: Run, { services, needs }: Round, shared: string[
     run.fail(
       'compose',
       new WtEnvError(`compose.shared names ${name}, but the services are ${known}.`, {
-        hint: 'Mend worktree.env.yaml, then run: wt-env up',
+        hint: 'Fix worktree.env.yaml, then run: wt-env up',
       }),
     );
   }
@@ -98,9 +95,10 @@ export async function provideContainers(
   };
   if (!run.options.dryRun && standing.override === 'in-place') writeNote(run.journal, 'compose', command);
   refuseUnreachable(run, round, settings.shared);
-  run.warnings.push(...rootOnlyWarnings(compose));
+  const amended = amendedBy(round.overrides);
+  run.warnings.push(...rootOnlyWarnings(compose, amended));
 
-  const engineAnswers = await recordProject(run, project, compose, stack);
+  const engineAnswers = await recordProject(run, project, compose);
   const isIsolated = standing.override === 'in-place' && standing.env === 'in-place';
   const links = planSharedServices(project, mainProject, services, subnets[LINK_NETWORK]);
   const fills = planFills(model, command, mainProject, services, needs.databases, identity);
@@ -136,7 +134,10 @@ export async function provideContainers(
     fingerprint,
   };
   return {
-    shared: [...unsafeWaysIn(compose, model, facts), ...sharedByStack(model, settings.shared, identity.root)],
+    shared: [
+      ...unsafeWaysIn(compose, model, facts, amended),
+      ...sharedByStack(model, settings.shared, identity.root),
+    ],
     filled,
     start: () => run.apply(settings.start ? [start] : [], mayStart && isIsolated),
   };

@@ -13,12 +13,17 @@ import { checkIgnore } from '../../system/git/files.ts';
 export interface Arrival {
   path: string;
   step: Step;
+  /** It is there already, and needs only the git config that the private exclude brings. */
+  isTracked?: boolean;
 }
 
 function excludeEffect(run: Run, kind: 'shared-exclude' | 'private-exclude', arrivals: Arrival[]): Effect[] {
   const recorded: EffectOf<typeof kind> | undefined = run.journal.effectsOf(kind)[0];
   const paths = [
-    ...new Set([...(recorded?.paths ?? []), ...arrivals.map(({ path }) => path.replace(/\/$/, ''))]),
+    ...new Set([
+      ...(recorded?.paths ?? []),
+      ...arrivals.filter(({ isTracked }) => !isTracked).map(({ path }) => path.replace(/\/$/, '')),
+    ]),
   ];
   const step = arrivals[0]?.step ?? recorded?.step;
   return step ? [{ kind, key: kind, step, label: 'git exclude', paths }] : [];
@@ -47,7 +52,7 @@ export async function makeRoom(run: Run, arrivals: Arrival[]): Promise<Standing>
     root,
     toCheck.map(({ path }) => path),
   );
-  const visible = toCheck.filter(({ path }) => !ignored.has(path));
+  const visible = toCheck.filter(({ path, isTracked }) => isTracked || !ignored.has(path));
   // A clone's `info/exclude` is its own, so there it can take every name.
   const [forAll, forThisOne] = role === 'copy' ? [visible, []] : [[], visible];
   return run.apply([

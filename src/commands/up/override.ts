@@ -1,12 +1,9 @@
 import { join } from 'node:path';
-import type { ComposeFileEffect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
 import { BOTH_SIDES, ContainerValues } from '../../plan/compose/container-values.ts';
 import { planAddresses, planSubnets } from '../../plan/compose/networks.ts';
 import { writeOverride } from '../../plan/compose/override.ts';
-import { scriptGuards } from '../../plan/compose/scripts.ts';
 import { type ComposeValues, changesOf, composeValues } from '../../plan/compose/stack.ts';
-import { planOverrideFiles } from '../../plan/compose/ways-in.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
 import type { Facts } from '../../plan/facts.ts';
 import type { Moves } from '../../plan/moves.ts';
@@ -22,7 +19,8 @@ interface Allocated {
 }
 
 export interface OverridePlan {
-  effects: ComposeFileEffect[];
+  text: string;
+  model: ComposeModel;
   values: ComposeValues;
   subnets: Record<string, string>;
 }
@@ -65,17 +63,6 @@ export async function planOverride(
     ...values.hidden,
     ...bothSides.map(([name, port]) => [name, String(moves.ports[port])] as const),
   ]);
-  const forEnvFiles = composeValues(
-    facts,
-    compose,
-    project,
-    overridePathIn(run.journal.worktree.adminDir),
-    further,
-  );
-  forEnvFiles.required.push(...scriptGuards(compose, model));
-  return {
-    effects: planOverrideFiles(compose, text),
-    values: forEnvFiles,
-    subnets,
-  };
+  const path = overridePathIn(run.journal.worktree.adminDir);
+  return { text, model, values: composeValues(facts, compose, project, path, model, further), subnets };
 }

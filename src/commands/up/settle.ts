@@ -1,13 +1,15 @@
 import type { Effect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
+import { amendedBy } from '../../plan/compose/files.ts';
 import { namesProject } from '../../plan/compose/stack.ts';
+import { listed } from '../../shared/listed.ts';
 import { findCompose, NoComposeError, refuseOldCompose } from '../../system/docker/compose.ts';
 import { type ResolvedStack, readNote, writeNote } from '../support/notes.ts';
 import { recordProject } from './containers.ts';
 import type { Survey } from './look.ts';
 import type { Arrival } from './make-room.ts';
 import { fingerprintOf, resolveStack } from './stack.ts';
-import { type Round, settleValues } from './values-round.ts';
+import { type Round, settleValues, withdrawOverride } from './values-round.ts';
 
 export interface Settled {
   survey: Survey;
@@ -32,6 +34,13 @@ async function usableCompose(run: Run, { facts, compose }: Survey): Promise<stri
   }
 }
 
+function reportBlocks(run: Run, { composeFiles }: Round): void {
+  const isThere = ({ key }: Effect): boolean =>
+    run.options.dryRun || run.journal.entries.get(key)?.done === true;
+  const amended = amendedBy(composeFiles.filter(isThere));
+  if (amended.length > 0) run.warnings.push({ kind: 'block-added', subject: listed(amended) });
+}
+
 /** Compose's model needs the env files and they need its ports, so a new model takes a second round. */
 export async function settle(
   run: Run,
@@ -45,24 +54,33 @@ export async function settle(
   const fingerprint = compose && fingerprintOf(facts, compose, readNote(run.journal, 'values')?.names ?? []);
   const program = known?.fingerprint === fingerprint ? undefined : await usableCompose(run, survey);
   const first = await settleValues(run, survey, known?.model, links, arrivals, program === undefined);
-  // A Compose that is too old for an override can still start containers under the project's name.
+  const unresolved = async (databases: Round['databases']): Promise<Settled> => {
+    const isWithdrawn = known && compose?.pinsVolume && !run.options.dryRun;
+    if (isWithdrawn) await withdrawOverride(run, survey, first.project);
+    // Compose can still start containers under the project's name.
+    await recordProject(run, first.project, compose);
+    reportBlocks(run, first);
+    const standing = { ...first.standing, ...(isWithdrawn && { override: 'failed' as const }) };
+    return { survey, round: { ...first, databases, standing }, stack: known };
+  };
   if (compose ? !program && run.failures.some(({ step }) => step === 'compose') : namesProject(facts))
-    await recordProject(run, first.project, compose, known);
-  if (!compose || !fingerprint || !program) return { survey, round: first, stack: known };
+    return unresolved(first.databases);
+  if (!compose || !fingerprint || !program) {
+    reportBlocks(run, first);
+    return { survey, round: first, stack: known };
+  }
 
   await first.databases;
-  const model = await run.attempt('compose', async () => {
-    const resolving = resolveStack(facts, compose, program, first, run.options.signal);
-    // In a dry run the env files that the model needs may not be there yet.
-    return run.options.dryRun ? resolving.catch(() => undefined) : resolving;
-  });
-  if (model === undefined) {
-    await recordProject(run, first.project, compose, known);
-    return { survey, round: { ...first, databases: Promise.resolve('failed') }, stack: known };
-  }
+  const model = await run.attempt('compose', () => resolveStack(run, survey, compose, program, first));
+  if (model === undefined) return unresolved(Promise.resolve('failed'));
   const stack = { fingerprint, program, model };
   if (!run.options.dryRun) writeNote(run.journal, 'stack', stack);
   run.replan('databases');
   const current = await lookAgain();
-  return { survey: current, round: await settleValues(run, current, model, links, [], true), stack };
+  const round = await settleValues(run, current, model, links, [], true);
+  // The model may show that a guard of the first round is not needed.
+  for (const guard of run.options.dryRun ? [] : first.composeFiles)
+    if (!round.composeFiles.some(({ key }) => key === guard.key)) await run.revert(guard);
+  reportBlocks(run, round);
+  return { survey: current, round, stack };
 }

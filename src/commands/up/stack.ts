@@ -1,15 +1,18 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { GUARD_PASS } from '../../plan/compose/scripts.ts';
+import { basename, join, relative, resolve } from 'node:path';
+import type { Run } from '../../engine/run.ts';
 import { changesOf, defaultProjectOf } from '../../plan/compose/stack.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
 import type { Facts } from '../../plan/facts.ts';
 import type { Needs } from '../../plan/needs.ts';
-import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
+import { type ComposeFiles, type ComposeModel, GUARD_PASS } from '../../shared/compose-model.ts';
 import { digest } from '../../shared/digest.ts';
+import { withoutBlock } from '../../shared/local-block.ts';
 import { readModel } from '../../system/docker/compose.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
+import { lstatIfPresent, readText } from '../../system/files.ts';
 import { withScratch } from '../../system/scratch.ts';
+import type { Survey } from './look.ts';
 import type { Round } from './values-round.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */
@@ -54,13 +57,28 @@ function restoreOriginals(model: ComposeModel, needs: Needs, env: EnvPlan): void
   }
 }
 
+/** The model must be the project's own, so a file with our block is read from a copy without it. */
+function originalFile(root: string, file: string, scratch: string): string {
+  const text = readText(resolve(root, file)) ?? '';
+  if (withoutBlock(text) === text) return file;
+  writeFileSync(join(scratch, basename(file)), withoutBlock(text));
+  return join(scratch, basename(file));
+}
+
+/** `undefined` in a dry run, when the stack needs a Compose file that is still to be copied. */
 export async function resolveStack(
-  facts: Facts,
+  { options: { signal, dryRun } }: Run,
+  { facts, copies }: Survey,
   compose: ComposeFiles,
   program: string[],
   { needs, env }: Round,
-  signal: AbortSignal | undefined,
-): Promise<ComposeModel> {
+): Promise<ComposeModel | undefined> {
+  const { root, source } = facts.identity;
+  const toCome = (dryRun ? [...copies, ...env.effects] : [])
+    .map(({ path }) => join(root, path))
+    .filter((path) => !lstatIfPresent(path));
+  // A file for deployment may name a production env file, which is never copied.
+  const mayLack = (path: string): boolean => /prod/.test(relative(root, path)) || toCome.includes(path);
   return withScratch(async (scratch) => {
     const envFile = join(scratch, '.env');
     writeFileSync(envFile, originalDotEnv(facts, compose));
@@ -73,12 +91,10 @@ export async function resolveStack(
       ...Object.fromEntries(builtIn),
       [GUARD_PASS]: '1',
     };
-    const { root, source } = facts.identity;
-    const request = { program, root, files: compose.files, envFile, env: environment, signal };
+    const files = compose.files.map((file) => originalFile(root, file, scratch));
+    const request = { program, root, files, envFile, env: environment, signal, mayLack };
     const model = await readModel(request).catch((error) => {
-      // A file for deployment may name a production env file, which is never copied.
-      if (/env file \S*prod\S* not found/.test(error.message))
-        return readModel({ ...request, withoutEnvFiles: true });
+      if (toCome.some((path) => error.message.includes(`${path}:`))) return undefined;
       // A directory with no Latin letter gives no name. Ours comes second, as it would beat the file's `name:`.
       if (defaultProjectOf(root, compose) !== '') throw error;
       return readModel({
@@ -86,7 +102,7 @@ export async function resolveStack(
         env: { ...environment, COMPOSE_PROJECT_NAME: defaultProjectOf(source, compose) },
       });
     });
-    restoreOriginals(model, needs, env);
+    if (model) restoreOriginals(model, needs, env);
     return model;
   });
 }

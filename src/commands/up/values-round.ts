@@ -2,6 +2,7 @@ import { relative } from 'node:path';
 import { oldestWrite } from '../../config/detect-copies.ts';
 import type { Allocation, ComposeFileEffect, Effect } from '../../effects/types.ts';
 import type { Run, Standing } from '../../engine/run.ts';
+import { planComposeFiles } from '../../plan/compose/files.ts';
 import { type ComposeValues, composeValues } from '../../plan/compose/stack.ts';
 import { topologyOf } from '../../plan/compose/topology.ts';
 import { planDatabases, planRedisSlots } from '../../plan/databases/effects.ts';
@@ -13,7 +14,7 @@ import { type Moves, movesFor } from '../../plan/moves.ts';
 import { composeProjectFor, repositoryNameOf } from '../../plan/names.ts';
 import { type Needs, planNeeds } from '../../plan/needs.ts';
 import { planValues } from '../../plan/values.ts';
-import type { ComposeModel } from '../../shared/compose-model.ts';
+import { type ComposeModel, overridePathIn } from '../../shared/compose-model.ts';
 import { isInside } from '../../shared/paths.ts';
 import type { Survey } from './look.ts';
 import { type Arrival, makeRoom } from './make-room.ts';
@@ -27,7 +28,10 @@ export interface Round {
   moves: Moves;
   env: EnvPlan;
   project: string;
+  /** Empty without a model. */
   overrides: ComposeFileEffect[];
+  /** Those, or what stands in for them. */
+  composeFiles: ComposeFileEffect[];
   subnets: Record<string, string>;
   standing: { files: Standing; env: Standing; override: Standing };
   /** Clones take longest, so the round does not wait for them. */
@@ -99,6 +103,10 @@ function arrivalsOf(effects: Effect[], run: Run): Arrival[] {
         !run.journal.entries.has(effect.key);
       return isNew ? [{ path: relative(root, effect.name), step }] : [];
     }
+    if (effect.kind === 'compose-file' && effect.appendTo?.isTracked)
+      return run.journal.entries.get(effect.key)?.done
+        ? []
+        : [{ path: effect.appendTo.file, step, isTracked: true }];
     const isNew = !run.journal.entries.get(effect.key)?.done || effect.kind === 'copy-file';
     return isNew && 'path' in effect && effect.path !== undefined ? [{ path: effect.path, step }] : [];
   });
@@ -136,13 +144,18 @@ export async function settleValues(
   const moves = movesFor(facts, needs, claimed.allocation, claimed.slots);
   const plan = (values: ComposeValues): EnvPlan =>
     planEnv(facts, needs, moves, claimed.allocation?.index, values);
-  const unstacked = plan(composeValues(facts, compose, project));
+  const usual = composeValues(facts, compose, project, overridePathIn(run.journal.worktree.adminDir));
+  const unstacked = plan(usual);
   const override =
     model && compose && claimed.hasPorts
       ? await planOverride(run, facts, compose, { model, project, needs, moves, env: unstacked })
       : undefined;
   const env = override ? plan(override.values) : unstacked;
-  const overrides = override?.effects ?? [];
+  const composeFiles = planComposeFiles({
+    ...{ facts, compose, project, override },
+    values: override?.values ?? usual,
+    tracked: survey.tracked.checkedOut,
+  });
 
   const olderThan = survey.copies.length > 0 ? oldestWrite(root, survey.tracked.checkedOut) : undefined;
   const files = [...others, ...planCopies(survey.copies, needs.databases, source, olderThan)];
@@ -151,26 +164,48 @@ export async function settleValues(
   );
   const room = await makeRoom(run, [
     ...otherArrivals,
-    ...arrivalsOf([...files, ...env.effects, ...overrides, ...late], run),
+    ...arrivalsOf([...files, ...env.effects, ...composeFiles, ...late], run),
   ]);
   const land = (effects: Effect[], allowed = true): Promise<Standing> =>
     run.apply(effects, allowed && room !== 'failed');
   const databases = Promise.all([cloning, land(late, mayClone)]).then((standings) =>
     worst(claimed.standing, ...standings),
   );
+  // With a model but no ports, the earlier override is better than a stand-in.
+  const due = composeFiles.filter(({ key }) => override || !model || !run.journal.entries.has(key));
   // The override comes first, because `COMPOSE_FILE` may name it.
-  const overrideStanding = override ? await land(overrides) : 'left-out';
+  const generated = await land(due.filter(({ appendTo }) => !appendTo));
   const [envStanding, filesStanding] = await Promise.all([land(env.effects), land(files)]);
-  const standing = { files: filesStanding, env: envStanding, override: overrideStanding };
+  // A block may be for a file that has only now been copied.
+  const appended = await land(due.filter(({ appendTo }) => appendTo));
+  const standing = {
+    files: filesStanding,
+    env: envStanding,
+    override: override ? worst(generated, appended) : 'left-out',
+  };
   return {
     needs,
     services,
     moves,
     env,
     project,
-    overrides,
+    overrides: override ? composeFiles : [],
+    composeFiles,
     subnets: override?.subnets ?? {},
     standing,
     databases,
   };
+}
+
+/** An override that no longer fits the project's files may miss a named volume, so its stand-in comes back. */
+export async function withdrawOverride(
+  run: Run,
+  { facts, compose, tracked }: Survey,
+  project: string,
+): Promise<void> {
+  const values = composeValues(facts, compose, project, overridePathIn(run.journal.worktree.adminDir));
+  const effects = planComposeFiles({ facts, compose, project, values, tracked: tracked.checkedOut }).map(
+    (effect): ComposeFileEffect => ({ ...effect, step: 'compose' }),
+  );
+  await run.apply(effects, (await makeRoom(run, arrivalsOf(effects, run))) !== 'failed');
 }

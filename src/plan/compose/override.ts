@@ -22,6 +22,9 @@ export const linkNetworkName = (project: string): string => `${project}_${LINK_N
 export const isPinned = (model: ComposeModel, key: string, { name, external }: ComposeResource): boolean =>
   !external && name !== `${model.name}_${key}`;
 
+export const pinsVolume = (model: ComposeModel): boolean =>
+  Object.entries(model.volumes ?? {}).some(([key, volume]) => isPinned(model, key, volume));
+
 function movedPorts(
   { ports = [], deploy, scale }: ComposeService,
   { ports: moves, bothSides }: OverrideInput,
@@ -56,10 +59,16 @@ function references(
   { model, shared }: OverrideInput,
   values: ContainerValues,
 ): Tree {
-  const serviceNamed = (container: string): string | undefined =>
-    servicesOf(model).find(
+  const serviceNamed = (container: string): string | undefined => {
+    const bearers = servicesOf(model).filter(
       ([name, other]) => other.container_name === container && !shared.includes(name),
-    )?.[0];
+    );
+    // Services of different profiles may bear one name.
+    const inProfile = bearers.find(([, { profiles }]) =>
+      profiles?.some((name) => service.profiles?.includes(name)),
+    );
+    return (inProfile ?? bearers[0])?.[0];
+  };
   const namespace = (mode: string | undefined): string | undefined => {
     const owner = mode?.startsWith('container:') && serviceNamed(mode.slice('container:'.length));
     return owner ? `service:${owner}` : undefined;

@@ -1,11 +1,13 @@
 import { basename, dirname, join } from 'node:path';
-import type { ComposeCall, ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
+import {
+  type ComposeCall,
+  type ComposeFiles,
+  type ComposeModel,
+  GUARD_PASS,
+} from '../../shared/compose-model.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import type { RequiredLine } from '../env-files.ts';
-import { isPinned } from './override.ts';
-
-/** `wt-env compose` sets it, and so passes the guard. */
-export const GUARD_PASS = 'WT_COMPOSE_ISOLATED';
+import { pinsVolume } from './override.ts';
 
 /** A variable that is set while a script of this file runs. For other scripts the guard always applies. */
 const RUNNER_VARIABLES: Record<string, string> = {
@@ -16,12 +18,10 @@ const RUNNER_VARIABLES: Record<string, string> = {
 const ALWAYS_SET = 'PATH';
 
 /** Scripts that would stop the main checkout's containers, or remove its volumes: Compose goes by name alone. */
-function harmfulCalls({ scripts, files }: ComposeFiles, model: ComposeModel): ComposeCall[] {
-  const pinsVolume = Object.entries(model.volumes ?? {}).some(([key, volume]) =>
-    isPinned(model, key, volume),
-  );
-  return scripts.filter(
-    (call) => call.namesProject || (pinsVolume && call.removesVolumes && call.files[0] === files[0]),
+function harmfulCalls(compose: ComposeFiles, model: ComposeModel | undefined): ComposeCall[] {
+  const pins = model ? pinsVolume(model) : compose.pinsVolume;
+  return compose.scripts.filter(
+    (call) => call.namesProject || (pins && call.removesVolumes && call.files[0] === compose.files[0]),
   );
 }
 
@@ -34,7 +34,7 @@ function guard(file: string, whileSet: string, message: string): RequiredLine {
 }
 
 /** No override reaches these calls, but Compose does read the `.env` beside their file, and stops at a `${X:?}`. */
-export function scriptGuards(compose: ComposeFiles, model: ComposeModel): RequiredLine[] {
+export function scriptGuards(compose: ComposeFiles, model: ComposeModel | undefined): RequiredLine[] {
   const forScript =
     'a script here could harm the stack of the main checkout. Run wt-env up to see the edit that it needs';
   const forStack =
@@ -44,13 +44,13 @@ export function scriptGuards(compose: ComposeFiles, model: ComposeModel): Requir
       guard(files[0] ?? '', RUNNER_VARIABLES[basename(file)] ?? ALWAYS_SET, forScript),
     ),
     ...compose.others
-      .filter(({ pinsVolume }) => pinsVolume)
+      .filter((other) => other.pinsVolume)
       .map(({ path }) => guard(path, ALWAYS_SET, forStack)),
   ];
 }
 
 function editedCall({ file, command, namesProject }: ComposeCall): string {
-  if (namesProject) return command.replace(/^docker[ -]compose/, 'wt-env compose');
+  if (namesProject) return command.replace(/^\w+[ -]compose/, 'wt-env compose');
   return `${command} -f "${basename(file) === 'Makefile' ? '$$' : '$'}(wt-env compose override)"`;
 }
 

@@ -1,10 +1,11 @@
-import { basename, dirname, join } from 'node:path';
-import type { ComposeFiles, ComposeModel } from '../../shared/compose-model.ts';
+import { basename, join } from 'node:path';
+import type { ComposeFiles, ComposeModel, StackPlace } from '../../shared/compose-model.ts';
 import { VALUES_FILE } from '../../shared/env-edit.ts';
 import type { EnvPlan, RequiredLine } from '../env-files.ts';
 import type { Facts, Identity } from '../facts.ts';
 import type { Needs } from '../needs.ts';
 import type { VariableChange } from './container-values.ts';
+import { scriptGuards } from './scripts.ts';
 import { usesFileVariable } from './ways-in.ts';
 
 /** Variables that the Compose step needs, and the env files that must hold them. */
@@ -13,11 +14,11 @@ export interface ComposeValues {
   required: RequiredLine[];
 }
 
-const PROJECT = 'COMPOSE_PROJECT_NAME';
+export const PROJECT = 'COMPOSE_PROJECT_NAME';
 
 /** Another directory's stack may use the same names for its services, so it is a project of its own. */
 export function otherProjects(compose: ComposeFiles | undefined, project: string): Map<string, string> {
-  const directories = (compose?.others ?? []).map(({ path }) => dirname(path));
+  const directories = (compose?.others ?? []).map(({ directory }) => directory);
   return new Map(
     directories.map((directory) => [
       directory,
@@ -31,12 +32,13 @@ export const namesProject = ({ config, envFiles }: Facts): boolean =>
   config.compose !== false &&
   envFiles.some(({ variables }) => variables.some(({ name }) => name === PROJECT));
 
-/** `override` is absent until there is one. `further` are the values that it relies on. */
+/** `override` is the path of the override or its stand-in. `further` are the values that it relies on. */
 export function composeValues(
   facts: Facts,
   compose: ComposeFiles | undefined,
   project: string,
   override?: string,
+  model?: ComposeModel,
   further = new Map<string, string>(),
 ): ComposeValues {
   if (compose === undefined)
@@ -51,7 +53,7 @@ export function composeValues(
     values.set('COMPOSE_FILE', [...compose.files, override].join(':'));
     required.push({ path: '.env', name: 'COMPOSE_FILE' });
   }
-  return { values, required };
+  return { values, required: [...required, ...scriptGuards(compose, model)] };
 }
 
 export function changesOf(
@@ -81,7 +83,7 @@ export function changesOf(
 }
 
 /** Unless something names it, a project is called after its directory, which differs between checkouts. */
-export function defaultProjectOf(checkout: string, { directory }: ComposeFiles): string {
+export function defaultProjectOf(checkout: string, { directory }: StackPlace): string {
   return basename(join(checkout, directory))
     .toLowerCase()
     .replace(/[^a-z0-9_-]/g, '')
@@ -93,5 +95,6 @@ export function mainProjectOf(
   compose: ComposeFiles,
   { root, source }: Identity,
 ): string {
-  return model.name === defaultProjectOf(root, compose) ? defaultProjectOf(source, compose) : model.name;
+  const isByDirectory = !compose.isNamed && model.name === defaultProjectOf(root, compose);
+  return isByDirectory ? defaultProjectOf(source, compose) : model.name;
 }

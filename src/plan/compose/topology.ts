@@ -1,6 +1,4 @@
-import { relative } from 'node:path';
 import type { ComposeModel, ComposeService } from '../../shared/compose-model.ts';
-import { isWithin } from '../../shared/paths.ts';
 import { engineNamed } from '../databases/reference.ts';
 import type { StackService } from '../facts.ts';
 
@@ -34,13 +32,4 @@ export function topologyOf(model: ComposeModel, shared: string[]): StackService[
       ),
     ),
   }));
-}
-
-/** The directories of the worktree that containers may write to, and so may fill with root's files. */
-export function writableBinds(model: ComposeModel, root: string): string[] {
-  const mounts = servicesOf(model).flatMap(([, { volumes = [] }]) => volumes);
-  const inside = mounts.flatMap(({ type, source = '', read_only }) =>
-    type === 'bind' && !read_only && isWithin(root, source) ? relative(root, source) || '.' : [],
-  );
-  return [...new Set(inside)];
 }

@@ -1,6 +1,5 @@
 import { basename, join } from 'node:path';
-import type { ComposeFileEffect } from '../../effects/types.ts';
-import { type ComposeFiles, type ComposeModel, OVERRIDE_HEADER } from '../../shared/compose-model.ts';
+import type { ComposeFiles, ComposeModel, StackPlace } from '../../shared/compose-model.ts';
 import type { Notice, SharedNotice } from '../../shared/notices.ts';
 import type { Facts } from '../facts.ts';
 import { unsafeScripts } from './scripts.ts';
@@ -9,42 +8,28 @@ import { unsafeScripts } from './scripts.ts';
 const FIRST_OVERRIDE = 'compose.override.yml';
 
 /** The file through which a bare `docker compose` finds our override, when there is a name left for it. */
-export function autoOverridePath({ foundByName, directory, ownOverride }: ComposeFiles): string | undefined {
-  if (!foundByName || basename(ownOverride?.path ?? '') === FIRST_OVERRIDE) return undefined;
-  return join(directory, ownOverride ? FIRST_OVERRIDE : 'compose.override.yaml');
-}
-
-export function planOverrideFiles(compose: ComposeFiles, override: string): ComposeFileEffect[] {
-  const path = autoOverridePath(compose);
-  const effect = (key: string, label: string, content: string, place?: string): ComposeFileEffect => ({
-    kind: 'compose-file',
-    key,
-    step: 'compose',
-    label,
-    path: place,
-    content: `${OVERRIDE_HEADER}\n${content}`,
-  });
-  // Ours hides the project's own override from Compose, so it starts with a copy of that.
-  const own = compose.ownOverride ? `${compose.ownOverride.text}\n---\n` : '';
-  return [
-    effect('compose-file', 'override', override),
-    ...(path ? [effect(`compose-file:${path}`, path, own + override, path)] : []),
-  ];
+export function autoOverridePath({ directory, byName }: StackPlace): string | undefined {
+  if (!byName || basename(byName.ownOverride?.path ?? '') === FIRST_OVERRIDE) return undefined;
+  return join(directory, byName.ownOverride ? FIRST_OVERRIDE : 'compose.override.yaml');
 }
 
 /** `COMPOSE_FILE` serves at the root only: from elsewhere Compose ignores it, or misreads its paths. */
-export const usesFileVariable = ({ stated, ownOverride, directory }: ComposeFiles): boolean =>
-  stated || (ownOverride !== undefined && directory === '.');
+export const usesFileVariable = ({ stated, foundByName, byName, directory }: ComposeFiles): boolean =>
+  stated || (foundByName && byName?.ownOverride !== undefined && directory === '.');
 
-/** The ways of calling Compose that would still reach the main checkout's stack. */
-export function unsafeWaysIn(compose: ComposeFiles, model: ComposeModel, facts: Facts): SharedNotice[] {
+/** The ways of calling Compose that load no override. `amended` are the project's files that have our block. */
+export function unsafeWaysIn(
+  compose: ComposeFiles,
+  model: ComposeModel,
+  facts: Facts,
+  amended: string[],
+): SharedNotice[] {
   const dotEnv = facts.envFiles.find(({ path }) => path === join(compose.directory, '.env'));
-  const isTracked = dotEnv?.role === 'tracked';
-  const pinsProject =
-    isTracked &&
-    dotEnv.variables.some(({ name }) => name === 'COMPOSE_PROJECT_NAME' || name === 'COMPOSE_FILE');
-  const hasWay = autoOverridePath(compose) !== undefined || (usesFileVariable(compose) && !isTracked);
-  const isBareUnsafe = (compose.foundByName || compose.stated) && (pinsProject || !hasWay);
+  const isFixed = dotEnv?.role === 'tracked' && !amended.includes(dotEnv.path);
+  const namesFiles = isFixed && dotEnv.variables.some(({ name }) => name === 'COMPOSE_FILE');
+  const hasWay =
+    (compose.foundByName && isLoadedByName(compose, amended)) || (usesFileVariable(compose) && !isFixed);
+  const isBareUnsafe = (compose.foundByName || compose.stated) && (namesFiles || !hasWay);
   const bare: SharedNotice[] = isBareUnsafe
     ? [{ kind: 'bare-compose', subject: 'docker compose', command: 'wt-env compose up' }]
     : [];
@@ -63,10 +48,12 @@ export function unsafeWaysIn(compose: ComposeFiles, model: ComposeModel, facts: 
   ];
 }
 
+const isLoadedByName = (compose: ComposeFiles, amended: string[]): boolean =>
+  autoOverridePath(compose) !== undefined || amended.includes(compose.byName?.ownOverride?.path ?? '');
+
 /** The project has taken the one name that Compose prefers, which leaves only `COMPOSE_FILE`. */
-export function rootOnlyWarnings(compose: ComposeFiles): Notice[] {
-  const { ownOverride } = compose;
-  const isRootOnly = ownOverride && autoOverridePath(compose) === undefined && usesFileVariable(compose);
-  const renamed = ownOverride?.path.replace(/\.yml$/, '.yaml') ?? '';
-  return isRootOnly ? [{ kind: 'root-only-override', subject: ownOverride.path, detail: renamed }] : [];
+export function rootOnlyWarnings(compose: ComposeFiles, amended: string[]): Notice[] {
+  const subject = compose.byName?.ownOverride?.path ?? '';
+  const isRootOnly = compose.foundByName && !isLoadedByName(compose, amended) && usesFileVariable(compose);
+  return isRootOnly ? [{ kind: 'root-only-override', subject, detail: subject.replace(/yml$/, 'yaml') }] : [];
 }

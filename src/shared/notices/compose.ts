@@ -6,7 +6,7 @@ export const compose = {
     'external-resource': () => 'an external volume or network',
     'outside-mount': ({ detail }) => `mounted by ${detail}, from outside the worktree`,
     'bare-compose': () =>
-      "with these files tracked, a bare `docker compose` here is not isolated from the main checkout's stack",
+      "with these files tracked, a bare `docker compose` here loads no override. It cannot remove the main checkout's containers or volumes, but fixed ports and names collide",
     'compose-script': ({ detail }) =>
       detail
         ? "passes -p or -f to Compose in a way that could stop the main checkout's containers or remove its volumes. Until this edit is made, wt-env blocks Compose in the project's scripts"
@@ -19,7 +19,9 @@ export const compose = {
     'no-docker': ({ subject }) =>
       `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it.`,
     'root-only-override': ({ subject, detail }) =>
-      `From a subdirectory, a bare \`docker compose\` would use the main checkout's fixed ports and named volumes. Use \`wt-env compose\` there, or rename ${subject} to ${detail}.`,
+      `From a subdirectory, a bare \`docker compose\` would use the main checkout's fixed ports and names, or stop. Use \`wt-env compose\` there, or rename ${subject} to ${detail}.`,
+    'block-added': ({ subject }) =>
+      `To keep Compose off the main checkout's stack, this worktree's ${subject} ends with a block from wt-env. Git does not see it, and \`wt-env down\` removes it.`,
     'engine-stopped': ({ subject }) =>
       `The Docker engine does not answer, so this waits: ${subject}. Start Docker before you start the stack.`,
     'shared-service-down': ({ subject }) =>

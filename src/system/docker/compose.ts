@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { ComposeCommand, ComposeModel } from '../../shared/compose-model.ts';
 import { WtEnvError } from '../../shared/errors.ts';
-import { type Environment, exec, MissingProgramError } from '../exec.ts';
+import { type Environment, type ExecResult, exec, MissingProgramError } from '../exec.ts';
 
 const PROGRAMS = [['docker', 'compose'], ['docker-compose']];
 
@@ -51,42 +51,46 @@ export function composeLine(
   return [...program, '--project-name', project, ...fileFlags(root, files), ...args];
 }
 
+const LENIENT = '--no-consistency';
+const NO_ENV_FILES = '--no-env-resolution';
+
 export interface ModelRequest {
   program: string[];
   root: string;
   files: string[];
   /** Stands in for the project's `.env`. */
   envFile: string;
-  /** Leaves the services' `env_file`s unread. It needs Compose 2.35. */
-  withoutEnvFiles?: boolean;
   env: Environment;
   signal: AbortSignal | undefined;
+  /** Whether the stack can do without an `env_file` that is missing now. */
+  mayLack(path: string): boolean;
 }
 
-export async function readModel({
-  program,
-  root,
-  files,
-  envFile,
-  withoutEnvFiles,
-  env,
-  signal,
-}: ModelRequest): Promise<ComposeModel> {
-  const [file = '', ...args] = [
-    ...program,
-    '--env-file',
-    envFile,
-    ...fileFlags(root, files),
-    '--profile',
-    '*',
-    'config',
-    '--format',
-    'json',
-    ...(withoutEnvFiles ? ['--no-env-resolution'] : []),
-  ];
-  const { status, stdout, stderr } = await exec(file, args, { cwd: root, env, signal });
-  if (status === 0) return JSON.parse(stdout);
-  throw new WtEnvError(`Compose cannot read ${files.join(', ')}: ${stderr.trim()}`, {
-    hint: `${/env file .* not found/.test(stderr) ? 'Add that file to .worktreeinclude' : 'Mend what Compose reports'}, then run: wt-env up`,
+/** Compose refuses some files only when every profile is on, as when two services have one `container_name`. */
+export async function readModel(request: ModelRequest): Promise<ComposeModel> {
+  const { program, root, files, envFile, env, signal, mayLack } = request;
+  const config = async (profiles: string[], flags: string[]): Promise<ExecResult> => {
+    const [file = '', ...args] = [...program, '--env-file', envFile, ...fileFlags(root, files), ...profiles];
+    const result = await exec(file, [...args, 'config', '--format', 'json', ...flags], {
+      cwd: root,
+      env,
+      signal,
+    });
+    const missing = result.stderr.match(/env file (.*?) not found/)?.[1];
+    // A profile that is off may lack any file. Before 2.35, Compose refuses the flag.
+    const isExcused = missing !== undefined && (mayLack(missing) || flags.includes(LENIENT));
+    if (!isExcused || flags.includes(NO_ENV_FILES)) return result;
+    const again = await config(profiles, [...flags, NO_ENV_FILES]);
+    return again.stderr.includes(NO_ENV_FILES) ? result : again;
+  };
+  const everyProfile = ['--profile', '*'];
+  let result = await config(everyProfile, []);
+  if (result.status !== 0) {
+    result = await config([], []);
+    if (result.status === 0) result = await config(everyProfile, [LENIENT]);
+  }
+  if (result.status === 0) return JSON.parse(result.stdout);
+  throw new WtEnvError(`Compose cannot read ${files.join(', ')}: ${result.stderr.trim()}`, {
+    hint: `${/env file .* not found/.test(result.stderr) ? 'Add that file to .worktreeinclude' : 'Fix what Compose reports'}, then run: wt-env up`,
   });
 }
