@@ -18,9 +18,9 @@ export const everyJournal = (): Journal[] =>
  * Rebuilds a lost registry from the journals, and one repository's lost journals from its worktrees' backups.
  * Otherwise the ports of every stopped worktree would be handed out a second time.
  */
-export async function restoreLostState(repositoryDir: string): Promise<void> {
-  const repositoryId = readRepositoryId(repositoryDir);
-  const lacksJournals = repositoryId !== undefined && !listRepositoryIds().includes(repositoryId);
+export async function restoreLostState(repositoryDir?: string): Promise<void> {
+  const repositoryId = repositoryDir && readRepositoryId(repositoryDir);
+  const lacksJournals = repositoryDir && repositoryId && !listRepositoryIds().includes(repositoryId);
   const backups = (lacksJournals ? listAdminDirs(dirname(repositoryDir)) : []).flatMap((adminDir) =>
     readable(() => Journal.openBackup(adminDir, readWorktreeId(adminDir) ?? '')),
   );

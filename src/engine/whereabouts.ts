@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { VALUES_FILE } from '../shared/env-edit.ts';
 import { orNothing } from '../shared/or-nothing.ts';
 import type { Absence } from '../shared/reports.ts';
@@ -34,10 +34,11 @@ function recognise(root: string, record: WorktreeRecord): Whereabouts | undefine
   return isOurs ? { absent: 'unlinked', foundAt: root } : undefined;
 }
 
-/** Looks where the worktree was last seen, then beside that place and beside the main checkout. */
-function search(record: WorktreeRecord): Whereabouts | undefined {
+/** Looks where the worktree was last seen, where it would be had it moved with its repository, and nearby. */
+function search(record: WorktreeRecord, repositoryDir = record.repositoryDir): Whereabouts | undefined {
   const { root, source } = record;
-  const atHome = recognise(root, record);
+  const carriedAlong = join(repositoryDir, relative(record.repositoryDir, root));
+  const atHome = recognise(root, record) ?? orNothing(() => recognise(carriedAlong, record));
   if (atHome) return atHome;
   for (const folder of new Set([dirname(root), dirname(source), `${source}.worktrees`])) {
     for (const name of orNothing(() => listIfPresent(folder)) ?? []) {
@@ -74,7 +75,10 @@ export class Locator {
       return readWorktreeId(record.adminDir) === record.id ? { present: record } : { absent: 'missing' };
     const listed = this.askGit(record);
     if ('present' in listed) return listed;
-    const found = search(record);
+    const found = search(
+      record,
+      this.here?.repositoryId === record.repositoryId ? this.here.repositoryDir : undefined,
+    );
     if (listed.absent === 'forgotten')
       return found ?? (wasMissed(record.id) ? { absent: 'missing' } : listed);
     // While git may still have its admin directory, `git worktree repair` can link it again.

@@ -48,13 +48,16 @@ export function keepRecoverable(root: string, paths: string[], name: string, dis
     `${Date.now()}-${name.replace(/[^\w.-]/g, '_').slice(0, 60)}-${process.pid}`,
   );
   const moved: string[] = [];
+  let mayHoldLastCopy = false;
   try {
     for (const path of paths.map((entry) => entry.replace(/\/$/, '')))
       if (moveOrCopy(join(root, path), join(folder, path))) moved.push(path);
+    // A `dispose` that fails halfway may have deleted the original of a copy.
+    mayHoldLastCopy = moved.length < paths.length;
     dispose();
   } catch (error) {
     for (const path of moved.reverse()) renameSync(join(folder, path), join(root, path));
-    rmSync(folder, { recursive: true, force: true });
+    if (!mayHoldLastCopy) rmSync(folder, { recursive: true, force: true });
     throw error;
   }
   return folder;

@@ -153,6 +153,7 @@ describe.skipIf(lacksPostgres())('reclaiming', () => {
       status: 1,
       stderr: expect.stringContaining(repair),
     });
+    expect((await repo.wt(['down', path])).status).toBe(1);
     await repo.exec('sh', ['-c', repair]);
     expect([(await repo.json(['ls'])).worktrees[0].state, (await clones()).length]).toEqual(['ready', 1]);
   });
@@ -164,10 +165,12 @@ describe.skipIf(lacksPostgres())('reclaiming', () => {
     await made(repo, 'login');
     await sandbox.settle();
     renameSync(sandbox.file('code'), sandbox.file('work'));
-    for (const checkout of [first, sandbox.at('work/shop')])
-      expect((await checkout.json(['gc'])).waiting).toMatchObject([
-        { repair: 'git worktree repair NEW_PATH' },
-      ]);
+    const moved = sandbox.at('work/shop');
+    expect((await first.json(['gc'])).waiting).toMatchObject([{ repair: 'git worktree repair NEW_PATH' }]);
+    expect((await moved.json(['gc'])).waiting).toMatchObject([
+      { repair: `git worktree repair ${moved.path}.worktrees/login` },
+    ]);
+    expect((await moved.wt(['rm', 'login'])).status).toBe(1);
     expect(await clones()).toHaveLength(1);
     await first.ok(['gc', '--force']);
     expect(await clones()).toEqual([]);
@@ -210,6 +213,25 @@ describe.skipIf(lacksPostgres())('reclaiming', () => {
     await repo.sandbox.settle();
     await repo.ok(['gc', '--force']);
     expect(await clones()).toContainEqual(expect.stringContaining('_login_'));
+  });
+
+  test("down in a duplicate of a --from copy takes nothing of the original's", async () => {
+    const { repo, clones } = await shop();
+    const copy = repo.sandbox.at('copy').write({ a: '' });
+    await copy.ok(['up', '--from', repo.path]);
+    cpSync(copy.path, `${copy.path}-backup`, { recursive: true });
+    expect((await repo.wt(['down', `${copy.path}-backup`])).stderr).toContain(`is a copy of ${copy.path}`);
+    expect(await clones()).toHaveLength(1);
+  });
+
+  test("gc outside any repository keeps the living worktrees' ports when the registry is lost", async () => {
+    const { repo } = await shop();
+    const alive = await repo.provision('alive');
+    const claims = claimsOf(repo.sandbox);
+    repo.git('worktree', 'remove', (await alive.provision('gone')).path);
+    rmSync(`${repo.sandbox.state}/registry.json`);
+    await repo.sandbox.ok(['gc']);
+    expect(claimsOf(repo.sandbox)).toEqual(claims);
   });
 
   describe('--force leads out of', () => {

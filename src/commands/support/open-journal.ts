@@ -5,6 +5,7 @@ import { restoreLostState } from '../../engine/restore.ts';
 import { salvageIds, salvageJournal } from '../../engine/salvage.ts';
 import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
+import { orNothing } from '../../shared/or-nothing.ts';
 import type { Outcome } from '../../shared/reports.ts';
 import { realPath } from '../../system/files.ts';
 import { linkedGitDir, registeredRoot } from '../../system/git/worktrees.ts';
@@ -31,13 +32,25 @@ export function withJournalLock<T>(
   return withLock(journalLock(id), work, { signal, onWait: () => onProgress?.({ kind: 'waiting' }) });
 }
 
-/** A worktree that was copied with `cp` shares the original's git directory, and so would pass for it. */
-function refuseDouble({ role, root, adminDir }: Checkout): void {
-  if (role !== 'worktree') return;
-  const original = registeredRoot(dirname(adminDir));
+/** The other directory, if any, that has this checkout's id and is known by it. */
+function originalOf({ role, root, adminDir }: Checkout): string | undefined {
+  if (role === 'copy') {
+    const id = readWorktreeId(adminDir) ?? '';
+    const record = orNothing(() => Journal.find(id))?.worktree;
+    return record && realPath(record.root) !== root && readWorktreeId(record.adminDir) === id
+      ? record.root
+      : undefined;
+  }
+  const original = role === 'worktree' ? registeredRoot(dirname(adminDir)) : root;
   const pointer = original === root ? undefined : linkedGitDir(original);
-  if (pointer === undefined || realPath(pointer) !== dirname(adminDir)) return;
-  throw new WtEnvError(`git does not list ${root} as a worktree: it is a copy of ${original}.`, {
+  return pointer && realPath(pointer) === dirname(adminDir) ? original : undefined;
+}
+
+/** A checkout that was copied with `cp` has the original's id, and so would pass for it. */
+function refuseDouble(checkout: Checkout): void {
+  const original = originalOf(checkout);
+  if (original === undefined) return;
+  throw new WtEnvError(`${checkout.root} is a copy of ${original}, which owns the ports and the data.`, {
     hint: 'Run the command there, or make another worktree: wt-env new NAME',
   });
 }

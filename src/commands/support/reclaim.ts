@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { endHold } from '../../engine/hold.ts';
 import { Journal, listJournalIds } from '../../engine/journal.ts';
+import { restoreLostState } from '../../engine/restore.ts';
 import { Locator } from '../../engine/whereabouts.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence, Outcome } from '../../shared/reports.ts';
@@ -35,6 +36,8 @@ export function reclaim(
     const journal = Journal.open(repositoryId, id);
     const absence = journal && absenceOf(journal, new Locator(here));
     if (!journal || !absence || !accept(absence)) return undefined;
+    // Releasing its ports must not start an empty registry in place of a lost one.
+    if (!options.dryRun) await restoreLostState();
     const outcome = await takeDown(journal, { ...options, present: false });
     if (!options.dryRun && outcome.failures.length === 0) endHold(id);
     return outcome;
