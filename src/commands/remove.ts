@@ -15,6 +15,7 @@ import { deleteAsRoot } from '../system/undeletable.ts';
 import { sizeOf } from '../system/walk.ts';
 import { type DownOptions, downLocked } from './down.ts';
 import { dropFromGit, type Scene } from './remove/drop-from-git.ts';
+import { editedPackages } from './remove/edited-packages.ts';
 import { findTarget } from './remove/find-target.ts';
 import { lookInside } from './remove/look-inside.ts';
 import { refuseLoss, refuseNested, refuseStuck } from './remove/refusals.ts';
@@ -98,7 +99,13 @@ async function removePresent(
   const unsaved = after.unsaved.filter((file) => !hidden.has(file));
   // If the list of an earlier `down` is damaged, its files are still kept, as ignored ones.
   const keptEarlier = Object.keys(orNothing(() => readKeptEnvFiles(adminDir)) ?? {});
-  const work = [...unsaved, ...edited.map(({ subject }) => subject), ...keptEarlier, ...repositories];
+  const work = [
+    ...unsaved,
+    ...edited.map(({ subject }) => subject),
+    ...keptEarlier,
+    ...repositories,
+    ...(await editedPackages(path, main ?? commonDir, after.ignored)),
+  ];
   const paths = worthKeeping(path, work, [...hidden, ...after.ignored]);
   const folder = keepRecoverable(path, paths, name, () => {
     const trash = moveToTrash(path, repositoryDir);

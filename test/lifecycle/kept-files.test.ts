@@ -1,5 +1,6 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { asOrdinaryUser } from '../support/ordinary-user.ts';
 import { made } from '../support/remote.ts';
@@ -67,6 +68,18 @@ describe('what rm keeps', () => {
     const kept = paths.map((path, index) => new Checkout(repo.sandbox, join(folders[index], path)));
     expect(kept.map((nested) => nested.git('rev-parse', 'HEAD'))).toEqual(heads);
     expect(recoverableOf(repo.sandbox)).not.toContain('output');
+  });
+
+  test("a package that was edited after the user's own install is recoverable", async () => {
+    const repo = project(['node_modules/'], { 'package.json': {} });
+    const tree = (await made(repo, 'login')).write(
+      filledWith('output', ['node_modules/one/', 'node_modules/two/']),
+    );
+    tree.write({ 'node_modules/.package-lock.json': {} });
+    await sleep(50);
+    tree.write({ 'node_modules/two/a': 'patched' });
+    await repo.ok(['rm', 'login']);
+    expect(recoverableOf(repo.sandbox)).toEqual(['patched']);
   });
 
   test('rm and gc give its size, and gc --force frees it', async () => {
