@@ -144,6 +144,7 @@ async function takeBack(
       subject: effect.label,
       command: flushCommand(effect.source, effect.name),
     });
+  if (state === 'absent' && made) await session.confirmAbsent?.();
   for (const { name, drop } of (await session.namesakes?.()) ?? []) {
     if (context.ownDatabases?.includes(name)) continue;
     if (drop && !context.sparedDatabases?.includes(name)) await drop();

@@ -141,6 +141,14 @@ for (const engine of FLAVOURS) {
       expect(await server.query(copy.name, 'select * from v')).toEqual([]);
     });
 
+    test('a login that cannot see the copy does not take it for dropped', async () => {
+      await server.query(undefined, "create user blind identified by 'blind-word'");
+      const copy = copyOf('nowhere', 'unseen');
+      const made = await copy.apply();
+      const source = { ...copy.effect.source, user: 'blind', password: 'blind-word' };
+      await expect(privateCopy(source, copy.name, copy.context).revert(made)).rejects.toThrow('denied');
+    });
+
     test('a crash between creating and marking leaves a database that is still known as ours', async () => {
       const before = await server.databases();
       const copy = copyOf('nowhere', 'unmarked');

@@ -48,6 +48,8 @@ export interface Session {
   fill(content: Content, state: OwnState): Promise<void>;
   /** Whatever a drop that is cut short leaves must not pass for whole. */
   drop(state: OwnState): Promise<void>;
+  /** Throws if an `absent` copy may only be hidden from this login. */
+  confirmAbsent?(): Promise<unknown>;
   namesakes?(): Promise<Namesake[]>;
   /** The statement with which the user can declare an unmarked database to be this worktree's. */
   adoption?(): string;

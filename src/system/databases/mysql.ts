@@ -65,10 +65,18 @@ class MysqlSession implements Session, InPlaceServer {
     await this.dropDatabase(this.staging);
   }
 
-  async sourceExists(): Promise<boolean> {
-    // Listings hide a database that the user may not read, whereas `USE` tells the two cases apart.
+  sourceExists(): Promise<boolean> {
+    return this.exists(this.copy.source.name);
+  }
+
+  confirmAbsent(): Promise<unknown> {
+    return this.exists(this.copy.name);
+  }
+
+  /** Listings hide a database that the user may not read, whereas `USE` tells the two cases apart. */
+  private async exists(database: string): Promise<boolean> {
     try {
-      await this.server.rows(`use ${identifier(this.copy.source.name)}`);
+      await this.server.rows(`use ${identifier(database)}`);
       return true;
     } catch (error) {
       if (errorNumber(error) === 1049) return false;
