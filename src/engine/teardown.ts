@@ -18,6 +18,12 @@ export function refuseUnknownEffects({ entries, worktree }: Journal): void {
   });
 }
 
+/** The root-relative file that an effect made. A SQLite clone's label is that path. */
+function fileOf(effect: Effect): string | undefined {
+  if (effect.kind === 'database' && effect.source.engine === 'sqlite') return effect.label;
+  return 'path' in effect ? effect.path : undefined;
+}
+
 /**
  * Reverts every recorded effect, newest first. The journal goes only when nothing is left in it.
  * A file of ours that has since come to be `tracked` is the user's, and so are the effects with the `spared` keys.
@@ -25,7 +31,7 @@ export function refuseUnknownEffects({ entries, worktree }: Journal): void {
 export async function revertAll(run: Run, tracked: ReadonlySet<string>, spared: string[]): Promise<void> {
   const effects = [...run.journal.entries.values()].map(({ effect }) => effect).reverse();
   const revert = (effect: Effect): Promise<boolean> =>
-    run.revert(effect, !spared.includes(effect.key) && !('path' in effect && tracked.has(effect.path ?? '')));
+    run.revert(effect, !spared.includes(effect.key) && !tracked.has(fileOf(effect) ?? ''));
   const revertEach = async (list: Effect[]): Promise<void> => {
     for (const effect of list) await revert(effect);
   };

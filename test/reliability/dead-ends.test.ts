@@ -141,3 +141,14 @@ test('an env file that can no longer be read does not block teardown commands fo
   ]);
   expect(claimsOf(repo.sandbox)).toEqual({});
 });
+
+test('down leaves a SQLite clone that has been committed since', async () => {
+  const repo = tempRepo(
+    { '.gitignore': '.env\n*.db\n' },
+    { '.env': 'DATABASE_URL=file:./dev.db\n', 'dev.db': '' },
+  );
+  const tree = await repo.provision('auth');
+  tree.git('add', '--force', 'dev.db');
+  await tree.commit().ok(['down']);
+  expect(tree.git('status', '--porcelain')).toBe('');
+});

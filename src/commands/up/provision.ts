@@ -1,13 +1,14 @@
 import { basename, join } from 'node:path';
 import type { InstallEffect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
-import { planInstalls } from '../../plan/installs.ts';
+import { planInstalls, sharedPackages } from '../../plan/installs.ts';
 import { findShared } from '../../plan/still-shared.ts';
 import { emptyCones, findWarnings } from '../../plan/warnings.ts';
 import { DEPENDENCY_DIRECTORIES } from '../../shared/installs.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { lstatIfPresent } from '../../system/files.ts';
+import { missingHooks } from '../../system/packages/husky.ts';
 import { type Summary, writeNote } from '../support/notes.ts';
 import { lostValues } from '../support/restore-values.ts';
 import { BEGUN_NOTE } from '../support/teardown-commands.ts';
@@ -67,6 +68,7 @@ export async function provision(
   const shared: SharedNotice[] = [
     ...findShared(facts, round.needs, round.env),
     ...links.map(({ path }): SharedNotice => ({ kind: 'linked-directory', subject: path })),
+    ...sharedPackages(firstSurvey.installs),
     ...containers.shared,
   ];
   const summary = recordSummary(run, facts, round, compose !== undefined, shared);
@@ -77,6 +79,7 @@ export async function provision(
     run.journal.setNote(BEGUN_NOTE, undefined);
   }
   await runProjectCode(run, settled, { installs: installs.finish, prepared, containers, shared }, permission);
+  if (!run.options.dryRun) run.warnings.push(...missingHooks(run.journal.worktree, firstSurvey.installs));
   // A project's own setup script often copies the main checkout's env file in.
   if (lostValues(run.journal, facts.identity.root).length > 0) await run.apply(round.env.effects);
 
