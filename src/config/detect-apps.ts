@@ -16,7 +16,6 @@ const BY_FILE: Record<string, Row> = {
     readsPort: 'nowhere',
     start: ['python3', 'manage.py', 'runserver'],
     portArguments: ['{port}'],
-    loadsLocalFiles: false,
   },
   'config.ru': {
     framework: 'Rails',
@@ -25,7 +24,7 @@ const BY_FILE: Record<string, Row> = {
     readsPort: 'environment',
     start: ['bin/rails', 'server'],
     portArguments: ['--port', '{port}'],
-    loadsLocalFiles: true,
+    loader: 'next',
   },
   artisan: {
     framework: 'Laravel',
@@ -34,7 +33,6 @@ const BY_FILE: Record<string, Row> = {
     readsPort: 'file',
     start: ['php', 'artisan', 'serve'],
     portArguments: ['--port={port}'],
-    loadsLocalFiles: false,
   },
 };
 
@@ -58,9 +56,8 @@ export const APP_FILES = [...Object.keys(BY_FILE), ...Object.keys(RUNNERS), 'pac
 function detectByFile(root: string, file: string, row: Row): App {
   const directory = dirname(file);
   const has = (name: string): boolean => existsSync(join(root, directory, name));
-  const loadsLocalFiles =
-    row.loadsLocalFiles && /\bdotenv/.test(readText(join(root, directory, 'Gemfile')) ?? '');
-  const app = { ...row, directory, file, loadsLocalFiles };
+  const hasDotenv = row.loader && /\bdotenv/.test(readText(join(root, directory, 'Gemfile')) ?? '');
+  const app = { ...row, directory, file, loader: hasDotenv ? row.loader : undefined };
   if (row.framework === 'Rails' && !has('bin/rails') && !has('config/application.rb'))
     return { ...app, ...RACK };
   const runner = row.framework === 'Django' && ['uv', 'poetry'].find((name) => has(`${name}.lock`));
@@ -77,7 +74,6 @@ function withProcfile(root: string, file: string, app: App | undefined): App | u
     port: 5000,
     portVariable: 'PORT',
     readsPort: 'nowhere',
-    loadsLocalFiles: false,
   } as const;
   const start = ['foreman', 'start', '-f', 'Procfile.dev'];
   return { ...unknown, ...app, directory: dirname(file), file, start, portArguments: undefined, ...pinned };

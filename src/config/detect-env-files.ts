@@ -2,6 +2,7 @@ import { readlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { digest } from '../shared/digest.ts';
 import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
+import { withoutBlock } from '../shared/local-block.ts';
 import { linkedAncestor } from '../system/containment.ts';
 import { matchEdits, parseAssignments, readEnvText } from '../system/env-text.ts';
 import { lstatIfPresent } from '../system/files.ts';
@@ -98,5 +99,5 @@ export function readTrackedEnvFile(root: string, path: string, ignored: EnvFile[
     if (linked) return { ...plainEnvFile(path, 'alias', linked.variables), handEdits: linked.handEdits };
   }
   const text = readEnvText(own);
-  return text === undefined ? undefined : plainEnvFile(path, 'tracked', parseAssignments(text));
+  return text === undefined ? undefined : plainEnvFile(path, 'tracked', parseAssignments(withoutBlock(text)));
 }

@@ -5,7 +5,7 @@ import { readJson, readText } from '../system/files.ts';
 import type { Manifest } from '../system/packages/manifest.ts';
 import { NODE_FRAMEWORKS, type NodeFramework } from './frameworks.ts';
 import { findPinnedPort, findPortInCode } from './pinned-port.ts';
-import type { App } from './types.ts';
+import type { App, Loader } from './types.ts';
 
 const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const STARTS_OTHER_PACKAGES =
@@ -29,6 +29,13 @@ function configuredPort(directory: string, framework: NodeFramework | undefined)
     ...(port && { port: Number(port) }),
     ...(/\bPORT\b/.test(setting) && { readsPort: 'environment' }),
   };
+}
+
+function loaderOf(script: string, packages: string[]): Loader | undefined {
+  if (packages.includes('dotenv-flow')) return 'dotenv-flow';
+  return /^bun\b/.test(script) || packages.includes('next') || packages.includes('@next/env')
+    ? 'next'
+    : undefined;
 }
 
 /** With no framework, the port is in the file that the script runs. */
@@ -68,11 +75,12 @@ export function detectNodeApp(root: string, file: string, runner: string): App |
     readsPort: framework?.readsPort ?? (loadsFiles ? 'file' : 'environment'),
     start: [runner, 'run', name],
     portArguments: isLast ? framework?.portArguments : undefined,
-    loadsLocalFiles:
-      framework?.loadsLocalFiles ?? (/^bun\b/.test(script) || packages.includes('dotenv-flow')),
-    hasOtherLoaders: packages.some((dependency) =>
-      /^(?:dotenv|dotenv-cli|prisma|drizzle-kit|knex|typeorm|sequelize-cli)$/.test(dependency),
-    ),
+    loader: framework ? framework.loader : loaderOf(script, packages),
+    hasOtherLoaders:
+      Object.values(scripts ?? {}).some((command) => String(command).includes('--env-file')) ||
+      packages.some((dependency) =>
+        /^(?:dotenv|dotenv-cli|prisma|drizzle-kit|knex|typeorm|sequelize-cli)$/.test(dependency),
+      ),
     engine: engines.size === 1 ? [...engines][0] : undefined,
     ...configuredPort(join(root, dirname(file)), framework),
   };

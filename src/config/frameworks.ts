@@ -1,3 +1,5 @@
+import type { Loader } from './types.ts';
+
 export interface NodeFramework {
   name: string;
   /** Finds the server in a script. */
@@ -5,7 +7,7 @@ export interface NodeFramework {
   port: number;
   readsPort: 'file' | 'environment' | 'nowhere';
   portArguments?: string[];
-  loadsLocalFiles: boolean;
+  loader?: Loader;
   /** Where its port may be set. */
   configFiles?: string[];
 }
@@ -20,7 +22,7 @@ const VITE = {
   port: 5173,
   readsPort: 'nowhere',
   portArguments: [...PORT_FLAG, '--strictPort'],
-  loadsLocalFiles: true,
+  loader: 'vite',
   configFiles: configsOf('vite'),
 } satisfies Partial<NodeFramework>;
 
@@ -31,7 +33,7 @@ export const NODE_FRAMEWORKS: NodeFramework[] = [
     port: 3000,
     readsPort: 'environment',
     portArguments: PORT_FLAG,
-    loadsLocalFiles: true,
+    loader: 'next',
   },
   { name: 'Vite', command: /(?<![\w./-])vite(?: dev| serve|(?= -| *$| *["'&]))/, ...VITE },
   { name: 'React Router', command: /\b(?:react-router dev|remix vite:dev)/, ...VITE },
@@ -41,7 +43,7 @@ export const NODE_FRAMEWORKS: NodeFramework[] = [
     port: 4321,
     readsPort: 'nowhere',
     portArguments: PORT_FLAG,
-    loadsLocalFiles: true,
+    loader: 'vite',
     configFiles: configsOf('astro'),
   },
   {
@@ -50,7 +52,6 @@ export const NODE_FRAMEWORKS: NodeFramework[] = [
     port: 3000,
     readsPort: 'file',
     portArguments: PORT_FLAG,
-    loadsLocalFiles: false,
   },
   {
     name: 'Angular',
@@ -58,13 +59,12 @@ export const NODE_FRAMEWORKS: NodeFramework[] = [
     port: 4200,
     readsPort: 'nowhere',
     portArguments: PORT_FLAG,
-    loadsLocalFiles: false,
   },
   {
     name: 'Create React App',
     command: /\breact-scripts start/,
     port: 3000,
     readsPort: 'file',
-    loadsLocalFiles: true,
+    loader: 'next',
   },
 ];

@@ -34,6 +34,9 @@ export interface Config {
 /** `base` files load in every mode. `other` ones, such as `db.env`, load only when asked for. */
 export type EnvMode = 'base' | 'development' | 'test' | 'production' | 'other';
 
+/** A way to load `.env.local` and the files of each mode. `next` is also that of Rails's dotenv and of Bun. */
+export type Loader = 'next' | 'vite' | 'dotenv-flow';
+
 export interface EnvVariable {
   name: string;
   /** As written before any edit of ours, with its quotes. */
@@ -51,6 +54,10 @@ export interface EnvFile {
    */
   role: 'ignored' | 'tracked' | 'alias' | 'default' | 'forced' | 'container';
   variables: EnvVariable[];
+  /** That of the app in its directory. */
+  loader?: Loader | undefined;
+  /** Set for values that are in no file of this name and beat the real ones; see `plan/env/overlays.ts`. */
+  isOverlay?: boolean | undefined;
   /** Values, as written, that the user has put in place of ours. */
   handEdits: Map<string, string>;
   origin?: EnvFileOrigin;
@@ -78,8 +85,8 @@ export interface App {
   /** A command that does take the port, when the usual one cannot. */
   directStart?: string;
   edit?: Notice['edit'];
-  /** Whether it loads `.env.local` and `.env.<mode>.local`. */
-  loadsLocalFiles: boolean;
+  /** Set when it loads `.env.local` and `.env.<mode>.local`. */
+  loader?: Loader | undefined;
   /** Whether tools among its dependencies load `.env` without those. */
   hasOtherLoaders?: boolean;
   /** The only database engine among its dependencies. */

@@ -1,22 +1,15 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { EnvFile } from '../config/types.ts';
 import type { EnvFileEffect } from '../effects/types.ts';
 import { type EnvEdit, VALUES_FILE } from '../shared/env-edit.ts';
 import { portableValue, quoteEnvValue } from '../shared/env-quote.ts';
 import type { Notice } from '../shared/notices.ts';
 import { representativeValues } from './env/exports.ts';
-import { EnvProject, literalFile } from './env/view.ts';
+import { carrierOf, findInTrackedFiles, findUncarried, isEditable, type Uncarried } from './env/uncarried.ts';
+import { EnvProject, type Inherited, literalFile, type Setting, settingIn } from './env/view.ts';
 import type { Facts } from './facts.ts';
 import type { Needs } from './needs.ts';
 import type { Values } from './values.ts';
-
-/** A value that the app would read, as the main checkout has it, from a file that we may not edit. */
-export interface Uncarried {
-  name: string;
-  file: EnvFile;
-  directory: string;
-  mode: 'development' | 'test';
-}
 
 /** A variable that must stand in a certain file, such as Compose's `.env`. */
 export interface RequiredLine {
@@ -65,56 +58,52 @@ function effectFor(file: EnvFile, edits: EnvEdit[]): EnvFileEffect {
 const spelled = (value: string | undefined): string | undefined =>
   value === undefined ? undefined : quoteEnvValue(portableValue(value));
 
+/** Only the loader can finish a value that runs a command, or that extends the shell's own as `PATH` does. */
+const isLeftToLoader = ({ name, file, pieces }: Setting): boolean =>
+  name === 'PATH' ||
+  pieces.some(
+    ({ isUnknown, text }) =>
+      isUnknown && (text.match(/\$\{?(\w+)/)?.[1] === name || (text.includes('$(') && isEditable(file))),
+  );
+
 function changedNames({ original }: Needs, { rewritten }: Values, after: EnvProject): string[] {
   return [...rewritten].flatMap(([file, copy]) => {
     const [before, now] = [original.viewFrom(file), after.viewFrom(copy)];
-    return file.mode === 'production'
-      ? []
-      : copy.variables.map(({ name }) => name).filter((name) => before.value(name) !== now.value(name));
+    const isChanged = (name: string): boolean => {
+      const definition = now.definition(name);
+      return (
+        definition !== undefined &&
+        before.value(name) !== now.value(name) &&
+        !isLeftToLoader(settingIn(now, definition))
+      );
+    };
+    return file.mode === 'production' ? [] : copy.variables.map(({ name }) => name).filter(isChanged);
   });
 }
 
-function findUncarried({ original }: Needs, after: EnvProject, names: string[]): Uncarried[] {
-  const own = new Set(names);
-  return after.directories().flatMap((directory) =>
-    (['development', 'test'] as const).flatMap((mode) => {
-      const [before, now] = [original.view(directory, mode), after.view(directory, mode)];
-      return now
-        .names()
-        .filter((name) => own.has(name))
-        .flatMap((name): Uncarried[] => {
-          const { file, raw } = now.definition(name) ?? {};
-          const isOurs = file?.role === 'ignored' || file?.role === 'alias';
-          // A tracked value that only refers to a changed one follows it with no help.
-          const follows = raw === before.definition(name)?.raw && file?.role !== 'default';
-          if (file?.directory !== directory || isOurs || follows || before.value(name) === now.value(name))
-            return [];
-          return [{ name, file, directory, mode }];
-        });
-    }),
+/** Most lines give the right value in every mode by themselves, and then need no overlay. */
+function withoutNeedlessOverlays(files: EnvFile[], inherited: Inherited): EnvProject {
+  const isForMode = ({ isOverlay, role }: EnvFile): boolean => isOverlay === true && role === 'tracked';
+  const all = new EnvProject(files, inherited);
+  const plain = new EnvProject(
+    files.filter((file) => !isForMode(file)),
+    inherited,
   );
-}
-
-/** The ignored file that the app loads over the one that we may not edit. */
-function carrierOf({ name, file, directory, mode }: Uncarried, facts: Facts): string | undefined {
-  const app = facts.apps.find((candidate) => candidate.directory === directory);
-  const dotEnv = join(directory, '.env');
-  const hasDotEnv = facts.envFiles.some(({ path, role }) => path === dotEnv && role === 'ignored');
-  if (file.role === 'default' && file.path === app?.file) {
-    return app.readsPort === 'file' && name === app.portVariable && hasDotEnv ? dotEnv : undefined;
-  }
-  if (!app?.loadsLocalFiles || file.role === 'forced') return undefined;
-  return join(
-    directory,
-    mode === 'development' && file.mode === 'base' ? '.env.local' : `.env.${mode}.local`,
-  );
+  const needed = files.filter(isForMode).flatMap((file) => {
+    const [wanted, given] = [all.viewFrom(file), plain.view(file.directory, file.mode)];
+    const variables = file.variables.filter(({ name }) => wanted.value(name) !== given.value(name));
+    return variables.length > 0 ? [{ ...file, variables }] : [];
+  });
+  return new EnvProject([...needed, ...plain.files], inherited);
 }
 
 export function planEnvFiles(facts: Facts, needs: Needs, values: Values, required: RequiredLine[]): EnvPlan {
   const { rewritten, provided } = values;
   const defaults = literalFile('wt-env', 'default', Object.fromEntries(provided));
-  const project = new EnvProject([...rewritten.values(), defaults], facts.inherited);
+  const project = withoutNeedlessOverlays([...rewritten.values(), defaults], facts.inherited);
   const names = [...new Set([...provided.keys(), ...changedNames(needs, values, project)])];
+  const onDisk = facts.envFiles.map((file) => (isEditable(file) && rewritten.get(file)) || file);
+  const actual = new EnvProject([...onDisk, defaults], facts.inherited);
 
   const byPath = new Map(
     facts.envFiles.filter(({ role }) => role !== 'default').map((file) => [file.path, file]),
@@ -137,15 +126,21 @@ export function planEnvFiles(facts: Facts, needs: Needs, values: Values, require
     databaseVariables.has(name) &&
     (facts.clues.prismaDirectories.length > 0 ||
       facts.apps.some((app) => app.directory === directory && app.hasOtherLoaders));
-  const uncarried = findUncarried(needs, project, names).filter((item) => {
-    if (item.file === defaults) return false;
-    const isCarried = add(
-      carrierOf(item, facts),
+  const isCarried = (item: Uncarried): boolean =>
+    add(
+      carrierOf(item, facts, actual),
       item.name,
       spelled(project.view(item.directory, item.mode).value(item.name)),
     );
-    return !isCarried || hasOtherReaders(item);
-  });
+  const isReadAlone = (item: Uncarried): boolean =>
+    item.file.mode === 'other'
+      ? // With a Compose stack, such a file is for the containers, whose ports stay as they are.
+        required.length === 0 || needs.databases.uses.some(({ setting }) => setting.name === item.name)
+      : !item.file.loader || basename(item.file.path) === '.envrc' || hasOtherReaders(item);
+  const uncarried = [
+    ...findUncarried(actual, project, names).filter((item) => !isCarried(item) || hasOtherReaders(item)),
+    ...findInTrackedFiles(rewritten).filter((item) => names.includes(item.name) && isReadAlone(item)),
+  ];
   for (const { path, name, raw } of required) add(path, name, raw ?? spelled(provided.get(name)));
   // What the config asks for by name belongs where the app looks for it.
   const inFiles = new Set(

@@ -2,6 +2,7 @@ import type { App, Config, EnvFile, ForeignStack } from '../config/types.ts';
 import type { EngineName } from '../shared/database.ts';
 import type { SharedNotice } from '../shared/notices.ts';
 import type { DatabaseClues } from './databases/references.ts';
+import type { PathClues } from './env/paths.ts';
 import type { Inherited } from './env/view.ts';
 
 export interface Identity {
@@ -34,7 +35,10 @@ export interface Facts {
   fixedDatabases: (SharedNotice & { variable?: string; directory: string })[];
   foreignStacks: ForeignStack[];
   tunnels: Map<number, string>;
+  /** The refused or missing program that would tell whether a tunnel holds a port. */
+  unverified?: (port: number) => string | undefined;
   clues: DatabaseClues;
+  paths?: PathClues;
   inherited: Inherited;
   /** What earlier runs gave this worktree, so that it is never taken for an original. */
   ownPorts: number[];

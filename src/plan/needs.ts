@@ -1,4 +1,5 @@
-import { chooseDatabases, type DatabaseChoices } from './databases/choose.ts';
+import { chooseDatabases, type DatabaseChoices, isForProduction } from './databases/choose.ts';
+import { modeOverlays } from './env/overlays.ts';
 import { EnvProject, literalFile, type Setting, settingsOf } from './env/view.ts';
 import type { Facts, StackService } from './facts.ts';
 import { choosePorts, type PortChoices } from './ports.ts';
@@ -19,7 +20,7 @@ const containerSettings = ({ name, environment }: StackService): Setting[] =>
 
 /** `nativePorts` are published in the stack, but held by a server outside it. */
 export function planNeeds(facts: Facts, services: StackService[], nativePorts: number[] = []): Needs {
-  const original = new EnvProject(facts.envFiles, facts.inherited);
+  const original = new EnvProject([...modeOverlays(facts), ...facts.envFiles], facts.inherited);
   const settings = settingsOf(original);
   const inContainers = new Map(
     services.filter(({ shared }) => !shared).map((service) => [service.name, containerSettings(service)]),
@@ -38,4 +39,10 @@ export function planNeeds(facts: Facts, services: StackService[], nativePorts: n
     databases,
     ports: choosePorts(settings, services, databases, facts),
   };
+}
+
+/** The settings in which a path may follow into the worktree. A database's file or socket has its own rules. */
+export function pathSettings({ settings, databases }: Needs): Setting[] {
+  const taken = new Set([...databases.untouched, ...databases.uses.map(({ setting }) => setting)]);
+  return settings.filter((setting) => !taken.has(setting) && !isForProduction(setting));
 }

@@ -3,7 +3,7 @@ import type { App } from '../config/types.ts';
 import type { Notice } from '../shared/notices.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
 
-const inDirectory = (directory: string, command: string): string =>
+export const inDirectory = (directory: string, command: string): string =>
   directory === '.' ? command : `cd ${shellQuote(directory)} && ${command}`;
 
 /** A command that starts the app on the worktree's port, to be typed at the worktree's root. */

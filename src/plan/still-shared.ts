@@ -2,13 +2,17 @@ import { isOnThisMachine } from '../shared/local-host.ts';
 import type { SharedNotice } from '../shared/notices.ts';
 import { isPrivateName } from './databases/choose.ts';
 import { referencesInValue } from './databases/from-url.ts';
-import { type DatabaseReference, databaseKey } from './databases/reference.ts';
+import { exportedValues } from './env/exports.ts';
+import { shellDatabases, unreadValues } from './env/left-alone.ts';
+import { SHELL } from './env/overlays.ts';
+import { sharedPaths } from './env/path-notices.ts';
 import { isLoneHost, portUseOf } from './env/port-use.ts';
+import { exposedNames, type Uncarried } from './env/uncarried.ts';
 import { findLocalEndpoints } from './env/urls.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
 import type { Needs } from './needs.ts';
-import { startCommandOf } from './start-commands.ts';
+import { inDirectory, startCommandOf } from './start-commands.ts';
 
 /** Variables that name a port on this machine which has neither moved nor a database behind it. */
 function localServices(facts: Facts, { settings, databases, ports }: Needs): SharedNotice[] {
@@ -36,36 +40,32 @@ function localServices(facts: Facts, { settings, databases, ports }: Needs): Sha
   });
 }
 
-function uncarriedValues(facts: Facts, { uncarried }: EnvPlan): SharedNotice[] {
-  return uncarried.flatMap(({ name, file, directory, mode }): SharedNotice[] => {
-    const app = facts.apps.find((candidate) => candidate.directory === directory);
-    if (file.path === app?.file) return [];
-    const isForTests = mode === 'test' && file.mode === 'test';
-    const command = isForTests
-      ? 'wt-env run --mode test -- COMMAND'
-      : app
-        ? startCommandOf(app)
-        : 'wt-env run -- COMMAND';
-    return [{ kind: 'tracked-env-file', subject: name, detail: file.path, command }];
-  });
-}
-
-/** A database that no env file names may be another project's, so it is reported rather than cloned. */
-function shellDatabases(
-  { inherited, clues, identity }: Facts,
-  { settings, databases }: Needs,
+function uncarriedValues(
+  facts: Facts,
+  { databases }: Needs,
+  { uncarried, project }: EnvPlan,
 ): SharedNotice[] {
-  const known = new Set(databases.named.map(databaseKey));
-  const isUnknown = ({ address }: DatabaseReference): boolean =>
-    !known.has(databaseKey(address)) && !isPrivateName(address.name, identity.slug);
-  return Object.entries(inherited)
-    .filter(
-      ([name, value = '']) =>
-        value.includes('://') &&
-        !settings.some((setting) => setting.name === name) &&
-        referencesInValue(value, clues.user).some(isUnknown),
-    )
-    .map(([subject]) => ({ kind: 'shell-database', subject }));
+  const [names, exposed] = [uncarried.map(({ name }) => name), exposedNames(uncarried)];
+  const exports = new Map<string, Map<string, string>>();
+  const isExported = ({ name, mode }: Uncarried, from: string): boolean => {
+    const key = `${mode} ${from}`;
+    const choice = { likelyMode: mode, mode: mode === 'test' ? mode : undefined, exposed };
+    if (!exports.has(key)) exports.set(key, exportedValues(project, names, from, choice));
+    return exports.get(key)?.has(name) ?? false;
+  };
+  return uncarried.flatMap((item): SharedNotice[] => {
+    const { name, file, directory, mode } = item;
+    const app = facts.apps.find((candidate) => candidate.directory === directory);
+    // The shell's own values have a warning.
+    if (file.path === app?.file || file.path === SHELL) return [];
+    const run = `wt-env run ${mode === 'test' ? '--mode test ' : ''}-- COMMAND`;
+    const from = ['.', directory].find((place) => isExported(item, place));
+    const command = app && mode !== 'test' ? startCommandOf(app) : from && inDirectory(from, run);
+    // `setup` runs at the root, so it would reach a database that is not exported there.
+    const reachesSetup = from !== '.' && databases.uses.some(({ setting }) => setting.name === name);
+    const kind = reachesSetup && !app ? 'database-in-code' : 'tracked-env-file';
+    return [{ kind, subject: name, detail: file.path, command }];
+  });
 }
 
 export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNotice[] {
@@ -73,6 +73,7 @@ export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNoti
     referencesInValue(needs.original.view(directory, 'development').value(variable ?? '') ?? '', '').some(
       ({ address, assumedName }) => address.name !== '' && !assumedName,
     );
+  const unread = unreadValues(facts, needs);
   const notices: SharedNotice[] = [
     ...needs.databases.shared,
     ...facts.fixedDatabases
@@ -90,9 +91,13 @@ export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNoti
           detail: setting.file.path,
         }),
       ),
-    ...uncarriedValues(facts, env),
+    ...unread,
+    ...uncarriedValues(facts, needs, env),
     ...shellDatabases(facts, needs),
-    ...localServices(facts, needs),
+    ...sharedPaths(facts, needs),
+    ...localServices(facts, needs).filter(
+      ({ subject }) => !unread.some((other) => other.subject === subject),
+    ),
     ...facts.foreignStacks.map(
       ({ file, commands }): SharedNotice => ({ kind: 'foreign-stack', subject: file, detail: commands }),
     ),
@@ -108,6 +113,8 @@ const DATABASE_KINDS: SharedNotice['kind'][] = [
   'tunnelled-database',
   'production-database',
   'unknown-database',
+  'unread-database',
+  'unverified-database',
   'database-in-code',
   'foreign-stack',
   'shell-database',

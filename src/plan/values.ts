@@ -1,5 +1,6 @@
 import type { EnvFile } from '../config/types.ts';
 import { isForProduction } from './databases/choose.ts';
+import { pathSpans } from './env/paths.ts';
 import { portSpans, respell, spellValue } from './env/rewrite.ts';
 import { applySpans, type Span } from './env/spans.ts';
 import { fillTemplates } from './env/templates.ts';
@@ -7,7 +8,7 @@ import { EnvProject, type Setting } from './env/view.ts';
 import type { Facts } from './facts.ts';
 import { databaseSpans, type Moves } from './moves.ts';
 import { hostFor } from './names.ts';
-import type { Needs } from './needs.ts';
+import { type Needs, pathSettings } from './needs.ts';
 
 export interface Values {
   moves: Moves;
@@ -17,11 +18,8 @@ export interface Values {
   provided: Map<string, string>;
 }
 
-function spansBySetting(
-  facts: Facts,
-  { settings, databases, nativePorts }: Needs,
-  moves: Moves,
-): Map<Setting, Span[]> {
+function spansBySetting(facts: Facts, needs: Needs, moves: Moves): Map<Setting, Span[]> {
+  const { settings, databases, nativePorts } = needs;
   const ports = Object.fromEntries(
     Object.entries(moves.ports).filter(([port]) => !nativePorts.includes(Number(port))),
   );
@@ -31,6 +29,7 @@ function spansBySetting(
     const stays = stated === 'shared' || databases.untouched.has(setting) || isForProduction(setting);
     spans.set(setting, stays ? [] : portSpans(setting, ports, stated !== undefined));
   }
+  for (const setting of pathSettings(needs)) spans.get(setting)?.push(...pathSpans(setting, facts.paths));
   for (const { setting, reference, key } of databases.uses)
     spans.get(setting)?.push(...databaseSpans(reference, moves.databases[key]));
   return spans;
@@ -71,7 +70,7 @@ export function planValues(
     needs.databases.untouched.has(setting) ||
     /USER|PASS/.test(setting.name);
   const literal = (setting: Setting): string => `'${applySpans(setting.value, spans.get(setting) ?? [])}'`;
-  const intended = rewriteFiles(facts.envFiles, settings, (setting) =>
+  const intended = rewriteFiles(original.files, settings, (setting) =>
     isExact(setting) ? literal(setting) : setting.raw,
   );
   const after = new EnvProject([...intended.values()], facts.inherited);
@@ -110,7 +109,7 @@ export function planValues(
     file.mode !== 'production' &&
     (file.mode !== 'test' || fromCompose.has(variable) || originalDevelopment.value(variable) === value);
   const views = new Map([...intended].map(([file, copy]) => [file, after.viewFrom(copy)]));
-  const rewritten = rewriteFiles(facts.envFiles, settings, (setting) => {
+  const rewritten = rewriteFiles(original.files, settings, (setting) => {
     const value = takesImposed(setting) ? imposed.get(setting.name) : undefined;
     if (setting.file.role === 'default') return value === undefined ? literal(setting) : `'${value}'`;
     if (value !== undefined) return value === setting.value ? setting.raw : spellValue(setting.name, value);

@@ -1,6 +1,7 @@
 import type { Config } from '../config/types.ts';
 import type { Notice } from '../shared/notices.ts';
 import { isWithin } from '../shared/paths.ts';
+import { pathWarnings } from './env/path-notices.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
 import type { Moves } from './moves.ts';
@@ -20,6 +21,7 @@ export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Mo
   const inFiles = new Set(needs.settings.map(({ name }) => name));
   return [
     ...env.notices,
+    ...pathWarnings(facts, needs),
     ...[...env.names.filter(winsWrongly), ...misdirected].map(
       (subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` }),
     ),

@@ -25,11 +25,20 @@ const BLANK = String.raw`(?:[ \t]|\xC2\xA0)`;
 const QUOTED = ["'", '"', '`']
   .map((quote) => String.raw`${quote}(?:\\${quote}|[^${quote}])*${quote}`)
   .join('|');
-const ASSIGNMENT = new RegExp(
-  String.raw`^(?:\xEF\xBB\xBF)?${BLANK}*(?:export${BLANK}+)?([\w.-]+)(?:${BLANK}*=|:[ \t])(${BLANK}*)` +
-    `(?:(${QUOTED})(?=${BLANK}*(?:#|$))|(.*))`,
-  'gm',
+const ASSIGNMENT =
+  String.raw`(?:export${BLANK}+)?([\w.-]+)(?:${BLANK}*=|:[ \t])(${BLANK}*)` +
+  `(?:(${QUOTED})(?=${BLANK}*(?:#|$))|(.*))`;
+
+const WORD = String.raw`(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|\$\([^)\n]*\)|\$\{[^}\n]*\}|\$(?![({])|[^ \t\r\n;&|'"$])*`;
+/** A line that only a shell reads right: `declare -x A=1`, `export A=1 B=2`, `[ -z "$A" ] && A=1`. */
+const SHELL_LINE =
+  String.raw`(?:(?:declare|typeset|readonly|if|then|else|test|\[\[?|:)[ \t]+(?![ \t=])` +
+  String.raw`|export[ \t]+\w+=(?![ \t])${WORD}(?:[ \t]+[A-Z_][A-Z\d_]*=|;)|\w+=${WORD}[ \t]*;[ \t]*export\b).*`;
+const IN_SHELL_LINE = new RegExp(
+  String.raw`(?<=^|[ \t;\xBF])(?:#.*|([A-Za-z_]\w*)=(${WORD})|"?\$\{(\w+):?=((?:\$\{\w+\}|[^{}])*)(?=\}))|'[^']*'|"[^"]*"`,
+  'g',
 );
+const LINE = new RegExp(String.raw`^(?:\xEF\xBB\xBF)?${BLANK}*(?:${SHELL_LINE}|${ASSIGNMENT})`, 'gm');
 const TRAILING_BLANKS = new RegExp(`(?<!${BLANK})${BLANK}+$`);
 
 /** Loaders differ on a `#` with no space before it. In a URL it is part of a password or a route. */
@@ -39,15 +48,36 @@ function withoutComment(rest: string): string {
   return value.replace(TRAILING_BLANKS, '');
 }
 
-/** dotenv's grammar, with the positions that an edit needs and that its parser does not give. */
+function assignmentAt(name: string, written: string, lineStart: number, valueStart: number): Assignment {
+  return {
+    name,
+    raw: envBytes(written).toString(),
+    lineStart,
+    valueStart,
+    valueEnd: valueStart + written.length,
+  };
+}
+
+function assignmentsInShellLine(line: string, lineStart: number): Assignment[] {
+  return [...line.matchAll(IN_SHELL_LINE)].flatMap(
+    ({ 0: whole, 1: plain, 2: word, 3: defaulted, 4: fallback, index }) => {
+      const [name, written = ''] = plain ? [plain, word] : [defaulted, fallback];
+      return name
+        ? [assignmentAt(name, written, lineStart, lineStart + index + whole.length - written.length)]
+        : [];
+    },
+  );
+}
+
+/** dotenv's grammar and the shell's own ways to assign, with the positions that an edit needs. */
 export function parseAssignments(text: string): Assignment[] {
-  return Array.from(text.matchAll(ASSIGNMENT), (match) => {
-    const [whole, name = '', blanks = '', quoted, rest = ''] = match;
+  return [...text.matchAll(LINE)].flatMap((match) => {
+    const [whole, name, blanks = '', quoted, rest = ''] = match;
+    if (name === undefined) return assignmentsInShellLine(whole, match.index);
     const written = quoted ?? withoutComment(rest);
     // The blanks after an empty value belong to its comment, which needs them.
     const valueStart = match.index + whole.length - (quoted ?? rest).length - (written ? 0 : blanks.length);
-    const raw = envBytes(written).toString();
-    return { name, raw, lineStart: match.index, valueStart, valueEnd: valueStart + written.length };
+    return [assignmentAt(name, written, match.index, valueStart)];
   });
 }
 

@@ -30,6 +30,28 @@ describe('rewriting env files', () => {
     expect((await repo.json(['ls'])).worktrees[0].shared).toEqual(['OTHER']);
   });
 
+  test('a number whose name only mentions a port is not overwritten', async () => {
+    const others =
+      'PORT_TIMEOUT=3000\nPORT_OFFSET=100\nSERIAL_PORT_BAUD=9600\nCOM_PORT=3\nUSE_PORT=1\nMAX_PORT=9000\nPORT_BILLING=3000\nRANDOM_PORT=$(shuf -i 1-9)\n';
+    const ports = 'PORT=3000\nPORT_API=4000\nPORT_CART=4100\nCART_URL=http://localhost:4100\n';
+    const tree = tempRepo({}, { '.env': others + ports }).addWorktree('login');
+    const { worktree } = await tree.json(['up']);
+    expect(tree.read('.env').slice(0, others.length)).toBe(others);
+    expect(Object.keys(worktree.ports)).toEqual(['PORT', 'PORT_API', 'PORT_CART']);
+    expect(worktree.shared).toEqual(['PORT_BILLING', 'RANDOM_PORT']);
+    const env = { PORT_WAIT: '3000' };
+    expect((await tree.ok(['run', '--', 'printenv', 'PORT_WAIT'], { env })).stdout).toBe('3000\n');
+  });
+
+  test('a rewritten line that the user moves to another file is still known as ours', async () => {
+    const tree = await tempRepo({}, { '.env': 'API_PORT=4000\n' }).provision('login');
+    const line = tree.read('.env');
+    const { worktree } = await tree.write({ '.env': '', '.env.local': line }).json(['up']);
+    expect(`API_PORT=${worktree.ports.API_PORT}\n`).toBe(line);
+    await tree.ok(['down']);
+    expect(tree.read('.env.local')).toBe('API_PORT=4000\n');
+  });
+
   test('a URL with an implicit port gets the moved one', async () => {
     const tree = await tempRepo({}, { '.env': 'APP_PORT=80\nAPP_URL=http://localhost/home\n' }).provision(
       'login',

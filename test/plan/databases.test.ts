@@ -5,7 +5,7 @@ import { planEnvFiles } from '../../src/plan/env-files.ts';
 import { movesFor } from '../../src/plan/moves.ts';
 import { composeProjectFor, databaseNameFor, hostFor, slugFor } from '../../src/plan/names.ts';
 import { planNeeds } from '../../src/plan/needs.ts';
-import { findShared } from '../../src/plan/still-shared.ts';
+import { findShared, unagreedDatabase } from '../../src/plan/still-shared.ts';
 import { planValues } from '../../src/plan/values.ts';
 import { applyEdits, parseAssignments } from '../../src/system/env-text.ts';
 
@@ -59,12 +59,12 @@ function plan(
   const after = Object.fromEntries(
     env.effects.map(({ path, edits }) => [path, applyEdits(texts[path] ?? '', edits)]),
   );
-  const shared = Object.fromEntries(
-    findShared(facts, needs, env).map(({ subject, kind }) => [subject, kind]),
-  );
+  const notices = findShared(facts, needs, env);
+  const shared = Object.fromEntries(notices.map(({ subject, kind }) => [subject, kind]));
   return {
     wanted: needs.databases.wanted,
     ports: [...needs.ports.labels.keys()],
+    notices,
     names: Object.values(moves.databases),
     after,
     text: after['.env'],
@@ -220,6 +220,8 @@ describe('SQLite', () => {
   test.each([
     ['file:./dev.db', { prisma: ['prisma'] }, '/tree/prisma/dev.db', 'file:./dev.db'],
     ['file:./dev.db', { prisma: ['prisma'], existing: ['/main/dev.db'] }, '/tree/dev.db', 'file:./dev.db'],
+    ['libsql:./dev.db', {}, '/tree/dev.db', 'libsql:./dev.db'],
+    ['libsql:///main/dev.db', {}, '/tree/dev.db', 'libsql:///tree/dev.db'],
     ['sqlite:///db.sqlite3', {}, '/tree/db.sqlite3', 'sqlite:///db.sqlite3'],
     ['sqlite:////main/data/a.db', {}, '/tree/data/a.db', 'sqlite:////tree/data/a.db'],
     ['sqlite:///var/a.db', { existing: ['/var/a.db'] }, '/var/a_a_k3f9q2.db', 'sqlite:///var/a_a_k3f9q2.db'],
@@ -258,6 +260,60 @@ describe('what stays shared', () => {
       databases: { A: 'clone', B: 'empty' },
     });
     expect(wanted.map(({ mode }) => mode)).toEqual(['clone', 'empty']);
+  });
+});
+
+describe('what cannot be read', () => {
+  test.each([
+    'TURSO=libsql://shop.example.invalid?authToken=s3cret',
+    'MAIN=sqlserver://db.example.invalid:1433;database=shop;password=s3cret',
+    'MAIN=jdbc:oracle:thin:app/s3cret@db.example.invalid/shop',
+    'MAIN=prisma+postgres://localhost:51213/?api_key=s3cret',
+    'SQL_DATABASE="Server=.;Database=shop;Password=s3cret"',
+    'MAIN=\'{"host":"localhost","port":5499,"database":"shop","password":"s3cret"}\'',
+    'DATABASE_URL=op://dev/postgres/s3cret',
+    'DATABASE_URL="encrypted:BDs3cret+/="',
+    'DATABASE_URL=$(secrets get s3cret)',
+    'DATABASE_URL=${DATABASE_URL}',
+    'DATABASE_URL=${SERVER}/shop',
+    'MAIN=postgres://u:s3cret@localhost:${UNSET}/shop',
+    'MAIN=postgres://localhost:5499/shop_$(git branch --show-current)',
+    'DB_NAME=encrypted:s3cret\nDB_CONNECTION=pgsql',
+    'DB_NAME=shop\nDB_CONNECTION=pgsql\nDB_HOST=op://dev/s3cret/host',
+    'DB_NAME=shop\nDB_CONNECTION=pgsql\nDB_PASSWORD=encrypted:s3cret',
+    'DB_NAME=shop\nDB_CONNECTION=sqlsrv',
+  ])('%j stays, is named without its value, and holds back setup', (text) => {
+    const { notices, ...result } = plan(text);
+    expect(result).toMatchObject({ wanted: [], text });
+    expect(unagreedDatabase(notices)).toBe(text.split('=')[0]);
+    expect(JSON.stringify(notices)).not.toContain('s3cret');
+  });
+
+  test('the config can agree to share it', () => {
+    const { notices } = plan('DATABASE_URL=op://dev/db/url', { databases: { DATABASE_URL: 'shared' } });
+    expect([notices[0].kind, unagreedDatabase(notices)]).toEqual(['configured', undefined]);
+  });
+
+  test("other secrets, a database in memory and one in the worktree's own stack are not named", () => {
+    const services = [
+      {
+        name: 'mssql',
+        hosts: ['mssql'],
+        shared: false,
+        ports: [{ published: 1433, target: 1433 }],
+        environment: {},
+      },
+    ];
+    const text =
+      'STRIPE_KEY=op://dev/stripe/key\nDB_URL=sqlite::memory:\nREDIS_URL=\nA=sqlserver://localhost:1433;database=a\nB=sqlserver://mssql;database=a';
+    expect(plan(text, { services }).shared).toEqual({});
+  });
+
+  test('a dollar in a password is no obstacle', () => {
+    const { wanted } = plan(
+      'A=postgres://u:pa$word@localhost:5499/a\nB=postgres://u:pa\\$word@localhost:5499/b',
+    );
+    expect(wanted.map(({ source }) => source.password)).toEqual(['pa$word', 'pa$word']);
   });
 });
 

@@ -3,6 +3,7 @@ import { plainEnvFile, seeThrough } from '../../config/detect-env-files.ts';
 import type { EnvFile } from '../../config/types.ts';
 import type { Journal } from '../../engine/journal.ts';
 import { type ExportChoice, exportedValues } from '../../plan/env/exports.ts';
+import { isEditable, mayBeLoadedAlone } from '../../plan/env/uncarried.ts';
 import { EnvProject } from '../../plan/env/view.ts';
 import { redirectInherited } from '../../plan/run-environment.ts';
 import { knownEdits, VALUES_FILE } from '../../shared/env-edit.ts';
@@ -11,6 +12,7 @@ import { applyEdits, parseAssignments, readEnvText } from '../../system/env-text
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { databaseClues } from './database-clues.ts';
 import { type RecordedValues, readNote } from './notes.ts';
+import { pathClues } from './path-clues.ts';
 
 export interface WorktreeValues {
   set: Map<string, string>;
@@ -18,10 +20,12 @@ export interface WorktreeValues {
   unset: string[];
 }
 
+const PYTHON_ENVIRONMENTS = ['VIRTUAL_ENV', 'CONDA_PREFIX'];
+
 export function currentProject(journal: Journal, root: string, recorded: RecordedValues): EnvProject {
   const edits = new Map(journal.effectsOf('env-file').map((effect) => [effect.path, effect.edits]));
   const files = recorded.files.map((file): EnvFile => {
-    const isLive = recorded.landed && (file.role === 'ignored' || file.role === 'alias');
+    const isLive = recorded.landed && isEditable(file);
     // Our edits are applied again in memory, in case the main checkout's file was copied over ours.
     const text = isLive
       ? applyEdits(readEnvText(join(root, file.path)) ?? '', edits.get(file.path) ?? [])
@@ -32,7 +36,7 @@ export function currentProject(journal: Journal, root: string, recorded: Recorde
       ...(text !== undefined && { variables: parseAssignments(text) }),
     };
   });
-  return new EnvProject(files, process.env);
+  return new EnvProject(files, { ...process.env, PWD: root });
 }
 
 /** What the user has changed in, or added to, `.env.worktree`. */
@@ -57,15 +61,24 @@ export function worktreeValues(
   const recorded = readNote(journal, 'values');
   if (recorded === undefined) return { set: new Map(), unset: [] };
   const clues = databaseClues(root, journal.worktree.source, [], recorded.engineHint);
-  const redirected = [...redirectInherited(process.env, recorded.moves, clues)].filter(
+  const linked = journal.effectsOf('link-directory').map(({ path }) => path);
+  const paths = pathClues(root, journal.worktree.source, linked);
+  const redirected = [...redirectInherited(process.env, recorded.moves, clues, paths)].filter(
     ([name]) => !recorded.names.includes(name),
   );
-  const exported = exportedValues(currentProject(journal, root, recorded), recorded.names, directory, choice);
+  const exported = exportedValues(currentProject(journal, root, recorded), recorded.names, directory, {
+    exposed: recorded.exposed,
+    ...choice,
+  });
   const set = new Map([...exported, ...redirected, ['WT_PATH', root], ...handWritten(journal, root)]);
   // Compose reads the list from the working directory, which need not be the root.
   const files = set.get('COMPOSE_FILE')?.split(':');
   if (files) set.set('COMPOSE_FILE', files.map((file) => resolve(root, file)).join(':'));
-  return { set, unset: recorded.names.filter((name) => !set.has(name) && process.env[name] !== undefined) };
+  // Python's tools fail on an active environment that does not exist, where with none they would make it.
+  const missing = PYTHON_ENVIRONMENTS.filter((name) => set.has(name) && !paths.kindOf(set.get(name) ?? ''));
+  for (const name of missing) set.delete(name);
+  const unset = [...new Set([...recorded.names, ...missing])];
+  return { set, unset: unset.filter((name) => !set.has(name) && process.env[name] !== undefined) };
 }
 
 export function environmentWith({ set, unset }: WorktreeValues): Environment {
@@ -76,8 +89,14 @@ export function environmentWith({ set, unset }: WorktreeValues): Environment {
   };
 }
 
-/** The environment of installers and of `setup` and `teardown` commands. */
+/** The environment of installers and of `setup` and `teardown` commands, which may load any tracked env file. */
 export const projectEnvironment =
   (journal: Journal) =>
-  (directory: string): Environment =>
-    environmentWith(worktreeValues(journal, journal.worktree.root, directory, { likelyMode: 'development' }));
+  (directory: string): Environment => {
+    const { files = [], exposed = [] } = readNote(journal, 'values') ?? {};
+    const tracked = files
+      .filter(mayBeLoadedAlone)
+      .flatMap(({ variables }) => variables.map(({ name }) => name));
+    const choice: ExportChoice = { likelyMode: 'development', exposed: [...exposed, ...tracked] };
+    return environmentWith(worktreeValues(journal, journal.worktree.root, directory, choice));
+  };

@@ -10,7 +10,11 @@ import type { Resources } from '../../shared/reports.ts';
 export interface RecordedValues {
   names: string[];
   /** Files that we cannot edit have their variables here. The others are read afresh, hand edits and all. */
-  files: Pick<EnvFile, 'path' | 'directory' | 'mode' | 'role' | 'variables'>[];
+  files: Pick<EnvFile, 'path' | 'directory' | 'mode' | 'role' | 'variables' | 'loader' | 'isOverlay'>[];
+  /** The names that some program would read from a tracked file. */
+  exposed?: string[];
+  /** What the shell said of the cloned databases, as the main checkout has it. */
+  fromShell?: Record<string, string>;
   moves: Moves;
   apps: App[];
   engineHint?: EngineName | undefined;

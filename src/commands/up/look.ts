@@ -12,6 +12,8 @@ import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
 import { readKeptEnvFiles } from '../../effects/env-file.ts';
 import type { Journal } from '../../engine/journal.ts';
 import type { WorktreeRecord } from '../../engine/journal-format.ts';
+import { shellOverlay } from '../../plan/env/overlays.ts';
+import type { Inherited } from '../../plan/env/view.ts';
 import type { Facts } from '../../plan/facts.ts';
 import type { ComposeFiles } from '../../shared/compose-model.ts';
 import { knownEdits, VALUES_FILE } from '../../shared/env-edit.ts';
@@ -21,6 +23,8 @@ import type { Notice } from '../../shared/notices.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import type { TrackedFiles } from '../../system/git/files.ts';
 import { databaseClues } from '../support/database-clues.ts';
+import { type RecordedValues, readNote } from '../support/notes.ts';
+import { pathClues } from '../support/path-clues.ts';
 import type { Listings } from './listings.ts';
 import { lookAtFiles } from './look-at-files.ts';
 
@@ -52,15 +56,11 @@ function portDefaults(apps: App[], config: Config): EnvFile[] {
   });
 }
 
-/** A database that the config names and only the shell defines. */
-function shellDefaults(config: Config, files: EnvFile[]): EnvFile[] {
-  const variables = [...config.databases.keys()]
-    .filter(
-      (name) =>
-        process.env[name] && !files.some((file) => file.variables.some((variable) => variable.name === name)),
-    )
-    .map((name) => ({ name, raw: `'${process.env[name]}'` }));
-  return variables.length > 0 ? [{ ...plainEnvFile('your shell', 'default', variables), mode: 'base' }] : [];
+/** The shell's variables, without this worktree's own ports, over the servers that an earlier shell named. */
+function inheritedFor(root: string, values: RecordedValues | undefined, ownPorts: number[]): Inherited {
+  const earlier = Object.entries(values?.fromShell ?? {}).filter(([name]) => !values?.names.includes(name));
+  const present = Object.entries(process.env).filter(([, value]) => !ownPorts.includes(Number(value)));
+  return { ...Object.fromEntries([...earlier, ...present]), PWD: root };
 }
 
 /** The order decides which of several ports is plain `PORT` in reports, so it must not vary. */
@@ -115,32 +115,42 @@ export async function look(
     ...ofNote.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
   ];
   const apps = detectApps(root, ofNote.project);
+  for (const file of real) file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
   const settings = detectSettings(root, ofNote.project);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
 
+  const values = readNote(journal, 'values');
+  const ownPorts = Object.values(journal.allocation?.ports ?? {});
   const facts: Facts = {
     identity: { name, slug, root, source },
     config,
-    envFiles: [
-      ...real,
-      ...portDefaults(apps, config),
-      ...settings.files,
-      ...shellDefaults(config, real),
-    ].sort(rootFirst),
+    envFiles: [...real, ...portDefaults(apps, config), ...settings.files].sort(rootFirst),
     valuesFile,
     apps,
     fixedDatabases: settings.fixed,
     foreignStacks: settings.stacks,
     tunnels,
+    // A port that has a clone was verified then.
+    unverified: (port) =>
+      journal.effectsOf('database').some(({ source }) => source.port === port)
+        ? undefined
+        : listings.unverified(port),
     clues: {
       ...databaseClues(root, source, ofNote.prismaDirectories, apps.find(({ engine }) => engine)?.engine),
       namesInCode: apps.some(({ framework }) => framework === 'Rails'),
     },
-    inherited: process.env,
-    ownPorts: Object.values(journal.allocation?.ports ?? {}),
+    paths: pathClues(
+      root,
+      source,
+      config.symlink,
+      copies.map(({ path }) => path),
+    ),
+    inherited: inheritedFor(root, values, ownPorts),
+    ownPorts,
     ownDatabases: journal.effectsOf('database').map((effect) => effect.name),
     databaseNames: Object.fromEntries(journal.effectsOf('database').map(({ key, name }) => [key, name])),
   };
+  facts.envFiles.push(...shellOverlay(facts, values?.fromShell ?? {}));
   const untracked = [...included.keys(), ...listings.ignoredHere].filter((path) =>
     isComposeFile(basename(path)),
   );

@@ -1,4 +1,6 @@
 import type { Run } from '../../engine/run.ts';
+import { givenByShell } from '../../plan/env/overlays.ts';
+import { exposedNames, isEditable } from '../../plan/env/uncarried.ts';
 import type { Facts } from '../../plan/facts.ts';
 import { startCommandOf } from '../../plan/start-commands.ts';
 import { summarizeResources } from '../../plan/summary.ts';
@@ -7,22 +9,26 @@ import { type Summary, writeNote } from '../support/notes.ts';
 import type { Round } from './values-round.ts';
 
 /** Notes what `run`, `env` and the project's own commands will export. */
-export function recordValues(run: Run, facts: Facts, { env, moves, standing }: Round): void {
+export function recordValues(run: Run, facts: Facts, { env, moves, needs, standing }: Round): void {
   if (run.options.dryRun) return;
   const landed = standing.env === 'in-place';
-  const files = env.project.files.map(({ path, directory, mode, role, variables }) => {
-    const isReadAfresh = landed && (role === 'ignored' || role === 'alias');
+  const files = env.project.files.map(({ path, directory, mode, role, variables, loader, isOverlay }) => {
+    const isReadAfresh = landed && isEditable({ role });
     return {
       path,
       directory,
       mode,
       role,
+      loader,
+      isOverlay,
       variables: isReadAfresh ? [] : variables.map(({ name, raw }) => ({ name, raw })),
     };
   });
   writeNote(run.journal, 'values', {
     names: env.names,
     files,
+    exposed: exposedNames(env.uncarried),
+    fromShell: givenByShell(facts, needs),
     moves,
     apps: facts.apps,
     engineHint: facts.clues.engineHint,

@@ -93,6 +93,8 @@ function reasonToShare(
   const isOnPort = address.socket === undefined && address.engine !== 'sqlite';
   if (isOnPort && facts.tunnels.has(address.port))
     return because('tunnelled-database', facts.tunnels.get(address.port));
+  const refused = isOnPort ? facts.unverified?.(address.port) : undefined;
+  if (refused) return because('unverified-database', refused);
   const stack = facts.foreignStacks.find(({ ports }) => ports.includes(address.port));
   return stack && because('foreign-stack', stack.file);
 }

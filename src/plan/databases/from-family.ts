@@ -2,7 +2,8 @@ import type { DatabaseAddress, EngineName } from '../../shared/database.ts';
 import { wholeSpan } from '../env/spans.ts';
 import type { Setting, View } from '../env/view.ts';
 import { referencesInValue } from './from-url.ts';
-import { type DatabaseReference, DEFAULT_PORTS, engineNamed } from './reference.ts';
+import { type DatabaseReference, DEFAULT_PORTS, engineNamed, engineOnPort } from './reference.ts';
+import { isSecretReference } from './unread.ts';
 
 const PURPOSE =
   '(?:TEST|TESTING|E2E|CI|DEV|DEVELOPMENT|SHADOW|CACHE|QUEUE|READ|WRITE|REPLICA|SECOND|SECONDARY|LEGACY|INITDB|\\d)';
@@ -13,7 +14,11 @@ const NAME_VARIABLE = new RegExp(
 );
 const SHORT_NAME_VARIABLE = /^()(DB|DATABASE)()(_TEST|_TESTING|_DEV|_DEVELOPMENT)$/;
 
+export const ADDRESS_PARTS = ['HOST', 'HOSTNAME', 'SERVER', 'PORT', 'USERNAME', 'USER', 'PASSWORD', 'PASS'];
+
 export interface Family {
+  /** Each name that a variable for these parts may have. */
+  variablesOf(...names: string[]): string[];
   /** The value of the family's variable for one of these parts, such as `HOST`. */
   part(...names: string[]): string | undefined;
   /** The engine that the variables' own names or values state. */
@@ -36,14 +41,20 @@ export function familyOf({ name, value, view }: Setting): Family | undefined {
     `${stem}_${part}`,
     `${stem.replace(/\d$/, '')}_${part}`,
   ];
+  // The shell may give what the files leave out, such as PGPORT.
+  const given = (variable: string): string | undefined => {
+    const isInFile = (view.definition(variable)?.file.role ?? 'default') !== 'default';
+    return (isInFile ? undefined : view.inherited[variable]) ?? view.value(variable);
+  };
   const part = (...names: string[]): string | undefined =>
     names
       .flatMap(spellings)
-      .map((spelling) => view.value(spelling))
+      .map(given)
       .find((value) => value && value !== 'null');
   const stated = part('CONNECTION', 'ENGINE', 'TYPE', 'DIALECT', 'DRIVER', 'CLIENT', 'ADAPTER');
   const engine = engineNamed(stem) ?? engineNamed(stated ?? '') ?? engineNamed(lead);
   return {
+    variablesOf: (...names) => names.flatMap(spellings),
     part,
     engine,
     foreignEngine: engine === undefined && stated !== undefined && /^[\w.]+$/.test(stated),
@@ -73,6 +84,13 @@ function indexUrls(view: View): FindUrl {
   return find;
 }
 
+/** Whether a part of the address or the login is a secret's reference, a command or an unset variable. */
+export const hasUnknownPart = ({ part }: Family): boolean =>
+  ADDRESS_PARTS.some((name) => {
+    const value = part(name) ?? '';
+    return isSecretReference(value) || (name.startsWith('PASS') ? /^\$\(.*\)$/ : /\$/).test(value);
+  });
+
 /** `engineHint` is what the project's dependencies suggest. Gives nothing when the engine stays unknown. */
 export function referenceOfFamily(
   { name: variable, value, view }: Setting,
@@ -87,9 +105,8 @@ export function referenceOfFamily(
   const twin = findUrl(family.engine, 'name', value) ?? findUrl(family.engine, 'name', '');
   if (twin && host === undefined) return { address: { ...twin, name: value }, rename };
 
-  const byPort = Object.entries(DEFAULT_PORTS).find(([, standard]) => String(standard) === port)?.[0];
   const neighbour = twin ?? findUrl(family.engine, 'port', port);
-  const engine = family.engine ?? neighbour?.engine ?? (byPort as EngineName | undefined) ?? engineHint;
+  const engine = family.engine ?? neighbour?.engine ?? engineOnPort(port) ?? engineHint;
   if (engine === undefined || engine === 'sqlite' || family.foreignEngine) return undefined;
   if (engine === 'redis' && !/^\d+$/.test(value)) return undefined;
   const socket = family.part('SOCKET', 'UNIX_PORT') ?? (host?.startsWith('/') ? host : undefined);

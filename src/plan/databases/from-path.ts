@@ -11,7 +11,7 @@ export interface SqlitePlaces {
   isFile(path: string): boolean;
 }
 
-const SQLITE_URL = /^(?:jdbc:)?(file|sqlite3?(?:\+\w+)?):(\/{0,4})([^?]*)/;
+const SQLITE_URL = /^(?:jdbc:)?(file|sqlite3?(?:\+\w+)?|libsql(?!:\/\/[^/])):(\/{0,4})([^?]*)/;
 const SQLITE_ENDING = /\.(?:db|db3|sqlite|sqlite3)$/;
 
 /** The file that a value names, where it starts in the value, and its other possible reading. */
@@ -28,7 +28,7 @@ function pathsIn({ name, value }: Setting, isSqliteFamily: boolean): { path: str
   const asRelative = { path: rest, start };
   const asAbsolute = { path: `/${rest}`, start: start - 1 };
   // `sqlite:///a/b` is relative to SQLAlchemy and Django, and absolute to most others.
-  if (slashes.length === 3 && scheme !== 'file') return [asRelative, asAbsolute];
+  if (slashes.length === 3 && scheme?.startsWith('sqlite')) return [asRelative, asAbsolute];
   return [slashes.length % 2 === 0 && slashes.length < 4 ? asRelative : asAbsolute];
 }
 
@@ -45,13 +45,23 @@ export function referenceToSqlite(
     '.',
     join(directory, 'instance'),
   ];
+  // `$PWD` stands for the worktree, and the file to clone is at the same place in the main checkout.
+  const isFromPwd = setting.pieces.some(({ reference }) => reference === 'PWD');
+  const inSource = (path: string): string =>
+    isFromPwd && isWithin(root, path) ? relative(root, path) : path;
   const readings = pathsIn(setting, isSqliteFamily)
     .filter(({ path }) => path !== '' && !path.includes(':memory:') && !path.includes('%kernel'))
-    .flatMap((reading) => bases.map((base) => ({ ...reading, file: resolve(source, base, reading.path) })));
+    .filter(({ path }) => !isFromPwd || isAbsolute(path))
+    .flatMap((reading) =>
+      (isFromPwd ? ['.'] : bases).map((base) => ({
+        ...reading,
+        file: resolve(source, base, inSource(reading.path)),
+      })),
+    );
   const reading = readings.find(({ file }) => isFile(file)) ?? readings[0];
   if (reading === undefined || isWithin(root, reading.file)) return undefined;
   const { path, start, file } = reading;
-  const followsTheCheckout = !isAbsolute(path) && isWithin(source, file);
+  const followsTheCheckout = (isFromPwd || !isAbsolute(path)) && isWithin(source, file);
   return {
     address: { engine: 'sqlite', host: '', port: 0, name: file, options: {} },
     rename: (name) => (followsTheCheckout ? [] : [{ start, end: start + path.length, text: name }]),

@@ -60,9 +60,14 @@ function renameIn(url: Url, address: DatabaseAddress, name: string): Span[] {
   ];
 }
 
+/** Ecto's URLs do not say which engine they are for. It is PostgreSQL unless the port is MySQL's. */
+const ectoEngine = ({ hosts }: Url): EngineName | undefined =>
+  hosts.endsWith(':1433') ? undefined : hosts.endsWith(':3306') ? 'mysql' : 'postgres';
+
 function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
-  const engine = engineNamed(url.scheme);
-  if (engine === undefined || engine === 'sqlite' || url.scheme.includes('sentinel')) return [];
+  const engine = url.scheme === 'ecto' ? ectoEngine(url) : engineNamed(url.scheme);
+  // These two speak protocols of their own.
+  if (engine === undefined || engine === 'sqlite' || /sentinel|^prisma\+/.test(url.scheme)) return [];
   const address = addressOf(url, engine, defaultUser);
   const hostsStart = url.hostsEnd - url.hosts.length;
   const disconnect = (): Span[] => [

@@ -37,6 +37,11 @@ const ENGINE_WORDS: [RegExp, EngineName][] = [
 export const engineNamed = (word: string): EngineName | undefined =>
   ENGINE_WORDS.find(([pattern]) => pattern.test(word))?.[1];
 
+export const engineOnPort = (port: string | undefined): EngineName | undefined =>
+  Object.entries(DEFAULT_PORTS).find(([, standard]) => String(standard) === port)?.[0] as
+    | EngineName
+    | undefined;
+
 /** Equal for addresses of one server: `localhost`, `127.0.0.1` and PostgreSQL's socket go by the port. */
 export function serverKey(address: DatabaseAddress): string {
   const { engine, host, port, socket } = address;

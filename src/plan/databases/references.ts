@@ -1,9 +1,11 @@
 import type { EngineName } from '../../shared/database.ts';
 import type { Setting } from '../env/view.ts';
-import { familyOf, referenceOfFamily } from './from-family.ts';
+import { familyOf, hasUnknownPart, referenceOfFamily } from './from-family.ts';
+import { referenceInJson } from './from-json.ts';
 import { referenceToSqlite, type SqlitePlaces } from './from-path.ts';
 import { referencesInValue } from './from-url.ts';
 import type { DatabaseReference } from './reference.ts';
+import { hasUnknownAddress, isSecretReference, looksLikeDatabase } from './unread.ts';
 
 export interface DatabaseClues extends SqlitePlaces {
   user: string;
@@ -12,19 +14,35 @@ export interface DatabaseClues extends SqlitePlaces {
   engineHint: EngineName | undefined;
 }
 
-/** `unknown`: the variable holds a database's name, but nothing says whose. */
-export function referencesOf(setting: Setting, clues: DatabaseClues): DatabaseReference[] | 'unknown' {
-  if (setting.value === '') return [];
-  const inValue = referencesInValue(setting.value, clues.user);
+function findReferences(setting: Setting, clues: DatabaseClues): DatabaseReference[] | 'unknown' | 'unread' {
+  const { value } = setting;
+  if (value === '') return [];
+  const family = familyOf(setting);
   const named = (reference: DatabaseReference): DatabaseReference =>
     reference.assumedName && clues.namesInCode
       ? { ...reference, address: { ...reference.address, name: '' } }
       : reference;
-  if (inValue.length > 0) return inValue.map(named);
-  const family = familyOf(setting);
-  const sqlite = referenceToSqlite(setting, family?.engine === 'sqlite', clues);
-  if (sqlite) return [sqlite];
-  if (family === undefined || family.engine === 'sqlite' || setting.value.includes(':')) return [];
+  const inValue = referencesInValue(value, clues.user).map(named);
+  const isFile = family?.engine === 'sqlite' && !isSecretReference(value) && !value.includes('://');
+  const other = (): DatabaseReference | undefined =>
+    referenceInJson(setting, clues.engineHint) ?? referenceToSqlite(setting, isFile, clues);
+  const found = inValue.length > 0 ? inValue : [other() ?? []].flat();
+  if (found.length > 0) return hasUnknownAddress(setting) ? 'unread' : found;
+  if (looksLikeDatabase(setting)) return 'unread';
+  if (family === undefined || isFile || value.includes(':memory:')) return [];
+  // A value that is no plain name may hold a password, and must not be shown as a name.
+  if (/[:;={]/.test(value) || hasUnknownAddress(setting) || hasUnknownPart(family) || family.foreignEngine)
+    return 'unread';
   const reference = referenceOfFamily(setting, family, clues.engineHint);
   return reference ? [reference] : 'unknown';
 }
+
+/** `unknown`: the variable holds a database's name, but nothing says whose. */
+export function referencesOf(setting: Setting, clues: DatabaseClues): DatabaseReference[] | 'unknown' {
+  const found = findReferences(setting, clues);
+  return found === 'unread' ? [] : found;
+}
+
+/** Whether it names a database in a form that we cannot read, or of an engine that we cannot clone. */
+export const isUnread = (setting: Setting, clues: DatabaseClues): boolean =>
+  findReferences(setting, clues) === 'unread';

@@ -1,5 +1,8 @@
+import { basename } from 'node:path';
+import type { EnvFile } from '../../config/types.ts';
 import { isWithin } from '../../shared/paths.ts';
 import type { RunMode } from '../../shared/reports.ts';
+import { isEditable, likelyModeOf } from './uncarried.ts';
 import type { EnvProject, View } from './view.ts';
 
 function nearestWithFiles(project: EnvProject, directory: string): string {
@@ -7,18 +10,11 @@ function nearestWithFiles(project: EnvProject, directory: string): string {
   return above.toSorted((a, b) => b.length - a.length)[0] ?? '.';
 }
 
-function modesOf(project: EnvProject, directory: string): RunMode[] {
-  return project.filesIn(directory).some(({ mode }) => mode === 'test')
-    ? ['development', 'test']
-    : ['development'];
-}
-
-/** Views of the packages below a directory, which a command run there may start. */
-function viewsBelow(project: EnvProject, directory: string, modes: (directory: string) => RunMode[]): View[] {
-  return project
-    .directories()
-    .filter((other) => other !== directory && (directory === '.' || isWithin(directory, other)))
-    .flatMap((other) => modes(other).map((mode) => project.view(other, mode)));
+/** With no test file and no known loader, nothing says that tests skip `.env.local`. */
+function modesOf(project: EnvProject, directory: string, likelyMode: RunMode): RunMode[] {
+  const testsMayDiffer = ({ mode, loader, path }: EnvFile): boolean =>
+    mode === 'test' || (basename(path) === '.env.local' && (loader !== undefined || likelyMode === 'test'));
+  return project.filesIn(directory).some(testsMayDiffer) ? ['development', 'test'] : ['development'];
 }
 
 export interface ExportChoice {
@@ -28,7 +24,12 @@ export interface ExportChoice {
   likelyMode: RunMode;
   /** Leaves the packages below the directory out of account. */
   ownOnly?: boolean;
+  /** Variables that some program would read from a tracked file, although an ignored one overrides them. */
+  exposed?: string[] | undefined;
 }
+
+const onlyOne = (values: (string | undefined)[]): string | undefined =>
+  new Set(values).size === 1 ? values[0] : undefined;
 
 /**
  * An exported variable beats every file, so a value is exported only if every mode and package agrees
@@ -41,22 +42,43 @@ export function exportedValues(
   choice: ExportChoice,
 ): Map<string, string> {
   const directory = nearestWithFiles(project, from);
-  const modes = (other: string): RunMode[] => (choice.mode ? [choice.mode] : modesOf(project, other));
-  const here = modes(directory).map((mode) => project.view(directory, mode));
-  const below = choice.ownOnly ? [] : viewsBelow(project, from, modes);
-  const likely = project.view(directory, choice.mode ?? choice.likelyMode);
+  const likelyMode = choice.mode ?? choice.likelyMode;
+  const viewsOf = (place: string): View[] =>
+    (choice.mode ? [choice.mode] : modesOf(project, place, likelyMode)).map((mode) =>
+      project.view(place, mode),
+    );
+  // A command may start the packages below its directory, or load env files from a folder such as `config/`.
+  const places = project
+    .directories()
+    .filter((other) => !choice.ownOnly && other !== directory && (from === '.' || isWithin(from, other)));
+  const [here, below] = [viewsOf(directory), places.flatMap(viewsOf)];
+  const likely = [directory, ...places].map((place) => project.view(place, likelyMode));
+  const onRequest = [directory, ...places]
+    .flatMap((place) => project.filesIn(place))
+    .filter((file) => file.mode === 'other' && file.role === 'tracked' && likelyModeOf(file) === likelyMode)
+    .map((file) => project.viewFrom(file));
+  const isInFolder = ({ role, directory: place }: EnvFile): boolean =>
+    role === 'tracked' && project.filesIn(place).every((file) => file.role !== 'default');
+
+  const uncarriedValue = (name: string): string | undefined => {
+    const readings = (views: View[]) =>
+      views.flatMap((view) => {
+        const file = view.definition(name)?.file;
+        return file ? [{ file, value: view.value(name) }] : [];
+      });
+    const all = [readings(likely), readings(onRequest)].find((found) => found.length > 0) ?? [];
+    // The code's own fallback gives way to an env file that belongs to no other app.
+    const used = all.some(({ file }) => isInFolder(file))
+      ? all.filter(({ file }) => file.role !== 'default' || file.directory !== directory)
+      : all;
+    const isNeeded = choice.exposed?.includes(name) || used.some(({ file }) => !isEditable(file));
+    return isNeeded ? onlyOne(used.map(({ value }) => value)) : undefined;
+  };
   const exported = new Map<string, string>();
   for (const name of names) {
-    const own = here.map((view) => view.value(name));
-    const others = below.flatMap((view) => view.value(name) ?? []);
-    const candidates = new Set([...(own.some((value) => value !== undefined) ? own : []), ...others]);
-    const role = likely.definition(name)?.file.role;
-    const isUncarried =
-      role !== undefined &&
-      role !== 'ignored' &&
-      role !== 'alias' &&
-      others.every((value) => own.includes(value));
-    const value = candidates.size === 1 ? [...candidates][0] : isUncarried ? likely.value(name) : undefined;
+    const own = here.some((view) => view.definition(name)) ? here.map((view) => view.value(name)) : [];
+    const value =
+      onlyOne([...own, ...below.flatMap((view) => view.value(name) ?? [])]) ?? uncarriedValue(name);
     if (value !== undefined) exported.set(name, value);
   }
   return exported;

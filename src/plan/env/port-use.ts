@@ -1,7 +1,23 @@
 import { isLocalHost } from '../../shared/local-host.ts';
+import { findLocalEndpoints } from './urls.ts';
 import type { Setting } from './view.ts';
 
-const PORT_VARIABLE = /^(.*?_|PG|)PORT(?:_[A-Z]+|\d)?$/;
+const PORT_VARIABLE = /^(.*?_|PG|)PORT(?:_([A-Z]+)|\d)?$/;
+
+/** After `PORT_`, a word that says which port it is. */
+const QUALIFIER =
+  /^(?:TEST(?:ING)?|DEVELOPMENT|LOCAL|HOST|PUBLIC|PRIVATE|EXTERNAL|INTERNAL|EXPOSED|FORWARD|NUM(?:BER)?|SSL|TLS|TCP|UDP|READ|WRITE|REPLICA|SECOND(?:ARY)?)$/;
+
+/** After `PORT_`, a word that says the number is something else. */
+const MEASURE =
+  /^(?:\w*TIMEOUT|OFFSET|BAUD\w*|\w*RATE|SPEED|COUNT|SIZE|LIMIT|RANGE|STEP|INCREMENT|RETRY|RETRIES|ATTEMPTS|DELAY|WAIT|INTERVAL|TTL|MS|INDEX|ID|MODE|ENABLED?|MIN|MAX)$/;
+
+/** Before `_PORT`, a word for a hardware port, a switch or a bound. */
+const NOT_A_SERVER =
+  /(?:^|_)(?:SERIAL|COM|USB|UART|TTY|MIDI|GPIO|I2C|SPI|USE|SHOW|HIDE|ENABLE|STRICT|MIN|MAX)_$/;
+
+/** Smaller numbers are flags and counts, apart from the well-known ports. */
+const LOWEST_PORT = 80;
 
 const LISTEN_VARIABLE = /(?:^|_)(?:LISTEN|BIND|(?:HTTP|SERVER|LISTEN|BIND|APP)_ADDR(?:ESS)?)$|^ADDR$/;
 
@@ -33,13 +49,34 @@ export interface PortUse {
   role: 'listens' | 'dials';
 }
 
+/** `unsure`: a name such as `PORT_BILLING`, when neither its words nor a local URL show it to be a port. */
+export function holdsPort({ name, value, view }: Setting): boolean | 'unsure' {
+  const [, prefix, suffix] = name.match(PORT_VARIABLE) ?? [];
+  const port = /^\d+$/.test(value) ? Number(value) : 0;
+  const isInRange = (port >= LOWEST_PORT && port <= 65535) || WELL_KNOWN_PORTS.has(port);
+  if (prefix === undefined || !isInRange || NOT_A_SERVER.test(prefix) || MEASURE.test(suffix ?? ''))
+    return false;
+  if (!suffix || QUALIFIER.test(suffix) || OWN_SERVER.test(`${suffix}_`) || OTHERS_SERVER.test(suffix))
+    return true;
+  const isDialled = (other: string): boolean =>
+    findLocalEndpoints(view.value(other) ?? '').some((endpoint) => endpoint.port === port);
+  return view.names().some((other) => other.includes(suffix) && isDialled(other)) || 'unsure';
+}
+
+/** A port that comes from a command, or from a variable that nothing sets. */
+export const isUnknownPort = ({ name, pieces }: Setting): boolean =>
+  /(?:^|_)PORT$/.test(name) && pieces.some(({ isUnknown }) => isUnknown);
+
 /** What a variable that holds a port is for. Nothing, when it is for another host. */
-export function portUseOf({ name, value, view }: Setting): PortUse | undefined {
+export function portUseOf(setting: Setting): PortUse | undefined {
+  const { name, value, view } = setting;
   const listenPort = LISTEN_VARIABLE.test(name) && value.match(/^(?:localhost|[\d.]+|\[::\])?:(\d+)$/)?.[1];
   if (listenPort) return { port: Number(listenPort), role: 'listens' };
-  const prefix = name.match(PORT_VARIABLE)?.[1];
+  if (holdsPort(setting) !== true) return undefined;
+  const [, lead, suffix = ''] = name.match(PORT_VARIABLE) ?? [];
+  // PORT_REDIS is read as REDIS_PORT.
+  const prefix = lead || (suffix && `${suffix}_`);
   const port = Number(value);
-  if (prefix === undefined || !/^\d+$/.test(value) || port < 1 || port > 65535) return undefined;
   if (prefix === '') return { port, role: 'listens' };
   const host = ['HOST', 'HOSTNAME', 'SERVER', 'ADDRESS']
     .map((part) => view.value(prefix + part))

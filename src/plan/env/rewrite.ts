@@ -1,9 +1,11 @@
 import { isBareSafe, quoteEnvValue, unquote } from '../../shared/env-quote.ts';
 import { UsageError } from '../../shared/errors.ts';
+import type { Piece } from './expand.ts';
 import { portUseOf } from './port-use.ts';
 import { applySpans, applySpansToParts, type Span } from './spans.ts';
+import { isEditable } from './uncarried.ts';
 import { findLocalEndpoints } from './urls.ts';
-import type { Setting, View } from './view.ts';
+import { type Setting, settingIn, type View } from './view.ts';
 
 /** The worktree's port for each of the main checkout's. */
 export type PortMoves = Record<string, number>;
@@ -31,24 +33,33 @@ export function spellValue(name: string, value: string): string {
 }
 
 /**
- * How a setting is written once its spans are applied. Its quotes stay, and so does each `${REFERENCE}`
- * that still gives the right text through `after`, the view with every referenced value changed.
+ * How a setting is written once its spans are applied. Its quotes stay, and so does each `${REFERENCE}` that
+ * is sure to give the right text through `after`, the view with every referenced value changed.
  */
-export function respell(setting: Setting, spans: Span[], after: Pick<View, 'value'>): string {
-  const { name, raw, pieces, value } = setting;
+export function respell(setting: Setting, spans: Span[], after: View): string {
+  const { file, name, raw, pieces, value } = setting;
   const wanted = applySpansToParts(
     pieces.map(({ text }) => text),
     spans,
   );
   const { quote } = unquote(raw);
+  // A change reaches an ignored file's reference only from another file that we edit.
+  const canChange = ({ reference = '', isConditional }: Piece): boolean =>
+    !isConditional && (!isEditable(file) || isEditable(after.definition(reference)?.file ?? file));
   const inserted = spans.map(({ text }) => text);
-  const parts = pieces.map(({ written, text, reference }, index) => {
+  const parts = pieces.map((piece, index) => {
+    const { written, text, reference } = piece;
     const part = wanted[index] ?? '';
     if (reference === undefined) return part === text ? written : part;
-    if ((after.value(reference) ?? text) === part) return written;
+    const given = settingIn(after, { file, name, raw: quote + written + quote }).value;
+    if (given === part && (part === text || canChange(piece))) return written;
     inserted.push(part);
     return part;
   });
-  const fits = (text: string): boolean => isBareSafe(quote ? text.replace(/[ ?&]/g, '') : text);
-  return inserted.every(fits) ? quote + parts.join('') + quote : spellValue(name, applySpans(value, spans));
+  if (!quote && inserted.every(isBareSafe)) return parts.join('');
+  // What we cannot evaluate must stay where the loader still expands it.
+  const around = quote || (pieces.some(({ isUnknown }) => isUnknown) && !raw.includes('"') ? '"' : '');
+  return around && !inserted.some((text) => /['"`$\\\r\n]/.test(text))
+    ? around + parts.join('') + around
+    : spellValue(name, applySpans(value, spans));
 }

@@ -1,14 +1,9 @@
-import { basename, dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { EnvFile, EnvMode } from '../../config/types.ts';
 import { unquote } from '../../shared/env-quote.ts';
 import { UsageError } from '../../shared/errors.ts';
-
-/** A run of a value: literal text, or a reference and what it stands for. */
-export interface Piece {
-  written: string;
-  text: string;
-  reference?: string;
-}
+import { expand, joined, type Lookup, type Piece, type Text } from './expand.ts';
+import { inLoadOrder } from './file-order.ts';
 
 export interface Definition {
   file: EnvFile;
@@ -18,23 +13,28 @@ export interface Definition {
 
 export type Inherited = Record<string, string | undefined>;
 
-const REFERENCE = /(?<!\\)\$(?:\{(\w+)(?::?-((?:[^{}]|\{\w+\}){0,512}))?\}|([A-Za-z_]\w*))/g;
+export const RUN_MODES = ['development', 'test'] as const;
+
 const MAX_VALUE_LENGTH = 1024 * 1024;
 const MAX_REFERENCE_DEPTH = 100;
 
 /** The variables that an app sees in one directory and mode, with references between them resolved. */
 export class View {
-  private readonly definitions = new Map<string, Definition>();
-  private readonly values = new Map<string, string>();
-  private readonly resolving = new Set<string>();
+  /** Every assignment of each name, weakest first. */
+  private readonly definitions = new Map<string, Definition[]>();
+  private readonly texts = new Map<Definition, Text>();
+  private readonly resolving = new Set<Definition>();
 
   /** `files` go from the strongest to the weakest. */
   constructor(
     files: EnvFile[],
-    private readonly inherited: Inherited,
+    readonly inherited: Inherited,
   ) {
     for (const file of files.toReversed()) {
-      for (const { name, raw } of file.variables) this.definitions.set(name, { file, name, raw });
+      for (const { name, raw } of file.variables) {
+        if (!this.definitions.get(name)?.push({ file, name, raw }))
+          this.definitions.set(name, [{ file, name, raw }]);
+      }
     }
   }
 
@@ -43,22 +43,21 @@ export class View {
   }
 
   definition(name: string): Definition | undefined {
-    return this.definitions.get(name);
+    return this.definitions.get(name)?.at(-1);
   }
 
   value(name: string): string | undefined {
-    const definition = this.definitions.get(name);
-    if (!definition || this.resolving.has(name)) return undefined;
-    if (!this.values.has(name)) this.values.set(name, textOf(this.pieces(definition)));
-    return this.values.get(name);
+    return this.textOf(this.definition(name))?.text;
   }
 
-  pieces({ file, name, raw }: Definition): Piece[] {
+  pieces(definition: Definition): Piece[] {
+    const { file, name, raw } = definition;
     if (file.role === 'default' || file.role === 'container')
       return [{ written: raw, text: unquote(raw).inner }];
-    this.resolving.add(name);
+    this.resolving.add(definition);
     try {
-      const pieces = this.resolving.size > MAX_REFERENCE_DEPTH ? undefined : this.split(raw, name);
+      const pieces =
+        this.resolving.size > MAX_REFERENCE_DEPTH ? undefined : expand(raw, this.lookupFor(definition));
       if (pieces && pieces.reduce((sum, { text }) => sum + text.length, 0) <= MAX_VALUE_LENGTH) return pieces;
       throw new UsageError(
         `${file.path}: ${name} expands past 1 MiB or ${MAX_REFERENCE_DEPTH} references deep.`,
@@ -67,45 +66,30 @@ export class View {
         },
       );
     } finally {
-      this.resolving.delete(name);
+      this.resolving.delete(definition);
     }
   }
 
-  /** A `$` that names nothing known stays as it is: most often it is part of a password. */
-  private split(raw: string, owner: string): Piece[] {
-    const { quote, inner } = unquote(raw);
-    const pieces: Piece[] = [];
-    let position = 0;
-    const literalUpTo = (end: number): void => {
-      const written = inner.slice(position, end);
-      pieces.push({ written, text: quote === '"' ? written.replaceAll('\\n', '\n') : written });
+  private textOf(definition: Definition | undefined): Text | undefined {
+    if (!definition || this.resolving.has(definition)) return undefined;
+    if (!this.texts.has(definition)) this.texts.set(definition, joined(this.pieces(definition)));
+    return this.texts.get(definition);
+  }
+
+  private lookupFor({ file, name: owner, raw }: Definition): Lookup {
+    return (name, form) => {
+      // A value's own name means its earlier assignment, and never the shell's, which may be another worktree's.
+      if (name === owner) {
+        const all = this.definitions.get(name) ?? [];
+        const earlier = all[all.findIndex((other) => other.file === file && other.raw === raw) - 1];
+        const counts = earlier?.file === file || (form !== 'conditional' && earlier?.file.role !== 'default');
+        return counts ? this.textOf(earlier) : undefined;
+      }
+      const exported = form === 'single-quoted' ? undefined : this.inherited[name];
+      const text = name === 'PWD' && exported ? join(exported, file.directory) : exported;
+      return this.textOf(this.definition(name)) ?? (typeof text === 'string' ? { text } : undefined);
     };
-    for (const match of inner.matchAll(REFERENCE)) {
-      const [written, braced, fallback, bare] = match;
-      const reference = braced ?? (quote === "'" ? undefined : bare);
-      if (reference === undefined) continue;
-      const known = reference === owner ? undefined : (this.value(reference) ?? this.inherited[reference]);
-      const text = known || fallback === undefined ? known : textOf(this.split(fallback, owner));
-      if (typeof text !== 'string') continue;
-      literalUpTo(match.index);
-      pieces.push({ written, text, reference });
-      position = match.index + written.length;
-    }
-    literalUpTo(inner.length);
-    return pieces;
   }
-}
-
-export const textOf = (pieces: Piece[]): string => pieces.map(({ text }) => text).join('');
-
-/** Lower is stronger. It is the order of Next.js and Rails, where tests pass over `.env.local`. */
-function rank(file: EnvFile): number {
-  if (file.role === 'forced') return 0;
-  if (file.role === 'default') return 7;
-  const isLocal = file.path.endsWith('.local');
-  if (file.mode === 'base') return isLocal ? 3 : basename(file.path) === '.env' ? 5 : 6;
-  if (isLocal) return 1;
-  return file.mode === 'test' ? 2 : 4;
 }
 
 /** All of a project's env files, and the views that they give. */
@@ -116,9 +100,7 @@ export class EnvProject {
     readonly files: EnvFile[],
     private readonly inherited: Inherited,
   ) {
-    for (const file of files.toSorted((a, b) => rank(a) - rank(b))) {
-      this.byDirectory.set(file.directory, [...(this.byDirectory.get(file.directory) ?? []), file]);
-    }
+    for (const file of files) this.byDirectory.set(file.directory, [...this.filesIn(file.directory), file]);
   }
 
   directories(): string[] {
@@ -129,8 +111,9 @@ export class EnvProject {
     return this.byDirectory.get(directory) ?? [];
   }
 
-  private loaded(directory: string, mode: EnvMode): EnvFile[] {
-    const own = this.filesIn(directory).filter((file) => file.mode === 'base' || file.mode === mode);
+  /** Strongest first, with those of the directories above last. */
+  loaded(directory: string, mode: EnvMode): EnvFile[] {
+    const own = inLoadOrder(this.filesIn(directory), mode);
     return directory === '.' ? own : [...own, ...this.loaded(dirname(directory), mode)];
   }
 
@@ -140,8 +123,8 @@ export class EnvProject {
 
   /** What a file's own values mean, when it is loaded over the files around it. */
   viewFrom(file: EnvFile): View {
-    const around = this.loaded(file.directory, file.mode === 'test' ? 'test' : 'base');
-    return new View(file.role === 'default' ? around : [file, ...around], this.inherited);
+    const around = this.loaded(file.directory, RUN_MODES.find((mode) => mode === file.mode) ?? 'base');
+    return new View(file.role === 'default' ? around : [...new Set([file, ...around])], this.inherited);
   }
 }
 
@@ -152,17 +135,19 @@ export interface Setting extends Definition {
   value: string;
 }
 
-export function settingsOf(project: EnvProject): Setting[] {
-  return project.files.flatMap((file) => {
+export function settingIn(view: View, definition: Definition): Setting {
+  const pieces = view.pieces(definition);
+  return { ...definition, view, pieces, value: joined(pieces).text };
+}
+
+export function settingsOf(project: EnvProject, files = project.files): Setting[] {
+  return files.flatMap((file) => {
     const view = project.viewFrom(file);
     // A fallback that an env file overrides is never used.
     const used = file.variables.filter(
       ({ name }) => file.role !== 'default' || view.definition(name)?.file === file,
     );
-    return used.map(({ name, raw }) => {
-      const pieces = view.pieces({ file, name, raw });
-      return { file, name, raw, view, pieces, value: textOf(pieces) };
-    });
+    return used.map(({ name, raw }) => settingIn(view, { file, name, raw }));
   });
 }
 

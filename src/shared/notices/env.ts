@@ -8,6 +8,12 @@ export const env = {
     'production-database': ({ detail }) => `named for production, in ${detail}`,
     'unknown-database': ({ detail }) =>
       `nothing says which engine holds ${detail}; name it with DB_CONNECTION or DB_PORT`,
+    'unread-database': ({ detail }) =>
+      `a database that wt-env cannot read or clone, set in ${detail}; if sharing it is fine, say \`shared\` under \`databases:\` in worktree.env.yaml`,
+    'unread-port': ({ detail }) =>
+      `perhaps a port, set in ${detail}; to move it, give its number under \`ports:\` in worktree.env.yaml`,
+    'main-path': ({ detail }) =>
+      `the path ${detail}, which only the main checkout has; for a private copy, add it to .worktreeinclude`,
     'shell-database': () =>
       'a database that only your shell names; to clone it, add the variable to `databases:` in worktree.env.yaml',
     'local-service': ({ detail, edit }) =>
@@ -26,6 +32,10 @@ export const env = {
   warnings: {
     'exported-variable': ({ subject }) =>
       `Your shell exports ${subject}, which beats the worktree's env files outside \`wt-env run\`.`,
+    'exported-path': ({ subject }) =>
+      `Your shell's ${subject} leads into the main checkout; under \`wt-env run\` it leads into the worktree.`,
+    'missing-directory': ({ subject, detail }) =>
+      `${subject} now names the worktree's own ${detail}, which does not exist yet.`,
     'dollar-in-value': ({ subject }) =>
       `Env loaders disagree on the $ or the quotes in ${subject}; only \`wt-env run\` and \`wt-env env\` are sure to give it exactly.`,
     'port-ignored': ({ subject, detail, edit }) =>
