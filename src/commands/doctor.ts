@@ -62,7 +62,7 @@ async function findOrphans({ worktrees }: ListReport, options: CommonOptions): P
     command: orphan.repair ?? (waiting.includes(orphan) ? 'wt-env gc --force' : 'wt-env gc'),
     hint:
       orphan.repair &&
-      'If it is gone for good, `wt-env gc --force` drops its data. If it was moved, run in its main checkout:',
+      'If it is gone for good, `wt-env gc --force` drops its data. If it was only moved, from its main checkout:',
   }));
 }
 

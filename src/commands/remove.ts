@@ -76,7 +76,8 @@ async function removePresent(
   const { commonDir, repositoryDir, main } = first;
   const { root: path, adminDir } = checkout;
   const name = nameOf(path, main);
-  const [{ target }, before] = await Promise.all([refreshed(first), stateOf(path, options)]);
+  const { target } = await refreshed(first);
+  const before = await stateOf(path, options);
   const { repositories, undeletable } = lookInside(path, [...before.unsaved, ...before.ignored]);
   if (!options.force) {
     await refuseLoss(target, before, commonDir, main ?? commonDir);
