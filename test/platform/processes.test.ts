@@ -1,12 +1,14 @@
 import { spawn } from 'node:child_process';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { isAlive } from '../../src/system/process-table.ts';
-import { arrival, eventually, GATE, open, start } from '../reliability/support/gate.ts';
+import { arrival, GATE, open, start } from '../reliability/support/gate.ts';
 import { lacksMacSide, macSandbox } from '../support/macos.ts';
 import { findProgram, lacks } from '../support/programs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 const PM2 = findProgram('pm2', [`${process.env.WT_ENV_TEST_MANAGERS}/pm2/node_modules/.bin`]);
+
+const eventually = (check) => vi.waitFor(check, 15_000);
 
 const FILES = {
   'titled.js': `process.title = 'server';

@@ -1,10 +1,12 @@
-"""A FUSE disk that ignores case and remembers it, like a Mac's. Usage: case-folding.py STORE MOUNTPOINT"""
+"""A FUSE disk that ignores case and remembers it, like a Mac's. Usage: case-folding.py STORE MOUNTPOINT CACHE_SECONDS"""
 import os
 import sys
 
 import fusepy
 
-STORE, MOUNTPOINT = sys.argv[1:]
+STORE, MOUNTPOINT, CACHE_SECONDS = sys.argv[1:]
+STAT_FIELDS = {f'st_{key}': f'st_{key}' for key in 'mode ino nlink uid gid size blocks'.split()}
+STAT_FIELDS |= {f'st_{kind}time': f'st_{kind}time_ns' for kind in 'amc'}
 
 
 def stored(path):
@@ -33,8 +35,7 @@ class Disk(fusepy.Operations):
 
     def getattr(self, path, handle=None):
         found = os.fstat(handle) if path is None else os.lstat(stored(path))
-        plain = {f'st_{key}': getattr(found, f'st_{key}') for key in 'mode ino nlink uid gid size blocks'.split()}
-        return plain | {f'st_{kind}time': getattr(found, f'st_{kind}time_ns') for kind in 'amc'}
+        return {key: getattr(found, source) for key, source in STAT_FIELDS.items()}
 
     def statfs(self, _path):
         found = os.statvfs(STORE)
@@ -86,8 +87,9 @@ class Disk(fusepy.Operations):
 
 
 os.umask(0)
-# The kernel takes two spellings for two files, so it may cache neither.
+# The kernel takes two spellings for two files, so with a cache a change through one shows late in the other.
 fusepy.FUSE(
     Disk(), MOUNTPOINT, foreground=True, nothreads=True, use_ino=True, hard_remove=True, big_writes=True,
-    allow_other=os.getuid() == 0, default_permissions=True, entry_timeout=0, attr_timeout=0,
+    allow_other=os.getuid() == 0, default_permissions=True, entry_timeout=CACHE_SECONDS,
+    attr_timeout=CACHE_SECONDS,
 )

@@ -24,7 +24,7 @@ export async function mountCaseFoldingDisk() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'wt-disk-')));
   const [store, disk] = [join(home, 'store'), join(home, 'disk')];
   for (const directory of [store, disk]) mkdirSync(directory);
-  const server = spawn(PYTHON, [SCRIPT, store, disk], { stdio: 'inherit' });
+  const server = spawn(PYTHON, [SCRIPT, store, disk, '0'], { stdio: 'inherit' });
   onTestFinished(() => {
     execFileSync('fusermount', ['-uz', disk]);
     server.kill('SIGKILL');
