@@ -37,9 +37,9 @@ describe.skipIf(lacksMacSide())('on macOS', () => {
 
   describe.skipIf(lacksPostgres())('where nothing tells who holds the port of a database', () => {
     const BLIND = { env: { WT_ENV_TEST_REFUSED: 'ps lsof netstat' } };
-    let postgres;
+    const postgres = {};
     beforeAll(async () => {
-      postgres = await startPostgres();
+      Object.assign(postgres, await startPostgres());
       await postgres.createDatabase('shop', 'create table items ()');
     });
     afterAll(() => postgres.stop());
