@@ -15,6 +15,8 @@ export interface ComposeDataEffect extends BaseEffect {
   command: ComposeCommand;
   mainProject: string;
   service: string;
+  /** Other services with the same data, of which one runs at a time. */
+  twins?: string[];
   engine: 'postgres' | 'mysql' | 'mongodb';
   login: Login;
   stores: Store[];
@@ -32,8 +34,21 @@ interface Job {
   tools: typeof import('../system/docker/copy-data.ts');
 }
 
-async function openJob(effect: ComposeDataEffect, context: EffectContext): Promise<Job> {
+/** Of services that take turns at the data, the one that the main checkout runs, or else has. */
+async function chooseTwin(docker: Docker, effect: ComposeDataEffect): Promise<ComposeDataEffect> {
+  if (!effect.twins) return effect;
+  const services = [effect.service, ...effect.twins];
+  const containers = await Promise.all(services.map((name) => containerOf(docker, effect.mainProject, name)));
+  const running = containers.findIndex((container) => container?.State === 'running');
+  return {
+    ...effect,
+    service: services[running] ?? services[containers.findIndex(Boolean)] ?? effect.service,
+  };
+}
+
+async function openJob(planned: ComposeDataEffect, context: EffectContext): Promise<Job> {
   const docker = await requireEngine(await currentEndpoint());
+  const effect = await chooseTwin(docker, planned);
   const { ServiceData } = await import('../system/docker/service-data.ts');
   const data = new ServiceData(docker, effect.command.project, effect.service, effect.stores, context.root);
   return { effect, context, docker, data, tools: await import('../system/docker/copy-data.ts') };
@@ -100,12 +115,12 @@ async function rollBack(job: Job): Promise<void> {
 
 /** With `afresh`, data that the worktree's service already has is replaced. */
 export async function fillService(
-  effect: ComposeDataEffect,
+  planned: ComposeDataEffect,
   context: EffectContext,
   { afresh }: { afresh: boolean },
 ): Promise<FillResult> {
-  const job = await openJob(effect, context);
-  const { docker, data } = job;
+  const job = await openJob(planned, context);
+  const { effect, docker, data } = job;
   if (await data.isFilling()) await rollBack(job);
   const hasOwn = (await data.container()) !== undefined || (await data.existing('own')).length > 0;
   if (hasOwn && !afresh) return 'kept';

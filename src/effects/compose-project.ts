@@ -1,5 +1,5 @@
 import { currentEndpoint, type Endpoint, socketOf } from '../system/docker/endpoint.ts';
-import { reachEngine, requireEngine } from '../system/docker/engine.ts';
+import { reachEngine, silentEngine } from '../system/docker/engine.ts';
 import { removeProject } from '../system/docker/remove-project.ts';
 import { rememberUnswept } from '../system/docker/unswept.ts';
 import { lstatIfPresent } from '../system/files.ts';
@@ -34,13 +34,18 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
     const socket = current && socketOf(current);
     return current?.answered === true || (socket !== undefined && !lstatIfPresent(socket));
   },
-  async revert({ effect: { project, others = [] }, result = [] }) {
+  async revert({ effect: { project, others = [] }, result = [] }, { id, adminDir, notify }) {
+    const projects = [...others, project];
+    const silent: KnownEngine[] = [];
     for (const engine of result) {
-      const docker = engine.answered ? await requireEngine(engine) : await reachEngine(engine);
-      for (const name of [...others, project]) {
-        if (docker) await removeProject(docker, name);
-        else rememberUnswept(name, engine);
+      const docker = await reachEngine(engine);
+      if (!docker) silent.push(engine);
+      for (const name of projects) {
+        if (docker) (await removeProject(docker, name)).forEach(notify);
+        else rememberUnswept(name, { ...engine, owner: { id, adminDir } });
       }
     }
+    const needed = silent.find(({ answered }) => answered);
+    if (needed) throw silentEngine(needed);
   },
 };

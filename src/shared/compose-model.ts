@@ -122,4 +122,7 @@ export const overridePathIn = (adminDir: string): string => `${adminDir}/compose
 /** wt-env's own calls of Compose set it, and so pass the guards. */
 export const GUARD_PASS = 'WT_COMPOSE_ISOLATED';
 
+/** A file that a project tracks only so that a data directory exists. */
+export const PLACEHOLDER = /^\.(?:git)?(?:keep|ignore)$/;
+
 export const PROJECT_LABEL = 'com.docker.compose.project';

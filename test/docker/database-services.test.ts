@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { MongoClient } from 'mongodb';
 import mysql from 'mysql2/promise';
@@ -172,6 +173,77 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
       ['shop', expect.stringMatching(/^shop_own_/)],
     ]);
     await tree.ok(['down']);
+  });
+
+  test("on one address of a port does not hide the developer's own server on the address that the app dials", async () => {
+    const server = await startPostgres();
+    onTestFinished(() => server.stop());
+    await server.createDatabase(
+      'shop',
+      "create table items (name text); insert into items values ('native')",
+    );
+    const db = { ...postgresService(server.port), ports: [`127.0.0.2:${server.port}:5432`] };
+    const repo = await mainStack('beside', { db }, `postgres://app:db-s3cret@127.0.0.2:${server.port}/shop`);
+    const stacked = await repo.provision('stacked');
+    repo.write({ '.env': `DATABASE_URL=${server.url('shop')}\n` });
+    const native = repo.addWorktree('native');
+    // The verdict outlasts a run that clones nothing.
+    await native.ok(['compose', 'override']);
+    await native.ok(['up']);
+    repo.write({ '.env': `DATABASE_URL=postgres://app:db-s3cret@127.0.0.2:${server.port}/shop\n` });
+    expect([await namesIn(stacked), await namesIn(native)]).toEqual([['main'], ['native']]);
+    expect((await stacked.json(['status'])).containers).toHaveLength(1);
+    for (const tree of [stacked, native]) await tree.ok(['down']);
+  });
+
+  test('is filled once for two profiles, and a reset leaves its other volumes and config alone', async () => {
+    const db = postgresService(5507);
+    db.volumes.push('uploads:/backups', './conf:/var/lib/postgresql/conf');
+    const services = {
+      old: { ...db, container_name: 'twin-db', profiles: ['old'] },
+      db: { ...db, container_name: 'twin-db' },
+      tool: { ...clientService(), volumes: ['data:/data:ro'] },
+    };
+    const repo = await mainStack('twins', services, 'postgres://app:db-s3cret@localhost:5507/shop', {
+      'conf/a.conf': '',
+    });
+    const tree = await repo.provision('twin');
+    await sh(tree, 'docker compose up -d && docker compose exec db sh -c "echo mine >/backups/dump"');
+    await query(tree.write({ 'conf/a.conf': 'edited' }), "insert into items values ('mine')");
+    await tree.ok(['db', 'reset']);
+    expect([
+      await namesIn(tree),
+      await sh(tree, 'docker compose exec db cat /backups/dump'),
+      tree.read('conf/a.conf'),
+    ]).toEqual([['main'], 'mine', 'edited']);
+    await tree.ok(['down']);
+  });
+
+  test('is filled and removed through Podman, where there is no docker program', async () => {
+    const repo = await mainStack(
+      'podman',
+      { db: postgresService(5508) },
+      'postgres://app:db-s3cret@localhost:5508/shop',
+    );
+    const { sandbox } = repo;
+    // Like Podman, it knows its own socket, and hands that to the Compose provider.
+    sandbox.write({
+      'few/podman': `#!/bin/sh
+export DOCKER_HOST=${process.env.DOCKER_HOST}
+[ "$1" = compose ] || exec ${findProgram('docker')} "$@"
+shift
+echo '>>>> Executing external compose provider <<<<' >&2
+exec "\${PODMAN_COMPOSE_PROVIDER:-docker-compose}" "$@"`,
+    });
+    for (const name of ['git', 'printenv', 'docker-compose'])
+      symlinkSync(findProgram(name), sandbox.file(`few/${name}`));
+    const env = { PATH: sandbox.file('few'), DOCKER_HOST: undefined };
+    const tree = repo.addWorktree('pod');
+    await tree.ok(['up'], { env });
+    expect(await namesIn(tree)).toEqual(['main']);
+    expect((await tree.ok(['compose', 'ps', '--services'], { env })).stdout).toBe('db\n');
+    await tree.ok(['down'], { env });
+    expect(await leftBy(repo, 'pod')).toEqual([]);
   });
 
   test('shared, gives each worktree a clone inside it, for the app and for the containers', async () => {

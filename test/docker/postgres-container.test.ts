@@ -42,7 +42,7 @@ describe.skipIf(lacksEngine() || lacksPostgres())('PostgreSQL in a container', (
         '--user',
         '65534',
         '--tmpfs',
-        '/data:mode=1777',
+        '/data:mode=1777,size=400m',
         '--publish',
         `127.0.0.1:${port}:5432`,
       ],
@@ -87,6 +87,22 @@ describe.skipIf(lacksEngine() || lacksPostgres())('PostgreSQL in a container', (
     ]);
     await clone.end();
     expect((await app.query('select n from t')).rows).toEqual([{ n: 42 }]);
+  });
+
+  test("a copy that would fill the container's disk is refused", async () => {
+    const { app, tree } = await busyProject('large');
+    await app.query("create table bulk as select repeat('x', 1000) from generate_series(1, 20000)");
+    docker(
+      'exec',
+      container,
+      'sh',
+      '-c',
+      `dd if=/dev/zero of=/data/ballast bs=1M count=$(df -Pm /data | awk 'END { print $4 - 40 }') 2>&1`,
+    );
+    onTestFinished(() => void docker('exec', container, 'rm', '/data/ballast'));
+    const { status, stderr } = await tree.wt(['up'], { env: { DOCKER_HOST: process.env.DOCKER_HOST } });
+    expect(status).toBe(1);
+    expect(stderr).toMatch(/needs about \d+ MB of disk space/);
   });
 
   test('with no pg_dump within reach, the error says what to install', async () => {

@@ -13,7 +13,7 @@ import { type ComposeFiles, overridePathIn } from '../../shared/compose-model.ts
 import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
-import { engineSelection } from '../../system/docker/endpoint.ts';
+import { clientProgram, engineSelection } from '../../system/docker/endpoint.ts';
 import { type ResolvedStack, writeNote } from '../support/notes.ts';
 import type { Round } from './values-round.ts';
 
@@ -101,7 +101,7 @@ export async function provideContainers(
   const engineAnswers = await recordProject(run, project, compose);
   const isIsolated = standing.override === 'in-place' && standing.env === 'in-place';
   const links = planSharedServices(project, mainProject, services, subnets[LINK_NETWORK]);
-  const fills = planFills(model, command, mainProject, services, needs.databases, identity);
+  const fills = planFills(model, command, mainProject, services, needs.databases, identity, round.tracked);
   const waiting = [...links, ...fills].map(({ label }) => label);
   if (!engineAnswers && waiting.length > 0 && run.includes('compose'))
     run.warnings.push({ kind: 'engine-stopped', subject: waiting.join(', '), command: 'wt-env up' });
@@ -120,6 +120,7 @@ export async function provideContainers(
           project,
           mainProject,
           stores.map(({ name }) => name),
+          clientProgram(),
         ),
       );
     return result;

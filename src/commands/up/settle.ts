@@ -22,7 +22,7 @@ async function usableCompose(run: Run, { facts, compose }: Survey): Promise<stri
   if (!run.includes('compose')) return undefined;
   try {
     const { program, version } = await findCompose();
-    refuseOldCompose(version);
+    refuseOldCompose(program, version);
     return program;
   } catch (error) {
     // A project may have a Compose file that this developer never uses.

@@ -33,6 +33,7 @@ export interface Round {
   /** Those, or what stands in for them. */
   composeFiles: ComposeFileEffect[];
   subnets: Record<string, string>;
+  tracked: string[];
   standing: { files: Standing; env: Standing; override: Standing };
   /** Clones take longest, so the round does not wait for them. */
   databases: Promise<Standing>;
@@ -126,7 +127,7 @@ export async function settleValues(
   const project =
     run.journal.effectsOf('compose-project')[0]?.project ?? composeProjectFor(repositoryNameOf(source), slug);
   const services = model && facts.config.compose ? topologyOf(model, facts.config.compose.shared) : [];
-  const wanted = planNeeds(facts, services, await findNativePorts(run.journal, services));
+  const wanted = planNeeds(facts, services, await findNativePorts(run, facts, services));
   const databasesFor = (moves: Moves) => planDatabases(wanted.databases, moves.databases, root);
   const named = databasesFor(movesFor(facts, wanted, undefined, new Map()));
   const cloning = run.apply(
@@ -192,6 +193,7 @@ export async function settleValues(
     overrides: override ? composeFiles : [],
     composeFiles,
     subnets: override?.subnets ?? {},
+    tracked: survey.tracked.checkedOut,
     standing,
     databases,
   };

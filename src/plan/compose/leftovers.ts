@@ -48,6 +48,7 @@ export function emptyVolumes(
   project: string,
   mainProject: string,
   except: string[],
+  client: string,
 ): Notice[] {
   const keys = servicesOf(model)
     .filter(([name]) => !except.includes(name))
@@ -58,6 +59,6 @@ export function emptyVolumes(
   return [...new Set(keys)].map((key) => ({
     kind: 'starts-empty',
     subject: `volume ${key}`,
-    command: `docker run --rm -v ${mainVolumeName(model, mainProject, key)}:/from:ro --mount ${ownMount(project, key)} busybox cp -a /from/. /to`,
+    command: `${client} run --rm -v ${mainVolumeName(model, mainProject, key)}:/from:ro --mount ${ownMount(project, key)} busybox cp -a /from/. /to`,
   }));
 }

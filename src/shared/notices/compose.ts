@@ -17,11 +17,12 @@ export const compose = {
   },
   warnings: {
     'no-docker': ({ subject }) =>
-      `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it.`,
+      `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it; Podman needs docker-compose, not podman-compose.`,
     'root-only-override': ({ subject, detail }) =>
       `From a subdirectory, a bare \`docker compose\` would use the main checkout's fixed ports and names, or stop. Use \`wt-env compose\` there, or rename ${subject} to ${detail}.`,
     'block-added': ({ subject }) =>
       `To keep Compose off the main checkout's stack, this worktree's ${subject} ends with a block from wt-env. Git does not see it, and \`wt-env down\` removes it.`,
+    'kept-in-engine': ({ subject, detail }) => `Kept the ${subject}, because ${detail}.`,
     'engine-stopped': ({ subject }) =>
       `The Docker engine does not answer, so this waits: ${subject}. Start Docker before you start the stack.`,
     'shared-service-down': ({ subject }) =>

@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
 import type { ComposeCommand, ComposeModel } from '../../shared/compose-model.ts';
 import { WtEnvError } from '../../shared/errors.ts';
-import { type Environment, type ExecResult, exec, MissingProgramError } from '../exec.ts';
-
-const PROGRAMS = [['docker', 'compose'], ['docker-compose']];
+import { type Environment, type ExecResult, exec } from '../exec.ts';
+import { answerOf, clientProgram } from './endpoint.ts';
 
 /** The first release with `!override`. */
 const OLDEST = [2, 24, 4];
@@ -11,30 +10,29 @@ const OLDEST = [2, 24, 4];
 export class NoComposeError extends WtEnvError {
   constructor() {
     super('Docker Compose is not installed.', {
-      hint: `Install Docker with Compose ${OLDEST.join('.')} or newer, or set \`compose: false\` in worktree.env.yaml.`,
+      hint: `Install Docker with Compose ${OLDEST.join('.')} or newer (for Podman, docker-compose), or set \`compose: false\` in worktree.env.yaml.`,
     });
   }
 }
 
 export async function findCompose(): Promise<{ program: string[]; version: string }> {
-  for (const program of PROGRAMS) {
-    const [file = '', ...args] = program;
-    const answer = await exec(file, [...args, 'version', '--short']).catch((error) => {
-      if (!(error instanceof MissingProgramError)) throw error;
-    });
-    if (answer?.status === 0) return { program, version: answer.stdout.trim() };
+  for (const program of [[clientProgram(), 'compose'], ['docker-compose']]) {
+    const version = await answerOf([...program, 'version', '--short']);
+    if (version !== undefined) return { program, version };
   }
   throw new NoComposeError();
 }
 
 /** A build with no number, such as `dev`, is taken to be recent. */
-export function refuseOldCompose(version: string): void {
+export function refuseOldCompose(program: string[], version: string): void {
   const numbers =
     version
       .match(/(\d+)\.(\d+)\.(\d+)/)
       ?.slice(1)
       .map(Number) ?? OLDEST;
   if ((numbers.map((number, index) => number - (OLDEST[index] ?? 0)).find(Boolean) ?? 0) >= 0) return;
+  // Podman has fallen back on podman-compose, another program, which cannot print the model.
+  if (program[0] === 'podman' && (numbers[0] ?? 0) < 2) throw new NoComposeError();
   throw new WtEnvError(`Docker Compose ${version} is too old to move ports: it lacks \`!override\`.`, {
     hint: `Install Compose ${OLDEST.join('.')} or newer, then run: wt-env up`,
   });

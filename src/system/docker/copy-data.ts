@@ -8,6 +8,7 @@ import { WtEnvError } from '../../shared/errors.ts';
 import { cleanEnvironment, exec, spawnFailure } from '../exec.ts';
 import { withOwner } from '../owned-processes.ts';
 import { DATABASE_SCRIPTS } from './database-scripts.ts';
+import { clientProgram } from './endpoint.ts';
 import { unlessGone } from './engine.ts';
 
 export interface Login {
@@ -26,7 +27,7 @@ export interface LiveCopy {
 }
 
 const START_MS = 120_000;
-const HINT = 'Mend what the database reports, then run: wt-env up';
+const HINT = 'Fix what the database reports, then run: wt-env up';
 
 /** `docker exec` takes the values from its own environment, so no password stands on a command line. */
 function execArguments({ id }: Docker.Container, script: string): string[] {
@@ -46,14 +47,14 @@ export async function waitUntilReady(copy: Omit<LiveCopy, 'from'>): Promise<void
   const { to, engine, signal } = copy;
   for (const deadline = Date.now() + START_MS; ; await sleep(100, undefined, { signal })) {
     const { status, stderr } = await exec(
-      'docker',
+      clientProgram(),
       execArguments(to, DATABASE_SCRIPTS[engine].ready),
       optionsFor(copy),
     );
     if (status === 0) return;
     const { State, Name } = await to.inspect();
     if (State.Running && status !== 127 && Date.now() < deadline) continue;
-    const logs = await exec('docker', ['logs', '--tail', '15', to.id]);
+    const logs = await exec(clientProgram(), ['logs', '--tail', '15', to.id]);
     throw new WtEnvError(`The database in ${Name.slice(1)} did not come up: ${stderr.trim()}`, {
       hint: HINT,
       output: logs.stdout + logs.stderr,
@@ -65,9 +66,9 @@ export async function waitUntilReady(copy: Omit<LiveCopy, 'from'>): Promise<void
 export async function copyLive(copy: LiveCopy): Promise<void> {
   await waitUntilReady(copy);
   const start = (container: Docker.Container, script: string, task: string) => {
-    const child = spawn('docker', execArguments(container, script), optionsFor(copy));
+    const child = spawn(clientProgram(), execArguments(container, script), optionsFor(copy));
     const status = new Promise((resolve, reject) =>
-      child.on('close', resolve).on('error', (error) => reject(spawnFailure('docker', error))),
+      child.on('close', resolve).on('error', (error) => reject(spawnFailure(clientProgram(), error))),
     );
     const ended = Promise.all([status, text(child.stderr)]).then(([code, errors]) => {
       if (code !== 0)

@@ -1,6 +1,7 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { exec, MissingProgramError } from '../exec.ts';
+import { delimiter, join } from 'node:path';
+import { cleanEnvironment, type Environment, exec, MissingProgramError } from '../exec.ts';
 import { readText } from '../files.ts';
 
 /** Where an engine listens, as the `docker` command would have it. */
@@ -19,6 +20,38 @@ export function engineSelection(): string {
   return DOCKER_HOST || DOCKER_CONTEXT || config?.match(/"currentContext"\s*:\s*"([^"]+)"/)?.[1] || 'default';
 }
 
+const isInstalled = (program: string): boolean =>
+  (process.env.PATH ?? '').split(delimiter).some((directory) => existsSync(join(directory, program)));
+
+/** The command that talks to the engine. */
+export const clientProgram = (): 'docker' | 'podman' =>
+  !isInstalled('docker') && isInstalled('podman') ? 'podman' : 'docker';
+
+/** What a program prints, or nothing when it fails or is not installed. */
+export async function answerOf(line: string[], env?: Environment): Promise<string | undefined> {
+  const [program = '', ...args] = line;
+  const answer = await exec(program, args, { env: { ...cleanEnvironment(), ...env } }).catch((error) => {
+    if (!(error instanceof MissingProgramError)) throw error;
+  });
+  return answer?.status === 0 ? answer.stdout.trim() : undefined;
+}
+
+/** The first gives the very socket that `podman compose` uses. A stopped machine or an old Podman needs the others. */
+const PODMAN_QUESTIONS = [
+  ['compose', 'DOCKER_HOST'],
+  ['machine', 'inspect', '--format', '{{.ConnectionInfo.PodmanSocket.Path}}'],
+  ['info', '--format', '{{.Host.RemoteSocket.Path}}'],
+];
+
+async function podmanHost(): Promise<string | undefined> {
+  for (const question of PODMAN_QUESTIONS) {
+    const answer = await answerOf(['podman', ...question], { PODMAN_COMPOSE_PROVIDER: 'printenv' });
+    const address = answer?.match(/^(?:\w+:\/)?\/.*/m)?.[0];
+    if (address) return address.replace(/^\//, 'unix:///');
+  }
+  return undefined;
+}
+
 /** dockerode knows nothing of contexts, so the `docker` command is asked. */
 export async function currentEndpoint(): Promise<Endpoint> {
   const { DOCKER_HOST, DOCKER_TLS_VERIFY, DOCKER_CERT_PATH } = process.env;
@@ -27,12 +60,11 @@ export async function currentEndpoint(): Promise<Endpoint> {
       host: DOCKER_HOST,
       ...(DOCKER_TLS_VERIFY && { certificates: DOCKER_CERT_PATH || join(homedir(), '.docker') }),
     };
-  const answer = await exec('docker', ['context', 'inspect']).catch((error) => {
-    if (!(error instanceof MissingProgramError)) throw error;
-  });
-  const context = answer?.status === 0 ? JSON.parse(answer.stdout)[0] : undefined;
+  const context = JSON.parse((await answerOf(['docker', 'context', 'inspect'])) || '[]')[0];
   const certificates = context?.TLSMaterial?.docker && join(context.Storage.TLSPath, 'docker');
-  return { host: context?.Endpoints?.docker?.Host ?? DEFAULT_HOST, ...(certificates && { certificates }) };
+  // A `docker` that is Podman under another name has no contexts.
+  const host = context?.Endpoints?.docker?.Host ?? (await podmanHost()) ?? DEFAULT_HOST;
+  return { host, ...(certificates && { certificates }) };
 }
 
 export const socketOf = ({ host }: Endpoint): string | undefined => host.match(/^unix:\/\/(.*)/)?.[1];

@@ -50,13 +50,18 @@ export async function reachEngine(endpoint: Endpoint): Promise<Docker | undefine
   return answers === undefined ? undefined : new Dockerode({ ...optionsFor(endpoint), timeout: IDLE_MS });
 }
 
+export const silentEngine = ({ host }: Endpoint): WtEnvError =>
+  new WtEnvError(`The Docker engine at ${host} does not answer.`, {
+    hint: `${host.includes('podman') ? 'Run `podman machine start`, or on Linux `systemctl --user start podman.socket`' : 'Start Docker'}, then run the command again.`,
+  });
+
 export async function requireEngine(endpoint: Endpoint): Promise<Docker> {
   const docker = await reachEngine(endpoint);
   if (docker) return docker;
-  throw new WtEnvError(`The Docker engine at ${endpoint.host} does not answer.`, {
-    hint: 'Start Docker, then run the command again.',
-  });
+  throw silentEngine(endpoint);
 }
+
+export const isAnonymous = (volume: string): boolean => /^[\da-f]{64}$/.test(volume);
 
 export const labelled = (...labels: string[]) => ({ filters: { label: labels } });
 

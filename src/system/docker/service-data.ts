@@ -1,11 +1,12 @@
 import { rmSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import type Docker from 'dockerode';
+import { PLACEHOLDER, PROJECT_LABEL } from '../../shared/compose-model.ts';
 import { isInside } from '../../shared/paths.ts';
 import { containedPath } from '../containment.ts';
 import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../files.ts';
 import { refuseUndeletable } from '../undeletable.ts';
-import { containerOf, OWN_LABEL, removeContainer, unlessGone } from './engine.ts';
+import { containerOf, isAnonymous, OWN_LABEL, removeContainer, unlessGone } from './engine.ts';
 
 /** A place where a service keeps data: a volume's name or a directory's path, in each checkout. */
 export interface Store {
@@ -14,9 +15,8 @@ export interface Store {
   own: string;
 }
 
-/** A project may track a placeholder in its data directory. */
 const dataIn = (directory: string): string[] =>
-  listIfPresent(directory).filter((name) => !/^\.(?:git)?(?:keep|ignore)$/.test(name));
+  listIfPresent(directory).filter((name) => !PLACEHOLDER.test(name));
 
 /** A directory that its database has closed to us is in use. */
 function holdsData(directory: string): boolean {
@@ -56,7 +56,7 @@ export class ServiceData {
 
   /** Where a container of the service has data: the stores, and the volumes that its image declares. */
   async directoriesOf(container: Docker.Container): Promise<string[]> {
-    const volumes = (await container.inspect()).Mounts.filter(({ Type, RW }) => Type === 'volume' && RW);
+    const volumes = (await container.inspect()).Mounts.filter(({ Name = '', RW }) => isAnonymous(Name) && RW);
     return [
       ...new Set([
         ...this.stores.map(({ target }) => target),
@@ -120,8 +120,13 @@ export class ServiceData {
     const container = await this.container();
     if (container) await removeContainer(container);
     const places = this.stores.map(({ own }) => own);
-    for (const name of places.filter((place) => !isAbsolute(place)))
+    for (const name of places.filter((place) => !isAbsolute(place))) {
+      // Another of the worktree's services, such as one that takes backups, may hold the volume too.
+      const filters = { label: [`${PROJECT_LABEL}=${this.project}`], volume: [name] };
+      for (const { Id } of await docker.listContainers({ all: true, filters }))
+        await removeContainer(docker.getContainer(Id));
       await unlessGone(docker.getVolume(name).remove());
+    }
     const directories = places
       .filter((place) => isAbsolute(place) && place !== root && isInside(root, place))
       .map((place) => containedPath(root, relative(root, place)));

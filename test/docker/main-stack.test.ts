@@ -1,0 +1,123 @@
+import { readdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { engineContents, lacksEngine, repoWithEngine, sh } from '../support/compose.ts';
+
+const web = {
+  image: 'busybox:local',
+  command: 'sleep 600',
+  stop_grace_period: '0s',
+  volumes: ['data:/data'],
+};
+const PLAIN = { services: { web }, volumes: { data: {} } };
+const PINNED = { services: { web }, volumes: { data: { name: 'fixed-data' } } };
+const TRACKED = { '.gitignore': '', '.env': 'A=1\n' };
+const OVERRIDE = { 'compose.override.yml': 'services: { web: { environment: [A=1] } }\n' };
+const twin = (profile) => ({ ...web, container_name: 'one-name', profiles: [profile] });
+
+describe.skipIf(lacksEngine())("`down -v` in a worktree leaves the main checkout's stack alone", () => {
+  test.each([
+    [
+      'a tracked .env and override, in a folder of the same name',
+      { ...TRACKED, ...OVERRIDE, 'compose.yaml': PLAIN },
+    ],
+    [
+      'a tracked .env that names the project',
+      { ...TRACKED, '.env': 'COMPOSE_PROJECT_NAME=named\n', 'compose.yaml': PLAIN },
+    ],
+    [
+      'a tracked .env that names the files',
+      { ...TRACKED, '.env': 'COMPOSE_FILE=compose.yaml\n', 'compose.yaml': PINNED },
+    ],
+    ['a named volume and an own override', { ...OVERRIDE, 'compose.yaml': PINNED }],
+    ['a named volume and an empty override', { 'compose.override.yml': '', 'compose.yaml': PINNED }],
+    [
+      'a name in docker-compose.yml',
+      { ...TRACKED, ...OVERRIDE, 'docker-compose.yml': { name: 'named', ...PLAIN } },
+    ],
+    [
+      'one container name in two profiles',
+      { 'compose.yaml': { ...PINNED, services: { web, a: twin('a'), b: twin('b') } } },
+    ],
+    [
+      'a second stack with a tracked .env',
+      { ...TRACKED, 'compose.yaml': PLAIN, 'src/.env': 'A=1\n', 'src/compose.yaml': PLAIN },
+    ],
+    [
+      'a compose step that was skipped',
+      { ...TRACKED, ...OVERRIDE, 'compose.yaml': PINNED },
+      ['--skip', 'compose'],
+    ],
+  ])('with %s', async (_name, files, options = []) => {
+    const repo = repoWithEngine({ ...files, 'src/a': '' }, {}, 'same');
+    const tree = repo.addWorktree('login', repo.sandbox.file('other/same'));
+    await tree.ok(['up', ...options]);
+    // A volume that no container uses has nothing but its name to protect it.
+    await sh(repo.at('src'), 'docker compose create && docker compose rm --force');
+    onTestFinished(() => sh(repo.at('src'), 'docker compose down -v'));
+    const before = await engineContents(repo);
+    for (const place of [tree, tree.at('src')])
+      await place.exec('docker', ['compose', 'down', '-v', '--remove-orphans']);
+    expect([await engineContents(repo), tree.git('status', '--porcelain')]).toEqual([before, '']);
+  });
+});
+
+describe.skipIf(lacksEngine())('teardown', () => {
+  const keptBy = async (tree) =>
+    (await tree.json(['down'])).warnings.map(({ subject, command }) => [subject, command]);
+
+  test('keeps a volume and a network with fixed names that the main checkout has come to use', async () => {
+    const networks = { default: { name: 'fixed-net' } };
+    const repo = repoWithEngine({ 'compose.yaml': { ...PINNED, networks } }, {}, 'fixed');
+    const tree = await repo.provision('login');
+    await sh(tree, 'docker compose -f compose.yaml create');
+    await sh(repo, 'docker compose up -d');
+    const kept = await keptBy(tree);
+    expect(kept.map(([subject]) => subject)).toEqual(['network fixed-net', 'volume fixed-data']);
+    expect(await sh(repo, 'docker compose exec web hostname -i')).toMatch(/^\d/);
+    await sh(repo, ['docker compose rm --stop --force', ...kept.map(([, command]) => command)].join(' && '));
+  });
+
+  test("ends although a stranger's container uses its volume and image, and keeps a committed image", async () => {
+    const services = { web: { ...web, image: undefined, build: '.' } };
+    const files = { 'compose.yaml': { ...PLAIN, services }, Dockerfile: 'FROM busybox:local\nLABEL a=b\n' };
+    const repo = repoWithEngine(files, {}, 'used');
+    const before = await engineContents(repo);
+    const tree = repo.addWorktree('login');
+    const name = (await tree.json(['up'])).worktree.composeProject;
+    await sh(
+      tree,
+      `docker compose create --build && docker create --name stranger -v ${name}_data:/d ${name}-web true`,
+    );
+    await sh(tree, `docker commit ${name}-web-1 ${name}-saved`);
+    const kept = await keptBy(tree);
+    expect(kept.map(([subject]) => subject).sort()).toEqual([
+      `image ${name}-saved:latest`,
+      `image ${name}-web:latest`,
+      `volume ${name}_data`,
+    ]);
+    await sh(repo, ['docker rm stranger', ...kept.map(([, command]) => command)].join(' && '));
+    expect(await engineContents(repo)).toEqual(before);
+  });
+
+  test('is forced past an engine that has gone, and gc finishes when it is back, but not before the teardown has ended', async () => {
+    const repo = repoWithEngine({ 'compose.yaml': PLAIN }, {}, 'gone');
+    const socket = repo.sandbox.file('engine.sock');
+    symlinkSync(process.env.DOCKER_HOST.replace('unix://', ''), socket);
+    const before = await engineContents(repo);
+    const tree = repo.addWorktree('login');
+    await tree.ok(['up'], { env: { DOCKER_HOST: `unix://${socket}` } });
+    await sh(tree, 'docker compose create');
+    const withoutEngine = async (args) => {
+      renameSync(socket, `${socket}.off`);
+      return tree.wt(args).finally(() => renameSync(`${socket}.off`, socket));
+    };
+    expect((await withoutEngine(['down'])).status).toBe(1);
+    await repo.ok(['gc']);
+    expect(await engineContents(repo)).not.toEqual(before);
+    expect((await withoutEngine(['down', '--force'])).status).toBe(0);
+    const unswept = `${repo.sandbox.state}/unswept`;
+    writeFileSync(`${unswept}/damaged-abc123`, '{"ho');
+    await repo.ok(['gc']);
+    expect([await engineContents(repo), readdirSync(unswept)]).toEqual([before, []]);
+  });
+});
