@@ -33,6 +33,8 @@ function foundByName(read: ComposeReader, directory: string): string[] | undefin
   return base && read(base) ? [base, override ?? []].flat() : undefined;
 }
 
+export const hasBaseFile = (read: ComposeReader): boolean => foundByName(read, '.') !== undefined;
+
 function statedFiles(
   read: ComposeReader,
   settings: ComposeSettings,

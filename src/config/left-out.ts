@@ -53,7 +53,10 @@ export async function keptOutByDepth(
 ): Promise<Notice[]> {
   const credited = new Set(included.values());
   const unserved = patterns.filter(
-    (pattern) => matchesAtAnyDepth(pattern) && (pattern.startsWith('**/') || !credited.has(pattern)),
+    (pattern) =>
+      !pattern.startsWith('!') &&
+      matchesAtAnyDepth(pattern) &&
+      (pattern.startsWith('**/') || !credited.has(pattern)),
   );
   if (unserved.length === 0) return [];
   const mayMatch = await reachOf(unserved);

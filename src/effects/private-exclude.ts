@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { lstatIfPresent, readText } from '../system/files.ts';
+import { lstatIfPresent, readBytes, readText } from '../system/files.ts';
 import { personalExcludesFile, setConfig, unsetConfig, withRepositoryLock } from '../system/git/config.ts';
 import { literalPattern } from '../system/git/run.ts';
 import { writeAtomic } from '../system/landing.ts';
@@ -51,8 +51,13 @@ export const privateExclude: EffectKind<PrivateExcludeEffect, string> = {
     );
     return patterns;
   },
-  inspect: (_effect, written, context) =>
-    written === placesOf(context).patterns && lstatIfPresent(written) !== undefined,
+  inspect(_effect, written, context) {
+    const { commonDir, patterns, included, sharedConfig } = placesOf(context);
+    // Git escapes quotes and backslashes in its config as JSON does.
+    const include = JSON.stringify(relative(commonDir, included)).slice(1, -1);
+    const isIncluded = readBytes(sharedConfig)?.includes(include) === true;
+    return isIncluded && written === patterns && [patterns, included].every(lstatIfPresent);
+  },
   async revert({ effect }, context) {
     const { commonDir, patterns, included, sharedConfig, section } = placesOf(context);
     if (context.present) {

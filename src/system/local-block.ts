@@ -83,7 +83,7 @@ async function refreshIndex(root: string, path: string): Promise<void> {
 
 /**
  * Appends a block to a file of the worktree. For a tracked file, a filter takes the block out of whatever git
- * reads and puts it into whatever git writes. Gives false, with the file unchanged, where no filter can.
+ * reads and puts it into whatever git writes. Gives false, and leaves no block, where no filter can.
  */
 export async function appendBlock(
   place: BlockPlace,
@@ -100,10 +100,10 @@ export async function appendBlock(
   return withRepositoryLock(commonDir, async () => {
     await storeBlock(place, path, block);
     const filter = await git(root, ['check-attr', '-z', 'filter', '--', path]);
-    if (!filter.endsWith('\0wt-env\0')) return false;
-    rewrite(join(root, path), block);
+    const isFiltered = filter.endsWith('\0wt-env\0');
+    rewrite(join(root, path), isFiltered ? block : '');
     await refreshIndex(root, path);
-    return true;
+    return isFiltered;
   });
 }
 

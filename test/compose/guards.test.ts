@@ -1,5 +1,7 @@
 import { appendFileSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { killAt, momentsOf } from '../reliability/support/crashes.ts';
+import { LONG, PATIENCE } from '../reliability/support/effort.ts';
 import { lacksCompose, modelOf, publishedOf, sh } from '../support/compose.ts';
 import { findProgram } from '../support/programs.ts';
 import { tempRepo } from '../support/sandbox.ts';
@@ -43,7 +45,7 @@ describe.skipIf(lacksCompose())('a block in a tracked file', () => {
     expect([tree.git('status', '--porcelain'), repo.has('.git/worktrees/login/wt-env')]).toEqual(['', false]);
   });
 
-  test("stays through stash, commit and merge, while git sees only the user's edits", async () => {
+  test("stays through stash, commit, merge and switch, while git sees only the user's edits", async () => {
     const repo = tempRepo(FILES);
     const tree = await repo.provision('login');
     // Git's filter must work with wt-env gone.
@@ -59,9 +61,49 @@ describe.skipIf(lacksCompose())('a block in a tracked file', () => {
     tree.git('merge', '--no-edit', 'main');
     await expectIsolated(tree);
     expect((await modelOf(tree)).services.web.environment).toEqual({ A: '3' });
+    tree.git('switch', '--detach', 'main~');
+    await expectIsolated(tree);
     expect(tree.git('log', '--all', '--patch')).not.toContain('wt-env');
     expect(tree.addWorktree('sibling').read('.env')).not.toContain('wt-env');
     repo.git('worktree', 'remove', tree.path);
+  });
+
+  test('is hidden again by up when the git config has lost its filter', async () => {
+    const repo = tempRepo(FILES);
+    const config = repo.read('.git/config');
+    const tree = await repo.provision('login');
+    repo.write({ '.git/config': config });
+    await tree.ok(['up']);
+    expect(tree.write({ '.env': tree.read('.env') }).git('diff')).toBe('');
+  });
+
+  test(
+    'cannot be committed after a killed up, and down takes it out',
+    async () => {
+      const repo = tempRepo(FILES);
+      const tree = repo.addWorktree('login');
+      const before = filesOf(tree.path);
+      const moments = await momentsOf(tree, ['up'], /update-index/);
+      for (const moment of moments.filter((name) => LONG || /before git update-index #[12]/.test(name))) {
+        await tree.ok(['down']);
+        await killAt(moment, tree, ['up']);
+        expect(tree.git('diff', 'HEAD'), moment).toBe('');
+        await tree.ok(['down']);
+        expect([filesOf(tree.path), tree.git('status', '--porcelain')], moment).toEqual([before, '']);
+      }
+    },
+    PATIENCE,
+  );
+
+  test('is also for an ignored override that was copied, which down then removes', async () => {
+    const repo = tempRepo(
+      { '.gitignore': '.env*\n*.yml\n', 'compose.yaml': PINNED, 'src/a': '' },
+      { 'compose.override.yml': OWN_OVERRIDE },
+    );
+    const tree = await repo.provision('login');
+    await expectIsolated(tree);
+    await tree.ok(['down']);
+    expect(tree.git('status', '--porcelain', '--ignored')).toBe('');
   });
 
   test('works in a clone too', async () => {
@@ -143,6 +185,20 @@ describe.skipIf(lacksCompose())('with a named volume and no override, a bare cal
     await expectStopped(tree.at('src'));
   });
 });
+
+test.skipIf(lacksCompose())(
+  "a nested worktree with no Compose file does not reach the main checkout's",
+  async () => {
+    const repo = tempRepo();
+    const tree = repo.addWorktree('login', repo.file('.claude/worktrees/login'));
+    repo.write({ 'docker-compose.yml': PINNED });
+    await tree.ok(['up']);
+    await expectStopped(tree);
+    tree.write({ 'docker-compose.yml': PINNED }).git('add', 'docker-compose.yml');
+    await tree.ok(['up']);
+    expect((await modelOf(tree)).volumes.data.name).toMatch(/^shop-login-/);
+  },
+);
 
 describe.skipIf(lacksCompose())('a file that Compose refuses', () => {
   test('only with every profile on is isolated', async () => {

@@ -1,6 +1,10 @@
 import { join } from 'node:path';
+import { composeReader } from '../../config/compose-files.ts';
+import { hasBaseFile } from '../../config/detect-compose.ts';
+import type { ComposeFileEffect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
 import { BOTH_SIDES, ContainerValues } from '../../plan/compose/container-values.ts';
+import { planComposeFiles } from '../../plan/compose/files.ts';
 import { planAddresses, planSubnets } from '../../plan/compose/networks.ts';
 import { writeOverride } from '../../plan/compose/override.ts';
 import { type ComposeValues, changesOf, composeValues } from '../../plan/compose/stack.ts';
@@ -9,6 +13,8 @@ import type { Facts } from '../../plan/facts.ts';
 import type { Moves } from '../../plan/moves.ts';
 import type { Needs } from '../../plan/needs.ts';
 import { type ComposeFiles, type ComposeModel, overridePathIn } from '../../shared/compose-model.ts';
+import { isInside } from '../../shared/paths.ts';
+import type { Survey } from './look.ts';
 
 interface Allocated {
   model: ComposeModel;
@@ -65,4 +71,24 @@ export async function planOverride(
   ]);
   const path = overridePathIn(run.journal.worktree.adminDir);
   return { text, model, values: composeValues(facts, compose, project, path, model, further), subnets };
+}
+
+/** The override's files or, without an override, what stands in for them. */
+export function composeFilesFor(
+  run: Run,
+  { facts, compose, tracked, included }: Survey,
+  project: string,
+  override?: OverridePlan,
+): ComposeFileEffect[] {
+  const { root, source, adminDir } = run.journal.worktree;
+  const hasOwn = (checkout: string): boolean => hasBaseFile(composeReader(checkout, source, included));
+  // A run that skips Compose needs the stand-ins most.
+  const anyStep = (['env', 'files'] as const).find((step) => run.includes(step));
+  return planComposeFiles({
+    ...{ facts, compose, project, override },
+    values: override?.values ?? composeValues(facts, compose, project, overridePathIn(adminDir)),
+    tracked: tracked.checkedOut,
+    step: (override ? undefined : anyStep) ?? 'compose',
+    findsMain: isInside(source, root) && hasOwn(source) && !hasOwn(root),
+  });
 }

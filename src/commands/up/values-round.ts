@@ -2,7 +2,6 @@ import { relative } from 'node:path';
 import { oldestWrite } from '../../config/detect-copies.ts';
 import type { Allocation, ComposeFileEffect, Effect } from '../../effects/types.ts';
 import type { Run, Standing } from '../../engine/run.ts';
-import { planComposeFiles } from '../../plan/compose/files.ts';
 import { type ComposeValues, composeValues } from '../../plan/compose/stack.ts';
 import { topologyOf } from '../../plan/compose/topology.ts';
 import { planDatabases, planRedisSlots } from '../../plan/databases/effects.ts';
@@ -19,7 +18,7 @@ import { isInside } from '../../shared/paths.ts';
 import type { Survey } from './look.ts';
 import { type Arrival, makeRoom } from './make-room.ts';
 import { findNativePorts } from './native-ports.ts';
-import { planOverride } from './override.ts';
+import { composeFilesFor, planOverride } from './override.ts';
 
 /** One pass from what the worktree needs to the files that carry its values. */
 export interface Round {
@@ -145,18 +144,15 @@ export async function settleValues(
   const moves = movesFor(facts, needs, claimed.allocation, claimed.slots);
   const plan = (values: ComposeValues): EnvPlan =>
     planEnv(facts, needs, moves, claimed.allocation?.index, values);
-  const usual = composeValues(facts, compose, project, overridePathIn(run.journal.worktree.adminDir));
-  const unstacked = plan(usual);
+  const unstacked = plan(
+    composeValues(facts, compose, project, overridePathIn(run.journal.worktree.adminDir)),
+  );
   const override =
     model && compose && claimed.hasPorts
       ? await planOverride(run, facts, compose, { model, project, needs, moves, env: unstacked })
       : undefined;
   const env = override ? plan(override.values) : unstacked;
-  const composeFiles = planComposeFiles({
-    ...{ facts, compose, project, override },
-    values: override?.values ?? usual,
-    tracked: survey.tracked.checkedOut,
-  });
+  const composeFiles = composeFilesFor(run, survey, project, override);
 
   const olderThan = survey.copies.length > 0 ? oldestWrite(root, survey.tracked.checkedOut) : undefined;
   const files = [...others, ...planCopies(survey.copies, needs.databases, source, olderThan)];
@@ -200,14 +196,7 @@ export async function settleValues(
 }
 
 /** An override that no longer fits the project's files may miss a named volume, so its stand-in comes back. */
-export async function withdrawOverride(
-  run: Run,
-  { facts, compose, tracked }: Survey,
-  project: string,
-): Promise<void> {
-  const values = composeValues(facts, compose, project, overridePathIn(run.journal.worktree.adminDir));
-  const effects = planComposeFiles({ facts, compose, project, values, tracked: tracked.checkedOut }).map(
-    (effect): ComposeFileEffect => ({ ...effect, step: 'compose' }),
-  );
+export async function withdrawOverride(run: Run, survey: Survey, project: string): Promise<void> {
+  const effects = composeFilesFor(run, survey, project);
   await run.apply(effects, (await makeRoom(run, arrivalsOf(effects, run))) !== 'failed');
 }

@@ -9,6 +9,7 @@ import {
 } from '../../shared/compose-model.ts';
 import { quoteEnvValue } from '../../shared/env-quote.ts';
 import { asBlock } from '../../shared/local-block.ts';
+import type { Step } from '../../shared/steps.ts';
 import type { Facts } from '../facts.ts';
 import { pinsVolume } from './override.ts';
 import { type ComposeValues, defaultProjectOf, otherProjects, PROJECT } from './stack.ts';
@@ -21,6 +22,9 @@ export interface FilesInput {
   project: string;
   values: ComposeValues;
   tracked: string[];
+  step: Step;
+  /** Whether Compose, which searches upwards, would leave the worktree and find the main checkout's file. */
+  findsMain: boolean;
   /** Absent while Compose has not read the project's files. */
   override?: { text: string; model: ComposeModel } | undefined;
 }
@@ -37,9 +41,8 @@ const standIn = (project: string, stops: boolean): string =>
       : undefined,
   });
 
-/** Without an override the files are part of the env step, so that skipping Compose leaves them in place. */
-const baseOf = ({ override }: FilesInput, key: string, label: string) =>
-  ({ kind: 'compose-file', key, step: override ? 'compose' : 'env', label }) as const;
+const baseOf = ({ step }: FilesInput, key: string, label: string) =>
+  ({ kind: 'compose-file', key, step, label }) as const;
 
 const generated = (input: FilesInput, path: string | undefined, text: string): ComposeFileEffect => ({
   ...baseOf(input, path ? `compose-file:${path}` : 'compose-file', path ?? 'override'),
@@ -131,7 +134,11 @@ function byNameFile(
 export function planComposeFiles(input: FilesInput): ComposeFileEffect[] {
   const { facts, compose, project, override } = input;
   if (facts.config.compose === false) return [];
-  if (!compose) return envBlocks(input, []);
+  const fence =
+    input.findsMain && !input.tracked.includes(FIRST_BASE)
+      ? [generated(input, FIRST_BASE, standIn(project, true))]
+      : [];
+  if (!compose) return [...fence, ...envBlocks(input, [])];
   const places = [compose, ...compose.others];
   const blocks = envBlocks(input, places);
   const amended = amendedBy(blocks);
@@ -139,6 +146,7 @@ export function planComposeFiles(input: FilesInput): ComposeFileEffect[] {
   return [
     generated(input, undefined, override?.text ?? standIn(project, compose.pinsVolume)),
     ...places.flatMap((place) => byNameFile(input, place, projects.get(place.directory) ?? project, amended)),
+    ...fence,
     ...blocks,
   ];
 }
