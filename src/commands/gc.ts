@@ -68,7 +68,7 @@ export async function gc(options: GcOptions = {}): Promise<GcReport> {
   let stuck: string[] = [];
   if (!dryRun) {
     await attempt(sweepScratch);
-    await attempt(sweepUnswept);
+    report.warnings.push(...((await attempt(sweepUnswept)) ?? []));
     const { commonDir, repositoryDir = '', root = '' } = checkout ?? {};
     if (commonDir) await attempt(() => sweepExcludes(commonDir));
     const trash =
