@@ -3,6 +3,7 @@ import type { DependenciesEffect, Install } from '../shared/installs.ts';
 import { cleanEnvironment } from '../system/exec.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { withOwner } from '../system/owned-processes.ts';
+import { packageDirectories } from '../system/packages/layout.ts';
 import {
   isCurrent,
   isDamaged,
@@ -100,7 +101,8 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
     (await returnTree(context, install, ledger, { spares, mayDefer: context.removing })).forEach(
       context.notify,
     );
-    if (context.removing) return;
+    // `rm` searches the dependency directories that it finds for edits, and ours have been searched.
+    if (context.removing) return removeInBackground(context, packageDirectories(root, ledger.made));
     removeInBackground(context, ledger.made);
     for (const parent of ledger.parents.toReversed()) {
       if (!linkedOutput(root, [parent])) removeEmptyDirectories([join(root, parent)]);

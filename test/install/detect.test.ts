@@ -41,6 +41,27 @@ test('the lockfiles of fixtures, examples and workspace members are not installe
   expect(await checkout(tracked, { installed }).names()).toEqual(['npm .', 'npm docs', 'npm examples/basic']);
 });
 
+test('a directory that the main checkout never installed, beside one that it did, is left alone', async () => {
+  const crate = { 'cli/Cargo.toml': '', 'cli/Cargo.lock': '' };
+  const inBoth = { ...npmProject(''), ...npmProject('web/'), ...npmProject('tools/'), ...crate };
+  const tracked = { ...inBoth, ...npmProject('added/') };
+  const names = (installed) =>
+    checkout(tracked, { installed: { ...inBoth, ...installed }, programs: ['npm', 'cargo'] }).names();
+  expect(await names({ 'web/node_modules/x': '' })).toEqual(['npm web', 'npm added']);
+  expect(await names({ 'node_modules/x': '', 'cli/Cargo.lock': 'older' })).toEqual([
+    'npm .',
+    'cargo cli',
+    'npm added',
+  ]);
+  expect(await names({})).toHaveLength(5);
+});
+
+test("pnpm's workspaces are found behind the lockfile's document for pnpm's own version", async () => {
+  const lockfile = '---\nimporters:\n\n  .: {}\n\n---\nimporters:\n\n  .: {}\n\n  packages/a: {}\n';
+  const tracked = { 'package.json': {}, 'pnpm-lock.yaml': lockfile, 'packages/a/package.json': {} };
+  expect((await checkout(tracked).detect())[0].members).toEqual(['packages/a']);
+});
+
 test('a language whose manager the developer neither has nor uses is left alone', async () => {
   const tracked = {
     ...npmProject(''),

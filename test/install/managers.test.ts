@@ -1,4 +1,4 @@
-import { cpSync, readdirSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -68,6 +68,16 @@ describe.skipIf(lacks(findProgram('uv'), 'uv (conda-forge: uv)'))('uv', () => {
       expect(await output(tree, 'find', '.venv', '-type', 'f', '-links', '+1')).toBe('');
     };
     await roundTrip(repo, check, { env: { UV_PROJECT_ENVIRONMENT: repo.file('.venv') } });
+  });
+
+  test('an edited package is recoverable at down, and one that was only imported is not kept', async () => {
+    const tree = await (await syncedProject()).provision('edited');
+    await python(tree, `import greet, compileall; compileall.compile_file(greet.__file__)`);
+    expect((await tree.json(['down'])).warnings).toEqual([]);
+    await tree.ok(['up']);
+    await python(tree, `import greet; open(greet.__file__, 'a').write('# my fix')`);
+    const [{ subject, detail }] = (await tree.json(['down'])).warnings;
+    expect(readFileSync(join(detail, subject), 'utf8')).toContain('# my fix');
   });
 
   test("rebuilds an environment that a host's script copied", async () => {

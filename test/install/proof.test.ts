@@ -10,7 +10,7 @@ import {
 } from '../support/packages.ts';
 import { lacks } from '../support/programs.ts';
 
-const PNPM = NODE_MANAGERS.find(({ name }) => name === 'pnpm');
+const PNPMS = NODE_MANAGERS.filter(({ program }) => program === 'pnpm');
 const commandsOf = (calls) => calls().map((call) => call.split(' ')[0]);
 const append = (word) => `node -e "require('fs').appendFileSync('scripts.log', '${word} ')"`;
 
@@ -76,6 +76,41 @@ describe("the main checkout's npm tree", () => {
     expect((await repo.provision('full')).has('node_modules/located/index.js')).toBe(true);
   });
 
+  test.each([
+    ['an upgrade', ['install', '--save-exact', 'tool@2.0.0']],
+    ['a removal', ['uninstall', 'tool']],
+    ['another package under the same name', ['install', '--save-exact', 'tool@npm:located@1.0.0']],
+  ])('is not taken for installed after %s in the lockfile alone', async (_, args) => {
+    const { repo } = await installedWorkspace(NPM);
+    await output(repo, 'npm', ...args, '--package-lock-only');
+    const tree = await repo.commit().provision('locked');
+    const fresh = repo.addWorktree('fresh');
+    await output(fresh, 'npm', 'ci');
+    const manifests = (checkout) =>
+      output(checkout, 'sh', '-c', 'cat node_modules/*/package.json; ls node_modules/.bin');
+    expect(await manifests(tree)).toBe(await manifests(fresh));
+  });
+
+  test("gives no git dependency's earlier commit after a change to the lockfile alone", async () => {
+    const { sandbox, repo } = await installedWorkspace(NPM);
+    const files = { 'package.json': { name: 'fork', version: '1.0.0' }, 'index.js': 'module.exports = 1;' };
+    const fork = sandbox.repository(files, {}, 'fork');
+    const atHead = () => `git+file://${fork.path}#${fork.git('rev-parse', 'HEAD')}`;
+    rmSync(repo.file('node_modules'), { recursive: true });
+    await output(repo, 'npm', 'install', atHead());
+    fork.commit({ 'index.js': 'module.exports = 2;' });
+    await output(repo, 'npm', 'install', '--package-lock-only', atHead());
+    expect(await required(await repo.commit().provision('newer'), 'fork')).toBe('2');
+  });
+
+  test('gives no edit that was made between an aborted install and the next', async () => {
+    const { repo } = await installedWorkspace(NPM);
+    await repo.exec('npm', ['ci'], { env: { ABORT_INSTALL: '1' }, detached: true });
+    repo.write({ 'node_modules/tool/index.js': "module.exports = 'edited';" });
+    await output(repo, 'npm', 'install');
+    await expectOwnPackages(await repo.provision('clean'));
+  });
+
   test('gives no addon that was built for another Node', async () => {
     const addon = 'node_modules/built/build/Release/addon.node';
     const build = `require('fs').mkdirSync('build/Release', { recursive: true });
@@ -125,6 +160,21 @@ describe('after a reuse', () => {
     expect(tree.has('.husky')).toBe(false);
   });
 
+  test.each([
+    ['install: false', { 'worktree.env.yaml': 'install: false\n' }, []],
+    ['a skipped install', {}, ['--skip', 'install']],
+  ])("husky's hooks are named as missing under %s", async (_, files, args) => {
+    const prepare = "mkdir -p .husky/_ && echo '*' > .husky/_/.gitignore";
+    const { repo } = await installedWorkspace(NPM, {
+      root: { scripts: { prepare } },
+      files: { '.husky/pre-commit': '', ...files },
+    });
+    const tree = repo.addWorktree('unhooked');
+    expect((await tree.ok(['up', ...args])).stderr).toContain("Husky's git hooks do not run");
+    await output(tree, 'npm', 'run', 'prepare');
+    expect((await tree.ok(['up', ...args])).stderr).not.toContain('Husky');
+  });
+
   test("a workspace's program is executable even if git has it without the bit", async () => {
     const { repo } = await installedWorkspace(NPM);
     const tree = repo.addWorktree('mode');
@@ -145,6 +195,14 @@ describe('a worktree that has its packages', () => {
     calls();
     await tree.ok(['up']);
     expect([calls(), tree.has('node_modules/.cache/in-use')]).toEqual([[], true]);
+  });
+
+  test('gets the new version when the user has changed the lockfile alone', async () => {
+    const { repo } = await installedWorkspace(NPM);
+    const tree = await repo.provision('locked');
+    await output(tree, 'npm', 'install', '--package-lock-only', 'tool@2.0.0');
+    await tree.ok(['up']);
+    expect(await required(tree, 'tool')).toBe('tool 2.0.0');
   });
 
   test('gets them again after node_modules is deleted', async () => {
@@ -207,49 +265,80 @@ describe('a linked node_modules', () => {
   });
 });
 
-describe.skipIf(lacks(PNPM.path, 'pnpm@10 from npm'))("pnpm's absolute paths", () => {
-  test("are right in a copy that a host's script made", async () => {
-    const { repo } = await installedWorkspace(PNPM);
-    const tree = repo.addWorktree('copied');
-    cpSync(repo.file('node_modules'), tree.file('node_modules'), { recursive: true, verbatimSymlinks: true });
-    await tree.ok(['up']);
-    await expectOwnPackages(tree);
-    expect((await tree.exec('grep', ['-rlF', repo.path, 'node_modules'])).stdout).toBe('');
-  });
-
-  test('are right after a move to a path with spaces and other letters', async () => {
-    const { sandbox, repo } = await installedWorkspace(PNPM);
-    const tree = await repo.provision('moved');
-    await sandbox.settle();
-    const moved = sandbox.at('trees/größer (1) & more');
-    repo.git('worktree', 'move', tree.path, moved.path);
-    await moved.ok(['up']);
-    await expectOwnPackages(moved);
-  });
-
-  test("survive other projects' installs from the same store", async () => {
-    const { repo, install, calls } = await installedWorkspace(PNPM);
-    await install(repo.addWorktree('elsewhere'));
-    const tree = repo.addWorktree('offline');
-    rmSync(repo.sandbox.file('home/.local/share/pnpm'), { recursive: true });
-    await tree.ok(['up'], { env: { npm_config_offline: 'true' } });
-    expect(commandsOf(calls)).toEqual(['install']);
-    await expectOwnPackages(tree);
-  });
-
-  test("a folder that pnpm copies into the tree comes from the worktree's branch", async () => {
-    const { sandbox, repo } = await installedWorkspace(PNPM, {
-      root: { dependencies: { local: 'file:./local' } },
-      files: {
-        'local/package.json': { name: 'local', version: '1.0.0' },
-        'local/index.js': 'module.exports = 0;',
-      },
+for (const PNPM of PNPMS)
+  describe.skipIf(lacks(PNPM.path, `${PNPM.package} from npm`))(`${PNPM.name}'s paths and links`, () => {
+    test('lead to the global virtual store from any depth, which is reported as shared', async () => {
+      const settings = { ...PNPM.files['pnpm-workspace.yaml'], enableGlobalVirtualStore: true };
+      const { sandbox, repo } = await installedWorkspace(PNPM, {
+        files: { 'pnpm-workspace.yaml': settings },
+      });
+      for (const name of ['a', 'feat/deep/c']) {
+        const tree = await repo.provision(name);
+        expect(await required(tree, 'tool')).toBe('tool 1.0.0');
+        expect((await tree.ok(['status'])).stdout).toMatch(/node_modules.*global store/);
+        await sandbox.settle();
+      }
     });
-    for (const name of ['first', 'second']) {
-      const tree = repo.addWorktree(name).commit({ 'local/index.js': `module.exports = '${name}';` });
+
+    test("that leave the main checkout's tree are not copied to another depth", async () => {
+      const { repo } = await installedWorkspace(PNPM);
+      rmSync(repo.file('node_modules'), { recursive: true });
+      await output(repo, 'pnpm', 'install', '--config.enableGlobalVirtualStore=true');
+      await expectOwnPackages(await repo.provision('feat/deep/c'));
+    });
+
+    test('stay private when pnpm ignores the flag that asks for copies', async () => {
+      const { sandbox, repo } = await installedWorkspace(PNPM);
+      rmSync(repo.file('node_modules'), { recursive: true });
+      sandbox.write({ 'bin/pnpm': sandbox.read('bin/pnpm').replace('"$@"', 'install --frozen-lockfile') });
+      await expectOwnPackages(await repo.provision('private'));
+    });
+
+    test("are right in a copy that a host's script made", async () => {
+      const { repo } = await installedWorkspace(PNPM);
+      const tree = repo.addWorktree('copied');
+      cpSync(repo.file('node_modules'), tree.file('node_modules'), {
+        recursive: true,
+        verbatimSymlinks: true,
+      });
       await tree.ok(['up']);
-      expect(await required(tree, 'local')).toBe(name);
+      await expectOwnPackages(tree);
+      expect((await tree.exec('grep', ['-rlF', repo.path, 'node_modules'])).stdout).toBe('');
+    });
+
+    test('are right after a move to a path with spaces and other letters', async () => {
+      const { sandbox, repo } = await installedWorkspace(PNPM);
+      const tree = await repo.provision('moved');
       await sandbox.settle();
-    }
+      const moved = sandbox.at('trees/größer (1) & more');
+      repo.git('worktree', 'move', tree.path, moved.path);
+      await moved.ok(['up']);
+      await expectOwnPackages(moved);
+    });
+
+    test("survive other projects' installs from the same store", async () => {
+      const { repo, install, calls } = await installedWorkspace(PNPM);
+      await install(repo.addWorktree('elsewhere'));
+      const tree = repo.addWorktree('offline');
+      rmSync(repo.sandbox.file('home/.local/share/pnpm'), { recursive: true });
+      await tree.ok(['up'], { env: { npm_config_offline: 'true', pnpm_config_offline: 'true' } });
+      expect(commandsOf(calls)).toEqual(['install']);
+      await expectOwnPackages(tree);
+    });
+
+    test("a folder that pnpm copies into the tree comes from the worktree's branch", async () => {
+      const { sandbox, repo } = await installedWorkspace(PNPM, {
+        root: { dependencies: { local: 'file:./local' } },
+        files: {
+          'local/package.json': { name: 'local', version: '1.0.0' },
+          'local/index.js': 'module.exports = 0;',
+        },
+      });
+      for (const name of ['first', 'second']) {
+        const tree = repo.addWorktree(name).commit({ 'local/index.js': `module.exports = '${name}';` });
+        await tree.ok(['up']);
+        expect(await required(tree, 'local')).toBe(name);
+        await sandbox.settle();
+      }
+    });
   });
-});

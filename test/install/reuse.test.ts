@@ -92,6 +92,18 @@ for (const manager of NODE_MANAGERS) {
       await expectOwnPackages(await repo.provision('fix'));
     });
 
+    test('packages that the main checkout installed without their scripts are built', async () => {
+      const { repo } = await installedWorkspace(manager);
+      await output(repo, 'sh', '-c', 'rm -rf node_modules packages/*/node_modules .yarn');
+      await output(
+        repo,
+        manager.program,
+        'install',
+        manager.name === 'yarn' ? '--mode=skip-build' : '--ignore-scripts',
+      );
+      await expectOwnPackages(await repo.provision('built'));
+    });
+
     test('a tree that comes back edited or with parts missing is mended', async () => {
       const { sandbox, repo } = await installedWorkspace(manager);
       const first = await repo.provision('first');

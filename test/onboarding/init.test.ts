@@ -60,6 +60,19 @@ test.each([
   expect((await tempRepo(files).json(['init'])).templates).toEqual(templates);
 });
 
+test.each([
+  ['7.4.0', '^8.0.0', 'prisma generate'],
+  ['8.0.1', 'catalog:', 'prisma contract emit'],
+  [undefined, '^8.0.0', 'prisma contract emit'],
+])('with Prisma %s installed and %s asked for, setup runs %s', async (version, wanted, command) => {
+  const repo = tempRepo(
+    { 'package.json': { devDependencies: { prisma: wanted } }, 'prisma.config.ts': '' },
+    version ? { 'node_modules/prisma/package.json': { version } } : {},
+  );
+  await repo.ok(['init']);
+  expect(parseConfig(repo.read(CONFIG), CONFIG).setup).toEqual([`npx --no ${command}`]);
+});
+
 test.each(TEMPLATES)(
   '--template %s writes a config that is valid, and so are its commented keys',
   async (template) => {

@@ -42,11 +42,11 @@ function unpackedAt(path: string): number {
   return Math.max(stats?.birthtimeMs ?? 0, births.length > 0 ? Math.min(...births) : 0);
 }
 
-/** `npm link` is a manager's run too, but no install would bring its link back. */
-function isLinkedByHand(base: string, { path, stats }: Entry, root: string): boolean {
-  if (!stats.isSymbolicLink() || packageOf(path) !== path) return false;
+/** A link into a `node_modules` is a manager's. One out of the checkout counts even if `npm link` made it. */
+function isLinkedByHand(base: string, path: string, root: string, isAfterInstall: boolean): boolean {
   const target = resolve(root, dirname(path), readlinkSync(join(base, path)));
-  return !isInside(root, target) && !target.includes('/node_modules/');
+  if (isInside(root, target)) return isAfterInstall && !target.includes('/node_modules/');
+  return isAfterInstall || (packageOf(path) === path && !target.includes('/node_modules/'));
 }
 
 function isAlsoIn(source: string, base: string, { path, stats }: Entry): boolean {
@@ -84,8 +84,9 @@ export async function findEdits(base: string, directories: string[], baseline: B
     if (!stats.isFile() && !stats.isSymbolicLink()) continue;
     const cutoff = cutoffs.get(name) ?? cutoffOf(name);
     cutoffs.set(name, cutoff);
-    const isByHand =
-      hasChanged(stats, cutoff, true) || path.includes('/.git/') || isLinkedByHand(base, entry, root);
+    const isByHand = stats.isFile()
+      ? hasChanged(stats, cutoff, true) || path.includes('/.git/')
+      : isLinkedByHand(base, path, root, hasChanged(stats, cutoff, true));
     if (isByHand && !isAlsoIn(source, base, entry)) edited.add(name);
   }
   return [...edited].filter((name) => !ancestorsOf(name).some((above) => edited.has(above))).sort();
