@@ -73,7 +73,7 @@ async function prepare(
     onProgress: (done, total) => context.advance(done, total),
     onFailure: (reason) => context.output(reason),
   });
-  return stage === 'install' ? undefined : { ...owned, stage, expected: tree[0], installedAt: Date.now() };
+  return stage === 'install' ? undefined : { ...owned, stage, expected: tree[0] };
 }
 
 export const dependencies: EffectKind<DependenciesEffect, null> = {

@@ -8,6 +8,7 @@ import { packageDirectories } from '../system/packages/layout.ts';
 import { isCurrent, type Ledger, readLedger, writeLedger } from '../system/packages/ledger.ts';
 import { linkedOutput } from '../system/packages/linked-output.ts';
 import { withAbsent, withoutAbsent } from '../system/packages/ownership.ts';
+import { withProgram } from '../system/packages/program.ts';
 import { removeInBackground, rescueEdits } from '../system/packages/retire.ts';
 import { runProjectCommand } from '../system/project-command.ts';
 import type { EffectContext, EffectKind } from './effect.ts';
@@ -47,15 +48,17 @@ export const install: EffectKind<InstallEffect, null> = {
     }
     const ledger = readLedger(adminDir, install);
     if (!ledger) throw new WtEnvError('The record of this install is missing.', { hint: 'Run: wt-env up' });
-    const run = (command: string | string[], env: Environment = {}): Promise<void> =>
-      runProjectCommand(command, {
+    const run = (command: string | string[], variables: Environment = {}): Promise<void> => {
+      const env = { ...context.environment(install.directory), ...variables };
+      return runProjectCommand(command, {
         cwd: join(root, install.directory),
-        env: { ...context.environment(install.directory), ...env },
+        env: 'manager' in install ? withProgram(env, install.manager) : env,
         owner: `${context.id}/install`,
         signal: context.signal,
         onLine: (line) => context.output(line),
         hint: 'Fix what it reports, then run: wt-env up',
       });
+    };
     if (ledger.stage !== 'done') {
       const stage = await protectEdits(install, ledger, context);
       const owned = withAbsent(root, ledger, install.outputs);
@@ -74,7 +77,6 @@ export const install: EffectKind<InstallEffect, null> = {
         ...withoutAbsent(root, owned),
         stage: 'done',
         expected,
-        installedAt: Date.now(),
       });
     }
     if ('manager' in install) replenish(context, install, spares);

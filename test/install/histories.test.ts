@@ -95,8 +95,9 @@ async function editPackage(repo, manager, { edit, of }) {
   if (edit === 'add') repo.write({ [`node_modules/${of}/debug.js`]: '' });
   else if (edit === 'deleteFile') rmSync(file);
   else if (edit === 'deletePackage') rmSync(repo.file(`node_modules/${of}`), { recursive: true });
-  // Yarn 2 and newer, and an edit that keeps its date, would spoil the store for the fresh install too.
-  else if (nlink === 1 || (edit === 'append' && manager.name !== 'yarn')) appendFileSync(file, '// edited\n');
+  // An edit through a hard link spoils the store for every install. Only pnpm notices, and only by the date.
+  else if (nlink === 1 || (edit === 'append' && manager.program === 'pnpm'))
+    appendFileSync(file, '// edited\n');
   if (edit === 'keepDate' && nlink === 1) utimesSync(file, atime, mtime);
 }
 
@@ -108,8 +109,8 @@ function contentsOf(checkout) {
   const describePath = (path) => {
     const file = checkout.file(path);
     const stats = lstatSync(file, { throwIfNoEntry: false });
-    // pnpm's second run also gives a package a shim for its own program.
-    if (!stats || /\/tool\/node_modules\/\.bin$/.test(path)) return [];
+    // pnpm's frozen install alone omits a package's shim for its own program, and a second link to `lib`.
+    if (!stats || /\/tool\/node_modules\/\.bin$|\.pnpm\/node_modules\/lib$/.test(path)) return [];
     if (stats.isSymbolicLink()) return `${path} -> ${readlinkSync(file)}`;
     if (stats.isDirectory())
       return readdirSync(file).flatMap((name) =>

@@ -9,6 +9,7 @@ import {
   required,
 } from '../support/packages.ts';
 import { lacks } from '../support/programs.ts';
+import { tempRepo } from '../support/sandbox.ts';
 
 const PNPMS = NODE_MANAGERS.filter(({ program }) => program === 'pnpm');
 const commandsOf = (calls) => calls().map((call) => call.split(' ')[0]);
@@ -127,6 +128,14 @@ describe("the main checkout's npm tree", () => {
     await tree.ok(['up']);
     expect([commandsOf(calls), tree.has('node_modules/built/out.json')]).toEqual([['ci'], false]);
   });
+});
+
+test("a manager that only the main checkout's node_modules has installs the worktree", async () => {
+  const files = { 'package.json': {}, 'bun.lock': '' };
+  const repo = tempRepo(files, { 'node_modules/.bin/bun': '#!/bin/sh\nmkdir node_modules\n' });
+  const tree = repo.addWorktree('local');
+  await tree.ok(['up'], { env: { PATH: `${repo.file('node_modules/.bin')}:${repo.sandbox.env.PATH}` } });
+  expect(tree.has('node_modules')).toBe(true);
 });
 
 describe('after a reuse', () => {
@@ -316,15 +325,28 @@ for (const PNPM of PNPMS)
       await expectOwnPackages(moved);
     });
 
-    test("survive other projects' installs from the same store", async () => {
-      const { repo, install, calls } = await installedWorkspace(PNPM);
-      await install(repo.addWorktree('elsewhere'));
-      const tree = repo.addWorktree('offline');
-      rmSync(repo.sandbox.file('home/.local/share/pnpm'), { recursive: true });
-      await tree.ok(['up'], { env: { npm_config_offline: 'true', pnpm_config_offline: 'true' } });
-      expect(commandsOf(calls)).toEqual(['install']);
-      await expectOwnPackages(tree);
+    test('that pnpm hoisted are all there after the main checkout has added a package', async () => {
+      const { repo, install } = await installedWorkspace(PNPM, {
+        root: { dependencies: { tool: undefined } },
+        app: { dependencies: {} },
+      });
+      await install(
+        repo.write({ 'packages/app/package.json': { name: 'app', dependencies: { tool: '2.0.0' } } }),
+      );
+      expect((await repo.provision('hoisted')).has('node_modules/.pnpm/node_modules/leaf')).toBe(true);
     });
+
+    // pnpm 12 builds after the mark that dates its install, so its built packages are fetched again.
+    if (PNPM.name !== 'pnpm-12')
+      test("survive other projects' installs from the same store", async () => {
+        const { repo, install, calls } = await installedWorkspace(PNPM);
+        await install(repo.addWorktree('elsewhere'));
+        const tree = repo.addWorktree('offline');
+        rmSync(repo.sandbox.file('home/.local/share/pnpm'), { recursive: true });
+        await tree.ok(['up'], { env: { npm_config_offline: 'true', pnpm_config_offline: 'true' } });
+        expect(commandsOf(calls)).toEqual(['install']);
+        await expectOwnPackages(tree);
+      });
 
     test("a folder that pnpm copies into the tree comes from the worktree's branch", async () => {
       const { sandbox, repo } = await installedWorkspace(PNPM, {

@@ -25,7 +25,7 @@ export interface Ledger extends Ownership {
   landmarks?: string[] | undefined;
 }
 
-/** `installedAt` is left out while the tree is changing. */
+/** Without `installedAt`, the time of writing counts. */
 export type LedgerEntry = Omit<Ledger, 'inputs' | 'pid' | 'landmarks' | 'installedAt'> & {
   installedAt?: number;
 };

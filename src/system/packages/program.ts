@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import type { ManagerName } from '../../shared/installs.ts';
+import type { Environment } from '../exec.ts';
 import { MANAGERS } from './managers.ts';
 
 export const programOf = (manager: ManagerName): string => MANAGERS[manager].install[0] ?? manager;
@@ -10,4 +11,12 @@ export function locateProgram(manager: ManagerName): string | undefined {
     .split(delimiter)
     .map((directory) => join(directory, programOf(manager)))
     .find((path) => existsSync(path));
+}
+
+/** A worktree's PATH lacks the main checkout's `.venv` and `node_modules`, which may hold the only copy of the manager. */
+export function withProgram(env: Environment, manager: ManagerName): Environment {
+  const program = locateProgram(manager);
+  const directories = (env.PATH ?? '').split(delimiter);
+  if (!program || directories.includes(dirname(program))) return env;
+  return { ...env, PATH: [...directories, dirname(program)].join(delimiter) };
 }

@@ -67,10 +67,11 @@ async function takeSpare(pool: string, install: Install, key: string): Promise<T
     const work = claim(spare.path);
     if (!work) continue;
     const returned = spare.state === 'returned' && sealedClaim(work, install, key);
-    const findings = returned ? await survey(returned, install) : undefined;
+    const findings = returned ? await survey(returned, install).catch(() => undefined) : undefined;
     await finishSearch(work, findings?.complete);
     if (findings) keepProven(work, install, key, findings);
-    return { work, confirmed: true };
+    if (findings || spare.state === 'ready') return { work, confirmed: true };
+    discard(work);
   }
   return undefined;
 }

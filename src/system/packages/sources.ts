@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
-import { lstatIfPresent, readBytes } from '../files.ts';
+import { listIfPresent, lstatIfPresent, readBytes } from '../files.ts';
 import { registeredRoot } from '../git/worktrees.ts';
 import { listAdminDirs } from '../identity.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
@@ -68,9 +68,21 @@ export function findUsersTree({ root, source }: Checkouts, install: Install): Tr
   const lockfileOf = (checkout: string): string =>
     String(readBytes(join(checkout, install.directory, lockfiles[0] ?? '')));
   if (lockfileOf(source) !== lockfileOf(root)) return undefined;
-  const isUntouched = (directory: string): boolean =>
-    (lstatIfPresent(join(source, directory))?.ctimeMs ?? 0) <= claim.cutoff;
-  return { ...claim, stale: [], complete: treeDirectories(source, install).every(isUntouched) };
+  const isUntouched = (path: string): boolean =>
+    (lstatIfPresent(join(source, path))?.ctimeMs ?? 0) <= claim.cutoff;
+  const directories = treeDirectories(source, install);
+  if (install.manager === 'pnpm') {
+    // pnpm does not redo its hoisting when it updates a tree, so only a first install of this lockfile will do.
+    const installed = readBytes(join(source, mainDirectory(install), '.pnpm/lock.yaml'));
+    const links = directories.flatMap((directory) =>
+      listIfPresent(join(source, directory)).flatMap((name) =>
+        name.startsWith('.') ? [] : join(directory, name),
+      ),
+    );
+    if (!installed || !lockfileOf(root).endsWith(String(installed)) || !links.every(isUntouched))
+      return undefined;
+  }
+  return { ...claim, stale: [], complete: directories.every(isUntouched) };
 }
 
 export interface Worktree extends Checkouts {

@@ -74,6 +74,9 @@ export async function survey(claim: TreeClaim, install: Install): Promise<Findin
   const changed = touched
     .filter((entry) => hasChanged(entry.stats, cutoff, sharesStore) || isBoundLink(base, entry, origin))
     .map(({ path }) => path);
+  // pnpm hoists only the packages that it adds, so it would not put these links back.
+  const hoisted = changed.find((path) => path.includes('/.pnpm/node_modules'));
+  if (hoisted) throw new Error(`${join(base, hoisted)} has changed since its install.`);
   const tops = new Set(directories);
   const rejected = new Set(claim.stale);
   let complete = claim.complete && rejected.size === 0;
