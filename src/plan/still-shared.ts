@@ -74,6 +74,7 @@ export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNoti
       ({ address, assumedName }) => address.name !== '' && !assumedName,
     );
   const unread = unreadValues(facts, needs);
+  const unreadNames = new Set(unread.map(({ subject }) => subject));
   const notices: SharedNotice[] = [
     ...needs.databases.shared,
     ...facts.fixedDatabases
@@ -95,9 +96,7 @@ export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNoti
     ...uncarriedValues(facts, needs, env),
     ...shellDatabases(facts, needs),
     ...sharedPaths(facts, needs),
-    ...localServices(facts, needs).filter(
-      ({ subject }) => !unread.some((other) => other.subject === subject),
-    ),
+    ...localServices(facts, needs).filter(({ subject }) => !unreadNames.has(subject)),
     ...facts.foreignStacks.map(
       ({ file, commands }): SharedNotice => ({ kind: 'foreign-stack', subject: file, detail: commands }),
     ),

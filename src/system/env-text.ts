@@ -29,7 +29,7 @@ const ASSIGNMENT =
   String.raw`(?:export${BLANK}+)?([\w.-]+)(?:${BLANK}*=|:[ \t])(${BLANK}*)` +
   `(?:(${QUOTED})(?=${BLANK}*(?:#|$))|(.*))`;
 
-const WORD = String.raw`(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|\$\([^)\n]*\)|\$\{[^}\n]*\}|\$(?![({])|[^ \t\r\n;&|'"$])*`;
+const WORD = String.raw`(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|\$\([^)\n]{0,512}\)|\$\{[^}\n]{0,512}\}|\$(?![({])|[^ \t\r\n;&|'"$])*`;
 /** A line that only a shell reads right: `declare -x A=1`, `export A=1 B=2`, `[ -z "$A" ] && A=1`. */
 const SHELL_LINE =
   String.raw`(?:(?:declare|typeset|readonly|if|then|else|test|\[\[?|:)[ \t]+(?![ \t=])` +

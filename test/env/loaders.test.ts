@@ -161,6 +161,16 @@ describe.skipIf(lacksPostgres())('values, as the real loaders read them', () => 
     expect(await server.databases()).toEqual(before);
   });
 
+  test.each(['', '${DATABASE_URL}'])(
+    'DATABASE_URL=%s in .env leaves the database to the shell',
+    async (raw) => {
+      const { tree } = worktreeOf({}, { '.env': `DATABASE_URL=${raw}\n` });
+      const env = { DATABASE_URL: `${pg}/shop` };
+      expect((await tree.json(['up'], { env })).shared).toEqual([]);
+      expect(await runPrinting(tree, 'DATABASE_URL', env)).toMatch(cloneOf('shop'));
+    },
+  );
+
   test.each([
     ['the whole family', {}, { PGDATABASE: 'shop' }],
     ['the server of a name in .env', { '.env': 'PGDATABASE=shop\n' }, {}],

@@ -37,8 +37,9 @@ export function unreadValues(
       isUnknownPort(setting) || (holdsPort(setting) === 'unsure' && !config.ports.has(setting.name));
     return isUnsure ? 'unread-port' : undefined;
   };
+  const fromShell = new Set(settings.filter(({ file }) => file.path === SHELL).map(({ name }) => name));
   return settings
-    .filter(({ name, file }) => file.mode !== 'production' && !config.env.has(name))
+    .filter(({ name, file }) => file.mode !== 'production' && !config.env.has(name) && !fromShell.has(name))
     .flatMap((setting): SharedNotice[] => {
       const kind = reasonFor(setting);
       return kind ? [{ kind, subject: setting.name, detail: setting.file.path }] : [];

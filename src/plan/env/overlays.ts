@@ -1,4 +1,4 @@
-import type { EnvFile } from '../../config/types.ts';
+import type { EnvFile, EnvVariable } from '../../config/types.ts';
 import { isOnThisMachine } from '../../shared/local-host.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { isForProduction } from '../databases/choose.ts';
@@ -55,10 +55,12 @@ export function shellOverlay(
   { envFiles, inherited, clues, config, identity }: Facts,
   remembered: Record<string, string>,
 ): EnvFile[] {
+  const leavesToShell = ({ name, raw }: EnvVariable): boolean =>
+    ['', `$${name}`].includes(raw.replace(/["'{}]/g, ''));
   const inFiles = new Set(
-    envFiles.flatMap(({ role, variables }) =>
-      role === 'default' ? [] : variables.filter(({ raw }) => !/^["']*$/.test(raw)).map(({ name }) => name),
-    ),
+    envFiles
+      .flatMap(({ role, variables }) => (role === 'default' ? [] : variables))
+      .flatMap((variable) => (leavesToShell(variable) ? [] : variable.name)),
   );
   // Under `wt-env run` the shell has this worktree's values, which are no originals.
   const exported = inherited.WT_SLUG === identity.slug ? {} : usersOwn(inherited);

@@ -1,6 +1,6 @@
 import { isLocalHost } from '../../shared/local-host.ts';
 import { findLocalEndpoints } from './urls.ts';
-import type { Setting } from './view.ts';
+import type { Setting, View } from './view.ts';
 
 const PORT_VARIABLE = /^(.*?_|PG|)PORT(?:_([A-Z]+)|\d)?$/;
 
@@ -49,6 +49,21 @@ export interface PortUse {
   role: 'listens' | 'dials';
 }
 
+const URL_VARIABLES = new WeakMap<View, Map<number, string[]>>();
+
+/** The variables whose local URLs name each port. Each view is searched once. */
+function urlVariablesOf(view: View): Map<number, string[]> {
+  const known = URL_VARIABLES.get(view);
+  if (known) return known;
+  const byPort = new Map<number, string[]>();
+  for (const name of view.names()) {
+    for (const { port } of findLocalEndpoints(view.value(name) ?? ''))
+      if (!byPort.get(port)?.push(name)) byPort.set(port, [name]);
+  }
+  URL_VARIABLES.set(view, byPort);
+  return byPort;
+}
+
 /** `unsure`: a name such as `PORT_BILLING`, when neither its words nor a local URL show it to be a port. */
 export function holdsPort({ name, value, view }: Setting): boolean | 'unsure' {
   const [, prefix, suffix] = name.match(PORT_VARIABLE) ?? [];
@@ -58,9 +73,11 @@ export function holdsPort({ name, value, view }: Setting): boolean | 'unsure' {
     return false;
   if (!suffix || QUALIFIER.test(suffix) || OWN_SERVER.test(`${suffix}_`) || OTHERS_SERVER.test(suffix))
     return true;
-  const isDialled = (other: string): boolean =>
-    findLocalEndpoints(view.value(other) ?? '').some((endpoint) => endpoint.port === port);
-  return view.names().some((other) => other.includes(suffix) && isDialled(other)) || 'unsure';
+  return (
+    urlVariablesOf(view)
+      .get(port)
+      ?.some((other) => other.includes(suffix)) || 'unsure'
+  );
 }
 
 /** A port that comes from a command, or from a variable that nothing sets. */
