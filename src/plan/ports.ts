@@ -4,7 +4,7 @@ import type { DatabaseChoices } from './databases/choose.ts';
 import { isForProduction } from './databases/choose.ts';
 import { portUseOf } from './env/port-use.ts';
 import { findLocalEndpoints } from './env/urls.ts';
-import type { Setting } from './env/view.ts';
+import { qualifiedName, type Setting } from './env/view.ts';
 import type { Facts, StackService } from './facts.ts';
 
 export interface PortChoices {
@@ -54,8 +54,10 @@ export function choosePorts(
     const chosen = label(key, name, qualified);
     if (!wanted.has(key)) wanted.set(key, { key, label: chosen, pool: pool ?? hostPool(wanted.size) });
   };
-  const qualify = ({ file, name }: Setting): string =>
-    `${file.mode === 'base' && file.directory !== '.' ? file.directory : file.path}:${name}`;
+  const qualify = (setting: Setting): string => {
+    const { mode, directory } = setting.file;
+    return mode === 'base' && directory !== '.' ? `${directory}:${setting.name}` : qualifiedName(setting);
+  };
 
   for (const [name, setting] of config.ports) {
     if (setting === 'shared') continue;

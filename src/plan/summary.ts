@@ -1,6 +1,7 @@
 import type { Resources } from '../shared/reports.ts';
 import { shownName } from './databases/effects.ts';
 import { DEAD_PORT } from './env/urls.ts';
+import { qualifiedName } from './env/view.ts';
 import type { Facts } from './facts.ts';
 import type { Moves } from './moves.ts';
 import type { Needs } from './needs.ts';
@@ -29,9 +30,7 @@ export function summarizeResources(
     const name = moves.databases[key] ?? null;
     const shown = name && shownName(name, facts.identity.root);
     names.set(
-      names.has(setting.name) && names.get(setting.name) !== shown
-        ? `${setting.file.path}:${setting.name}`
-        : setting.name,
+      names.has(setting.name) && names.get(setting.name) !== shown ? qualifiedName(setting) : setting.name,
       shown,
     );
   }

@@ -85,6 +85,8 @@ function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
 
 /** libpq's `host=… dbname=…`, PDO's `mysql:host=…;dbname=…` and .NET's `Host=…;Database=…`. */
 function fromKeywords(value: string): DatabaseReference[] {
+  // `run` tries every inherited variable, and most have no keyword.
+  if (!/(?:dbname|database)=/i.test(value)) return [];
   const field = (names: string): RegExpMatchArray | null =>
     value.match(new RegExp(`(?<=(?:^|[ ;:])(?:${names})=)[^ ;]+`, 'i'));
   const name = field('dbname|database');

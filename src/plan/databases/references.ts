@@ -28,7 +28,6 @@ function findReferences(setting: Setting, clues: DatabaseClues): DatabaseReferen
     referenceInJson(setting, clues.engineHint) ?? referenceToSqlite(setting, isFile, clues);
   const found = inValue.length > 0 ? inValue : [other() ?? []].flat();
   if (found.length > 0) return hasUnknownAddress(setting) ? 'unread' : found;
-  if (looksLikeDatabase(setting)) return 'unread';
   if (family === undefined || isFile || value.includes(':memory:')) return [];
   // A value that is no plain name may hold a password, and must not be shown as a name.
   if (/[:;={]/.test(value) || hasUnknownAddress(setting) || hasUnknownPart(family) || family.foreignEngine)
@@ -44,5 +43,7 @@ export function referencesOf(setting: Setting, clues: DatabaseClues): DatabaseRe
 }
 
 /** Whether it names a database in a form that we cannot read, or of an engine that we cannot clone. */
-export const isUnread = (setting: Setting, clues: DatabaseClues): boolean =>
-  findReferences(setting, clues) === 'unread';
+export function isUnread(setting: Setting, clues: DatabaseClues): boolean {
+  const found = findReferences(setting, clues);
+  return found === 'unread' || (found.length === 0 && looksLikeDatabase(setting));
+}

@@ -151,6 +151,10 @@ export function settingsOf(project: EnvProject, files = project.files): Setting[
   });
 }
 
+/** Tells a setting apart from others of its name, in reports. */
+export const qualifiedName = ({ file, name }: Setting): string =>
+  `${file.path}${file.isOverlay && file.mode !== 'base' ? ` (${file.mode})` : ''}:${name}`;
+
 /** Values that come from no env file, and in which `$` is plain text. */
 export function literalFile(path: string, role: 'default' | 'container', values: Inherited): EnvFile {
   const variables = Object.entries(values).map(([name, value = '']) => ({ name, raw: `'${value}'` }));
