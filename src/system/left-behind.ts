@@ -1,6 +1,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
-import { closeSync, readFileSync, writeSync } from 'node:fs';
+import { closeSync, writeSync } from 'node:fs';
 import { isInside } from '../shared/paths.ts';
+import { readBytes } from './files.ts';
 import { openMarkFile, withMarkFile } from './mark-file.ts';
 import type { ProcessInfo } from './platform/types.ts';
 import { platform } from './platform.ts';
@@ -20,9 +21,7 @@ export interface Ownership {
 export const identityOf = ({ pid, startedMs }: ProcessInfo): string => `${pid} ${startedMs}`;
 
 export function readLeftBehind(markFiles: string[]): Set<string> {
-  return new Set(
-    markFiles.flatMap((file) => readFileSync(file, { encoding: 'utf8', flag: 'a+' }).split('\n')),
-  );
+  return new Set(markFiles.flatMap((file) => readBytes(file)?.toString().split('\n') ?? []));
 }
 
 /**

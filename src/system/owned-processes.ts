@@ -64,7 +64,7 @@ async function signalOwned(
 ): Promise<{ pids: number[]; notices: Notice[] }> {
   const { found, without } = await platform.processes();
   const claimed = await findClaimed(owner, found);
-  // An installer works in checkouts of its own, such as a git dependency's, and must not outlast its successor's start.
+  // Not for a single step: an installer has checkouts of its own, such as a git dependency's.
   const shared = await findShared(claimed, root, root !== undefined && !owner.includes('/'));
   const ours = claimed.members.filter((member) => !shared.has(member));
   const pids = ours.map(({ pid }) => pid);
@@ -73,7 +73,9 @@ async function signalOwned(
       await deleteFromPm2(claimed.descriptions.get(pid) ?? '', pids).catch(() => {});
   }
   const refused = signalAll(pids, signal);
-  const outermost = [...shared].filter(({ parent }) => ![...shared].some(({ pid }) => pid === parent));
+  // A `wt-env run` has the mark for a name, so its command is named instead.
+  const kept = [...shared].filter(({ name }) => !name.startsWith(ownerMark('')));
+  const outermost = kept.filter(({ parent }) => !kept.some(({ pid }) => pid === parent));
   return {
     pids: pids.filter((pid) => !refused.includes(pid)),
     notices: [

@@ -5,8 +5,8 @@ import { asOrdinaryUser } from '../support/ordinary-user.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 /** A worktree whose database's port is held by a program with this title, which reports each connection. */
-async function behind(sandbox, title) {
-  const listen = `const server = net.createServer((socket) => { console.error('contacted'); socket.destroy() })
+async function behind(sandbox, title, prelude = '') {
+  const listen = `${prelude}; const server = net.createServer((socket) => { console.error('contacted'); socket.destroy() })
     .listen(0, '127.0.0.1', () => {
       process.title = ${JSON.stringify(title)}.replace('PORT', server.address().port);
       console.log(String(server.address().port));
@@ -37,6 +37,14 @@ describe.skipIf(lacksMacSide())('on macOS', () => {
       expect(output.stderr).toContain('contacted');
     },
   );
+
+  test("where ps is refused, Lima's ssh is known by its socket", async () => {
+    const sandbox = macSandbox({ WT_ENV_TEST_REFUSED: 'ps' }).write({ '.lima/default/lima.yaml': '' });
+    const control = `net.createServer().listen('${sandbox.file('.lima/default/ssh.sock')}')`;
+    const { tree, output } = await behind(sandbox, 'ssh', control);
+    await tree.wt(['up']);
+    expect(output.stderr).toContain('contacted');
+  });
 
   test.each([
     [{ WT_ENV_TEST_REFUSED: 'ps' }, 'tunnelled-database'],

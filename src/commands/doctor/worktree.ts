@@ -21,6 +21,8 @@ async function strangers(root: string, { listening, containers }: StatusReport):
   if (!directories.has(process.pid)) return [];
   for (const [port, holder] of Object.entries(listening)) {
     if (hasContainers && (holder === null || PORT_FORWARDER.test(holder.name))) continue;
+    // A sandbox hides the worktree's own server too, when that was started outside it.
+    if (holder === null && (await platform.processes()).without) continue;
     const directory = holder && directories.get(holder.pid);
     if (directory && isInside(root, directory)) continue;
     findings.push({

@@ -6,7 +6,12 @@ import type { Listener, NamedProcess, Platform, ProcessInfo } from './types.ts';
 /** A system program's output, or `undefined` when it is missing or refused, as `ps` is in agents' sandboxes. */
 async function ask(program: 'ps' | 'lsof' | 'netstat', args: string[]): Promise<string | undefined> {
   // A hook's PATH may lack the folders of these programs, and `ps` prints dates in the user's language.
-  const env = { ...cleanEnvironment(), PATH: `${process.env.PATH}:/bin:/usr/sbin`, LC_ALL: 'C', TZ: 'UTC' };
+  const env = {
+    ...cleanEnvironment(),
+    PATH: `${process.env.PATH || '/usr/bin'}:/bin:/usr/sbin`,
+    LC_ALL: 'C',
+    TZ: 'UTC',
+  };
   const result = await exec(program, args, { env }).catch(() => undefined);
   // They also exit with 1, silently, when nothing matches.
   return result && (result.stdout || (result.status <= 1 && !result.stderr)) ? result.stdout : undefined;
@@ -89,11 +94,15 @@ export const macos: Platform = {
     return found ? { found } : { found: (await lsof('-d', 'cwd')) ?? [], without: 'ps' };
   },
   async describe(pids) {
-    const output =
-      pids.length > 0 && (await ask('ps', ['-Eww', '-o', 'pid=,command=', '-p', pids.join(',')]));
-    return new Map(
-      [...(output || '').matchAll(/^ *(\d+) (.*)$/gm)].map(([, pid, text = '']) => [Number(pid), text]),
-    );
+    if (pids.length === 0) return new Map();
+    const output = await ask('ps', ['-Eww', '-o', 'pid=,command=', '-p', pids.join(',')]);
+    if (output !== undefined)
+      return new Map(
+        [...output.matchAll(/^ *(\d+) (.*)$/gm)].map(([, pid, text = '']) => [Number(pid), text]),
+      );
+    // The paths of its sockets still tell Lima's ssh from a tunnel.
+    const sockets = await lsof('-U', '-p', pids.join(','));
+    return new Map(sockets?.map(({ pid, names }) => [pid, names.join(' ')]));
   },
   async openPaths(pids, descriptor) {
     const found = pids.length > 0 ? await lsof('-d', String(descriptor), '-p', pids.join(',')) : [];
