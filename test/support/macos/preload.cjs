@@ -11,6 +11,16 @@ if (fs.existsSync(script) && /\/dist\/(cli|background)\.js$/.test(fs.realpathSyn
     const real = fs[name];
     fs[name] = (path, ...rest) => real(/^\/proc(\/|$)/.test(path) ? `/absent${path}` : path, ...rest);
   }
+  // APFS has birth times, and FUSE passes none on from the folder in which it keeps the files.
+  const { lstatSync } = fs;
+  fs.lstatSync = (path, options) => {
+    const stats = lstatSync(path, options);
+    if (stats?.birthtimeMs !== 0) return stats;
+    const stored = String(path).replace(/(?<=\/wt-disk-\w+\/)disk/, 'store');
+    return Object.assign(stats, {
+      birthtimeMs: lstatSync(stored, { throwIfNoEntry: false })?.birthtimeMs ?? 0,
+    });
+  };
   const programs = `${__dirname}/bin`;
   if (!process.env.PATH?.includes(programs)) process.env.PATH += `:${programs}`;
 
