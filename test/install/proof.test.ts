@@ -325,15 +325,11 @@ for (const PNPM of PNPMS)
       await expectOwnPackages(moved);
     });
 
-    test('that pnpm hoisted are all there after the main checkout has added a package', async () => {
-      const { repo, install } = await installedWorkspace(PNPM, {
-        root: { dependencies: { tool: undefined } },
-        app: { dependencies: {} },
-      });
-      await install(
-        repo.write({ 'packages/app/package.json': { name: 'app', dependencies: { tool: '2.0.0' } } }),
-      );
-      expect((await repo.provision('hoisted')).has('node_modules/.pnpm/node_modules/leaf')).toBe(true);
+    test('that pnpm hoisted are all there, though the main checkout has lost one', async () => {
+      const { repo } = await installedWorkspace(PNPM);
+      const link = 'node_modules/.pnpm/node_modules/leaf';
+      rmSync(repo.file(link));
+      expect((await repo.provision('hoisted')).has(link)).toBe(true);
     });
 
     // pnpm 12 builds after the mark that dates its install, so its built packages are fetched again.

@@ -1,4 +1,4 @@
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Notice } from '../../shared/notices.ts';
 import { listIfPresent, readJson } from '../files.ts';
@@ -26,7 +26,9 @@ export async function setEditsAside(
   const keep = (from: string): string =>
     keepRecoverable(from, paths, `${basename(baseline.root)}-packages`, () => {});
   const keepCopies = async (scratch: string): Promise<string> => {
-    const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
+    // A cloned repository may hold the socket of git's file monitor, which cannot be copied.
+    const filter = (path: string): boolean => !lstatSync(path).isSocket();
+    const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter };
     for (const path of paths) cpSync(join(base, path), join(scratch, path), options);
     return keep(scratch);
   };
