@@ -1,8 +1,9 @@
 import type { EnvReport, RunMode } from '../shared/reports.ts';
 import { openCheckout } from './support/checkout.ts';
 import { worktreeValues } from './support/environment.ts';
+import type { RestoreOptions } from './support/options.ts';
 import { openProvisioned } from './support/provisioned.ts';
-import { type RestoreOptions, restoreValues } from './support/restore-values.ts';
+import { restoreValues } from './support/restore-values.ts';
 
 export interface EnvOptions extends RestoreOptions {
   cwd?: string | undefined;

@@ -2,6 +2,7 @@ import { readlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { digest } from '../shared/digest.ts';
 import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
+import { unquote } from '../shared/env-quote.ts';
 import { withoutBlock } from '../shared/local-block.ts';
 import { linkedAncestor } from '../system/containment.ts';
 import { matchEdits, parseAssignments, readEnvText } from '../system/env-text.ts';
@@ -37,7 +38,9 @@ export function seeThrough(
     ...parseAssignments(sourceText),
     ...edits.map(({ name, from }) => ({ name, raw: from })),
   ];
-  const isOriginal = new Set(originals.map(({ name, raw }) => `${name}=${raw}`));
+  const isOriginal = new Set(
+    originals.flatMap(({ name, raw }) => (raw === null ? [] : `${name}=${unquote(raw).inner}`)),
+  );
   const editOfName = new Map(edits.toReversed().map((edit) => [edit.name, edit]));
   const variables: EnvVariable[] = [];
   const handEdits = new Map<string, string>();
@@ -45,7 +48,8 @@ export function seeThrough(
   for (const assignment of assignments) {
     const { name, raw } = assignment;
     const edit =
-      ours.get(assignment) ?? (isOriginal.has(`${name}=${raw}`) ? undefined : editOfName.get(name));
+      ours.get(assignment) ??
+      (isOriginal.has(`${name}=${unquote(raw).inner}`) ? undefined : editOfName.get(name));
     if (edit && !ours.has(assignment)) handEdits.set(name, raw);
     else handEdits.delete(name);
     if (edit) liveEdits.add(edit);

@@ -60,6 +60,8 @@ export interface EnvFile {
   isOverlay?: boolean | undefined;
   /** Values, as written, that the user has put in place of ours. */
   handEdits: Map<string, string>;
+  /** Whether one of the project's shell scripts reads it with `source`, which overwrites exported values. */
+  isSourced?: boolean;
   origin?: EnvFileOrigin;
   /** True while it is still to be copied from the source. */
   isAbsent?: boolean;

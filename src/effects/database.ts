@@ -29,7 +29,10 @@ export interface DatabaseResult {
 const TIDY_UP_MS = 2000;
 
 /** A SQLite file of the checkout has the same place in the worktree, wherever that has been moved since. */
-function nameNow({ source, name }: DatabaseEffect, context: EffectContext): string {
+export function nameNow(
+  { source, name }: DatabaseEffect,
+  context: Pick<EffectContext, 'root' | 'source'>,
+): string {
   const followsCheckout = source.engine === 'sqlite' && isInside(context.source, source.name);
   return followsCheckout ? join(context.root, relative(context.source, source.name)) : name;
 }
@@ -147,8 +150,10 @@ async function takeBack(
   if (state === 'absent' && made) await session.confirmAbsent?.();
   for (const { name, drop } of (await session.namesakes?.()) ?? []) {
     if (context.ownDatabases?.includes(name)) continue;
-    if (drop && !context.sparedDatabases?.includes(name)) await drop();
-    else context.notify({ kind: 'kept-database', subject: name });
+    if (drop && !context.sparedDatabases?.includes(name)) {
+      await drop();
+      context.alsoReverted?.(name);
+    } else context.notify({ kind: 'kept-database', subject: name });
   }
   if (state === 'whole' || state === 'partial') await session.drop(state);
 }

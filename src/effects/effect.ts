@@ -37,6 +37,8 @@ export interface EffectContext {
   ownDatabases?: readonly string[];
   /** Databases that other checkouts point at, which no effect may drop. */
   sparedDatabases?: readonly string[];
+  /** Reports something that went with the effect, such as a clone's test database. */
+  alsoReverted?(label: string): void;
   notify(notice: Notice): void;
   /** Says that the rest of the work is another program's, so ours can turn to other effects. */
   handOver(): void;

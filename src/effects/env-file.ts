@@ -2,6 +2,7 @@ import { renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../shared/digest.ts';
 import { type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
+import { unquote } from '../shared/env-quote.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { containedPath, ownPath } from '../system/containment.ts';
 import {
@@ -53,18 +54,24 @@ function textIfReadable(path: string): string | undefined {
   }
 }
 
-/** Whether a value of ours has given way to the main checkout's: the one that it had then, or has now. */
+/** Whether a variable that we rewrote has the main checkout's value again: the one that it had then, or has now. */
 export function hasLostValues({ path, edits }: EnvFileEffect, root: string, source: string): boolean {
-  const linesOf = (checkout: string): Set<string> =>
-    new Set(
-      parseAssignments(textIfReadable(join(checkout, path)) ?? '').map(({ name, raw }) => `${name}=${raw}`),
-    );
-  const own = linesOf(root);
-  const replaced = edits.filter(({ name, from, to }) => from !== null && !own.has(`${name}=${to}`));
-  if (replaced.length === 0) return false;
-  const originals = [...linesOf(source), ...replaced.map(({ name, from }) => `${name}=${from}`)];
-  const names = new Set(replaced.map(({ name }) => name));
-  return originals.some((line) => own.has(line) && names.has(line.slice(0, line.indexOf('='))));
+  const lineOf = (name: string, raw: string): string => `${name}=${unquote(raw).inner}`;
+  const assignmentsIn = (checkout: string) => parseAssignments(textIfReadable(join(checkout, path)) ?? '');
+  const rewritten = edits.filter(({ from }) => from !== null);
+  const names = new Set(rewritten.map(({ name }) => name));
+  const ours = new Set(edits.map(({ name, to }) => lineOf(name, to)));
+  const others = assignmentsIn(root).filter(
+    ({ name, raw }) => names.has(name) && !ours.has(lineOf(name, raw)),
+  );
+  if (others.length === 0) return false;
+  const originals = new Set(rewritten.map(({ name, from }) => lineOf(name, from ?? '')));
+  // A variable that stands twice may have one line that needed no change.
+  const lacksOurs = new Set(others.map(({ name }) => name));
+  for (const { name, raw } of assignmentsIn(root)) if (ours.has(lineOf(name, raw))) lacksOurs.delete(name);
+  for (const { name, raw } of assignmentsIn(source))
+    if (lacksOurs.has(name)) originals.add(lineOf(name, raw));
+  return others.some(({ name, raw }) => originals.has(lineOf(name, raw)));
 }
 
 export function carriesValues(effect: EnvFileEffect, root: string, source: string): boolean {

@@ -89,6 +89,8 @@ export class Run {
       ownDatabases: this.ownDatabases,
       sparedDatabases: this.options.sparedDatabases,
       presentLogins: this.options.presentLogins,
+      alsoReverted: (label: string) =>
+        void this.changes.set(label, { action: 'revert', step, kind: 'derived', label }),
       notify: (notice: Notice) => void this.warnings.push(notice),
       handOver: () => void this.handOvers.emit(step),
       advance: (done: number, total: number) => onProgress?.({ kind: 'advanced', step, done, total }),

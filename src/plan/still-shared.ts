@@ -58,6 +58,12 @@ function uncarriedValues(
     const app = facts.apps.find((candidate) => candidate.directory === directory);
     // The shell's own values have a warning.
     if (file.path === app?.file || file.path === SHELL) return [];
+    const original =
+      facts.envFiles
+        .find(({ path }) => path === file.path)
+        ?.variables.findLast((variable) => variable.name === name)?.raw ?? '';
+    if (file.isSourced && !original.includes(`\${${name}`))
+      return [{ kind: 'sourced-env-file', subject: name, detail: file.path }];
     const run = `wt-env run ${mode === 'test' ? '--mode test ' : ''}-- COMMAND`;
     const from = ['.', directory].find((place) => isExported(item, place));
     const command = app && mode !== 'test' ? startCommandOf(app) : from && inDirectory(from, run);
@@ -115,6 +121,7 @@ const DATABASE_KINDS: SharedNotice['kind'][] = [
   'unread-database',
   'unverified-database',
   'database-in-code',
+  'sourced-env-file',
   'foreign-stack',
   'shell-database',
 ];

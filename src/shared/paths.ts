@@ -22,6 +22,7 @@ export const isWithin = (directory: string, path: string): boolean => `${path}/`
 export function outermost(paths: string[]): string[] {
   const all = new Set(paths);
   return [...all].filter(
-    (path) => !ancestorsOf(path).some((above) => all.has(above) || all.has(`${above}/`)),
+    (path) =>
+      !all.has(`${path}/`) && !ancestorsOf(path).some((above) => all.has(above) || all.has(`${above}/`)),
   );
 }

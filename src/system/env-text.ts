@@ -32,8 +32,9 @@ const ASSIGNMENT =
 const WORD = String.raw`(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|\$\([^)\n]{0,512}\)|\$\{[^}\n]{0,512}\}|\$(?![({])|[^ \t\r\n;&|'"$])*`;
 /** A line that only a shell reads right: `declare -x A=1`, `export A=1 B=2`, `[ -z "$A" ] && A=1`. */
 const SHELL_LINE =
-  String.raw`(?:(?:declare|typeset|readonly|if|then|else|test|\[\[?|:)[ \t]+(?![ \t=])` +
-  String.raw`|export[ \t]+\w+=(?![ \t])${WORD}(?:[ \t]+[A-Z_][A-Z\d_]*=|;)|\w+=${WORD}[ \t]*;[ \t]*export\b).*`;
+  String.raw`(?:(?:declare|typeset|readonly|set|case|if|then|elif|else|do|test|\{|\[\[?|:)[ \t]+(?![ \t=])` +
+  String.raw`|export[ \t]+\w+=(?![ \t])${WORD}(?:[ \t]+[A-Z_][A-Z\d_]*=|;)|[\w*|"'-]+\)[ \t]+(?=[A-Z]|export)|` +
+  String.raw`\w+=(?!\w[\w ]*=)${WORD}[ \t]*;(?:[ \t]*export\b|[ \t]+(?:set\b|[A-Z_][A-Z\d_]*=))).*`;
 const IN_SHELL_LINE = new RegExp(
   String.raw`(?<=^|[ \t;\xBF])(?:#.*|([A-Za-z_]\w*)=(${WORD})|"?\$\{(\w+):?=((?:\$\{\w+\}|[^{}])*)(?=\}))|'[^']*'|"[^"]*"`,
   'g',

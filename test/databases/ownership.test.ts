@@ -46,7 +46,10 @@ for (const engine of SERVERS.filter(({ title }) => title !== 'Redis')) {
       const { repo, before, clone } = await provisioned({ branch: LONG_BRANCH, source });
       const derived = ['test_%', 'test_%_1', '%-0', '%_0', '%_test', '%_shadow', 'test_%_test_gw12'];
       for (const form of [...derived, '%_backup']) await server.create(form.replace('%', clone));
-      const { warnings } = await repo.json(['rm', LONG_BRANCH]);
+      const { warnings, changes } = await repo.json(['rm', LONG_BRANCH]);
+      expect(changes.map(({ label }) => label)).toEqual(
+        expect.arrayContaining(derived.map((form) => form.replace('%', clone))),
+      );
       expect(warnings).toMatchObject([{ kind: 'kept-database', subject: `${clone}_backup` }]);
       expect((await server.databases()).sort()).toEqual([...before, `${clone}_backup`].sort());
     });

@@ -33,6 +33,48 @@ describe.skipIf(lacksPostgres())('values, as the real loaders read them', () => 
   const runPrinting = async (tree, name, env) =>
     (await tree.ok(['run', '--', 'printenv', name], { env })).stdout.trim();
 
+  test.each([
+    ['set -a; DATABASE_URL=URL; set +a'],
+    ['case "$APP_ENV" in\n  staging) X=1 ;;\n  *) DATABASE_URL=URL ;;\nesac'],
+    ['DATABASE_URL=URL; PORT=3000'],
+    ['BASE=SERVER\nDATABASE_URL=${BASE}/shop'],
+  ])('the database in the shell lines %j is the only one cloned', async (lines) => {
+    const { tree } = worktreeOf(
+      {},
+      { '.env': `${lines.replace('=URL', `=${pg}/shop`).replace('SERVER', pg)}\n` },
+    );
+    expect((await tree.json(['up'])).worktree.databases).toEqual({
+      DATABASE_URL: expect.stringMatching(cloneOf('shop')),
+    });
+    expect((await tree.exec('sh', ['-c', '. ./.env; echo $DATABASE_URL'])).stdout.trim()).toMatch(
+      cloneOf('shop'),
+    );
+  });
+
+  test('a database that the shell exports only after up is cloned before run passes it on', async () => {
+    const { tree } = worktreeOf({});
+    await tree.ok(['up']);
+    expect(await runPrinting(tree, 'DATABASE_URL', { DATABASE_URL: `${pg}/shop` })).toMatch(cloneOf('shop'));
+  });
+
+  test('a tracked file that a script sources is named with the edit, since run cannot beat it', async () => {
+    const { tree } = worktreeOf({
+      'env/dev.env': `export DATABASE_URL=${pg}/shop\n`,
+      'app.sh': '. env/dev.env\n',
+    });
+    expect((await tree.json(['up'])).shared).toEqual([
+      { kind: 'sourced-env-file', subject: 'DATABASE_URL', detail: 'env/dev.env' },
+    ]);
+  });
+
+  test("a variable that only speaks of a database's URL is not taken for one", async () => {
+    const { tree } = worktreeOf(
+      {},
+      { '.env': 'REDIS_URL_PREFIX=app\nDATABASE_URL_TIMEOUT=30s\nMONGO_URI_OPTIONS=w=1\n' },
+    );
+    expect((await tree.json(['up'])).shared).toEqual([]);
+  });
+
   test('a variable with itself as the first choice is rewritten', async () => {
     const { tree } = worktreeOf(
       {},

@@ -72,3 +72,22 @@ test('run says in one line that a worktree is only partly set up', async () => {
     /^wt-env: auth is only partly set up.*wt-env up\n$/,
   );
 });
+
+test.each([
+  ['is written with quotes', { '.env': 'PORT="3000"\n' }, '.env'],
+  ['is in a file that was copied in after up', { '.env.local': 'PORT=3000\n' }, '.env.local'],
+])("the main checkout's value is replaced when it %s", async (_how, files, path) => {
+  const repo = shop();
+  const tree = await repo.provision('auth');
+  const { PORT } = tree.values();
+  repo.write({ '.env.local': 'PORT=3000\n' });
+  tree.write(files);
+  expect((await tree.ok(['run', '--', 'true'])).stderr).toContain(`${path} pointed at the main checkout`);
+  expect(tree.values(path).PORT).toBe(PORT);
+});
+
+test("status says that a file to which the main checkout's was appended has those values", async () => {
+  const { tree, own } = await overwritten();
+  tree.write({ '.env': own + tree.read('.env') });
+  expect((await tree.ok(['status'])).stdout).toContain(".env has the main checkout's values again");
+});

@@ -1,4 +1,5 @@
 import { appendFileSync, cpSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { withLock } from '../../src/system/lock.ts';
 import { expireSpares } from '../../src/system/packages/spares.ts';
@@ -170,4 +171,14 @@ test.each([
     const [folder] = readdirSync(sandbox.file('state/wt-env/removed'));
     expect(sandbox.read(`state/wt-env/removed/${folder}/node_modules/tool/index.js`)).toContain(EDIT);
   });
+});
+
+test("an edit in the user's own tree is recoverable though npm has run since", async () => {
+  const { repo } = await installedWorkspace(NPM);
+  const tree = repo.addWorktree('own');
+  await output(tree, 'npm', 'ci');
+  await sleep(1000);
+  edit(tree);
+  await output(tree, 'npm', 'install', '--no-save');
+  expect((await repo.json(['rm', '--force', tree.path])).recoverable.paths).toContain('node_modules/tool');
 });

@@ -24,7 +24,10 @@ function nestRepository(tree, path) {
 describe('what rm keeps', () => {
   test('a directory that is only named like output is recoverable', async () => {
     const notes = ['build/', 'coverage/', 'dist/', 'experiments/out/', 'out/', 'target/', 'vendor/', 'venv/'];
-    const repo = project(notes, { 'package.json': {}, 'experiments/run.py': '' });
+    const repo = project(notes, {
+      'package.json': { scripts: { build: 'next build' } },
+      'experiments/run.py': '',
+    });
     (await made(repo, 'login')).write({
       ...filledWith('note', notes),
       'target/CACHEDIR.TAG': 'no signature',

@@ -152,3 +152,17 @@ test('down leaves a SQLite clone that has been committed since', async () => {
   await tree.commit().ok(['down']);
   expect(tree.git('status', '--porcelain')).toBe('');
 });
+
+test('a SQLite file that is named by its absolute path follows a move at the next run', async () => {
+  const repo = tempRepo({ '.gitignore': '.env\n*.db\n' }, { 'dev.db': '' });
+  const tree = await repo.write({ '.env': `DATABASE_URL=file:${repo.file('dev.db')}\n` }).provision('auth');
+  const moved = repo.sandbox.at('moved');
+  repo.git('worktree', 'move', tree.path, moved.path);
+  expect((await moved.ok(['run', '--', 'printenv', 'DATABASE_URL'])).stdout).toBe(
+    `file:${moved.file('dev.db')}\n`,
+  );
+  expect(await moved.json(['up'])).toMatchObject({
+    warnings: [],
+    worktree: { databases: { DATABASE_URL: 'dev.db' } },
+  });
+});

@@ -7,6 +7,7 @@ import type { NearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { readWorktreeId } from '../../system/identity.ts';
 import { describeWorktree } from '../support/describe.ts';
 import { readNote } from '../support/notes.ts';
+import { copiedIn } from '../support/restore-values.ts';
 
 /** What the last `up` reported. */
 export function lastReport(journal: Journal): UpReport {
@@ -22,5 +23,5 @@ export function readyReport({ root, gitDir }: NearestCheckout): UpReport | undef
   if (!journal || !readNote(journal, 'ready') || journal.worktree.root !== root) return undefined;
   const { source } = journal.worktree;
   const isIntact = journal.effectsOf('env-file').every((effect) => carriesValues(effect, root, source));
-  return isIntact ? lastReport(journal) : undefined;
+  return isIntact && copiedIn(journal, root).length === 0 ? lastReport(journal) : undefined;
 }

@@ -9,7 +9,14 @@ const RULES: Rule[] = [
   ['node_modules .next .nuxt .output .svelte-kit .astro .angular .turbo .nx .vite', 'package.json'],
   ['.parcel-cache .docusaurus .react-router .nyc_output .yarn/cache .yarn/unplugged', 'package.json'],
   ['node_modules', /^(?:pnpm-workspace\.yaml|deno\.jsonc?)$/],
-  ['dist', 'package.json', /"build"\s*:|\bdist\b/],
+  [
+    'dist',
+    'package.json',
+    /\bdist\b|"(?:vite|astro|tsup|tsdown|unbuild|parcel|webpack|microbundle|@(?:nestjs|angular|vue)\/cli[\w-]*)[" ]/,
+  ],
+  ['.expo', 'package.json', /"expo"/],
+  ['playwright-report test-results', /^playwright\.config\./],
+  ['.terraform', /\.tf$/],
   [
     'build',
     'package.json',
@@ -38,6 +45,7 @@ const RULES: Rule[] = [
 /** Files that a tool leaves in a directory that it has made, by the directory's name. */
 const MARKERS: [directory: RegExp, file: string][] = [
   [/env[^/]*$/, 'pyvenv.cfg'],
+  [/\.egg-info$/, 'PKG-INFO'],
   [/(?:^|\/)vendor$/, 'modules.txt'],
   [/build[^/]*$/, 'CMakeCache.txt'],
   [/(?:^|\/)coverage$/, 'lcov.info'],

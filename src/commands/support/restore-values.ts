@@ -1,11 +1,22 @@
+import { join } from 'node:path';
+import { envMode, isEnvFile } from '../../config/env-file-names.ts';
 import { hasLostValues } from '../../effects/env-file.ts';
 import type { Journal } from '../../engine/journal.ts';
+import { isPrivateName } from '../../plan/databases/choose.ts';
+import { referencesInValue } from '../../plan/databases/from-url.ts';
+import { type DatabaseReference, databaseKey } from '../../plan/databases/reference.ts';
+import { usersOwn } from '../../plan/run-environment.ts';
 import { WtEnvError } from '../../shared/errors.ts';
-import type { Notice } from '../../shared/notices.ts';
+import { isOnThisMachine } from '../../shared/local-host.ts';
 import { reportOf } from '../../shared/reports.ts';
+import type { Step } from '../../shared/steps.ts';
+import { listIfPresent, readBytes } from '../../system/files.ts';
 import type { Checkout } from './checkout.ts';
+import { readNote } from './notes.ts';
 import { openJournal } from './open-journal.ts';
+import type { RestoreOptions } from './options.ts';
 import { isInsideOwnCommand } from './own-command.ts';
+import { envDirectories } from './present-values.ts';
 
 /** The env files that show the main checkout's values again, as after a `cp` from there. */
 export function lostValues(journal: Journal, root: string): string[] {
@@ -16,34 +27,62 @@ export function lostValues(journal: Journal, root: string): string[] {
     .map(({ path }) => path);
 }
 
-export interface RestoreOptions {
-  /** As for `up`. */
-  unattended?: boolean | undefined;
-  onNotice?: ((notice: Notice) => void) | undefined;
+/** Env files that the last `up` did not see, and that are copies of the main checkout's. */
+export function copiedIn(journal: Journal, root: string): string[] {
+  const known = new Set(readNote(journal, 'values')?.files.map(({ path }) => path));
+  const isCopy = (path: string): boolean =>
+    readBytes(join(journal.worktree.source, path))?.equals(readBytes(join(root, path)) ?? Buffer.of()) ===
+    true;
+  return envDirectories(journal)
+    .flatMap((directory) => listIfPresent(join(root, directory)).map((name) => join(directory, name)))
+    .filter((path) => !known.has(path) && isEnvFile(path) && envMode(path) !== 'production' && isCopy(path));
 }
 
-/** Puts the worktree's values back in env files that have lost them. Gives the journal as it is afterwards. */
+/** Variables of this shell that name a local database which the last `up` did not see. */
+function newlyExported(journal: Journal): string[] {
+  const { names = [], moves } = readNote(journal, 'values') ?? {};
+  const { shared = [], databases = {} } = readNote(journal, 'summary') ?? {};
+  const seen = new Set([...names, ...Object.keys(databases), ...shared.map(({ subject }) => subject)]);
+  const isNew = ({ address, assumedName }: DatabaseReference): boolean =>
+    isOnThisMachine(address) &&
+    !assumedName &&
+    moves?.databases[databaseKey(address)] === undefined &&
+    !isPrivateName(address.name, journal.worktree.slug);
+  // Under `wt-env run` the shell has a worktree's values already.
+  return Object.entries(process.env.WT_SLUG ? {} : usersOwn(process.env))
+    .filter(
+      ([name, value = '']) =>
+        !seen.has(name) && value.includes('://') && referencesInValue(value, '').some(isNew),
+    )
+    .map(([name]) => name);
+}
+
+/**
+ * Brings the values up to date if something would now lead to the main checkout: an env file that was copied
+ * from there, a database that the shell exports, or a move of the worktree. Gives the journal as it is afterwards.
+ */
 export async function restoreValues(
   checkout: Checkout,
   journal: Journal,
   { unattended, onNotice }: RestoreOptions,
 ): Promise<Journal> {
-  const lost = lostValues(journal, checkout.root);
-  if (lost.length === 0 || isInsideOwnCommand(journal.worktree.id)) return journal;
+  const { root } = checkout;
+  const files = [...lostValues(journal, root), ...copiedIn(journal, root)];
+  const isCurrent = files.length + newlyExported(journal).length === 0 && journal.worktree.root === root;
+  if (isCurrent || isInsideOwnCommand(journal.worktree.id)) return journal;
   // The main checkout's file may have changed since, so the values are planned again.
   const { upWith } = await import('../up.ts');
-  const { failures } = await reportOf(
-    upWith(
-      { cwd: checkout.root, unattended, only: ['files', 'ports', 'databases', 'compose', 'env'] },
-      { valuesOnly: true },
-    ),
-  );
+  const only: Step[] = ['files', 'ports', 'databases', 'compose', 'env'];
+  const { failures, changes } = await reportOf(upWith({ cwd: root, unattended, only }, { valuesOnly: true }));
   const restored = openJournal(checkout) ?? journal;
-  if (failures.some(({ step }) => step === 'env' || step === 'files')) {
-    throw new WtEnvError(`${lost.join(', ')} points at the main checkout again. ${failures[0]?.message}`, {
+  const failure = failures.find(({ step }) => step === 'env' || step === 'files');
+  if (failure) {
+    throw new WtEnvError(`The env files lack this worktree's values. ${failure.message}`, {
       hint: 'Run: wt-env up',
     });
   }
-  onNotice?.({ kind: 'values-restored', subject: lost.join(', ') });
+  const rewritten = files.filter((path) => changes.some(({ label }) => label === path));
+  if (rewritten.length > 0) onNotice?.({ kind: 'values-restored', subject: rewritten.join(', ') });
+  for (const subject of newlyExported(restored)) onNotice?.({ kind: 'exported-database', subject });
   return restored;
 }

@@ -9,6 +9,7 @@ import { detectSettings } from '../../config/detect-settings.ts';
 import { isEnvFile } from '../../config/env-file-names.ts';
 import { sortTracked } from '../../config/sort-tracked.ts';
 import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
+import { nameNow } from '../../effects/database.ts';
 import { readKeptEnvFiles } from '../../effects/env-file.ts';
 import type { Journal } from '../../engine/journal.ts';
 import type { WorktreeRecord } from '../../engine/journal-format.ts';
@@ -20,7 +21,7 @@ import { knownEdits, VALUES_FILE } from '../../shared/env-edit.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { InstallFacts } from '../../shared/installs.ts';
 import type { Notice } from '../../shared/notices.ts';
-import { lstatIfPresent } from '../../system/files.ts';
+import { lstatIfPresent, readText } from '../../system/files.ts';
 import type { TrackedFiles } from '../../system/git/files.ts';
 import { databaseClues } from '../support/database-clues.ts';
 import { type RecordedValues, readNote } from '../support/notes.ts';
@@ -115,6 +116,12 @@ export async function look(
     ...ofNote.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
   ];
   const apps = detectApps(root, ofNote.project);
+  const scripts =
+    real.length > ignored.length ? ofNote.scripts.map((path) => readText(join(root, path))) : [];
+  const sourced = [...scripts.join('\n').matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g)].map(
+    ([, path = '']) => basename(path),
+  );
+  for (const file of real) file.isSourced = sourced.includes(basename(file.path));
   for (const file of real) file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
   const settings = detectSettings(root, ofNote.project);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
@@ -147,7 +154,7 @@ export async function look(
     ),
     inherited: inheritedFor(root, values, ownPorts),
     ownPorts,
-    ownDatabases: journal.effectsOf('database').map((effect) => effect.name),
+    ownDatabases: journal.effectsOf('database').map((effect) => nameNow(effect, record)),
     databaseNames: Object.fromEntries(journal.effectsOf('database').map(({ key, name }) => [key, name])),
   };
   facts.envFiles.push(...shellOverlay(facts, values?.fromShell ?? {}));

@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import type { InstallEffect } from '../../effects/types.ts';
 import type { Run } from '../../engine/run.ts';
+import { amendedBy } from '../../plan/compose/files.ts';
 import { planInstalls, sharedPackages } from '../../plan/installs.ts';
 import { findShared } from '../../plan/still-shared.ts';
 import { emptyCones, findWarnings } from '../../plan/warnings.ts';
@@ -66,7 +67,10 @@ export async function provision(
       ? await provideContainers(run, facts, compose, stack, round, permission.trusted)
       : NO_CONTAINERS;
   const shared: SharedNotice[] = [
-    ...findShared(facts, round.needs, round.env),
+    ...findShared(facts, round.needs, round.env).filter(
+      ({ subject, detail = '' }) =>
+        !(subject.startsWith('COMPOSE_') && amendedBy(round.composeFiles).includes(detail)),
+    ),
     ...links.map(({ path }): SharedNotice => ({ kind: 'linked-directory', subject: path })),
     ...sharedPackages(firstSurvey.installs),
     ...containers.shared,

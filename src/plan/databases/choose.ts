@@ -126,8 +126,16 @@ export function chooseDatabases(
     choices.shared.push({ ...reason, subject: setting.name });
     choices.untouched.add(setting);
   };
+  // A server's URL, to which another value adds the database's name, names no database itself.
+  const prefixes = new Set(
+    settings.flatMap(({ pieces }) => {
+      const [first, next] = pieces.filter(({ text }) => text !== '');
+      return first?.reference && /^\/?\w/.test(next?.text ?? '') ? first.reference : [];
+    }),
+  );
   const found = settings
     .filter(({ name, file }) => file.role !== 'alias' && !facts.config.env.has(name))
+    .filter(({ name, value }) => !(/^[\w+:]+\/\/[^/]*\/?$/.test(value) && prefixes.has(name)))
     .flatMap((setting) => {
       const references = referencesOf(setting, facts.clues);
       const isInContainer = setting.file.role === 'container';

@@ -36,5 +36,7 @@ export function looksLikeDatabase({ name, value }: Setting): boolean {
   if (OTHER_SCHEME.test(value) || CONNECTION_STRING.test(value) || isJsonObject) return true;
   const isHarmless =
     /^(?:$|\.{0,2}\/|file:|sqlite|pglite:|memory|(?:true|false|null|none|\d+)$)|:memory:|:mem:/i;
-  return ADDRESS_VARIABLE.test(name) && !isHarmless.test(value);
+  // DATABASE_URL_TIMEOUT only speaks of an address, where DATABASE_URL_REPLICA holds one.
+  const mayHoldAddress = /(?:URL|URI|DSN|STR(?:ING)?)$|__/i.test(name) || /[:@$]/.test(value);
+  return ADDRESS_VARIABLE.test(name) && mayHoldAddress && !isHarmless.test(value);
 }

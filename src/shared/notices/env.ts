@@ -25,6 +25,8 @@ export const env = {
     'edited-by-hand': ({ detail }) => `edited by hand in ${detail}`,
     'tracked-env-file': ({ detail }) =>
       `set in ${detail}, which wt-env cannot edit, so plain commands reach the main checkout's`,
+    'sourced-env-file': ({ detail }) =>
+      `set in ${detail}, which a script sources over the worktree's values; write it there as NAME=\${NAME:-value}, and use \`wt-env run\``,
     'database-in-code': ({ detail }) => `a database named in ${detail}, which is tracked`,
     'foreign-stack': ({ detail }) =>
       `a stack that another tool runs; ${detail?.includes('`') ? `${detail} hit every checkout` : `see ${detail}`}`,
@@ -32,6 +34,8 @@ export const env = {
   warnings: {
     'exported-variable': ({ subject }) =>
       `Your shell exports ${subject}, which beats the worktree's env files outside \`wt-env run\`.`,
+    'exported-database': ({ subject }) =>
+      `Your shell's ${subject} names a database that is not this worktree's own, and the command will use it.`,
     'exported-path': ({ subject }) =>
       `Your shell's ${subject} leads into the main checkout; under \`wt-env run\` it leads into the worktree.`,
     'missing-directory': ({ subject, detail }) =>

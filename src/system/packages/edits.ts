@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { readlinkSync, type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ancestorsOf, isInside } from '../../shared/paths.ts';
 import { entriesOf, lstatIfPresent, readBytes } from '../files.ts';
@@ -29,6 +29,14 @@ const RECORD =
 
 /** Only the end of the user's last install is known. A package from an earlier one was complete this soon. */
 const UNPACKING_MS = 30_000;
+
+/** A manager writes a small file in one go, so one that was written again after a pause has been edited. */
+const isRewritten = ({ birthtimeMs, mtimeMs, size, nlink }: Stats, installedAt: number): boolean =>
+  birthtimeMs > installedAt &&
+  size < 1e6 &&
+  nlink === 1 &&
+  mtimeMs - birthtimeMs > 750 &&
+  mtimeMs - birthtimeMs < UNPACKING_MS;
 
 const packageOf = (path: string): string | undefined =>
   PACKAGE_PATTERNS.map((pattern) => path.match(pattern)?.[0]).find(Boolean);
@@ -85,7 +93,7 @@ export async function findEdits(base: string, directories: string[], baseline: B
     const cutoff = cutoffs.get(name) ?? cutoffOf(name);
     cutoffs.set(name, cutoff);
     const isByHand = stats.isFile()
-      ? hasChanged(stats, cutoff, true) || path.includes('/.git/')
+      ? hasChanged(stats, cutoff, true) || isRewritten(stats, installedAt) || path.includes('/.git/')
       : isLinkedByHand(base, path, root, hasChanged(stats, cutoff, true));
     if (isByHand && !isAlsoIn(source, base, entry)) edited.add(name);
   }
