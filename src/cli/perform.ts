@@ -1,10 +1,10 @@
 import { constants } from 'node:os';
-import type { CommonOptions } from '../commands/support/options.ts';
 import { asWtEnvError, WtEnvError } from '../shared/errors.ts';
 import { IncompleteError, type Outcome } from '../shared/reports.ts';
 import { failureLines, troubleLines } from '../ui/outcome.ts';
 import { type Progress, plainProgress } from '../ui/progress.ts';
 import { isLive, openTerminal, type Terminal } from '../ui/terminal.ts';
+import type { CommonOptions } from '../worktree/options.ts';
 
 export interface JsonFlag {
   json?: boolean;

@@ -2,5 +2,8 @@ import type { BackgroundJob } from '../system/background.ts';
 
 export async function runBackgroundJob(job: BackgroundJob): Promise<void> {
   if (job.job === 'spares') return (await import('../system/packages/spares.ts')).runSpareJob(job.request);
-  return (await import('./support/reclaim.ts')).reclaimForgotten(job.repositoryId, job.repositoryDir);
+  return (await import('../worktree/reclaim/reclaim.ts')).reclaimForgotten(
+    job.repositoryId,
+    job.repositoryDir,
+  );
 }

@@ -1,4 +1,5 @@
 import { loadConfig, readerOf } from '../config/load-config.ts';
+import { readNote } from '../journal/notes.ts';
 import { GUARD_PASS, overridePathIn } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Exit } from '../shared/reports.ts';
@@ -6,12 +7,11 @@ import { composeLine, fileFlags, findCompose } from '../system/docker/compose.ts
 import { startInForeground } from '../system/foreground.ts';
 import { writeAtomic } from '../system/landing.ts';
 import { statePath, withPrivateParent } from '../system/state.ts';
+import { type Checkout, openCheckout } from '../worktree/checkout.ts';
+import { openJournal } from '../worktree/open-journal.ts';
+import type { CommonOptions } from '../worktree/options.ts';
 import type { RunOptions } from './run.ts';
-import { type Checkout, openCheckout } from './support/checkout.ts';
 import { environmentWith, worktreeValues } from './support/environment.ts';
-import { readNote } from './support/notes.ts';
-import { openJournal } from './support/open-journal.ts';
-import type { CommonOptions } from './support/options.ts';
 import { upWith } from './up.ts';
 
 export type ComposeOptions = CommonOptions & Pick<RunOptions, 'onStart'>;

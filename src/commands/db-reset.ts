@@ -1,15 +1,15 @@
 import { fillService } from '../effects/compose-data.ts';
 import { resetDatabase } from '../effects/database.ts';
-import { Run } from '../engine/run.ts';
+import { Run } from '../journal/scheduler.ts';
 import { AGAIN, UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type ResetReport } from '../shared/reports.ts';
-import { openCheckout } from './support/checkout.ts';
+import { openCheckout } from '../worktree/checkout.ts';
+import { withCheckoutLock } from '../worktree/open-journal.ts';
+import type { CommonOptions } from '../worktree/options.ts';
+import { openProvisioned } from '../worktree/provisioned.ts';
+import { findInUseElsewhere } from '../worktree/remove/in-use-elsewhere.ts';
 import { projectEnvironment } from './support/environment.ts';
-import { findInUseElsewhere } from './support/in-use-elsewhere.ts';
-import { withCheckoutLock } from './support/open-journal.ts';
-import type { CommonOptions } from './support/options.ts';
 import { presentLogins } from './support/present-values.ts';
-import { openProvisioned } from './support/provisioned.ts';
 
 export interface ResetOptions extends CommonOptions {
   /** Only the database that this variable names. */

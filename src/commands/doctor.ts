@@ -2,14 +2,14 @@ import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport } from '../shared/reports.ts';
 import { reportOf } from '../shared/reports.ts';
 import type { DoctorReport, Finding } from '../shared/setup-reports.ts';
+import { type Checkout, openCheckout } from '../worktree/checkout.ts';
+import type { CommonOptions } from '../worktree/options.ts';
 import { attempt, fromNotice, fromProblem } from './doctor/findings.ts';
 import { envFilesLeftOut, missingPrograms, missingSources, unmatchedPatterns } from './doctor/project.ts';
 import { examineWorktree } from './doctor/worktree.ts';
 import { gc } from './gc.ts';
 import { list } from './list.ts';
-import { type Checkout, openCheckout } from './support/checkout.ts';
-import type { CommonOptions } from './support/options.ts';
-import { preview } from './support/preview.ts';
+import { preview } from './preview/preview.ts';
 import { usedHosts } from './support/used-hosts.ts';
 
 /** direnv and mise take their exports back when the shell leaves the main checkout. */

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
-import { forgetWorktree } from '../engine/teardown.ts';
+import { forgetWorktree } from '../journal/teardown.ts';
 import { completed, type DownReport } from '../shared/reports.ts';
 import { lstatIfPresent, realPath } from '../system/files.ts';
-import { type Checkout, openCheckout } from './support/checkout.ts';
-import { openJournal, withCheckoutLock } from './support/open-journal.ts';
-import type { CommonOptions } from './support/options.ts';
-import { reclaimVanished } from './support/reclaim-vanished.ts';
-import { findSource } from './support/source.ts';
-import { takeDown } from './support/take-down.ts';
-import { isTrusted } from './support/trust.ts';
+import { type Checkout, openCheckout } from '../worktree/checkout.ts';
+import { openJournal, withCheckoutLock } from '../worktree/open-journal.ts';
+import type { CommonOptions } from '../worktree/options.ts';
+import { reclaimVanished } from '../worktree/reclaim/vanished.ts';
+import { takeDown } from '../worktree/remove/take-down.ts';
+import { findSource } from '../worktree/source.ts';
+import { isTrusted } from '../worktree/trust.ts';
 
 export interface DownOptions extends CommonOptions {
   dryRun?: boolean | undefined;

@@ -1,8 +1,8 @@
 import type { EnvReport, RunMode } from '../shared/reports.ts';
-import { openCheckout } from './support/checkout.ts';
+import { openCheckout } from '../worktree/checkout.ts';
+import type { RestoreOptions } from '../worktree/options.ts';
+import { openProvisioned } from '../worktree/provisioned.ts';
 import { worktreeValues } from './support/environment.ts';
-import type { RestoreOptions } from './support/options.ts';
-import { openProvisioned } from './support/provisioned.ts';
 import { restoreValues } from './support/restore-values.ts';
 
 export interface EnvOptions extends RestoreOptions {

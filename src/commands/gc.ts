@@ -1,7 +1,5 @@
 import { dirname } from 'node:path';
-import { listJournalIds, listRepositoryIds } from '../engine/journal.ts';
-import { restoreLostState } from '../engine/restore.ts';
-import { salvageIds } from '../engine/salvage.ts';
+import { listJournalIds, listRepositoryIds } from '../journal/journal.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import { completed, type GcReport } from '../shared/reports.ts';
 import { sweepUnswept } from '../system/docker/unswept.ts';
@@ -11,11 +9,13 @@ import { sweepScratch } from '../system/scratch.ts';
 import { deleteNow, listTrash } from '../system/trash.ts';
 import { deleteAsRoot } from '../system/undeletable.ts';
 import { sizeOf } from '../system/walk.ts';
-import { collect } from './gc/collect.ts';
-import { existingDirectory, findCheckout } from './support/checkout.ts';
-import type { CommonOptions } from './support/options.ts';
-import type { Here } from './support/reclaim.ts';
-import { repositoryOf } from './support/repository.ts';
+import { existingDirectory, findCheckout } from '../worktree/checkout.ts';
+import type { CommonOptions } from '../worktree/options.ts';
+import { collect } from '../worktree/reclaim/collect.ts';
+import type { Here } from '../worktree/reclaim/reclaim.ts';
+import { repositoryOf } from '../worktree/repository.ts';
+import { restoreLostState } from '../worktree/restore.ts';
+import { salvageIds } from '../worktree/salvage.ts';
 import { sweepExcludes } from './support/sweep.ts';
 
 export interface GcOptions extends CommonOptions {

@@ -19,9 +19,9 @@ import { removeLauncher, writeLauncher } from '../system/hosts/launcher.ts';
 import { readReceipts, removeReceipt } from '../system/hosts/receipts.ts';
 import { joinSharedHook, leaveSharedHook, servesOthers } from '../system/hosts/shared-hook.ts';
 import { CLI_PATH } from '../system/hosts/templates.ts';
+import { openCheckout } from '../worktree/checkout.ts';
+import { mainCheckoutOf } from '../worktree/source.ts';
 import { type Edit, planInstall, planUninstall } from './hook/host-file.ts';
-import { openCheckout } from './support/checkout.ts';
-import { mainCheckoutOf } from './support/source.ts';
 
 export interface HookOptions {
   /** Any directory of the repository. Hooks go into its main checkout. */

@@ -1,17 +1,17 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CONFIG_FILE } from '../config/load-config.ts';
-import { includesFor, starterConfig, templatesFor } from '../plan/starter-config.ts';
 import { UsageError } from '../shared/errors.ts';
 import { type InitReport, TEMPLATES, type TemplateName } from '../shared/setup-reports.ts';
 import { lstatIfPresent, readJson } from '../system/files.ts';
 import { packagedFile } from '../system/packaged-file.ts';
 import type { Manifest } from '../system/packages/manifest.ts';
+import { openCheckout } from '../worktree/checkout.ts';
+import type { CommonOptions } from '../worktree/options.ts';
 import { installHooks } from './hook.ts';
-import { openCheckout } from './support/checkout.ts';
-import type { CommonOptions } from './support/options.ts';
-import { preview } from './support/preview.ts';
-import { describeDetected } from './support/previewed-needs.ts';
+import { includesFor, starterConfig, templatesFor } from './init/starter-config.ts';
+import { describeDetected } from './preview/detected.ts';
+import { preview } from './preview/preview.ts';
 import { usedHosts } from './support/used-hosts.ts';
 
 export interface InitOptions extends CommonOptions {

@@ -1,17 +1,17 @@
 import { dirname } from 'node:path';
-import { Journal, listJournalIds, listRepositoryIds } from '../engine/journal.ts';
-import { Locator } from '../engine/whereabouts.ts';
+import { Journal, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
+import { readNote } from '../journal/notes.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport, WorktreeInfo } from '../shared/reports.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
-import { readRepositoryId } from '../system/identity.ts';
 import { listListeners } from '../system/listeners.ts';
 import { listSpares } from '../system/packages/spares.ts';
-import { findCheckout, openCheckout } from './support/checkout.ts';
-import { describeWorktree, nameOf } from './support/describe.ts';
-import { readNote } from './support/notes.ts';
-import { type Repository, repositoryOf } from './support/repository.ts';
-import { mainCheckoutOf } from './support/source.ts';
+import { findCheckout, openCheckout } from '../worktree/checkout.ts';
+import { describeWorktree, nameOf } from '../worktree/describe.ts';
+import { readRepositoryId } from '../worktree/identity.ts';
+import { Locator } from '../worktree/reclaim/whereabouts.ts';
+import { type Repository, repositoryOf } from '../worktree/repository.ts';
+import { mainCheckoutOf } from '../worktree/source.ts';
 
 export interface ListOptions {
   cwd?: string | undefined;

@@ -13,18 +13,18 @@ import { keepRecoverable } from '../system/recoverable.ts';
 import { moveToTrash } from '../system/trash.ts';
 import { deleteAsRoot } from '../system/undeletable.ts';
 import { sizeOf } from '../system/walk.ts';
+import { type Checkout, openCheckout, worktreeBeside } from '../worktree/checkout.ts';
+import { nameOf } from '../worktree/describe.ts';
+import { withCheckoutLock } from '../worktree/open-journal.ts';
+import { reclaimVanished } from '../worktree/reclaim/vanished.ts';
+import { dropFromGit, type Scene } from '../worktree/remove/drop-from-git.ts';
+import { editedPackages } from '../worktree/remove/edited-packages.ts';
+import { findTarget } from '../worktree/remove/find-target.ts';
+import { lookInside } from '../worktree/remove/look-inside.ts';
+import { refuseLoss, refuseNested, refuseStuck } from '../worktree/remove/refusals.ts';
+import { worthKeeping } from '../worktree/remove/worth-keeping.ts';
+import { mainCheckoutOf } from '../worktree/source.ts';
 import { type DownOptions, downLocked } from './down.ts';
-import { dropFromGit, type Scene } from './remove/drop-from-git.ts';
-import { editedPackages } from './remove/edited-packages.ts';
-import { findTarget } from './remove/find-target.ts';
-import { lookInside } from './remove/look-inside.ts';
-import { refuseLoss, refuseNested, refuseStuck } from './remove/refusals.ts';
-import { worthKeeping } from './remove/worth-keeping.ts';
-import { type Checkout, openCheckout, worktreeBeside } from './support/checkout.ts';
-import { nameOf } from './support/describe.ts';
-import { withCheckoutLock } from './support/open-journal.ts';
-import { reclaimVanished } from './support/reclaim-vanished.ts';
-import { mainCheckoutOf } from './support/source.ts';
 
 export interface RemoveOptions extends Omit<DownOptions, 'dryRun'> {
   /** Removes it despite uncommitted work, a lock, commits that no branch holds, or what cannot be read, reached or deleted. */

@@ -1,4 +1,5 @@
-import type { Journal } from '../engine/journal.ts';
+import type { Journal } from '../journal/journal.ts';
+import { readNote } from '../journal/notes.ts';
 import { withPortArguments } from '../plan/start-commands.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
@@ -6,11 +7,10 @@ import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import type { Environment } from '../system/exec.ts';
 import { startInForeground } from '../system/foreground.ts';
 import { ownerMark, withOwner } from '../system/owned-processes.ts';
-import { type Checkout, openCheckout } from './support/checkout.ts';
+import { type Checkout, openCheckout } from '../worktree/checkout.ts';
+import { isInsideOwnCommand } from '../worktree/own-command.ts';
+import { openProvisioned } from '../worktree/provisioned.ts';
 import { environmentWith, worktreeValues } from './support/environment.ts';
-import { readNote } from './support/notes.ts';
-import { isInsideOwnCommand } from './support/own-command.ts';
-import { openProvisioned } from './support/provisioned.ts';
 import { restoreValues } from './support/restore-values.ts';
 
 export interface RunOptions {

@@ -1,21 +1,21 @@
 import { kindOf } from '../effects/kinds.ts';
-import type { Journal } from '../engine/journal.ts';
-import { Run } from '../engine/run.ts';
+import type { Journal } from '../journal/journal.ts';
+import { readNote } from '../journal/notes.ts';
+import { Run } from '../journal/scheduler.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { Check, StatusReport } from '../shared/reports.ts';
 import { cleanEnvironment } from '../system/exec.ts';
 import { currentBranch } from '../system/git/history.ts';
 import { listListeners } from '../system/listeners.ts';
 import { listProcesses } from '../system/process-table.ts';
-import { type Checkout, openCheckout } from './support/checkout.ts';
+import { type Checkout, openCheckout } from '../worktree/checkout.ts';
+import { describeWorktree, nameOf } from '../worktree/describe.ts';
+import { openJournal } from '../worktree/open-journal.ts';
+import type { CommonOptions } from '../worktree/options.ts';
+import { findSource } from '../worktree/source.ts';
 import { listContainers } from './support/containers.ts';
-import { describeWorktree, nameOf } from './support/describe.ts';
-import { readNote } from './support/notes.ts';
-import { openJournal } from './support/open-journal.ts';
-import type { CommonOptions } from './support/options.ts';
 import { presentLogins } from './support/present-values.ts';
 import { lostValues } from './support/restore-values.ts';
-import { findSource } from './support/source.ts';
 
 /** Asks each recorded effect whether it is still in place. */
 function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promise<Check[]> {

@@ -1,28 +1,33 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
-import { Journal, journalLock } from '../engine/journal.ts';
-import type { WorktreeRecord } from '../engine/journal-format.ts';
-import { Run } from '../engine/run.ts';
-import { slugFor } from '../plan/names.ts';
+import type { WorktreeRecord } from '../journal/format.ts';
+import { Journal, journalLock } from '../journal/journal.ts';
+import { readNote, writeNote } from '../journal/notes.ts';
+import { Run } from '../journal/scheduler.ts';
 import { digest } from '../shared/digest.ts';
 import { UsageError } from '../shared/errors.ts';
 import { completed, emptyUpReport, type UpReport } from '../shared/reports.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
-import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from '../system/identity.ts';
 import { withLockIfFree } from '../system/lock.ts';
 import { sweepScratch } from '../system/scratch.ts';
+import { type Checkout, openAnyDirectory, openCheckout } from '../worktree/checkout.ts';
+import { describeWorktree, nameOf } from '../worktree/describe.ts';
+import {
+  ensureRepositoryId,
+  readRepositoryId,
+  readWorktreeId,
+  writeWorktreeId,
+} from '../worktree/identity.ts';
+import { listFiles, type Surroundings } from '../worktree/listings.ts';
+import { slugFor } from '../worktree/names.ts';
+import { openJournal, withCheckoutLock } from '../worktree/open-journal.ts';
+import type { CommonOptions } from '../worktree/options.ts';
+import { isInsideOwnCommand } from '../worktree/own-command.ts';
+import { reclaimForgotten, reclaimInBackground } from '../worktree/reclaim/reclaim.ts';
+import { findSource, type Source } from '../worktree/source.ts';
+import { isTrusted, recordConsent } from '../worktree/trust.ts';
 import { lastReport } from './hook/ready-report.ts';
-import { type Checkout, openAnyDirectory, openCheckout } from './support/checkout.ts';
-import { describeWorktree, nameOf } from './support/describe.ts';
 import { projectEnvironment } from './support/environment.ts';
-import { readNote, writeNote } from './support/notes.ts';
-import { openJournal, withCheckoutLock } from './support/open-journal.ts';
-import type { CommonOptions } from './support/options.ts';
-import { isInsideOwnCommand } from './support/own-command.ts';
 import { presentLogins } from './support/present-values.ts';
-import { reclaimForgotten, reclaimInBackground } from './support/reclaim.ts';
-import { findSource, type Source } from './support/source.ts';
-import { isTrusted, recordConsent } from './support/trust.ts';
-import { listFiles, type Surroundings } from './up/listings.ts';
 import { look } from './up/look.ts';
 import { provision } from './up/provision.ts';
 import { shapeTree } from './up/shape.ts';

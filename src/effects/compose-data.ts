@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import type Docker from 'dockerode';
+import type { BaseEffect, EffectContext, EffectKind } from '../journal/effect.ts';
 import type { ComposeCommand } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Login } from '../system/docker/copy-data.ts';
@@ -7,7 +8,6 @@ import { currentEndpoint } from '../system/docker/endpoint.ts';
 import { containerOf, requireEngine } from '../system/docker/engine.ts';
 import type { ServiceData, Store } from '../system/docker/service-data.ts';
 import { runCompose } from './compose-start.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 /** Fills an isolated database service, once, with the data of the main checkout's. */
 export interface ComposeDataEffect extends BaseEffect {

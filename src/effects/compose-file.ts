@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { BaseEffect, EffectContext, EffectKind } from '../journal/effect.ts';
 import { OVERRIDE_HEADER, overridePathIn } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { containedPath, ownPath } from '../system/containment.ts';
@@ -7,7 +8,6 @@ import { lstatIfPresent, readText } from '../system/files.ts';
 import { landFile, landingPath } from '../system/landing.ts';
 import { appendBlock, hasBlock, removeBlock } from '../system/local-block.ts';
 import { keepRecoverable } from '../system/recoverable.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 /** The generated override. It is remade from the project's files, so edits belong there. */
 export interface ComposeFileEffect extends BaseEffect {

@@ -1,8 +1,8 @@
 import type Docker from 'dockerode';
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { currentEndpoint } from '../system/docker/endpoint.ts';
 import { containerOf, OWN_LABEL, requireEngine, unlessGone } from '../system/docker/engine.ts';
 import { removeNetwork } from '../system/docker/remove-project.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 /**
  * Joins the main checkout's shared containers to a network of the worktree's. The other way round, the

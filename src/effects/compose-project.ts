@@ -1,9 +1,9 @@
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { currentEndpoint, type Endpoint, socketOf } from '../system/docker/endpoint.ts';
 import { reachEngine, silentEngine } from '../system/docker/engine.ts';
 import { removeProject } from '../system/docker/remove-project.ts';
 import { rememberUnswept } from '../system/docker/unswept.ts';
 import { lstatIfPresent } from '../system/files.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 /** Everything that Compose may ever make under the worktree's project name, whoever starts it. */
 export interface ComposeProjectEffect extends BaseEffect {

@@ -1,10 +1,10 @@
+import type { BaseEffect, EffectContext, EffectKind } from '../journal/effect.ts';
 import type { ComposeCommand } from '../shared/compose-model.ts';
 import { GUARD_PASS, PROJECT_LABEL } from '../shared/compose-model.ts';
 import { composeLine } from '../system/docker/compose.ts';
 import { currentEndpoint } from '../system/docker/endpoint.ts';
 import { labelled, requireEngine, SERVICE_LABEL } from '../system/docker/engine.ts';
 import { runProjectCommand } from '../system/project-command.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 export interface ComposeStartEffect extends BaseEffect {
   kind: 'compose-start';

@@ -13,11 +13,10 @@ import {
 } from 'node:fs';
 import { copyFile as copyInBackground } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { containedPath, ownPath } from '../system/containment.ts';
 import { lstatIfPresent, readBytes } from '../system/files.ts';
 import { landingPath } from '../system/landing.ts';
-
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface CopyFileEffect extends BaseEffect {
   kind: 'copy-file';

@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path';
+import type { BaseEffect, EffectContext, EffectKind } from '../journal/effect.ts';
 import type { DatabaseAddress } from '../shared/database.ts';
 import { AGAIN, asWtEnvError, WtEnvError } from '../shared/errors.ts';
 import { isInside } from '../shared/paths.ts';
@@ -7,7 +8,6 @@ import { serverName } from '../system/databases/failures.ts';
 import { flushCommand } from '../system/databases/redis/slots.ts';
 import { withSession } from '../system/databases/session.ts';
 import { withLock } from '../system/lock.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 import { withWorkingLogin } from './logins.ts';
 
 export interface DatabaseEffect extends BaseEffect {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { EffectContext, EffectKind } from '../journal/effect.ts';
 import type { DependenciesEffect, Install } from '../shared/installs.ts';
 import { cleanEnvironment } from '../system/exec.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
@@ -19,7 +20,6 @@ import { NOTHING_OWNED, withAbsent } from '../system/packages/ownership.ts';
 import { prepareTree, treeOutputs, userHasInstalled } from '../system/packages/prepare.ts';
 import { removeInBackground, rescueEdits, returnTree } from '../system/packages/retire.ts';
 import { takeUnreported } from '../system/packages/set-aside.ts';
-import type { EffectContext, EffectKind } from './effect.ts';
 
 export type { DependenciesEffect };
 

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { containedPath, ownPath } from '../system/containment.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../system/files.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 /** A directory that exists only to hold files that we bring. */
 export interface DirectoryEffect extends BaseEffect {

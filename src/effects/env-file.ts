@@ -1,5 +1,6 @@
 import { renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { digest } from '../shared/digest.ts';
 import { type EnvRewrite, knownEdits } from '../shared/env-edit.ts';
 import { unquote } from '../shared/env-quote.ts';
@@ -16,7 +17,6 @@ import {
 import { lstatIfPresent, withinLimit } from '../system/files.ts';
 import { landFile, landingPath } from '../system/landing.ts';
 import { readStored } from '../system/state.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface EnvFileEffect extends BaseEffect, EnvRewrite {
   kind: 'env-file';

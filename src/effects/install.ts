@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { EffectContext, EffectKind } from '../journal/effect.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { InstallEffect } from '../shared/installs.ts';
 import type { Environment } from '../system/exec.ts';
@@ -11,7 +12,6 @@ import { withAbsent, withoutAbsent } from '../system/packages/ownership.ts';
 import { withProgram } from '../system/packages/program.ts';
 import { removeInBackground, rescueEdits } from '../system/packages/retire.ts';
 import { runProjectCommand } from '../system/project-command.ts';
-import type { EffectContext, EffectKind } from './effect.ts';
 
 export type { InstallEffect };
 

@@ -1,3 +1,4 @@
+import type { EffectKind } from '../journal/effect.ts';
 import { composeData } from './compose-data.ts';
 import { composeFile } from './compose-file.ts';
 import { composeLink } from './compose-link.ts';
@@ -7,7 +8,6 @@ import { copyFile } from './copy-file.ts';
 import { database } from './database.ts';
 import { dependencies } from './dependencies.ts';
 import { directory } from './directory.ts';
-import type { EffectKind } from './effect.ts';
 import { envFile } from './env-file.ts';
 import { install } from './install.ts';
 import { linkDirectory } from './link-directory.ts';

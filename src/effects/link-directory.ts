@@ -1,8 +1,8 @@
 import { readlinkSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { containedPath, ownPath } from '../system/containment.ts';
 import { lstatIfPresent } from '../system/files.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface LinkDirectoryEffect extends BaseEffect {
   kind: 'link-directory';

@@ -1,6 +1,6 @@
+import type { EffectContext } from '../journal/effect.ts';
 import type { DatabaseAddress } from '../shared/database.ts';
 import { LoginError } from '../system/databases/failures.ts';
-import type { EffectContext } from './effect.ts';
 
 /**
  * Runs `work` with the recorded login. If the server refuses it, as after a change of password, the logins

@@ -1,6 +1,6 @@
+import type { BaseEffect, EffectContext, EffectKind } from '../journal/effect.ts';
+import { type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../journal/registry.ts';
 import { WtEnvError } from '../shared/errors.ts';
-import { type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../system/registry.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 export interface PortRange {
   first: number;

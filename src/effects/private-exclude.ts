@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import type { BaseEffect, EffectContext, EffectKind } from '../journal/effect.ts';
 import { lstatIfPresent, readBytes, readText } from '../system/files.ts';
 import { personalExcludesFile, setConfig, unsetConfig, withRepositoryLock } from '../system/git/config.ts';
 import { literalPattern } from '../system/git/run.ts';
 import { writeAtomic } from '../system/landing.ts';
-import type { BaseEffect, EffectContext, EffectKind } from './effect.ts';
 
 /**
  * Hides files from this worktree's git alone: names that the user might commit in another checkout.

@@ -1,6 +1,6 @@
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import type { DatabaseAddress } from '../shared/database.ts';
 import { claimSlot, heldSlot, releaseSlot } from '../system/databases/redis/slots.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 import { withWorkingLogin } from './logins.ts';
 
 export interface RedisSlotEffect extends BaseEffect {

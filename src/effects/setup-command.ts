@@ -1,5 +1,5 @@
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { runProjectCommand } from '../system/project-command.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface SetupEffect extends BaseEffect {
   kind: 'setup';

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 import { coneFor, flagFiles, readSparse, type SparseState, writeSparse } from '../system/git/sparse.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface SparseEffect extends BaseEffect {
   kind: 'sparse';

@@ -1,4 +1,4 @@
-import type { BaseEffect, EffectKind } from './effect.ts';
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
 
 export interface SubmoduleEffect extends BaseEffect {
   kind: 'submodule';

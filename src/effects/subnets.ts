@@ -1,10 +1,10 @@
+import type { BaseEffect, EffectKind } from '../journal/effect.ts';
+import { heldBy, readClaims, releaseClaims, updateClaims } from '../journal/registry.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { overlap, parseSubnet, type Subnet, subnetText } from '../shared/subnet.ts';
 import { currentEndpoint } from '../system/docker/endpoint.ts';
 import { reachEngine } from '../system/docker/engine.ts';
-import { heldBy, readClaims, releaseClaims, updateClaims } from '../system/registry.ts';
 import { reachableNetworks } from '../system/routes.ts';
-import type { BaseEffect, EffectKind } from './effect.ts';
 
 export interface SubnetsEffect extends BaseEffect {
   kind: 'subnets';

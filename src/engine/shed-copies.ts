@@ -1,11 +1,11 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { stampOf } from '../effects/copy-file.ts';
+import type { Journal } from '../journal/journal.ts';
 import { directoriesHolding, isWithin } from '../shared/paths.ts';
 import { entriesOf, lstatIfPresent } from '../system/files.ts';
 import { renameAll } from '../system/packages/move-tree.ts';
 import { discard, openPool, startWork } from '../system/packages/pool.ts';
-import type { Journal } from './journal.ts';
 
 /** From this many copies on, it pays to look for directories that one rename can take away. */
 export const MANY_COPIES = 500;

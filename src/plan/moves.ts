@@ -1,10 +1,10 @@
 import type { Allocation } from '../effects/types.ts';
+import { databaseNameFor } from '../worktree/names.ts';
 import { privateSqlitePath } from './databases/from-path.ts';
 import type { DatabaseReference } from './databases/reference.ts';
 import type { PortMoves } from './env/rewrite.ts';
 import type { Span } from './env/spans.ts';
 import type { Facts } from './facts.ts';
-import { databaseNameFor } from './names.ts';
 import type { Needs } from './needs.ts';
 
 /** Where each of the main checkout's resources has moved. `null`: its private name is not known yet. */

@@ -1,4 +1,5 @@
 import type { EnvFile } from '../config/types.ts';
+import { hostFor } from '../worktree/names.ts';
 import { isForProduction } from './databases/choose.ts';
 import { pathSpans } from './env/paths.ts';
 import { portSpans, respell, spellValue } from './env/rewrite.ts';
@@ -7,7 +8,6 @@ import { fillTemplates } from './env/templates.ts';
 import { EnvProject, type Setting } from './env/view.ts';
 import type { Facts } from './facts.ts';
 import { databaseSpans, type Moves } from './moves.ts';
-import { hostFor } from './names.ts';
 import { type Needs, pathSettings } from './needs.ts';
 
 export interface Values {

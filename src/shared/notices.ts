@@ -1,12 +1,12 @@
+import { git } from '../worktree/git-notices.ts';
+import { teardown } from '../worktree/notices.ts';
 import { compose } from './notices/compose.ts';
 import { databases } from './notices/databases.ts';
 import { dependencies } from './notices/dependencies.ts';
 import { env } from './notices/env.ts';
 import { files } from './notices/files.ts';
-import { git } from './notices/git.ts';
 import { processes } from './notices/processes.ts';
 import { setup } from './notices/setup.ts';
-import { teardown } from './notices/teardown.ts';
 import type { NoticeFields } from './notices/wording.ts';
 
 export const REASONS = {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { databaseNameFor, slugFor } from '../../src/plan/names.ts';
 import { namesakesAmong } from '../../src/system/databases/namesakes.ts';
+import { databaseNameFor, slugFor } from '../../src/worktree/names.ts';
 import { tempRepo } from '../support/sandbox.ts';
 import { journalsOf } from '../support/snapshot.ts';
 import { describeServer, effectSandbox, privateCopy, worktreeContext } from './harness.ts';

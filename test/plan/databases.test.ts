@@ -3,11 +3,11 @@ import { describe, expect, test } from 'vitest';
 import { plainEnvFile } from '../../src/config/detect-env-files.ts';
 import { planEnvFiles } from '../../src/plan/env-files.ts';
 import { movesFor } from '../../src/plan/moves.ts';
-import { composeProjectFor, databaseNameFor, hostFor, slugFor } from '../../src/plan/names.ts';
 import { planNeeds } from '../../src/plan/needs.ts';
 import { findShared, unagreedDatabase } from '../../src/plan/still-shared.ts';
 import { planValues } from '../../src/plan/values.ts';
 import { applyEdits, parseAssignments } from '../../src/system/env-text.ts';
+import { composeProjectFor, databaseNameFor, hostFor, slugFor } from '../../src/worktree/names.ts';
 
 /** Plans for env files given as text. Nothing is contacted: the plan is pure. */
 function plan(

@@ -4,8 +4,8 @@ import type { Finding } from '../../shared/setup-reports.ts';
 import { withSession } from '../../system/databases/session.ts';
 import { matchPatterns } from '../../system/git/match-patterns.ts';
 import { locateProgram, programOf } from '../../system/packages/program.ts';
-import type { Preview } from '../support/preview.ts';
-import { databasesToClone } from '../support/previewed-needs.ts';
+import { databasesToClone } from '../preview/detected.ts';
+import type { Preview } from '../preview/preview.ts';
 import type { Survey } from '../up/look.ts';
 import { fromProblem } from './findings.ts';
 

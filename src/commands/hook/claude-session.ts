@@ -5,7 +5,7 @@ import { emptyUpReport, reportOf, type UpReport } from '../../shared/reports.ts'
 import { realPath } from '../../system/files.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { renderTemplate, thisProgram } from '../../system/hosts/templates.ts';
-import type { CommonOptions } from '../support/options.ts';
+import type { CommonOptions } from '../../worktree/options.ts';
 import { badPayload } from './claude-event.ts';
 import { provisioning } from './run.ts';
 
@@ -32,7 +32,7 @@ export async function enterDirectory(
   // Claude Code removes its worktrees without a word, and the next session may never make another.
   const repositoryDir = join(checkout.commonDir, 'wt-env');
   if (startsSession && existsSync(join(repositoryDir, 'repository')))
-    (await import('../support/reclaim.ts')).reclaimInBackground(repositoryDir);
+    (await import('../../worktree/reclaim/reclaim.ts')).reclaimInBackground(repositoryDir);
   const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
   if (!hasId && checkout.gitDir === checkout.commonDir) return emptyUpReport();
   const ready = hasId && (await import('./ready-report.ts')).readyReport(checkout);

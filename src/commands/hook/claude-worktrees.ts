@@ -3,10 +3,10 @@ import { type DownReport, type NewReport, reportOf } from '../../shared/reports.
 import { lstatIfPresent, realPath } from '../../system/files.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { listWorktrees } from '../../system/git/worktrees.ts';
-import type { Layout } from '../new/place.ts';
+import type { Layout } from '../../worktree/create/place.ts';
+import type { CommonOptions } from '../../worktree/options.ts';
 import { newWorktreeIn } from '../new.ts';
 import { remove } from '../remove.ts';
-import type { CommonOptions } from '../support/options.ts';
 import { takingDown } from './run.ts';
 
 const CLAUDE_LAYOUT: Layout = {

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { carriesValues } from '../../effects/env-file.ts';
-import { Journal } from '../../engine/journal.ts';
+import { Journal } from '../../journal/journal.ts';
+import { readNote } from '../../journal/notes.ts';
 import type { UpReport } from '../../shared/reports.ts';
 import { emptyUpReport } from '../../shared/reports.ts';
 import type { NearestCheckout } from '../../system/git/nearest-checkout.ts';
-import { readWorktreeId } from '../../system/identity.ts';
-import { describeWorktree } from '../support/describe.ts';
-import { readNote } from '../support/notes.ts';
+import { describeWorktree } from '../../worktree/describe.ts';
+import { readWorktreeId } from '../../worktree/identity.ts';
 import { copiedIn } from '../support/restore-values.ts';
 
 /** What the last `up` reported. */

@@ -8,7 +8,7 @@ import { unlessMissing } from '../../system/files.ts';
 import { IN_NEW_VARIABLE } from '../../system/git/hooks.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { readWorkingState } from '../../system/git/working-state.ts';
-import type { CommonOptions } from '../support/options.ts';
+import type { CommonOptions } from '../../worktree/options.ts';
 import type { UpContext } from '../up.ts';
 
 /** What a host's event calls for. Only this work loads the rest of wt-env. */

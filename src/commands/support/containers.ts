@@ -1,4 +1,4 @@
-import type { Journal } from '../../engine/journal.ts';
+import type { Journal } from '../../journal/journal.ts';
 import { PROJECT_LABEL } from '../../shared/compose-model.ts';
 import type { StatusReport } from '../../shared/reports.ts';
 import { labelled, reachEngine, SERVICE_LABEL } from '../../system/docker/engine.ts';

@@ -1,7 +1,8 @@
 import { join, resolve } from 'node:path';
 import { plainEnvFile, seeThrough } from '../../config/detect-env-files.ts';
 import type { EnvFile } from '../../config/types.ts';
-import type { Journal } from '../../engine/journal.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { type RecordedValues, readNote } from '../../journal/notes.ts';
 import { type ExportChoice, exportedValues } from '../../plan/env/exports.ts';
 import { isEditable, mayBeLoadedAlone } from '../../plan/env/uncarried.ts';
 import { EnvProject } from '../../plan/env/view.ts';
@@ -11,7 +12,6 @@ import { unquote } from '../../shared/env-quote.ts';
 import { applyEdits, parseAssignments, readEnvText } from '../../system/env-text.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { databaseClues } from './database-clues.ts';
-import { type RecordedValues, readNote } from './notes.ts';
 import { pathClues } from './path-clues.ts';
 
 export interface WorktreeValues {

@@ -2,7 +2,8 @@ import { dirname, join } from 'node:path';
 import { plainEnvFile } from '../../config/detect-env-files.ts';
 import { isEnvFile } from '../../config/env-file-names.ts';
 import type { EnvFile } from '../../config/types.ts';
-import type { Journal } from '../../engine/journal.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { readNote } from '../../journal/notes.ts';
 import { serverKey } from '../../plan/databases/reference.ts';
 import { referencesOf } from '../../plan/databases/references.ts';
 import { EnvProject, literalFile, type Setting, settingsOf } from '../../plan/env/view.ts';
@@ -11,7 +12,6 @@ import { orNothing } from '../../shared/or-nothing.ts';
 import { parseAssignments, readEnvText } from '../../system/env-text.ts';
 import { listIfPresent } from '../../system/files.ts';
 import { databaseClues } from './database-clues.ts';
-import { readNote } from './notes.ts';
 
 /** The root-relative directories in which `up` found env files. */
 export function envDirectories(journal: Journal): string[] {

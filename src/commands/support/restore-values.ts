@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { envMode, isEnvFile } from '../../config/env-file-names.ts';
 import { hasLostValues } from '../../effects/env-file.ts';
-import type { Journal } from '../../engine/journal.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { readNote } from '../../journal/notes.ts';
 import { isPrivateName } from '../../plan/databases/choose.ts';
 import { referencesInValue } from '../../plan/databases/from-url.ts';
 import { type DatabaseReference, databaseKey } from '../../plan/databases/reference.ts';
@@ -11,11 +12,10 @@ import { isOnThisMachine } from '../../shared/local-host.ts';
 import { reportOf } from '../../shared/reports.ts';
 import type { Step } from '../../shared/steps.ts';
 import { listIfPresent, readBytes } from '../../system/files.ts';
-import type { Checkout } from './checkout.ts';
-import { readNote } from './notes.ts';
-import { openJournal } from './open-journal.ts';
-import type { RestoreOptions } from './options.ts';
-import { isInsideOwnCommand } from './own-command.ts';
+import type { Checkout } from '../../worktree/checkout.ts';
+import { openJournal } from '../../worktree/open-journal.ts';
+import type { RestoreOptions } from '../../worktree/options.ts';
+import { isInsideOwnCommand } from '../../worktree/own-command.ts';
 import { envDirectories } from './present-values.ts';
 
 /** The env files that show the main checkout's values again, as after a `cp` from there. */

@@ -1,8 +1,8 @@
-import type { Run } from '../../engine/run.ts';
+import { readNote, writeNote } from '../../journal/notes.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import { stopOwned } from '../../system/owned-processes.ts';
 import { runProjectCommand } from '../../system/project-command.ts';
-import { readNote, writeNote } from './notes.ts';
 
 /** The command that was running when a teardown was cut short. */
 export const BEGUN_NOTE = 'teardownBegun';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { ComposeProjectEffect, ComposeStartEffect } from '../../effects/types.ts';
-import type { Run, Standing } from '../../engine/run.ts';
+import { type ResolvedStack, writeNote } from '../../journal/notes.ts';
+import type { Run, Standing } from '../../journal/scheduler.ts';
 import { amendedBy } from '../../plan/compose/files.ts';
 import { planFills } from '../../plan/compose/fills.ts';
 import { emptyVolumes, sharedByStack } from '../../plan/compose/leftovers.ts';
@@ -14,7 +15,6 @@ import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import { clientProgram, engineSelection } from '../../system/docker/endpoint.ts';
-import { type ResolvedStack, writeNote } from '../support/notes.ts';
 import type { Round } from './values-round.ts';
 
 export interface Containers {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { LinkDirectoryEffect } from '../../effects/types.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import { planLink } from '../../plan/files.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 

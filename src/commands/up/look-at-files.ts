@@ -10,7 +10,7 @@ import type { Notice } from '../../shared/notices.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import { findLfsPointers } from '../../system/lfs.ts';
-import type { Listings } from './listings.ts';
+import type { Listings } from '../../worktree/listings.ts';
 
 export interface FileFacts {
   included: Map<string, string>;

@@ -11,8 +11,9 @@ import { sortTracked } from '../../config/sort-tracked.ts';
 import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
 import { nameNow } from '../../effects/database.ts';
 import { readKeptEnvFiles } from '../../effects/env-file.ts';
-import type { Journal } from '../../engine/journal.ts';
-import type { WorktreeRecord } from '../../engine/journal-format.ts';
+import type { WorktreeRecord } from '../../journal/format.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { type RecordedValues, readNote } from '../../journal/notes.ts';
 import { shellOverlay } from '../../plan/env/overlays.ts';
 import type { Inherited } from '../../plan/env/view.ts';
 import type { Facts } from '../../plan/facts.ts';
@@ -23,10 +24,9 @@ import type { InstallFacts } from '../../shared/installs.ts';
 import type { Notice } from '../../shared/notices.ts';
 import { lstatIfPresent, readText } from '../../system/files.ts';
 import type { TrackedFiles } from '../../system/git/files.ts';
+import type { Listings } from '../../worktree/listings.ts';
 import { databaseClues } from '../support/database-clues.ts';
-import { type RecordedValues, readNote } from '../support/notes.ts';
 import { pathClues } from '../support/path-clues.ts';
-import type { Listings } from './listings.ts';
 import { lookAtFiles } from './look-at-files.ts';
 
 export interface Survey {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Effect, EffectOf } from '../../effects/types.ts';
-import type { Run, Standing } from '../../engine/run.ts';
+import type { Run, Standing } from '../../journal/scheduler.ts';
 import { planDirectory } from '../../plan/files.ts';
 import { VALUES_FILE } from '../../shared/env-edit.ts';
 import { ancestorsOf } from '../../shared/paths.ts';

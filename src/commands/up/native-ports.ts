@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns/promises';
-import type { Run } from '../../engine/run.ts';
+import { readNote } from '../../journal/notes.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import type { Facts, StackService } from '../../plan/facts.ts';
 import { planNeeds } from '../../plan/needs.ts';
 import { PROJECT_LABEL } from '../../shared/compose-model.ts';
@@ -7,7 +8,6 @@ import { currentEndpoint } from '../../system/docker/endpoint.ts';
 import { reachEngine } from '../../system/docker/engine.ts';
 import { type Listener, listListeners } from '../../system/listeners.ts';
 import { listProcesses } from '../../system/process-table.ts';
-import { readNote } from '../support/notes.ts';
 
 /** The journal's note of the ports that have been judged, each with whether it is native. */
 const NOTE = 'nativePorts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { composeReader } from '../../config/compose-files.ts';
 import { hasBaseFile } from '../../config/detect-compose.ts';
 import type { ComposeFileEffect } from '../../effects/types.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import { BOTH_SIDES, ContainerValues } from '../../plan/compose/container-values.ts';
 import { planComposeFiles } from '../../plan/compose/files.ts';
 import { planAddresses, planSubnets } from '../../plan/compose/networks.ts';

@@ -1,5 +1,5 @@
 import type { Effect, InstallEffect } from '../../effects/types.ts';
-import type { Run, Standing } from '../../engine/run.ts';
+import type { Run, Standing } from '../../journal/scheduler.ts';
 import { unagreedDatabase } from '../../plan/still-shared.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import type { Containers } from './containers.ts';

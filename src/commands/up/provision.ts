@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import type { InstallEffect } from '../../effects/types.ts';
-import type { Run } from '../../engine/run.ts';
+import { type Summary, writeNote } from '../../journal/notes.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import { amendedBy } from '../../plan/compose/files.ts';
 import { planInstalls, sharedPackages } from '../../plan/installs.ts';
 import { findShared } from '../../plan/still-shared.ts';
@@ -10,7 +11,6 @@ import type { SharedNotice } from '../../shared/notices.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import { missingHooks } from '../../system/packages/husky.ts';
-import { type Summary, writeNote } from '../support/notes.ts';
 import { lostValues } from '../support/restore-values.ts';
 import { BEGUN_NOTE } from '../support/teardown-commands.ts';
 import { NO_CONTAINERS, provideContainers } from './containers.ts';

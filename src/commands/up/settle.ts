@@ -1,10 +1,10 @@
 import type { Effect } from '../../effects/types.ts';
-import type { Run } from '../../engine/run.ts';
+import { type ResolvedStack, readNote, writeNote } from '../../journal/notes.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import { amendedBy } from '../../plan/compose/files.ts';
 import { namesProject } from '../../plan/compose/stack.ts';
 import { listed } from '../../shared/listed.ts';
 import { findCompose, NoComposeError, refuseOldCompose } from '../../system/docker/compose.ts';
-import { type ResolvedStack, readNote, writeNote } from '../support/notes.ts';
 import { recordProject } from './containers.ts';
 import type { Survey } from './look.ts';
 import type { Arrival } from './make-room.ts';

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Config } from '../../config/types.ts';
 import type { Effect } from '../../effects/types.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import type { TrackedFiles } from '../../system/git/files.ts';
 import { readSparse } from '../../system/git/sparse.ts';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../journal/scheduler.ts';
 import { changesOf, defaultProjectOf } from '../../plan/compose/stack.ts';
 import type { EnvPlan } from '../../plan/env-files.ts';
 import type { Facts } from '../../plan/facts.ts';

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { digest } from '../../shared/digest.ts';
 import type { Notice } from '../../shared/notices.ts';
+import { readWorktreeId } from '../../worktree/identity.ts';
 import { listIfPresent, readBytes } from '../files.ts';
-import { readWorktreeId } from '../identity.ts';
 import { writeAtomic } from '../landing.ts';
 import { statePath, withPrivateParent } from '../state.ts';
 import { currentEndpoint, type Endpoint } from './endpoint.ts';

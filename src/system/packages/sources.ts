@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
 import type { Install } from '../../shared/installs.ts';
+import { listAdminDirs } from '../../worktree/identity.ts';
 import { listIfPresent, lstatIfPresent, readBytes } from '../files.ts';
 import { registeredRoot } from '../git/worktrees.ts';
-import { listAdminDirs } from '../identity.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import { linkedOutput } from './linked-output.ts';
 import { MANAGERS } from './managers.ts';

@@ -1,7 +1,14 @@
+import {
+  type Claim,
+  type Claims,
+  heldBy,
+  readClaims,
+  releaseClaims,
+  updateClaims,
+} from '../../../journal/registry.ts';
 import type { DatabaseAddress } from '../../../shared/database.ts';
 import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
 import { shellQuote } from '../../../shared/shell-quote.ts';
-import { type Claim, type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../../registry.ts';
 import { serverName } from '../failures.ts';
 import type { Survey } from './survey.ts';
 

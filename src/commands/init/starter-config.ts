@@ -1,0 +1,72 @@
+import { basename } from 'node:path';
+import type { Detected, TemplateName } from '../../shared/setup-reports.ts';
+
+const BY_FRAMEWORK: Record<string, TemplateName> = {
+  'Next.js': 'next',
+  Vite: 'vite',
+  'React Router': 'vite',
+  Django: 'django',
+  Rails: 'rails',
+  Laravel: 'laravel',
+};
+
+/** Ignored files without which an app does not start or install, though they are no env files. */
+const KEYS =
+  /(?:^|\/)(?:config\/master\.key|config\/credentials\/(?:development|test)\.key|storage\/oauth-(?:private|public)\.key|\.npmrc|auth\.json)$/;
+
+export function templatesFor({ apps, composeFiles }: Detected, tracked: string[]): TemplateName[] {
+  const has = (...paths: string[]): boolean => paths.some((path) => tracked.includes(path));
+  const names: (TemplateName | false | undefined)[] = [
+    ...apps.map(({ framework }) => BY_FRAMEWORK[framework]),
+    has('package.json') && has('prisma/schema.prisma', 'prisma.config.ts') && 'prisma',
+    has('pnpm-workspace.yaml') && tracked.some((path) => path.endsWith('/package.json')) && 'pnpm-monorepo',
+    composeFiles.length > 0 && 'compose',
+  ];
+  return [...new Set(names.flatMap((name) => name || []))];
+}
+
+/** Any `include` replaces the default choice of env files, so they are then named too. */
+export function includesFor(ignored: string[], envFiles: string[], hasIncludeFile: boolean): string[] {
+  const keys = ignored.filter((path) => KEYS.test(path));
+  if (keys.length === 0 || hasIncludeFile) return [];
+  const asPattern = (path: string): string => path.replace(/[*?[\\]|^[!#]/g, '\\$&');
+  return [...new Set(['.env', ...envFiles.map((path) => basename(path)), ...keys])].map(asPattern);
+}
+
+const isVariable = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
+const asYaml = (text: string): string => (/^\.?[A-Za-z][\w./-]*$/.test(text) ? text : JSON.stringify(text));
+
+function section(comment: string, lines: string[]): string {
+  return lines.length > 1 ? [`# ${comment}`, ...lines].join('\n') : '';
+}
+
+/**
+ * What was detected is written as comments. A stated `clone` would also reach a colleague's remote
+ * database, and a stated port would outlive a change to the env files.
+ */
+export function starterConfig(
+  schema: string,
+  detected: Detected,
+  include: string[],
+  templates: string[],
+): string {
+  const ports = Object.entries(detected.ports).filter(([name, port]) => port !== null && isVariable(name));
+  const variables = [...new Set(detected.databases.map(({ variable }) => variable))].filter(isVariable);
+  const sections = [
+    `# yaml-language-server: $schema=${schema}\n# Every key is optional and refines what wt-env detects. To check: wt-env doctor`,
+    section('Ignored files to copy. With this key, only the env files named here are.', [
+      'include:',
+      ...include.map((pattern) => `  - ${asYaml(pattern)}`),
+    ]),
+    section("The main checkout's ports. Each moves, unless it is set to `shared`.", [
+      '# ports:',
+      ...ports.map(([name, port]) => `#   ${name}: ${port}`),
+    ]),
+    section('Each local database is cloned. The other choices are `empty` and `shared`.', [
+      '# databases:',
+      ...variables.map((name) => `#   ${name}: clone`),
+    ]),
+    ...templates.map((text) => text.trimEnd()),
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,84 @@
+import { dirname } from 'node:path';
+import { Journal, journalLock, listRepositoryIds } from '../journal/journal.ts';
+import { digest } from '../shared/digest.ts';
+import { WtEnvError } from '../shared/errors.ts';
+import { orNothing } from '../shared/or-nothing.ts';
+import type { Outcome } from '../shared/reports.ts';
+import { realPath } from '../system/files.ts';
+import { linkedGitDir, registeredRoot } from '../system/git/worktrees.ts';
+import { withLock } from '../system/lock.ts';
+import type { Checkout } from './checkout.ts';
+import { randomId, readRepositoryId, readWorktreeId } from './identity.ts';
+import type { CommonOptions } from './options.ts';
+import { endHold } from './reclaim/hold.ts';
+import { restoreLostState } from './restore.ts';
+import { salvageIds, salvageJournal } from './salvage.ts';
+
+/** The checkout's journal, from its backup if the state directory has lost it. */
+export function openJournal({ adminDir, repositoryDir, role }: Checkout): Journal | undefined {
+  const id = readWorktreeId(adminDir);
+  if (id === undefined) return undefined;
+  const own = role === 'worktree' && readRepositoryId(repositoryDir);
+  const found = own ? Journal.open(own, id) : Journal.find(id);
+  return found ?? Journal.openBackup(adminDir, id);
+}
+
+/** Keeps every other command off one worktree's journal. */
+export function withJournalLock<T>(
+  id: string,
+  { signal, onProgress }: CommonOptions,
+  work: () => Promise<T>,
+): Promise<T> {
+  return withLock(journalLock(id), work, { signal, onWait: () => onProgress?.({ kind: 'waiting' }) });
+}
+
+/** The other directory, if any, that has this checkout's id and is known by it. */
+function originalOf({ role, root, adminDir }: Checkout): string | undefined {
+  if (role === 'copy') {
+    const id = readWorktreeId(adminDir) ?? '';
+    const record = orNothing(() => Journal.find(id))?.worktree;
+    return record && realPath(record.root) !== root && readWorktreeId(record.adminDir) === id
+      ? record.root
+      : undefined;
+  }
+  const original = role === 'worktree' ? registeredRoot(dirname(adminDir)) : root;
+  const pointer = original === root ? undefined : linkedGitDir(original);
+  return pointer && realPath(pointer) === dirname(adminDir) ? original : undefined;
+}
+
+/** A checkout that was copied with `cp` has the original's id, and so would pass for it. */
+function refuseDouble(checkout: Checkout): void {
+  const original = originalOf(checkout);
+  if (original === undefined) return;
+  throw new WtEnvError(`${checkout.root} is a copy of ${original}, which owns the ports and the data.`, {
+    hint: 'Run the command there, or make another worktree: wt-env new NAME',
+  });
+}
+
+/**
+ * Gives `work` the checkout's id, or a fresh one if it has none, and holds that id's lock. The outer lock
+ * covers the time in which the checkout has no id yet, or is losing it. `force` first salvages damaged state.
+ */
+export async function withCheckoutLock<T extends Outcome>(
+  checkout: Checkout,
+  options: CommonOptions & { dryRun?: boolean | undefined; force?: boolean | undefined },
+  work: (id: string) => Promise<T>,
+): Promise<T> {
+  const { adminDir, repositoryDir } = checkout;
+  const { dryRun, force } = options;
+  refuseDouble(checkout);
+  if (force && !dryRun) salvageIds(repositoryDir);
+  if (!dryRun) await restoreLostState(repositoryDir);
+  return withJournalLock(digest(adminDir), options, () => {
+    const id = readWorktreeId(adminDir) ?? randomId();
+    return withJournalLock(id, options, async () => {
+      if (!dryRun) endHold(id);
+      const owners = force && !dryRun ? listRepositoryIds() : [];
+      const notices = (
+        await Promise.all(owners.map((owner) => salvageJournal(owner, id, [adminDir])))
+      ).flat();
+      const result = await work(id);
+      return { ...result, warnings: [...notices, ...result.warnings] };
+    });
+  });
+}

@@ -1,0 +1,17 @@
+import type { Notice } from '../shared/notices.ts';
+import type { ProgressListener } from '../shared/progress.ts';
+
+export interface CommonOptions {
+  /** Any directory of the checkout; the current directory by default. */
+  cwd?: string | undefined;
+  /** Stops the work and its child processes. The same command resumes it. */
+  signal?: AbortSignal | undefined;
+  onProgress?: ProgressListener | undefined;
+}
+
+export interface RestoreOptions {
+  /** As for `up`. */
+  unattended?: boolean | undefined;
+  /** Told what the user should know first, such as that an env file's values were put back. */
+  onNotice?: ((notice: Notice) => void) | undefined;
+}

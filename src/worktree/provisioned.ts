@@ -1,0 +1,19 @@
+import type { Journal } from '../journal/journal.ts';
+import { readNote } from '../journal/notes.ts';
+import { WtEnvError } from '../shared/errors.ts';
+import type { Checkout } from './checkout.ts';
+import { openJournal } from './open-journal.ts';
+import { findSource } from './source.ts';
+
+/** The journal of a worktree that has its values; `undefined` in the main checkout. */
+export async function openProvisioned(checkout: Checkout): Promise<Journal | undefined> {
+  if (checkout.role === 'main' || checkout.role === 'bare') return undefined;
+  const journal = openJournal(checkout);
+  if (journal && readNote(journal, 'values')) return journal;
+  // In a bare repository, the main checkout is a worktree too.
+  if (!journal && (await findSource(checkout, undefined, undefined)).root === checkout.root) return undefined;
+  throw new WtEnvError(
+    `${checkout.root} has no values of its own yet, so it would use the main checkout's.`,
+    { hint: 'Run: wt-env up' },
+  );
+}

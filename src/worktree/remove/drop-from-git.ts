@@ -1,0 +1,57 @@
+import { dirname } from 'node:path';
+import { sweepExcludes } from '../../commands/support/sweep.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
+import type { RemoveReport } from '../../shared/reports.ts';
+import { removeEmptyDirectories } from '../../system/files.ts';
+import { withRepositoryLock } from '../../system/git/config.ts';
+import { isHeldElsewhere } from '../../system/git/history.ts';
+import { branchKeyIn, deleteBranch, findDefaultBranch } from '../../system/git/refs.ts';
+import type { GitWorktree } from '../../system/git/worktrees.ts';
+import { deleteInBackground, listTrash, moveToTrash } from '../../system/trash.ts';
+
+export interface Scene {
+  target: GitWorktree;
+  commonDir: string;
+  repositoryDir: string;
+  main: string | undefined;
+  worktrees: GitWorktree[];
+}
+
+async function dropBranch({ target, commonDir, worktrees }: Scene): Promise<RemoveReport['branch']> {
+  const { branch, head } = target;
+  if (branch === undefined || head === undefined || /^0+$/.test(head)) return null;
+  const keyOf = branchKeyIn(commonDir);
+  const others = worktrees.filter((other) => other !== target).map((other) => other.branch);
+  const needed = [...others, 'main', 'master', (await findDefaultBranch(commonDir))?.branch];
+  const isInUse = needed.some((name) => name !== undefined && keyOf(name) === keyOf(branch));
+  const deleted = !isInUse && (await isHeldElsewhere(commonDir, head, branch));
+  if (deleted) await deleteBranch(commonDir, branch, head);
+  return { name: branch, deleted };
+}
+
+/**
+ * The branch goes before the registration, which is what lets an interrupted `rm` find its way back.
+ * `findGitDir` is asked under the lock, since git gives a removed worktree's name to the next.
+ */
+export async function dropFromGit(
+  scene: Scene,
+  findGitDir: () => string | undefined,
+): Promise<RemoveReport['branch']> {
+  const { target, commonDir, repositoryDir, main } = scene;
+  const dropped = await withRepositoryLock(commonDir, async () => {
+    const branch = await dropBranch(scene);
+    const gitDir = findGitDir();
+    // `git worktree remove` would refuse a worktree whose link is broken.
+    if (gitDir) moveToTrash(gitDir, repositoryDir);
+    removeEmptyDirectories(gitDir ? [dirname(gitDir)] : []);
+    removeEmptyDirectories(
+      ancestorsOf(target.path).filter((folder) => `${folder}/`.startsWith(`${main}.worktrees/`)),
+    );
+    return branch;
+  });
+  // All of the trash, so that what a killed `rm` left goes too.
+  deleteInBackground(listTrash(repositoryDir, [dirname(target.path)]));
+  // The worktree is gone whatever comes of this, and `gc` reports what stands in its way.
+  await sweepExcludes(commonDir).catch(() => {});
+  return dropped;
+}

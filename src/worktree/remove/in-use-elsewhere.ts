@@ -1,0 +1,61 @@
+import { dirname, join, resolve } from 'node:path';
+import { addressesIn, envDirectories, presentSettings } from '../../commands/support/present-values.ts';
+import type { Effect } from '../../effects/types.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { databaseKey } from '../../plan/databases/reference.ts';
+import type { Setting } from '../../plan/env/view.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { registeredRoot } from '../../system/git/worktrees.ts';
+import { listAdminDirs } from '../identity.ts';
+
+/** The names that a value may hold. A longer name, such as that of a clone of this clone, is another database. */
+const wordsOf = (value: string): string[] => value.split(/[^\w-]+/);
+
+function pointsAt(setting: Setting, checkout: string, effect: Effect, journal: Journal): boolean {
+  const { name, value, file } = setting;
+  if (effect.kind === 'compose-project') return name === 'COMPOSE_PROJECT_NAME' && value === effect.project;
+  if (effect.kind === 'compose-data')
+    return name === 'COMPOSE_PROJECT_NAME' && value === effect.command.project;
+  if (effect.kind !== 'database') return false;
+  const { source } = effect;
+  if (source.engine === 'sqlite') {
+    const path = value.replace(/^[\w+]+:|\?.*/g, '');
+    return value.includes(effect.name) || resolve(checkout, file.directory, path) === effect.name;
+  }
+  if (source.engine !== 'redis') return wordsOf(value).includes(effect.name);
+  const own = databaseKey({ ...source, name: effect.name });
+  return addressesIn(setting, journal, source).some((address) => databaseKey(address) === own);
+}
+
+export interface InUse {
+  /** By the key of the effect. */
+  effects: Map<string, Notice>;
+  /** The words of those files that hold the worktree's random ending, such as the name of a clone's test database. */
+  names: string[];
+}
+
+/** What other checkouts' env files point at, of the worktree's databases and containers. Their data may be in it. */
+export function findInUseElsewhere(journal: Journal): InUse {
+  const { root, source, commonDir, slug } = journal.worktree;
+  const found = new Map<string, Notice>();
+  const effects = (['database', 'compose-project', 'compose-data'] as const).flatMap((kind): Effect[] =>
+    journal.effectsOf(kind),
+  );
+  const inUse: InUse = { effects: found, names: [] };
+  if (effects.length === 0) return inUse;
+  const siblings = commonDir ? listAdminDirs(commonDir).map((dir) => registeredRoot(dirname(dir))) : [];
+  for (const checkout of [source, ...siblings.filter((sibling) => sibling !== root)]) {
+    const settings = presentSettings(checkout, envDirectories(journal));
+    inUse.names.push(
+      ...settings.flatMap(({ value }) =>
+        wordsOf(value).filter((word) => word.includes(slug.slice(slug.lastIndexOf('_')))),
+      ),
+    );
+    for (const effect of effects.filter(({ key }) => !found.has(key))) {
+      const user = settings.find((setting) => pointsAt(setting, checkout, effect, journal));
+      const detail = user && `${user.name} in ${join(checkout, user.file.path)}`;
+      if (detail) found.set(effect.key, { kind: 'in-use-elsewhere', subject: effect.label, detail });
+    }
+  }
+  return inUse;
+}
