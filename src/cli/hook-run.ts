@@ -1,8 +1,8 @@
-import { badPayload, readClaudeEvent } from '../commands/hook/claude-event.ts';
-import { enterDirectory } from '../commands/hook/claude-session.ts';
-import { hookWork } from '../commands/hook/run.ts';
+import { badPayload, readClaudeEvent } from '../hosts/claude/event.ts';
+import { enterDirectory } from '../hosts/claude/session.ts';
+import { hookWork } from '../hosts/events.ts';
+import { hostNamed } from '../hosts/names.ts';
 import { UsageError } from '../shared/errors.ts';
-import { hostNamed } from '../shared/hosts.ts';
 import { claudeAnswer, reversibleExports } from '../ui/hooks.ts';
 import { downLines, upLines } from '../ui/summaries.ts';
 import { perform, printJson, reportError } from './perform.ts';
@@ -31,7 +31,7 @@ async function answerClaude(args: string[]): Promise<void> {
     process.exitCode = 0;
     return;
   }
-  const { createForClaude, removeForClaude } = await import('../commands/hook/claude-worktrees.ts');
+  const { createForClaude, removeForClaude } = await import('../hosts/claude/worktrees.ts');
   if (event.name === 'WorktreeRemove')
     return void (await perform({}, (options) => removeForClaude(event.cwd, event.path, options), downLines));
   const report = await perform(

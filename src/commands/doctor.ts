@@ -1,3 +1,4 @@
+import { usedHosts } from '../hosts/used-hosts.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport } from '../shared/reports.ts';
 import { reportOf } from '../shared/reports.ts';
@@ -10,7 +11,6 @@ import { examineWorktree } from './doctor/worktree.ts';
 import { gc } from './gc.ts';
 import { list } from './list.ts';
 import { preview } from './preview/preview.ts';
-import { usedHosts } from './support/used-hosts.ts';
 
 /** direnv and mise take their exports back when the shell leaves the main checkout. */
 const exportsFollowTheDirectory = (): boolean => Boolean(process.env.DIRENV_DIR ?? process.env.__MISE_DIFF);

@@ -1,8 +1,10 @@
 import { join, relative } from 'node:path';
-import { holdsHooks } from '../config/hosts/editors.ts';
-import type { Site, Wiring } from '../config/hosts/types.ts';
-import { isUsed, wiringsOf } from '../config/hosts/wirings.ts';
-import { UsageError, WtEnvError } from '../shared/errors.ts';
+import { holdsHooks } from '../hosts/editing/editors.ts';
+import { type Edit, planInstall, planUninstall } from '../hosts/editing/host-file.ts';
+import { removeLauncher, writeLauncher } from '../hosts/editing/launcher.ts';
+import { readReceipts, removeReceipt } from '../hosts/editing/receipts.ts';
+import { joinSharedHook, leaveSharedHook, servesOthers } from '../hosts/editing/shared-hook.ts';
+import { CLI_PATH } from '../hosts/editing/templates.ts';
 import {
   HOSTS,
   type HookChange,
@@ -10,18 +12,16 @@ import {
   type HooksReport,
   type Host,
   hostNamed,
-} from '../shared/hosts.ts';
+} from '../hosts/names.ts';
+import type { Site, Wiring } from '../hosts/types.ts';
+import { isUsed, wiringsOf } from '../hosts/wirings.ts';
+import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { isInside } from '../shared/paths.ts';
 import { readBytes, removeEmptyDirectories } from '../system/files.ts';
 import { withRepositoryLock } from '../system/git/config.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
-import { removeLauncher, writeLauncher } from '../system/hosts/launcher.ts';
-import { readReceipts, removeReceipt } from '../system/hosts/receipts.ts';
-import { joinSharedHook, leaveSharedHook, servesOthers } from '../system/hosts/shared-hook.ts';
-import { CLI_PATH } from '../system/hosts/templates.ts';
 import { openCheckout } from '../worktree/checkout.ts';
 import { mainCheckoutOf } from '../worktree/source.ts';
-import { type Edit, planInstall, planUninstall } from './hook/host-file.ts';
 
 export interface HookOptions {
   /** Any directory of the repository. Hooks go into its main checkout. */

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CONFIG_FILE } from '../config/load-config.ts';
+import { usedHosts } from '../hosts/used-hosts.ts';
 import { UsageError } from '../shared/errors.ts';
 import { type InitReport, TEMPLATES, type TemplateName } from '../shared/setup-reports.ts';
 import { lstatIfPresent, readJson } from '../system/files.ts';
@@ -12,7 +13,6 @@ import { installHooks } from './hook.ts';
 import { includesFor, starterConfig, templatesFor } from './init/starter-config.ts';
 import { describeDetected } from './preview/detected.ts';
 import { preview } from './preview/preview.ts';
-import { usedHosts } from './support/used-hosts.ts';
 
 export interface InitOptions extends CommonOptions {
   /** In place of the stacks that are detected. */

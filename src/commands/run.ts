@@ -1,6 +1,6 @@
+import { withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { readNote } from '../journal/notes.ts';
-import { withPortArguments } from '../plan/start-commands.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';

@@ -1,4 +1,5 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
+import { lastReport } from '../hosts/ready-report.ts';
 import type { WorktreeRecord } from '../journal/format.ts';
 import { Journal, journalLock } from '../journal/journal.ts';
 import { readNote, writeNote } from '../journal/notes.ts';
@@ -25,7 +26,6 @@ import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { reclaimForgotten, reclaimInBackground } from '../worktree/reclaim/reclaim.ts';
 import { findSource, type Source } from '../worktree/source.ts';
 import { isTrusted, recordConsent } from '../worktree/trust.ts';
-import { lastReport } from './hook/ready-report.ts';
 import { projectEnvironment } from './support/environment.ts';
 import { presentLogins } from './support/present-values.ts';
 import { look } from './up/look.ts';

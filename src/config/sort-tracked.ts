@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
+import { APP_FILES } from '../frameworks/detect-apps.ts';
+import { SETTINGS_FILES } from '../frameworks/detect-settings.ts';
 import { SCRIPT_FILES } from './compose-calls.ts';
 import { isComposeFile } from './compose-files.ts';
-import { APP_FILES } from './detect-apps.ts';
-import { SETTINGS_FILES } from './detect-settings.ts';
 import { envMode, isEnvFile } from './env-file-names.ts';
 
 /** The few tracked files that detection reads, out of what may be a hundred thousand. */

@@ -1,3 +1,4 @@
+import { inDirectory, startCommandOf } from '../frameworks/start-commands.ts';
 import { isOnThisMachine } from '../shared/local-host.ts';
 import type { SharedNotice } from '../shared/notices.ts';
 import { isPrivateName } from './databases/choose.ts';
@@ -12,7 +13,6 @@ import { findLocalEndpoints } from './env/urls.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Facts } from './facts.ts';
 import type { Needs } from './needs.ts';
-import { inDirectory, startCommandOf } from './start-commands.ts';
 
 /** Variables that name a port on this machine which has neither moved nor a database behind it. */
 function localServices(facts: Facts, { settings, databases, ports }: Needs): SharedNotice[] {

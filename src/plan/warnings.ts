@@ -1,4 +1,5 @@
 import type { Config } from '../config/types.ts';
+import { portIgnoredBy } from '../frameworks/start-commands.ts';
 import type { Notice } from '../shared/notices.ts';
 import { isWithin } from '../shared/paths.ts';
 import { pathWarnings } from './env/path-notices.ts';
@@ -7,7 +8,6 @@ import type { Facts } from './facts.ts';
 import type { Moves } from './moves.ts';
 import type { Needs } from './needs.ts';
 import { redirectInherited } from './run-environment.ts';
-import { portIgnoredBy } from './start-commands.ts';
 
 export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
   const views = env.project.files.map((file) => env.project.viewFrom(file));

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { HookChange, HooksReport, Host } from '../shared/hosts.ts';
+import type { HookChange, HooksReport, Host } from '../hosts/names.ts';
 import { redact } from '../shared/redact.ts';
 import type { EnvReport, UpReport } from '../shared/reports.ts';
 import { formatEnv } from './env-formats.ts';

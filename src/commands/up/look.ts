@@ -1,16 +1,16 @@
 import { basename, join } from 'node:path';
 import { findComposeCalls } from '../../config/compose-calls.ts';
 import { composeReader, isComposeFile } from '../../config/compose-files.ts';
-import { detectApps } from '../../config/detect-apps.ts';
 import { detectCompose } from '../../config/detect-compose.ts';
 import { plainEnvFile, readIgnoredEnvFile, readTrackedEnvFile } from '../../config/detect-env-files.ts';
 import { detectInstalls } from '../../config/detect-installs.ts';
-import { detectSettings } from '../../config/detect-settings.ts';
 import { isEnvFile } from '../../config/env-file-names.ts';
 import { sortTracked } from '../../config/sort-tracked.ts';
 import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
 import { nameNow } from '../../effects/database.ts';
 import { readKeptEnvFiles } from '../../effects/env-file.ts';
+import { detectApps } from '../../frameworks/detect-apps.ts';
+import { detectSettings } from '../../frameworks/detect-settings.ts';
 import type { WorktreeRecord } from '../../journal/format.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { type RecordedValues, readNote } from '../../journal/notes.ts';

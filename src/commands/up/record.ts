@@ -1,9 +1,9 @@
+import { startCommandOf } from '../../frameworks/start-commands.ts';
 import { type Summary, writeNote } from '../../journal/notes.ts';
 import type { Run } from '../../journal/scheduler.ts';
 import { givenByShell } from '../../plan/env/overlays.ts';
 import { exposedNames, isEditable } from '../../plan/env/uncarried.ts';
 import type { Facts } from '../../plan/facts.ts';
-import { startCommandOf } from '../../plan/start-commands.ts';
 import { summarizeResources } from '../../plan/summary.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import type { Round } from './values-round.ts';

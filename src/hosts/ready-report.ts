@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { carriesValues } from '../../effects/env-file.ts';
-import { Journal } from '../../journal/journal.ts';
-import { readNote } from '../../journal/notes.ts';
-import type { UpReport } from '../../shared/reports.ts';
-import { emptyUpReport } from '../../shared/reports.ts';
-import type { NearestCheckout } from '../../system/git/nearest-checkout.ts';
-import { describeWorktree } from '../../worktree/describe.ts';
-import { readWorktreeId } from '../../worktree/identity.ts';
-import { copiedIn } from '../support/restore-values.ts';
+import { copiedIn } from '../commands/support/restore-values.ts';
+import { carriesValues } from '../effects/env-file.ts';
+import { Journal } from '../journal/journal.ts';
+import { readNote } from '../journal/notes.ts';
+import type { UpReport } from '../shared/reports.ts';
+import { emptyUpReport } from '../shared/reports.ts';
+import type { NearestCheckout } from '../system/git/nearest-checkout.ts';
+import { describeWorktree } from '../worktree/describe.ts';
+import { readWorktreeId } from '../worktree/identity.ts';
 
 /** What the last `up` reported. */
 export function lastReport(journal: Journal): UpReport {

@@ -1,17 +1,17 @@
 import { accessSync, constants, mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { MAX_SETTINGS_BYTES } from '../../config/claude-settings.ts';
-import { type Editor, editorFor, holdsHooks } from '../../config/hosts/editors.ts';
-import type { Site, Wiring } from '../../config/hosts/types.ts';
 import { digest } from '../../shared/digest.ts';
 import { UsageError, WtEnvError } from '../../shared/errors.ts';
-import type { Host } from '../../shared/hosts.ts';
 import { ancestorsOf, isInside } from '../../shared/paths.ts';
 import { lstatIfPresent, readBytes, realPath, removeEmptyDirectories } from '../../system/files.ts';
-import { asideOf, moveAside, moveBack } from '../../system/hosts/earlier-hook.ts';
-import { type Receipt, writeReceipt } from '../../system/hosts/receipts.ts';
-import { renderTemplate } from '../../system/hosts/templates.ts';
 import { writeAtomic } from '../../system/landing.ts';
+import type { Host } from '../names.ts';
+import type { Site, Wiring } from '../types.ts';
+import { asideOf, moveAside, moveBack } from './earlier-hook.ts';
+import { type Editor, editorFor, holdsHooks } from './editors.ts';
+import { type Receipt, writeReceipt } from './receipts.ts';
+import { renderTemplate } from './templates.ts';
 
 /** A change that is known to be possible, and not made yet. */
 export type Edit = () => void;

@@ -2,8 +2,8 @@ import { rmSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { isInside } from '../../shared/paths.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { writeAtomic } from '../landing.ts';
-import { withPrivateParent } from '../state.ts';
+import { writeAtomic } from '../../system/landing.ts';
+import { withPrivateParent } from '../../system/state.ts';
 import { renderTemplate, thisProgram } from './templates.ts';
 
 const launcherFile = (commonDir: string): string => join(commonDir, 'wt-env/launch');

@@ -2,10 +2,10 @@ import { rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { digest } from '../../shared/digest.ts';
 import { AGAIN } from '../../shared/errors.ts';
-import type { Host } from '../../shared/hosts.ts';
-import { listIfPresent, removeEmptyDirectories } from '../files.ts';
-import { writeAtomic } from '../landing.ts';
-import { readStored, withPrivateParent } from '../state.ts';
+import { listIfPresent, removeEmptyDirectories } from '../../system/files.ts';
+import { writeAtomic } from '../../system/landing.ts';
+import { readStored, withPrivateParent } from '../../system/state.ts';
+import type { Host } from '../names.ts';
 
 /** What a file was before its hooks went in. Text alone cannot tell, say, `{}` from no file at all. */
 export interface Receipt {

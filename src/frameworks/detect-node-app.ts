@@ -1,11 +1,11 @@
 import { dirname, join } from 'node:path';
+import type { App, Loader } from '../config/types.ts';
 import type { EngineName } from '../shared/database.ts';
 import { isInside } from '../shared/paths.ts';
 import { readJson, readText } from '../system/files.ts';
 import type { Manifest } from '../system/packages/manifest.ts';
-import { NODE_FRAMEWORKS, type NodeFramework } from './frameworks.ts';
+import { NODE_FRAMEWORKS, type NodeFramework } from './node-frameworks.ts';
 import { findPinnedPort, findPortInCode } from './pinned-port.ts';
-import type { App, Loader } from './types.ts';
 
 const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const STARTS_OTHER_PACKAGES =

@@ -1,6 +1,6 @@
-import type { HookStatus } from '../../shared/hosts.ts';
-import type { Checkout } from '../../worktree/checkout.ts';
-import { hookStatus } from '../hook.ts';
+import { hookStatus } from '../commands/hook.ts';
+import type { Checkout } from '../worktree/checkout.ts';
+import type { HookStatus } from './names.ts';
 
 /** Only git's repositories have hosts. */
 export async function usedHosts({ root, commonDir }: Checkout): Promise<HookStatus[]> {

@@ -1,7 +1,7 @@
-import { quoteEnvValue } from '../../shared/env-quote.ts';
-import type { SharedNotice } from '../../shared/notices.ts';
-import { plainEnvFile } from '../detect-env-files.ts';
-import type { EnvFile, EnvVariable, ForeignStack } from '../types.ts';
+import { plainEnvFile } from '../config/detect-env-files.ts';
+import type { EnvFile, EnvVariable, ForeignStack } from '../config/types.ts';
+import { quoteEnvValue } from '../shared/env-quote.ts';
+import type { SharedNotice } from '../shared/notices.ts';
 
 /** What tracked files, other than env files, say about databases and ports. */
 export interface Settings {

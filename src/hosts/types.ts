@@ -1,4 +1,4 @@
-import type { Path } from '../../system/hosts/syntax.ts';
+import type { Path } from './editing/syntax.ts';
 
 /** Where a repository's hooks go. */
 export interface Site {

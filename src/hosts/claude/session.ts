@@ -4,10 +4,10 @@ import { asWtEnvError } from '../../shared/errors.ts';
 import { emptyUpReport, reportOf, type UpReport } from '../../shared/reports.ts';
 import { realPath } from '../../system/files.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
-import { renderTemplate, thisProgram } from '../../system/hosts/templates.ts';
 import type { CommonOptions } from '../../worktree/options.ts';
-import { badPayload } from './claude-event.ts';
-import { provisioning } from './run.ts';
+import { renderTemplate, thisProgram } from '../editing/templates.ts';
+import { provisioning } from '../events.ts';
+import { badPayload } from './event.ts';
 
 /**
  * Only a session's start may add to the code that runs before each Bash call, so it is added in the main
@@ -35,7 +35,7 @@ export async function enterDirectory(
     (await import('../../worktree/reclaim/reclaim.ts')).reclaimInBackground(repositoryDir);
   const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
   if (!hasId && checkout.gitDir === checkout.commonDir) return emptyUpReport();
-  const ready = hasId && (await import('./ready-report.ts')).readyReport(checkout);
+  const ready = hasId && (await import('../ready-report.ts')).readyReport(checkout);
   return ready || reportOf(provisioning(cwd)(options)).catch(failedReport);
 }
 

@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
-import { isInside } from '../../shared/paths.ts';
-import { lstatIfPresent, readBytes, realPath } from '../../system/files.ts';
-import { git } from '../../system/git/run.ts';
-import { OPT_IN_FILE } from '../../system/hosts/shared-hook.ts';
-import { portableCommand } from '../../system/hosts/templates.ts';
+import { isInside } from '../shared/paths.ts';
+import { lstatIfPresent, readBytes, realPath } from '../system/files.ts';
+import { git } from '../system/git/run.ts';
+import { OPT_IN_FILE } from './editing/shared-hook.ts';
+import { portableCommand } from './editing/templates.ts';
 import type { Site, Wiring } from './types.ts';
 
 const LEFTHOOK_FILES = ['lefthook', '.lefthook', '.config/lefthook'].flatMap((name) =>

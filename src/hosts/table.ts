@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
-import type { Host } from '../../shared/hosts.ts';
-import { shellQuote } from '../../shared/shell-quote.ts';
-import { valueAt } from '../../system/hosts/syntax.ts';
+import { shellQuote } from '../shared/shell-quote.ts';
+import { valueAt } from './editing/syntax.ts';
+import type { Host } from './names.ts';
 import type { Entry, Wiring } from './types.ts';
 
 export interface HostRow extends Pick<Wiring, 'template' | 'fit' | 'asItem'> {

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../shared/digest.ts';
-import { listIfPresent, lstatIfPresent, readText, removeEmptyDirectories } from '../files.ts';
-import { writeAtomic } from '../landing.ts';
-import { statePath, withPrivateParent } from '../state.ts';
+import { listIfPresent, lstatIfPresent, readText, removeEmptyDirectories } from '../../system/files.ts';
+import { writeAtomic } from '../../system/landing.ts';
+import { statePath, withPrivateParent } from '../../system/state.ts';
 
 // A global `core.hooksPath` serves every repository. Our lines there act only in those that have opted in,
 // and stay until the last of them has left.

@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { lstatIfPresent, removeEmptyDirectories } from '../files.ts';
+import { lstatIfPresent, removeEmptyDirectories } from '../../system/files.ts';
 
 // A hook that is no shell script cannot take our lines. It moves aside within its directory, so that what it
 // imports stays beside it, and runs through a link with its old name, which hook managers dispatch on.

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import type { App } from '../config/types.ts';
 import { readText } from '../system/files.ts';
 import { detectNodeApp } from './detect-node-app.ts';
 import { findPinnedPort } from './pinned-port.ts';
-import type { App } from './types.ts';
 
 type Row = Omit<App, 'directory' | 'file'>;
 

@@ -1,4 +1,4 @@
-import { UsageError } from './errors.ts';
+import { UsageError } from '../shared/errors.ts';
 
 /** The tools that make worktrees, and that wt-env can be wired into. */
 export const HOSTS = ['git', 'claude', 'codex', 'cursor', 'conductor', 'worktrunk', 'gtr'] as const;

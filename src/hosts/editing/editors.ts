@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { extname } from 'node:path';
 import { tryGit } from '../../system/git/run.ts';
-import { hasBlock, withBlockFirst, withBlockLast, withoutBlock } from '../../system/hosts/block.ts';
-import type { Syntax } from '../../system/hosts/syntax.ts';
-import { renderTemplate } from '../../system/hosts/templates.ts';
+import type { Entry, Wiring } from '../types.ts';
+import { hasBlock, withBlockFirst, withBlockLast, withoutBlock } from './block.ts';
 import { addEntry, entriesIn, holdsExactly, removeEntries } from './merge.ts';
-import type { Entry, Wiring } from './types.ts';
+import type { Syntax } from './syntax.ts';
+import { renderTemplate } from './templates.ts';
 
 /** Puts our hooks into the bytes of a host's file, and takes them out. Both throw on a file that makes no sense. */
 export interface Editor {
@@ -17,9 +17,9 @@ export interface Editor {
   isBlank(bytes: Buffer): boolean;
 }
 
-const json = async (): Promise<Syntax> => (await import('../../system/hosts/json.ts')).json;
-const yaml = async (): Promise<Syntax> => (await import('../../system/hosts/yaml.ts')).yaml;
-const toml = async (): Promise<Syntax> => (await import('../../system/hosts/toml.ts')).toml;
+const json = async (): Promise<Syntax> => (await import('./json.ts')).json;
+const yaml = async (): Promise<Syntax> => (await import('./yaml.ts')).yaml;
+const toml = async (): Promise<Syntax> => (await import('./toml.ts')).toml;
 const SYNTAXES: Record<string, () => Promise<Syntax>> = {
   '.json': json,
   '.jsonc': json,

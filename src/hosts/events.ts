@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { HOST_TABLE, type HostRow } from '../../config/hosts/table.ts';
-import { UsageError } from '../../shared/errors.ts';
-import type { Host } from '../../shared/hosts.ts';
-import type { DownReport, UpReport } from '../../shared/reports.ts';
-import { unlessMissing } from '../../system/files.ts';
-import { IN_NEW_VARIABLE } from '../../system/git/hooks.ts';
-import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
-import { readWorkingState } from '../../system/git/working-state.ts';
-import type { CommonOptions } from '../../worktree/options.ts';
-import type { UpContext } from '../up.ts';
+import type { UpContext } from '../commands/up.ts';
+import { UsageError } from '../shared/errors.ts';
+import type { DownReport, UpReport } from '../shared/reports.ts';
+import { unlessMissing } from '../system/files.ts';
+import { IN_NEW_VARIABLE } from '../system/git/hooks.ts';
+import { nearestCheckout } from '../system/git/nearest-checkout.ts';
+import { readWorkingState } from '../system/git/working-state.ts';
+import type { CommonOptions } from '../worktree/options.ts';
+import type { Host } from './names.ts';
+import { HOST_TABLE, type HostRow } from './table.ts';
 
 /** What a host's event calls for. Only this work loads the rest of wt-env. */
 export type HookWork =
@@ -23,12 +23,12 @@ export function isLinkedWorktree(directory: string): boolean {
 export const provisioning =
   (cwd: string, context: UpContext = {}) =>
   async (options: CommonOptions): Promise<UpReport> =>
-    (await import('../up.ts')).upWith({ ...options, cwd, unattended: true }, context);
+    (await import('../commands/up.ts')).upWith({ ...options, cwd, unattended: true }, context);
 
 export const takingDown =
   (cwd: string) =>
   async (options: CommonOptions): Promise<DownReport> =>
-    (await import('../down.ts')).down({ ...options, cwd, unattended: true });
+    (await import('../commands/down.ts')).down({ ...options, cwd, unattended: true });
 
 /** `git clone` passes the same all-zero commit as `git worktree add`. */
 function gitWork([previous = '0']: string[]): HookWork | undefined {

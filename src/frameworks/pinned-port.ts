@@ -1,4 +1,4 @@
-import type { App } from './types.ts';
+import type { App } from '../config/types.ts';
 
 const PORT_SETTING =
   /(?<![\w-])(-p[ =]?|--port[ =]|PORT=|runserver (?:[\w.]+:)?)(?:(\d{2,5})\b(?!:)|"?\$\{?PORT\b(?::?[-=](\d+))?)/;

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { Host } from '../../shared/hosts.ts';
-import { lstatIfPresent } from '../../system/files.ts';
-import { portableCommand } from '../../system/hosts/templates.ts';
+import { lstatIfPresent } from '../system/files.ts';
+import { portableCommand } from './editing/templates.ts';
 import { gitWirings } from './git.ts';
+import type { Host } from './names.ts';
 import { HOST_TABLE, wherePresent } from './table.ts';
 import type { Site, Wiring } from './types.ts';
 

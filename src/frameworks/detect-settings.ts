@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import { readText } from '../system/files.ts';
-import { configsOf } from './frameworks.ts';
-import { djangoDatabases } from './settings/django.ts';
-import { defaultsFile, type Reader, type Settings } from './settings/found.ts';
-import { railsDatabases } from './settings/rails.ts';
+import { djangoDatabases } from './django.ts';
+import { defaultsFile, type Reader, type Settings } from './found.ts';
+import { configsOf } from './node-frameworks.ts';
+import { railsDatabases } from './rails.ts';
 
 const phpunit: Reader = (text, path, { files }) => {
   const tags = text.replace(/<!--.*?-->/gs, '').matchAll(/<(?:env|server)\s+name="(\w+)"\s+value="([^"]*)"/g);

@@ -1,13 +1,13 @@
 import { dirname, join } from 'node:path';
+import { newWorktreeIn } from '../../commands/new.ts';
+import { remove } from '../../commands/remove.ts';
 import { type DownReport, type NewReport, reportOf } from '../../shared/reports.ts';
 import { lstatIfPresent, realPath } from '../../system/files.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { listWorktrees } from '../../system/git/worktrees.ts';
 import type { Layout } from '../../worktree/create/place.ts';
 import type { CommonOptions } from '../../worktree/options.ts';
-import { newWorktreeIn } from '../new.ts';
-import { remove } from '../remove.ts';
-import { takingDown } from './run.ts';
+import { takingDown } from '../events.ts';
 
 const CLAUDE_LAYOUT: Layout = {
   folder: (source) => join(source, '.claude/worktrees'),

@@ -1,5 +1,5 @@
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { packagedFile, packagedPath } from '../packaged-file.ts';
+import { packagedFile, packagedPath } from '../../system/packaged-file.ts';
 
 export const CLI_PATH = packagedPath('dist/cli.js');
 

@@ -1,5 +1,5 @@
-import { isTable, type Path, type Syntax, valueAt } from '../../system/hosts/syntax.ts';
-import type { Entry, Wiring } from './types.ts';
+import type { Entry, Wiring } from '../types.ts';
+import { isTable, type Path, type Syntax, valueAt } from './syntax.ts';
 
 // What every installed command holds: the end of the words that find wt-env, and the start of its arguments.
 const MARK = "' wt-env hook run ";

@@ -1,4 +1,4 @@
-import type { Loader } from './types.ts';
+import type { Loader } from '../config/types.ts';
 
 export interface NodeFramework {
   name: string;
