@@ -1,17 +1,17 @@
 import { loadConfig, readerOf } from '../config/load-config.ts';
+import { composeLine, fileFlags, findCompose } from '../features/compose/docker/compose.ts';
+import { GUARD_PASS, overridePathIn } from '../features/compose/model.ts';
+import { environmentWith, worktreeValues } from '../features/env/environment.ts';
+import { startInForeground } from '../features/processes/foreground.ts';
 import { readNote } from '../journal/notes.ts';
-import { GUARD_PASS, overridePathIn } from '../shared/compose-model.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Exit } from '../shared/reports.ts';
-import { composeLine, fileFlags, findCompose } from '../system/docker/compose.ts';
-import { startInForeground } from '../system/foreground.ts';
 import { writeAtomic } from '../system/landing.ts';
 import { statePath, withPrivateParent } from '../system/state.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { openJournal } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import type { RunOptions } from './run.ts';
-import { environmentWith, worktreeValues } from './support/environment.ts';
 import { upWith } from './up.ts';
 
 export type ComposeOptions = CommonOptions & Pick<RunOptions, 'onStart'>;

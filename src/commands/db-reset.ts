@@ -1,5 +1,7 @@
-import { fillService } from '../effects/compose-data.ts';
-import { resetDatabase } from '../effects/database.ts';
+import { fillService } from '../features/compose/effects/compose-data.ts';
+import { resetDatabase } from '../features/databases/effects/database.ts';
+import { projectEnvironment } from '../features/env/environment.ts';
+import { presentLogins } from '../features/env/present-values.ts';
 import { Run } from '../journal/scheduler.ts';
 import { AGAIN, UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type ResetReport } from '../shared/reports.ts';
@@ -8,8 +10,6 @@ import { withCheckoutLock } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';
 import { findInUseElsewhere } from '../worktree/remove/in-use-elsewhere.ts';
-import { projectEnvironment } from './support/environment.ts';
-import { presentLogins } from './support/present-values.ts';
 
 export interface ResetOptions extends CommonOptions {
   /** Only the database that this variable names. */

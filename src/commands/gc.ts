@@ -1,9 +1,10 @@
 import { dirname } from 'node:path';
+import { sweepUnswept } from '../features/compose/docker/unswept.ts';
+import { expireSpares } from '../features/dependencies/packages/spares.ts';
+import { sweepExcludes } from '../features/ignore/sweep.ts';
 import { listJournalIds, listRepositoryIds } from '../journal/journal.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import { completed, type GcReport } from '../shared/reports.ts';
-import { sweepUnswept } from '../system/docker/unswept.ts';
-import { expireSpares } from '../system/packages/spares.ts';
 import { expiredRecoverable, listRecoverable } from '../system/recoverable.ts';
 import { sweepScratch } from '../system/scratch.ts';
 import { deleteNow, listTrash } from '../system/trash.ts';
@@ -16,7 +17,6 @@ import type { Here } from '../worktree/reclaim/reclaim.ts';
 import { repositoryOf } from '../worktree/repository.ts';
 import { restoreLostState } from '../worktree/restore.ts';
 import { salvageIds } from '../worktree/salvage.ts';
-import { sweepExcludes } from './support/sweep.ts';
 
 export interface GcOptions extends CommonOptions {
   dryRun?: boolean | undefined;

@@ -1,12 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CONFIG_FILE } from '../config/load-config.ts';
+import type { Manifest } from '../features/dependencies/packages/manifest.ts';
 import { usedHosts } from '../hosts/used-hosts.ts';
 import { UsageError } from '../shared/errors.ts';
 import { type InitReport, TEMPLATES, type TemplateName } from '../shared/setup-reports.ts';
 import { lstatIfPresent, readJson } from '../system/files.ts';
 import { packagedFile } from '../system/packaged-file.ts';
-import type { Manifest } from '../system/packages/manifest.ts';
 import { openCheckout } from '../worktree/checkout.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { installHooks } from './hook.ts';

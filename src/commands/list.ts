@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
+import { listSpares } from '../features/dependencies/packages/spares.ts';
 import { Journal, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
 import { readNote } from '../journal/notes.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport, WorktreeInfo } from '../shared/reports.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
 import { listListeners } from '../system/listeners.ts';
-import { listSpares } from '../system/packages/spares.ts';
 import { findCheckout, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree, nameOf } from '../worktree/describe.ts';
 import { readRepositoryId } from '../worktree/identity.ts';
@@ -25,7 +25,7 @@ async function countContainers(journal: Journal, report: ListReport): Promise<vo
   const [effect] = journal.effectsOf('compose-project');
   // An engine that fails must not keep the worktrees from being listed; `status` reports it.
   const found = effect
-    ? await (await import('./support/containers.ts')).listContainers(journal).catch(() => [])
+    ? await (await import('../features/compose/containers.ts')).listContainers(journal).catch(() => [])
     : [];
   const running = found.filter(({ state }) => state === 'running').length;
   if (effect && found.length > 0) report.containers[effect.project] = { running, total: found.length };

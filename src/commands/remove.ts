@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { readKeptEnvFiles } from '../effects/env-file.ts';
+import { readKeptEnvFiles } from '../features/env/effects/env-file.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { listed } from '../shared/listed.ts';
 import type { Notice } from '../shared/notices.ts';

@@ -1,3 +1,7 @@
+import { environmentWith, worktreeValues } from '../features/env/environment.ts';
+import { restoreValues } from '../features/env/restore-values.ts';
+import { startInForeground } from '../features/processes/foreground.ts';
+import { ownerMark, withOwner } from '../features/processes/owned-processes.ts';
 import { withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { readNote } from '../journal/notes.ts';
@@ -5,13 +9,9 @@ import { UsageError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import type { Environment } from '../system/exec.ts';
-import { startInForeground } from '../system/foreground.ts';
-import { ownerMark, withOwner } from '../system/owned-processes.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';
-import { environmentWith, worktreeValues } from './support/environment.ts';
-import { restoreValues } from './support/restore-values.ts';
 
 export interface RunOptions {
   cwd?: string | undefined;

@@ -1,4 +1,7 @@
-import { kindOf } from '../effects/kinds.ts';
+import { listContainers } from '../features/compose/containers.ts';
+import { presentLogins } from '../features/env/present-values.ts';
+import { lostValues } from '../features/env/restore-values.ts';
+import { kindOf } from '../features/kinds.ts';
 import type { Journal } from '../journal/journal.ts';
 import { readNote } from '../journal/notes.ts';
 import { Run } from '../journal/scheduler.ts';
@@ -13,9 +16,6 @@ import { describeWorktree, nameOf } from '../worktree/describe.ts';
 import { openJournal } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { findSource } from '../worktree/source.ts';
-import { listContainers } from './support/containers.ts';
-import { presentLogins } from './support/present-values.ts';
-import { lostValues } from './support/restore-values.ts';
 
 /** Asks each recorded effect whether it is still in place. */
 function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promise<Check[]> {

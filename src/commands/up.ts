@@ -1,4 +1,10 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
+import { shapeTree } from '../features/checkout/look.ts';
+import { projectEnvironment } from '../features/env/environment.ts';
+import { look } from '../features/env/look.ts';
+import { presentLogins } from '../features/env/present-values.ts';
+import { provision } from '../features/provision.ts';
+import { rehearse } from '../features/values-round.ts';
 import { lastReport } from '../hosts/ready-report.ts';
 import type { WorktreeRecord } from '../journal/format.ts';
 import { Journal, journalLock } from '../journal/journal.ts';
@@ -26,12 +32,6 @@ import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { reclaimForgotten, reclaimInBackground } from '../worktree/reclaim/reclaim.ts';
 import { findSource, type Source } from '../worktree/source.ts';
 import { isTrusted, recordConsent } from '../worktree/trust.ts';
-import { projectEnvironment } from './support/environment.ts';
-import { presentLogins } from './support/present-values.ts';
-import { look } from './up/look.ts';
-import { provision } from './up/provision.ts';
-import { shapeTree } from './up/shape.ts';
-import { rehearse } from './up/values-round.ts';
 
 export interface UpOptions extends CommonOptions {
   dryRun?: boolean | undefined;

@@ -1,5 +1,5 @@
-import type { DatabaseMode, EngineName } from '../shared/database.ts';
-import type { EnvEdit, EnvFileOrigin } from '../shared/env-edit.ts';
+import type { DatabaseMode, EngineName } from '../features/databases/address.ts';
+import type { EnvEdit, EnvFileOrigin } from '../features/env/edit.ts';
 import type { Notice } from '../shared/notices.ts';
 
 export type PortSetting = 'shared' | { original?: number; pool?: { first: number; last: number } };

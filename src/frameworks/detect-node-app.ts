@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
 import type { App, Loader } from '../config/types.ts';
-import type { EngineName } from '../shared/database.ts';
+import type { EngineName } from '../features/databases/address.ts';
+import type { Manifest } from '../features/dependencies/packages/manifest.ts';
 import { isInside } from '../shared/paths.ts';
 import { readJson, readText } from '../system/files.ts';
-import type { Manifest } from '../system/packages/manifest.ts';
 import { NODE_FRAMEWORKS, type NodeFramework } from './node-frameworks.ts';
 import { findPinnedPort, findPortInCode } from './pinned-port.ts';
 

@@ -1,6 +1,6 @@
-import { plainEnvFile } from '../config/detect-env-files.ts';
 import type { EnvFile, EnvVariable, ForeignStack } from '../config/types.ts';
-import { quoteEnvValue } from '../shared/env-quote.ts';
+import { plainEnvFile } from '../features/env/look/env-files.ts';
+import { quoteEnvValue } from '../features/env/quote.ts';
 import type { SharedNotice } from '../shared/notices.ts';
 
 /** What tracked files, other than env files, say about databases and ports. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { copiedIn } from '../commands/support/restore-values.ts';
-import { carriesValues } from '../effects/env-file.ts';
+import { carriesValues } from '../features/env/effects/env-file.ts';
+import { copiedIn } from '../features/env/restore-values.ts';
 import { Journal } from '../journal/journal.ts';
 import { readNote } from '../journal/notes.ts';
 import type { UpReport } from '../shared/reports.ts';

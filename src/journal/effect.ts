@@ -1,4 +1,4 @@
-import type { DatabaseAddress } from '../shared/database.ts';
+import type { DatabaseAddress } from '../features/databases/address.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { Step } from '../shared/steps.ts';
 import type { Environment } from '../system/exec.ts';

@@ -1,7 +1,7 @@
 import type { App, EnvFile } from '../config/types.ts';
-import type { Moves } from '../plan/moves.ts';
-import type { ComposeCommand, ComposeModel } from '../shared/compose-model.ts';
-import type { EngineName } from '../shared/database.ts';
+import type { ComposeCommand, ComposeModel } from '../features/compose/model.ts';
+import type { EngineName } from '../features/databases/address.ts';
+import type { Moves } from '../features/env/plan/moves.ts';
 import type { SharedNotice } from '../shared/notices.ts';
 import type { Resources } from '../shared/reports.ts';
 import type { Journal } from './journal.ts';

@@ -1,14 +1,14 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { kindOf, type ResultOf } from '../effects/kinds.ts';
-import type { Effect } from '../effects/types.ts';
+import type { Effect } from '../features/effect-types.ts';
+import { kindOf, type ResultOf } from '../features/kinds.ts';
+import { stopOwned } from '../features/processes/owned-processes.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { ProgressListener } from '../shared/progress.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
 import type { Environment } from '../system/exec.ts';
-import { stopOwned } from '../system/owned-processes.ts';
 import type { EffectContext } from './effect.ts';
 import type { Entry } from './format.ts';
 import { isSameJson, type Journal } from './journal.ts';

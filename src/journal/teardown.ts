@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { EFFECT_KINDS, isClaim } from '../effects/kinds.ts';
-import type { Effect } from '../effects/types.ts';
-import { shedCopies } from '../engine/shed-copies.ts';
+import type { Effect } from '../features/effect-types.ts';
+import { shedCopies } from '../features/files/effects/shed-copies.ts';
+import { EFFECT_KINDS, isClaim } from '../features/kinds.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { listIfPresent, removeEmptyDirectories } from '../system/files.ts';
 import { readWorktreeId, worktreeIdFile } from '../worktree/identity.ts';

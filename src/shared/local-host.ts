@@ -1,4 +1,4 @@
-import type { DatabaseAddress } from './database.ts';
+import type { DatabaseAddress } from '../features/databases/address.ts';
 
 // host.docker.internal is this machine as a container sees it.
 export const LOCAL_HOST = String.raw`(?:[\w-]{1,63}\.){0,8}localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]|host\.docker\.internal`;

@@ -1,12 +1,12 @@
+import { compose } from '../features/compose/notices.ts';
+import { databases } from '../features/databases/notices.ts';
+import { dependencies } from '../features/dependencies/notices.ts';
+import { env } from '../features/env/notices.ts';
+import { files } from '../features/files/notices.ts';
+import { processes } from '../features/processes/notices.ts';
+import { setup } from '../features/setup/notices.ts';
 import { git } from '../worktree/git-notices.ts';
 import { teardown } from '../worktree/notices.ts';
-import { compose } from './notices/compose.ts';
-import { databases } from './notices/databases.ts';
-import { dependencies } from './notices/dependencies.ts';
-import { env } from './notices/env.ts';
-import { files } from './notices/files.ts';
-import { processes } from './notices/processes.ts';
-import { setup } from './notices/setup.ts';
 import type { NoticeFields } from './notices/wording.ts';
 
 export const REASONS = {

@@ -1,5 +1,5 @@
+import type { EngineName } from '../features/databases/address.ts';
 import type { HookChange, HookStatus } from '../hosts/names.ts';
-import type { EngineName } from './database.ts';
 import type { Notice, SharedNotice } from './notices.ts';
 import type { Failure } from './reports.ts';
 

@@ -1,4 +1,4 @@
-import { portableValue, quoteEnvValue } from '../shared/env-quote.ts';
+import { portableValue, quoteEnvValue } from '../features/env/quote.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { EnvReport } from '../shared/reports.ts';
 import { shellQuote } from '../shared/shell-quote.ts';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { claimAgain } from '../effects/ports.ts';
+import { claimAgain } from '../features/ports/effects/ports.ts';
 import { Journal, journalLock, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
 import { hasRegistry, updateClaims } from '../journal/registry.ts';
 import { orNothing } from '../shared/or-nothing.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { redisSlot } from '../../src/effects/redis-slot.ts';
+import { redisSlot } from '../../src/features/databases/effects/redis-slot.ts';
 import { effectSandbox, failureOf, privateCopy, worktreeContext } from './harness.ts';
 import { BULK, SERVERS } from './servers.ts';
 

@@ -1,7 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, onTestFinished, vi } from 'vitest';
-import { type DatabaseResult, database, resetDatabase } from '../../src/effects/database.ts';
+import {
+  type DatabaseResult,
+  database,
+  resetDatabase,
+} from '../../src/features/databases/effects/database.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 /** A sandbox whose state directory this process uses too, for tests that call the effects directly. */

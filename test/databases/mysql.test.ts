@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { prefixedStagingName } from '../../src/system/databases/in-place.ts';
-import { retarget } from '../../src/system/databases/mysql/retarget.ts';
+import { prefixedStagingName } from '../../src/features/databases/drivers/in-place.ts';
+import { retarget } from '../../src/features/databases/drivers/mysql/retarget.ts';
 import { lacksMariadb, lacksMysql, startMariadb, startMysql } from '../support/servers/mysql.ts';
 import {
   describeServer,

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { namesakesAmong } from '../../src/system/databases/namesakes.ts';
+import { namesakesAmong } from '../../src/features/databases/drivers/namesakes.ts';
 import { databaseNameFor, slugFor } from '../../src/worktree/names.ts';
 import { tempRepo } from '../support/sandbox.ts';
 import { journalsOf } from '../support/snapshot.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { stagingName } from '../../src/system/databases/engine.ts';
+import { stagingName } from '../../src/features/databases/drivers/driver.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 import { effectSandbox, failureOf, keepWriting, privateCopy, worktreeContext } from './harness.ts';
 

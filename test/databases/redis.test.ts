@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { redisSlot } from '../../src/effects/redis-slot.ts';
+import { redisSlot } from '../../src/features/databases/effects/redis-slot.ts';
 import { lacksRedis, startRedis } from '../support/servers/redis.ts';
 import { effectSandbox, failureOf, keepWriting, privateCopy, worktreeContext } from './harness.ts';
 

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { EFFECT_KINDS } from '../../src/effects/kinds.ts';
+import { EFFECT_KINDS } from '../../src/features/kinds.ts';
 import { forEachRow, journalledKinds, killAt, momentsOf } from '../reliability/support/crashes.ts';
 import { LONG, PATIENCE } from '../reliability/support/effort.ts';
 import { isComposeKind } from '../reliability/support/scenes.ts';

@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { MANY_COPIES } from '../../src/engine/shed-copies.ts';
+import { MANY_COPIES } from '../../src/features/files/effects/shed-copies.ts';
 import { CLI, tempRepo } from '../support/sandbox.ts';
 import { filesOf } from '../support/snapshot.ts';
 

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { detectInstalls } from '../../src/config/detect-installs.ts';
-import { planInstalls } from '../../src/plan/installs.ts';
+import { detectInstalls } from '../../src/features/dependencies/look.ts';
+import { planInstalls } from '../../src/features/dependencies/plan.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 /** What is detected in a checkout of `tracked`, beside a source that holds `installed`. */

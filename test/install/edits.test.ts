@@ -1,8 +1,8 @@
 import { appendFileSync, cpSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { expireSpares } from '../../src/features/dependencies/packages/spares.ts';
 import { withLock } from '../../src/system/lock.ts';
-import { expireSpares } from '../../src/system/packages/spares.ts';
 import {
   expectOwnPackages,
   installedWorkspace,

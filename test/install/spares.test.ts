@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } fr
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { expireSpares, listSpares } from '../../src/system/packages/spares.ts';
+import { expireSpares, listSpares } from '../../src/features/dependencies/packages/spares.ts';
 import { arrival, GATE, open } from '../reliability/support/gate.ts';
 import { expectOwnPackages, installedWorkspace, NPM } from '../support/packages.ts';
 import { findProgram } from '../support/programs.ts';

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { plainEnvFile } from '../../src/config/detect-env-files.ts';
-import { planEnvFiles } from '../../src/plan/env-files.ts';
-import { movesFor } from '../../src/plan/moves.ts';
-import { planNeeds } from '../../src/plan/needs.ts';
-import { findShared, unagreedDatabase } from '../../src/plan/still-shared.ts';
-import { planValues } from '../../src/plan/values.ts';
-import { applyEdits, parseAssignments } from '../../src/system/env-text.ts';
+import { plainEnvFile } from '../../src/features/env/look/env-files.ts';
+import { planEnvFiles } from '../../src/features/env/plan/env-files.ts';
+import { movesFor } from '../../src/features/env/plan/moves.ts';
+import { planNeeds } from '../../src/features/env/plan/needs.ts';
+import { findShared, unagreedDatabase } from '../../src/features/env/plan/still-shared.ts';
+import { planValues } from '../../src/features/env/plan/values.ts';
+import { applyEdits, parseAssignments } from '../../src/features/env/text.ts';
 import { composeProjectFor, databaseNameFor, hostFor, slugFor } from '../../src/worktree/names.ts';
 
 /** Plans for env files given as text. Nothing is contacted: the plan is pure. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { EFFECT_KINDS } from '../../src/effects/kinds.ts';
+import { EFFECT_KINDS } from '../../src/features/kinds.ts';
 import { forEachRow, journalledKinds, killAt, momentsOf, outline } from './support/crashes.ts';
 import { LONG, PATIENCE } from './support/effort.ts';
 import { addFullWorktree, fullProject, isComposeKind, lacksServers, useServers } from './support/scenes.ts';

@@ -1,8 +1,8 @@
 import { parse } from 'dotenv';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { quoteEnvValue } from '../../src/shared/env-quote.ts';
-import { applyEdits, envBytes, parseAssignments, undoEdits } from '../../src/system/env-text.ts';
+import { quoteEnvValue } from '../../src/features/env/quote.ts';
+import { applyEdits, envBytes, parseAssignments, undoEdits } from '../../src/features/env/text.ts';
 import { lacksCompose, modelOf } from '../support/compose.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { LONG } from './support/effort.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { EFFECT_KINDS } from '../../src/effects/kinds.ts';
+import { EFFECT_KINDS } from '../../src/features/kinds.ts';
 import { JOURNAL_FORMAT } from '../../src/journal/format.ts';
 import { lacksCompose } from '../support/compose.ts';
 import { expectReclaimed, FIXTURES, loadFixture, VERSIONS, writeFixture } from './support/fixture.ts';

@@ -15,7 +15,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'dotenv';
 import { expect, onTestFinished, vi } from 'vitest';
-import { stopOwned, withOwner } from '../../src/system/owned-processes.ts';
+import { stopOwned, withOwner } from '../../src/features/processes/owned-processes.ts';
 import { platform } from '../../src/system/platform.ts';
 import { listProcesses } from '../../src/system/process-table.ts';
 

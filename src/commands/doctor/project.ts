@@ -1,12 +1,12 @@
-import { isCopiedByDefault } from '../../config/env-file-names.ts';
+import { withSession } from '../../features/databases/drivers/session.ts';
+import { locateProgram, programOf } from '../../features/dependencies/packages/program.ts';
+import { isCopiedByDefault } from '../../features/env/file-names.ts';
+import type { Survey } from '../../features/env/look.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
-import { withSession } from '../../system/databases/session.ts';
 import { matchPatterns } from '../../system/git/match-patterns.ts';
-import { locateProgram, programOf } from '../../system/packages/program.ts';
 import { databasesToClone } from '../preview/detected.ts';
 import type { Preview } from '../preview/preview.ts';
-import type { Survey } from '../up/look.ts';
 import { fromProblem } from './findings.ts';
 
 export async function unmatchedPatterns({ facts, included, installs }: Survey): Promise<Finding[]> {

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
-import type { WantedDatabase } from '../../plan/databases/choose.ts';
-import { planNeeds } from '../../plan/needs.ts';
+import type { WantedDatabase } from '../../features/databases/plan/choose.ts';
+import { planNeeds } from '../../features/env/plan/needs.ts';
 import { isInside } from '../../shared/paths.ts';
 import type { Detected } from '../../shared/setup-reports.ts';
 import type { Preview } from './preview.ts';

@@ -1,4 +1,7 @@
 import { loadConfig, readerOf } from '../../config/load-config.ts';
+import { look, type Survey } from '../../features/env/look.ts';
+import { provision } from '../../features/provision.ts';
+import { rehearse } from '../../features/values-round.ts';
 import type { WorktreeRecord } from '../../journal/format.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Summary } from '../../journal/notes.ts';
@@ -10,9 +13,6 @@ import type { Checkout } from '../../worktree/checkout.ts';
 import { listFiles } from '../../worktree/listings.ts';
 import { openJournal } from '../../worktree/open-journal.ts';
 import { findSource } from '../../worktree/source.ts';
-import { look, type Survey } from '../up/look.ts';
-import { provision } from '../up/provision.ts';
-import { rehearse } from '../up/values-round.ts';
 
 export interface Preview extends Outcome {
   survey: Survey;

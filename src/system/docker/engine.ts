@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { PROJECT_LABEL } from '../../shared/compose-model.ts';
+import { PROJECT_LABEL } from '../../features/compose/model.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { lstatIfPresent, readBytes } from '../files.ts';
 import { type Endpoint, socketOf } from './endpoint.ts';

@@ -2,9 +2,9 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CONFIG_INPUTS, loadConfig, type ProjectReader, readerOf } from '../../config/load-config.ts';
 import type { Config } from '../../config/types.ts';
+import { preloadDriver } from '../../features/databases/drivers/session.ts';
 import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
 import { ancestorsOf } from '../../shared/paths.ts';
-import { preloadDriver } from '../../system/databases/session.ts';
 import {
   listIfPresent,
   lstatIfPresent,

@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative } from 'node:path';
+import { VALUES_FILE } from '../../features/env/edit.ts';
 import type { WorktreeRecord } from '../../journal/format.ts';
-import { VALUES_FILE } from '../../shared/env-edit.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence } from '../../shared/reports.ts';
 import { listIfPresent, lstatIfPresent, readBytes, realPath } from '../../system/files.ts';

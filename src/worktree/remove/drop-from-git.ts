@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { sweepExcludes } from '../../commands/support/sweep.ts';
+import { sweepExcludes } from '../../features/ignore/sweep.ts';
 import { ancestorsOf } from '../../shared/paths.ts';
 import type { RemoveReport } from '../../shared/reports.ts';
 import { removeEmptyDirectories } from '../../system/files.ts';

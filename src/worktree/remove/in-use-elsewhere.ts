@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
-import { addressesIn, envDirectories, presentSettings } from '../../commands/support/present-values.ts';
-import type { Effect } from '../../effects/types.ts';
+import { databaseKey } from '../../features/databases/plan/reference.ts';
+import type { Effect } from '../../features/effect-types.ts';
+import type { Setting } from '../../features/env/plan/view.ts';
+import { addressesIn, envDirectories, presentSettings } from '../../features/env/present-values.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { databaseKey } from '../../plan/databases/reference.ts';
-import type { Setting } from '../../plan/env/view.ts';
 import type { Notice } from '../../shared/notices.ts';
 import { registeredRoot } from '../../system/git/worktrees.ts';
 import { listAdminDirs } from '../identity.ts';

@@ -1,5 +1,6 @@
-import { envDirectories, presentLogins } from '../../commands/support/present-values.ts';
-import { BEGUN_NOTE, runTeardownCommands } from '../../commands/support/teardown-commands.ts';
+import { envDirectories, presentLogins } from '../../features/env/present-values.ts';
+import { stopAndReport } from '../../features/processes/owned-processes.ts';
+import { BEGUN_NOTE, runTeardownCommands } from '../../features/setup/teardown-commands.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { readNote, writeNote } from '../../journal/notes.ts';
 import { Run } from '../../journal/scheduler.ts';
@@ -8,7 +9,6 @@ import type { Outcome } from '../../shared/reports.ts';
 import { cleanEnvironment } from '../../system/exec.ts';
 import { listTracked } from '../../system/git/files.ts';
 import { listListeners } from '../../system/listeners.ts';
-import { stopAndReport } from '../../system/owned-processes.ts';
 import { listProcesses } from '../../system/process-table.ts';
 import { sweepScratch } from '../../system/scratch.ts';
 import type { CommonOptions } from '../options.ts';

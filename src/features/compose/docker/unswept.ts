@@ -1,0 +1,46 @@
+import { rmSync } from 'node:fs';
+import { digest } from '../../../shared/digest.ts';
+import type { Notice } from '../../../shared/notices.ts';
+import { currentEndpoint, type Endpoint } from '../../../system/docker/endpoint.ts';
+import { reachEngine } from '../../../system/docker/engine.ts';
+import { listIfPresent, readBytes } from '../../../system/files.ts';
+import { writeAtomic } from '../../../system/landing.ts';
+import { statePath, withPrivateParent } from '../../../system/state.ts';
+import { readWorktreeId } from '../../../worktree/identity.ts';
+import { removeProject } from './remove-project.ts';
+
+interface Unswept extends Endpoint {
+  /** While the worktree has this id, its teardown has not ended and the project may be in use again. */
+  owner?: { id: string; adminDir: string };
+}
+
+/** For an engine that does not answer at teardown: `gc` looks when it can. */
+export function rememberUnswept(project: string, unswept: Unswept): void {
+  const file = statePath('unswept', `${project}+${digest(unswept.host).slice(0, 8)}`);
+  writeAtomic(withPrivateParent(file), JSON.stringify(unswept), 0o600);
+}
+
+async function readUnswept(file: string): Promise<Unswept> {
+  try {
+    const unswept: Unswept = JSON.parse(String(readBytes(file)));
+    if (URL.canParse(unswept.host)) return unswept;
+  } catch {
+    // A damaged file still has the project in its name, and the present engine is the likeliest.
+  }
+  return currentEndpoint();
+}
+
+/** Gives what had to be kept. */
+export async function sweepUnswept(): Promise<Notice[]> {
+  const names = listIfPresent(statePath('unswept')).filter((name) => !name.includes('.'));
+  const sweeps = names.map(async (name): Promise<Notice[]> => {
+    const { owner, ...endpoint } = await readUnswept(statePath('unswept', name));
+    const isInUse = owner !== undefined && readWorktreeId(owner.adminDir) === owner.id;
+    const docker = isInUse ? undefined : await reachEngine(endpoint);
+    if (!docker) return [];
+    const kept = await removeProject(docker, name.split('+')[0] ?? name);
+    rmSync(statePath('unswept', name), { force: true });
+    return kept;
+  });
+  return (await Promise.all(sweeps)).flat();
+}

@@ -1,0 +1,166 @@
+import { isAbsolute } from 'node:path';
+import type Docker from 'dockerode';
+import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
+import { WtEnvError } from '../../../shared/errors.ts';
+import { currentEndpoint } from '../../../system/docker/endpoint.ts';
+import { containerOf, requireEngine } from '../../../system/docker/engine.ts';
+import type { Login } from '../docker/copy-data.ts';
+import type { ServiceData, Store } from '../docker/service-data.ts';
+import type { ComposeCommand } from '../model.ts';
+import { runCompose } from './compose-start.ts';
+
+/** Fills an isolated database service, once, with the data of the main checkout's. */
+export interface ComposeDataEffect extends BaseEffect {
+  kind: 'compose-data';
+  command: ComposeCommand;
+  mainProject: string;
+  service: string;
+  /** Other services with the same data, of which one runs at a time. */
+  twins?: string[];
+  engine: 'postgres' | 'mysql' | 'mongodb';
+  login: Login;
+  stores: Store[];
+  variables: string[];
+}
+
+/** `kept`: the worktree's service has data of its own, and that stays. */
+type FillResult = 'filled' | 'kept' | 'nothing-to-copy';
+
+interface Job {
+  effect: ComposeDataEffect;
+  context: EffectContext;
+  docker: Docker;
+  data: ServiceData;
+  tools: typeof import('../docker/copy-data.ts');
+}
+
+/** Of services that take turns at the data, the one that the main checkout runs, or else has. */
+async function chooseTwin(docker: Docker, effect: ComposeDataEffect): Promise<ComposeDataEffect> {
+  if (!effect.twins) return effect;
+  const services = [effect.service, ...effect.twins];
+  const containers = await Promise.all(services.map((name) => containerOf(docker, effect.mainProject, name)));
+  const running = containers.findIndex((container) => container?.State === 'running');
+  return {
+    ...effect,
+    service: services[running] ?? services[containers.findIndex(Boolean)] ?? effect.service,
+  };
+}
+
+async function openJob(planned: ComposeDataEffect, context: EffectContext): Promise<Job> {
+  const docker = await requireEngine(await currentEndpoint());
+  const effect = await chooseTwin(docker, planned);
+  const { ServiceData } = await import('../docker/service-data.ts');
+  const data = new ServiceData(docker, effect.command.project, effect.service, effect.stores, context.root);
+  return { effect, context, docker, data, tools: await import('../docker/copy-data.ts') };
+}
+
+async function createContainer({
+  effect: { command, service },
+  context,
+  data,
+}: Job): Promise<Docker.Container> {
+  await runCompose(command, ['up', '--no-start', '--no-deps', service], context);
+  const container = await data.container();
+  if (container) return container;
+  throw new WtEnvError(`Compose made no container for ${service}.`, {
+    hint: 'Check its `scale`, then run: wt-env up',
+  });
+}
+
+async function fill(job: Job, main: Docker.ContainerInfo | undefined): Promise<void> {
+  const { effect, context, docker, data, tools } = job;
+  const { service, engine, login, mainProject } = effect;
+  const to = await createContainer(job);
+  const copy = { to, engine, login, owner: `${context.id}/compose`, signal: context.signal };
+  if (main?.State === 'running') {
+    await to.start();
+    return tools.copyLive({ ...copy, from: docker.getContainer(main.Id) });
+  }
+  const available = await data.existing('main');
+  const binds = available.map((store) => `${store.main}:${store.target}:ro`);
+  const from = main ? docker.getContainer(main.Id) : await data.createHolder('reader', to, binds);
+  await tools.copyAtRest(
+    from,
+    to,
+    main ? await data.directoriesOf(to) : available.map(({ target }) => target),
+  );
+  if ((await containerOf(docker, mainProject, service))?.State === 'running') {
+    throw new WtEnvError(`The main checkout's ${service} started while its files were being copied.`, {
+      hint: 'Run: wt-env up',
+    });
+  }
+  await to.start();
+  await tools.waitUntilReady(copy);
+}
+
+/** A volume cannot be renamed, so the old data waits in a copy until the new is whole. */
+async function saveOwn(job: Job): Promise<void> {
+  const { effect, context, data, tools } = job;
+  await runCompose(effect.command, ['stop', effect.service], context);
+  const own = (await data.container()) ?? (await createContainer(job));
+  const holder = await data.createHolder('saving', own, []);
+  await tools.copyAtRest(own, holder, await data.directoriesOf(own));
+  await data.markSaved(holder);
+}
+
+async function rollBack(job: Job): Promise<void> {
+  const { data, tools } = job;
+  await data.discard();
+  const saved = await data.saved();
+  const own = saved && (await createContainer(job));
+  if (saved && own) await tools.copyAtRest(saved, own, await data.directoriesOf(own));
+  await data.endFill();
+  await own?.start();
+}
+
+/** With `afresh`, data that the worktree's service already has is replaced. */
+export async function fillService(
+  planned: ComposeDataEffect,
+  context: EffectContext,
+  { afresh }: { afresh: boolean },
+): Promise<FillResult> {
+  const job = await openJob(planned, context);
+  const { effect, docker, data } = job;
+  if (await data.isFilling()) await rollBack(job);
+  const hasOwn = (await data.container()) !== undefined || (await data.existing('own')).length > 0;
+  if (hasOwn && !afresh) return 'kept';
+  const main = await containerOf(docker, effect.mainProject, effect.service);
+  if (!main && (await data.existing('main')).length === 0) {
+    if (effect.variables.length > 0)
+      context.notify({ kind: 'source-database-missing', subject: `The main checkout's ${effect.service}` });
+    return hasOwn ? 'kept' : 'nothing-to-copy';
+  }
+
+  await (hasOwn ? saveOwn(job) : data.removeHolder('saved'));
+  await data.beginFill();
+  try {
+    await data.discard();
+    await fill(job, main);
+  } catch (error) {
+    // After Ctrl-C, the next run does this.
+    if (!context.signal?.aborted) await rollBack(job);
+    throw error;
+  }
+  await data.endFill();
+  return 'filled';
+}
+
+export const composeData: EffectKind<ComposeDataEffect, FillResult> = {
+  livesIn: 'worktree',
+  revertsInSteps: true,
+  async apply(effect, context, earlier) {
+    if (earlier?.done && earlier.result) return earlier.result;
+    const outcome = await fillService(effect, context, { afresh: false });
+    return outcome === 'kept' ? (earlier?.result ?? outcome) : outcome;
+  },
+  inspect: () => true,
+  /** Volumes go with the project. A directory that we filled is ours to remove, once its container is gone. */
+  async revert({ effect, result }, context) {
+    if (result !== 'filled' || !effect.stores.some(({ own }) => isAbsolute(own))) return;
+    const { data } = await openJob(effect, context);
+    // Half-deleted data must not pass for the user's own.
+    await data.beginFill();
+    await data.discard();
+    await data.endFill();
+  },
+};

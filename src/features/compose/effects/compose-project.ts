@@ -1,0 +1,51 @@
+import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { currentEndpoint, type Endpoint, socketOf } from '../../../system/docker/endpoint.ts';
+import { reachEngine, silentEngine } from '../../../system/docker/engine.ts';
+import { lstatIfPresent } from '../../../system/files.ts';
+import { removeProject } from '../docker/remove-project.ts';
+import { rememberUnswept } from '../docker/unswept.ts';
+
+/** Everything that Compose may ever make under the worktree's project name, whoever starts it. */
+export interface ComposeProjectEffect extends BaseEffect {
+  kind: 'compose-project';
+  project: string;
+  /** The projects of the stacks in other directories. */
+  others?: string[];
+  /** See `engineSelection`. A change adds the new engine to those that teardown visits. */
+  selection: string;
+}
+
+export interface KnownEngine extends Endpoint {
+  /** Whether it has ever answered us. One that has not is taken to hold no stack. */
+  answered: boolean;
+}
+
+export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
+  livesIn: 'machine',
+  async apply(_effect, _context, earlier) {
+    const endpoint = await currentEndpoint();
+    const known = earlier?.result ?? [];
+    const answered =
+      known.some((engine) => engine.host === endpoint.host && engine.answered) ||
+      (await reachEngine(endpoint)) !== undefined;
+    return [{ ...endpoint, answered }, ...known.filter(({ host }) => host !== endpoint.host)];
+  },
+  inspect(_effect, [current]) {
+    const socket = current && socketOf(current);
+    return current?.answered === true || (socket !== undefined && !lstatIfPresent(socket));
+  },
+  async revert({ effect: { project, others = [] }, result = [] }, { id, adminDir, notify }) {
+    const projects = [...others, project];
+    const silent: KnownEngine[] = [];
+    for (const engine of result) {
+      const docker = await reachEngine(engine);
+      if (!docker) silent.push(engine);
+      for (const name of projects) {
+        if (docker) (await removeProject(docker, name)).forEach(notify);
+        else rememberUnswept(name, { ...engine, owner: { id, adminDir } });
+      }
+    }
+    const needed = silent.find(({ answered }) => answered);
+    if (needed) throw silentEngine(needed);
+  },
+};

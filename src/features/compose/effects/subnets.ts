@@ -1,0 +1,72 @@
+import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { heldBy, readClaims, releaseClaims, updateClaims } from '../../../journal/registry.ts';
+import { WtEnvError } from '../../../shared/errors.ts';
+import { currentEndpoint } from '../../../system/docker/endpoint.ts';
+import { reachEngine } from '../../../system/docker/engine.ts';
+import { reachableNetworks } from '../routes.ts';
+import { overlap, parseSubnet, type Subnet, subnetText } from '../subnet.ts';
+
+export interface SubnetsEffect extends BaseEffect {
+  kind: 'subnets';
+  /** How many addresses each network needs. */
+  sizes: Record<string, number>;
+  /** The main checkout's fixed subnets, which may not exist at the moment. */
+  avoid: string[];
+}
+
+/** All outside the engine's default pools. The later ones serve where a VPN routes all of 10.0.0.0/8. */
+const POOLS = ['10.208.0.0/12', '172.16.0.0/16', '198.18.0.0/15'];
+const PREFIX = 'subnet/';
+
+const parseAll = (texts: string[]): Subnet[] => texts.flatMap((text) => parseSubnet(text) ?? []);
+
+function firstFree(size: number, taken: Subnet[]): Subnet {
+  for (const pool of parseAll(POOLS)) {
+    for (let first = pool.first; first + size <= pool.first + pool.size; ) {
+      const clash = taken.find((other) => overlap(other, { first, size }));
+      if (!clash) return { first, size };
+      first = Math.ceil((clash.first + clash.size) / size) * size;
+    }
+  }
+  throw new WtEnvError(
+    `No subnet of ${size} addresses is free: networks and routes fill ${POOLS.join(', ')}.`,
+    {
+      hint: 'Run `wt-env gc` and `docker network prune`, or leave the VPN that routes them; then run: wt-env up',
+    },
+  );
+}
+
+async function engineSubnets(): Promise<Subnet[]> {
+  const networks = (await (await reachEngine(await currentEndpoint()))?.listNetworks()) ?? [];
+  return parseAll(networks.flatMap(({ IPAM }) => IPAM?.Config?.flatMap(({ Subnet }) => Subnet ?? []) ?? []));
+}
+
+export const subnets: EffectKind<SubnetsEffect, Record<string, string>> = {
+  livesIn: 'machine',
+  async apply({ sizes, avoid }, { id, root }, earlier) {
+    const inUse = (await Promise.all([engineSubnets(), reachableNetworks()])).flat();
+    return updateClaims((claims) => {
+      const held = heldBy(claims, id, PREFIX);
+      const granted: Record<string, string> = {};
+      for (const [network, size] of Object.entries(sizes)) {
+        const had = held.get(network) ?? earlier?.result?.[network] ?? '';
+        const stillFits =
+          (parseSubnet(had)?.size ?? 0) >= size && (claims.get(PREFIX + had)?.owner ?? id) === id;
+        if (!stillFits && held.has(network)) claims.delete(PREFIX + had);
+        const claimed = [...claims.keys()]
+          .filter((name) => name.startsWith(PREFIX))
+          .map((name) => name.slice(PREFIX.length));
+        granted[network] = stillFits
+          ? had
+          : subnetText(firstFree(size, [...inUse, ...parseAll([...claimed, ...avoid])]));
+        claims.set(PREFIX + granted[network], { owner: id, purpose: network, path: root });
+      }
+      return granted;
+    });
+  },
+  inspect(_effect, granted, { id }) {
+    const claims = readClaims();
+    return Object.values(granted).every((subnet) => claims.get(PREFIX + subnet)?.owner === id);
+  },
+  revert: (_attempt, { id }) => releaseClaims(id, PREFIX),
+};

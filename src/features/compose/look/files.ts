@@ -1,0 +1,66 @@
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { ancestorsOf } from '../../../shared/paths.ts';
+import { lstatIfPresent, readText } from '../../../system/files.ts';
+import { withoutBlock } from '../block/text.ts';
+import { NOT_FOR_DEVELOPMENT } from './calls.ts';
+
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+
+export const isComposeFile = (name: string): boolean =>
+  /^(?:docker-)?compose(?:[.-][\w.-]+)?\.ya?ml$/.test(name);
+
+/** Gives a root-relative file's text, without wt-env's block. */
+export type ComposeReader = (path: string) => string | undefined;
+
+/** Reads the worktree's files as they will be once those that are `arriving` from the source have landed. */
+export const composeReader =
+  (root: string, source: string, arriving: { has(path: string): boolean }): ComposeReader =>
+  (path) => {
+    const own = readText(isAbsolute(path) ? path : join(root, path), MAX_FILE_BYTES);
+    const text = own ?? (arriving.has(path) ? readText(join(source, path), MAX_FILE_BYTES) : undefined);
+    return text && withoutBlock(text);
+  };
+
+function pathsIn(file: string, text: string, pattern: RegExp): string[] {
+  return [...text.matchAll(pattern)].map(([path]) => (isAbsolute(path) ? path : join(dirname(file), path)));
+}
+
+/** The files' text, with that of every YAML file that they mention, as `include` and `extends` do. */
+export function readWithIncludes(read: ComposeReader, files: string[]): Map<string, string> {
+  const texts = new Map(files.map((file) => [file, '']));
+  for (const file of texts.keys()) {
+    const text = read(file) ?? '';
+    texts.set(file, text);
+    for (const path of pathsIn(file, text, /(?<![\w./-])[\w./-]+\.ya?ml\b/g))
+      if (!texts.has(path)) texts.set(path, '');
+  }
+  return texts;
+}
+
+/** The source's ignored files that a stack cannot do without: its own, and its `env_file`s and secrets. */
+export function composeCompanions(
+  root: string,
+  source: string,
+  tracked: string[],
+  ignored: string[],
+): string[] {
+  const isForDevelopment = (path: string): boolean => !NOT_FOR_DEVELOPMENT.test(path);
+  const own = ignored.filter((path) => isComposeFile(basename(path)) && isForDevelopment(path));
+  const files = [...tracked.filter(isForDevelopment), ...own];
+  if (files.length === 0) return [];
+  const entries = new Set(ignored);
+  const isIgnored = (path: string): boolean =>
+    entries.has(path) || ancestorsOf(path).some((directory) => entries.has(`${directory}/`));
+  const texts = readWithIncludes(composeReader(root, source, new Set(own)), files);
+  const mentioned = [...texts].flatMap(([file, text]) =>
+    pathsIn(file, text.replace(/(?:^|\s)#.*/g, ''), /[\w./-]+/g),
+  );
+  const named = [...new Set(mentioned)].filter(
+    (path) =>
+      isIgnored(path) &&
+      isForDevelopment(path) &&
+      !path.includes('node_modules/') &&
+      !path.endsWith('.env.worktree'),
+  );
+  return [...own, ...named.filter((path) => lstatIfPresent(join(source, path))?.isFile())];
+}

@@ -1,0 +1,92 @@
+import { lookup } from 'node:dns/promises';
+import { readNote } from '../../../journal/notes.ts';
+import type { Run } from '../../../journal/scheduler.ts';
+import { currentEndpoint } from '../../../system/docker/endpoint.ts';
+import { reachEngine } from '../../../system/docker/engine.ts';
+import { type Listener, listListeners } from '../../../system/listeners.ts';
+import { listProcesses } from '../../../system/process-table.ts';
+import type { Facts, StackService } from '../../env/facts.ts';
+import { planNeeds } from '../../env/plan/needs.ts';
+import { PROJECT_LABEL } from '../model.ts';
+
+/** The journal's note of the ports that have been judged, each with whether it is native. */
+const NOTE = 'nativePorts';
+
+const DATABASE_SERVER = /postgres|postmaster|pgbouncer|mysqld|mariadbd|mongod|redis|valkey/;
+
+const isWildcard = (address: string): boolean => ['', '0.0.0.0', '::'].includes(address);
+
+/** Of one port's listeners, the one that a dial reaches: the system prefers an exact address to a wildcard. */
+async function reachedBy(host: string, listeners: Listener[]): Promise<Listener | undefined> {
+  const resolved = await lookup(host.replace(/^\[|\]$/g, '') || 'localhost', { all: true }).catch(() => []);
+  const serving = resolved.flatMap(({ address, family }) => [
+    address,
+    ...(family === 4 ? ['0.0.0.0'] : []),
+    '::',
+  ]);
+  return serving.flatMap((wanted) => listeners.filter(({ address }) => address === wanted))[0];
+}
+
+/** `published` are the addresses at which Compose's containers publish the port. */
+async function isNative(host: string, listeners: Listener[], published: string[]): Promise<boolean> {
+  const isPublished = ({ address }: Listener): boolean =>
+    published.some((other) => other === address || (isWildcard(other) && isWildcard(address)));
+  const reached = await reachedBy(host, listeners);
+  if (!reached || isPublished(reached)) return false;
+  if (published.length === 0 || listeners.some(isPublished)) return true;
+  // A virtual machine such as Lima's may forward a container's port to another address.
+  const holder = (await listListeners(await listProcesses())).find(
+    ({ address, port }) => address === reached.address && port === reached.port,
+  )?.process;
+  return holder === undefined || DATABASE_SERVER.test(holder.name);
+}
+
+const portsOf = (services: StackService[]): number[] =>
+  services.flatMap(({ shared, ports }) => (shared ? [] : ports.map(({ published }) => published)));
+
+async function judge(ports: number[], facts: Facts, services: StackService[]): Promise<number[]> {
+  // A database's image may have any name, so a variable that dials the port counts too.
+  const dials = planNeeds(facts, services).databases.inStack.map(({ address }) => address);
+  const ofDatabases = [...portsOf(services.filter(({ engine }) => engine)), ...dials.map(({ port }) => port)];
+  const wanted = ports.filter((port) => ofDatabases.includes(port));
+  const listeners = (wanted.length > 0 ? await listListeners([]) : []).filter(({ port }) =>
+    wanted.includes(port),
+  );
+  if (listeners.length === 0) return [];
+  const docker = await reachEngine(await currentEndpoint());
+  const bindings = ((await docker?.listContainers()) ?? []).flatMap(({ Labels, Ports }) =>
+    Labels[PROJECT_LABEL] ? (Ports ?? []) : [],
+  );
+  const verdicts = await Promise.all(
+    wanted.map((port) =>
+      isNative(
+        dials.find((address) => address.port === port)?.host ?? 'localhost',
+        listeners.filter((listener) => listener.port === port),
+        bindings.filter(({ PublicPort }) => PublicPort === port).map(({ IP = '' }) => IP),
+      ),
+    ),
+  );
+  return wanted.filter((_port, index) => verdicts[index]);
+}
+
+/**
+ * Ports that a database service would publish, but on which the app reaches a server of the developer's own.
+ * Their data is there, and not in the stack. Each port is judged once.
+ */
+export async function findNativePorts(run: Run, facts: Facts, services: StackService[]): Promise<number[]> {
+  const { journal } = run;
+  const ports = portsOf(services);
+  const noted = journal.note(NOTE) as Record<number, boolean> | undefined;
+  const cloned = journal.effectsOf('database').map(({ source }) => source.port);
+  // A worktree that has a stack but no such note shows its verdicts by its clones.
+  const open =
+    !noted && readNote(journal, 'compose') ? [] : ports.filter((port) => noted?.[port] === undefined);
+  const found = open.length > 0 ? await judge(open, facts, services) : [];
+  const native = ports.filter((port) => noted?.[port] || cloned.includes(port) || found.includes(port));
+  if (open.length > 0 && !run.options.dryRun)
+    journal.setNote(NOTE, {
+      ...noted,
+      ...Object.fromEntries(open.map((port) => [port, native.includes(port)])),
+    });
+  return native;
+}

@@ -1,0 +1,171 @@
+import { dirname, join } from 'node:path';
+import { isWithin } from '../../../shared/paths.ts';
+import { databaseSpans, type Moves } from '../../env/plan/moves.ts';
+import type { Needs } from '../../env/plan/needs.ts';
+import { applySpans, type Span } from '../../env/plan/spans.ts';
+import { findLocalEndpoints, findUrls } from '../../env/plan/urls.ts';
+import type { ComposeService } from '../model.ts';
+import { undoubled } from './topology.ts';
+import { replacing, type Tree } from './yaml.ts';
+
+/** A variable of the env files, as the main checkout and as the worktree has it. */
+export interface VariableChange {
+  name: string;
+  before: string;
+  after: string;
+  /** Whether it stands in the `.env` that Compose fills references from. */
+  interpolates: boolean;
+  directory: string;
+}
+
+/**
+ * Ports that a server in a container also tells the browser, by their usual variable and number. They move
+ * inside the container too.
+ */
+export const BOTH_SIDES = new Map([['VITE_PORT', '5173']]);
+
+const LISTENS = /^(?!.*ADVERTISED).*(?:LISTEN|BIND)/;
+const SECRET_NAME = /SECRET|TOKEN|PASS|PWD|KEY|CREDENTIAL/;
+const MIN_SECRET_LENGTH = 4;
+
+/**
+ * Containers get what the main checkout's would, except that what points at a moved port, address or
+ * database follows it. Their own ports have not moved, so values built from a moved variable are pinned.
+ */
+export class ContainerValues {
+  /** Values that may hold secrets. They go in the env files, and the override names them. */
+  readonly hidden = new Map<string, string>();
+  private readonly interpolatedPorts: Set<string>;
+  private readonly changed: Set<string>;
+
+  constructor(
+    private readonly needs: Needs,
+    private readonly moves: Moves,
+    private readonly addresses: Map<string, string>,
+    private readonly variables: VariableChange[],
+    private readonly referenced: string[],
+    private readonly root: string,
+  ) {
+    const changes = variables.filter(({ before, after }) => before !== after);
+    this.changed = new Set(changes.map(({ name, before }) => `${name}=${before}`));
+    const ports = [...needs.ports.labels]
+      .filter(([label]) => referenced.includes(label))
+      .map(([, key]) => key);
+    const values = changes.filter(({ name }) => referenced.includes(name)).map(({ before }) => before);
+    this.interpolatedPorts = new Set([...ports, ...values].filter((value) => /^\d+$/.test(value)));
+  }
+
+  private mayHaveMoved(value: string): boolean {
+    return (value.match(/\b\d+\b/g) ?? []).some((number) => this.interpolatedPorts.has(number));
+  }
+
+  followAddresses(value: string): string {
+    return value.replace(/\b\d+\.\d+\.\d+\.\d+\b/g, (address) => this.addresses.get(address) ?? address);
+  }
+
+  private follow(value: string, more: Span[] = []): string {
+    // An address with no host of its own is where the container listens.
+    const spans = findLocalEndpoints(value).flatMap(({ port, moveTo }) => {
+      const span = this.moves.ports[port] ? moveTo(this.moves.ports[port]) : undefined;
+      return span && !/(?:0\.0\.0\.0|\[::\]):?$/.test(value.slice(0, span.start)) ? span : [];
+    });
+    return this.followAddresses(applySpans(value, [...spans, ...more]));
+  }
+
+  /** The value as the override writes it: with `$` doubled, and no secret. */
+  private spell(value: string, place: string): string {
+    const known = this.variables.filter(({ interpolates }) => interpolates);
+    const holdsSecret =
+      SECRET_NAME.test(place) ||
+      findUrls(value).some(({ userInfo, query }) => userInfo?.includes(':') || query) ||
+      /passw/i.test(value) ||
+      known.some(
+        ({ name, before, after }) =>
+          // Whatever came from `.env` may be a secret, unless it is a number or was made for the worktree.
+          (SECRET_NAME.test(name) ||
+            (this.referenced.includes(name) && after === before && !/^\d+$/.test(after))) &&
+          after.length >= MIN_SECRET_LENGTH &&
+          value.includes(after),
+      );
+    if (!holdsSecret) return value.replaceAll('$', '$$$$');
+    const existing = known.find(({ after }) => after === value)?.name;
+    const name = existing ?? `WT_COMPOSE_${place.toUpperCase().replace(/\W/g, '_')}`;
+    if (!existing) this.hidden.set(name, value);
+    return `\${${name}:?run it as: wt-env compose}`;
+  }
+
+  private pinned(place: string, name: string, original: string, wanted: string): [string, string][] {
+    const isAtRisk =
+      wanted !== original || this.mayHaveMoved(original) || this.changed.has(`${name}=${original}`);
+    return isAtRisk ? [[name, this.spell(wanted, `${place}_${name}`)]] : [];
+  }
+
+  /** Commands run inside the container, so their local URLs stay. */
+  private pinnedWords(place: string, words: string[] | null | undefined): unknown {
+    const original = words?.map(undoubled);
+    if (!original?.some((word) => this.mayHaveMoved(word) || this.followAddresses(word) !== word))
+      return undefined;
+    return replacing(
+      original.map((word, index) => this.spell(this.followAddresses(word), `${place}_${index}`)),
+    );
+  }
+
+  /** An app that loads a mounted env file would listen on the moved port, to which nothing is forwarded. */
+  private mountedPorts({ volumes = [], ports = [], environment = {} }: ComposeService): [string, string][] {
+    const isMounted = (directory: string): boolean =>
+      volumes.some(
+        ({ type, source = '' }) =>
+          type === 'bind' &&
+          (isWithin(source, join(this.root, directory)) || dirname(source) === join(this.root, directory)),
+      );
+    return this.variables
+      .filter(
+        ({ name, before, after }) => before !== after && !(name in environment) && !BOTH_SIDES.has(name),
+      )
+      .filter(
+        ({ before, directory }) =>
+          ports.some(({ target }) => String(target) === before) && isMounted(directory),
+      )
+      .map(({ name, before }) => [name, before]);
+  }
+
+  overrideFor(name: string, service: ComposeService): Tree & { build: Tree } {
+    const { uses, inStack } = this.needs.databases;
+    const environment = (this.needs.inContainers.get(name) ?? []).flatMap((setting) => {
+      const renames = uses
+        .filter((use) => use.setting === setting)
+        .flatMap(({ reference, key }) => databaseSpans(reference, this.moves.databases[key]));
+      // What an env file's rewrite did to a database's name holds in the container too.
+      const inherited = this.variables.find(
+        (variable) => variable.name === setting.name && variable.before === setting.value,
+      );
+      const isRenamed =
+        renames.length === 0 &&
+        !inStack.some((use) => use.setting === setting) &&
+        uses.some(
+          (use) =>
+            use.setting.name === setting.name &&
+            use.setting.value === setting.value &&
+            use.reference.address.engine !== 'sqlite',
+        );
+      if (BOTH_SIDES.has(setting.name)) return [];
+      const followed = LISTENS.test(setting.name) ? setting.value : this.follow(setting.value, renames);
+      return this.pinned(
+        name,
+        setting.name,
+        setting.value,
+        isRenamed && inherited ? inherited.after : followed,
+      );
+    });
+    const args = Object.entries(service.build?.args ?? {}).flatMap(([key, value]) =>
+      value === null ? [] : this.pinned(`${name}_arg`, key, undoubled(value), this.follow(undoubled(value))),
+    );
+    return {
+      environment: Object.fromEntries([...this.mountedPorts(service), ...environment]),
+      build: { args: Object.fromEntries(args) },
+      command: this.pinnedWords(`${name}_command`, service.command),
+      entrypoint: this.pinnedWords(`${name}_entrypoint`, service.entrypoint),
+      healthcheck: { test: this.pinnedWords(`${name}_health`, service.healthcheck?.test) },
+    };
+  }
+}

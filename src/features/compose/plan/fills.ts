@@ -1,0 +1,118 @@
+import { basename, join, relative } from 'node:path';
+import { isWithin } from '../../../shared/paths.ts';
+import type { DatabaseChoices } from '../../databases/plan/choose.ts';
+import { DEFAULT_PORTS } from '../../databases/plan/reference.ts';
+import type { ComposeDataEffect } from '../../effect-types.ts';
+import type { Identity, StackService } from '../../env/facts.ts';
+import { type ComposeCommand, type ComposeModel, type ComposeMount, PLACEHOLDER } from '../model.ts';
+import { mainVolumeName } from './leftovers.ts';
+
+const DATA_DIRECTORY = /^\/(?:var\/lib\/(?:postgresql|mysql)|data\/db|bitnami)(?:\/|$)/;
+const NOT_DATA = /backup|dump|export|import|log|run|tmp/i;
+
+/** The mounts that hold a service's database. Others, such as a volume for backups, are not ours to replace. */
+function dataMounts(model: ComposeModel, { name, environment }: StackService): ComposeMount[] {
+  const { volumes = [], command } = model.services?.[name] ?? {};
+  const writable = volumes.filter(({ read_only, source }) => !read_only && source !== undefined);
+  const dataDirectory = environment.PGDATA ?? '';
+  // An option may move the data or its log to a volume of its own.
+  const options = [...(command ?? []), ...Object.entries(environment).map((entry) => entry.join('='))].join(
+    ' ',
+  );
+  const moved = [
+    ...options.matchAll(/(?:data_?dir|dbpath|wal_?dir|innodb\S*dir|log.bin|-[DX])[= ](\/\S+)/gi),
+  ];
+  const isMoved = (target: string): boolean => moved.some(([, path = '']) => isWithin(target, path));
+  const known = writable.flatMap((mount): ComposeMount[] => {
+    const { type, source = '', target } = mount;
+    if (DATA_DIRECTORY.test(target) || (type === 'volume' && isMoved(target))) return [mount];
+    if (!isWithin(target, dataDirectory)) return [];
+    return [
+      type === 'volume'
+        ? mount
+        : { type, source: join(source, relative(target, dataDirectory)), target: dataDirectory },
+    ];
+  });
+  // Otherwise a config file may have moved the data to any volume.
+  return known.length > 0
+    ? known
+    : writable.filter(({ type, target }) => type === 'volume' && !NOT_DATA.test(target));
+}
+
+/** Where a database service keeps its data; `not-ours` when that is the main checkout's place too, or holds tracked files. */
+function storesOf(
+  model: ComposeModel,
+  service: StackService,
+  project: string,
+  mainProject: string,
+  { root, source }: Identity,
+  tracked: string[],
+): ComposeDataEffect['stores'] | 'not-ours' {
+  const stores: ComposeDataEffect['stores'] = [];
+  const mounts = dataMounts(model, service);
+  for (const { type, source: from = '', target } of mounts) {
+    if (type === 'volume') {
+      if (model.volumes?.[from]?.external || model.volumes?.[from]?.driver_opts?.device) return 'not-ours';
+      stores.push({ target, main: mainVolumeName(model, mainProject, from), own: `${project}_${from}` });
+    } else {
+      if (!isWithin(root, from)) return 'not-ours';
+      const path = relative(root, from);
+      // A directory with tracked files, such as the server's config, is the project's and not the database's.
+      if (path !== '' && !tracked.some((file) => isWithin(path, file) && !PLACEHOLDER.test(basename(file))))
+        stores.push({ target, main: join(source, path), own: from });
+    }
+  }
+  return mounts.length > 0 && stores.length === 0 ? 'not-ours' : stores;
+}
+
+/** One fill for each isolated database service. Redis is left out: its jobs and caches are the main app's. */
+export function planFills(
+  model: ComposeModel,
+  command: ComposeCommand,
+  mainProject: string,
+  services: StackService[],
+  { inStack }: DatabaseChoices,
+  identity: Identity,
+  tracked: string[],
+): ComposeDataEffect[] {
+  const fills = services.flatMap((service): ComposeDataEffect[] => {
+    const uses = inStack.filter((use) => use.service === service.name);
+    const engine = service.engine ?? uses[0]?.address.engine;
+    const wantsData = uses.length === 0 || uses.some(({ mode }) => mode === 'clone');
+    if (service.shared || !wantsData || (engine !== 'postgres' && engine !== 'mysql' && engine !== 'mongodb'))
+      return [];
+    const stores = storesOf(model, service, command.project, mainProject, identity, tracked);
+    if (stores === 'not-ours') return [];
+    const address = uses[0]?.address;
+    const port =
+      service.ports.find(({ published }) => published === address?.port)?.target ??
+      service.ports[0]?.target ??
+      address?.port ??
+      DEFAULT_PORTS[engine];
+    const login = { user: address?.user, password: address?.password, port };
+    const variables = [...new Set(uses.map(({ variable }) => variable))];
+    return [
+      {
+        kind: 'compose-data',
+        key: `compose-data:${service.name}`,
+        step: 'compose',
+        label: `${service.name}'s data`,
+        command,
+        mainProject,
+        service: service.name,
+        engine,
+        login,
+        stores,
+        variables,
+      },
+    ];
+  });
+  // Services of different profiles may take turns at one volume, which is filled once.
+  return fills.flatMap((fill) => {
+    const [first, ...twins] = fills.filter(
+      (other) => other === fill || other.stores.some(({ own }) => own === fill.stores[0]?.own),
+    );
+    if (first !== fill) return [];
+    return twins.length > 0 ? { ...fill, twins: twins.map(({ service }) => service) } : fill;
+  });
+}

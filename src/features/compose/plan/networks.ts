@@ -1,0 +1,86 @@
+import { digest } from '../../../shared/digest.ts';
+import type { SubnetsEffect } from '../../effect-types.ts';
+import type { ComposeModel, ComposeNetwork } from '../model.ts';
+import { addressNumber, addressText, parseSubnet, type Subnet } from '../subnet.ts';
+import { servicesOf } from './topology.ts';
+
+/** The network through which the worktree's containers reach the main checkout's shared services. */
+export const LINK_NETWORK = 'wt-env-shared';
+
+const SMALLEST_SUBNET = 32;
+
+export function ownNetworks(model: ComposeModel): [string, ComposeNetwork][] {
+  return Object.entries(model.networks ?? {}).filter(
+    ([, { external, driver = 'bridge' }]) => !external && driver === 'bridge',
+  );
+}
+
+const fixedSubnetOf = ({ ipam }: ComposeNetwork): Subnet | undefined =>
+  ipam?.config?.map(({ subnet = '' }) => parseSubnet(subnet)).find(Boolean);
+
+function staticAddresses(model: ComposeModel, key: string, network: ComposeNetwork): string[] {
+  const gateways = (network.ipam?.config ?? []).flatMap(({ gateway }) =>
+    gateway?.includes('.') ? gateway : [],
+  );
+  return [
+    ...servicesOf(model).flatMap(([, { networks }]) => networks?.[key]?.ipv4_address ?? []),
+    ...gateways,
+  ];
+}
+
+/** Small subnets of our own, because the engine's default pools run out at about thirty networks. */
+export function planSubnets(model: ComposeModel, hasShared: boolean): SubnetsEffect {
+  const sizeFor = (addresses: number): number =>
+    Math.max(SMALLEST_SUBNET, 2 ** Math.ceil(Math.log2(addresses)));
+  // Room for every service several times over, for replicas and one-off containers.
+  const roomy = sizeFor(servicesOf(model).length * 4 + 4);
+  const sizes = ownNetworks(model).map(([key, network]) => {
+    const first = fixedSubnetOf(network)?.first ?? 0;
+    const offsets = first
+      ? staticAddresses(model, key, network).map((address) => addressNumber(address) - first)
+      : [];
+    return [key, Math.max(roomy, sizeFor(Math.max(0, ...offsets) + 2))];
+  });
+  const avoid = ownNetworks(model).flatMap(
+    ([, { ipam }]) => ipam?.config?.flatMap(({ subnet }) => subnet ?? []) ?? [],
+  );
+  const wanted = Object.fromEntries(hasShared ? [...sizes, [LINK_NETWORK, roomy]] : sizes);
+  return { kind: 'subnets', key: 'subnets', step: 'compose', label: 'subnets', sizes: wanted, avoid };
+}
+
+export interface Addressing {
+  /** The `ipam.config` of each network. */
+  pools: Map<string, { subnet: string; gateway?: string }[]>;
+  /** Each static address's counterpart, at the same offset in the worktree's subnet. */
+  moved: Map<string, string>;
+}
+
+export function planAddresses(
+  model: ComposeModel,
+  project: string,
+  subnets: Record<string, string>,
+): Addressing {
+  const addressing: Addressing = { pools: new Map(), moved: new Map() };
+  for (const [key, network] of ownNetworks(model)) {
+    const subnet = subnets[key];
+    if (subnet === undefined) continue;
+    const shift = (parseSubnet(subnet)?.first ?? 0) - (fixedSubnetOf(network)?.first ?? 0);
+    for (const address of staticAddresses(model, key, network))
+      addressing.moved.set(address, addressText(addressNumber(address) + shift));
+    const gateway = network.ipam?.config
+      ?.map((pool) => addressing.moved.get(pool.gateway ?? ''))
+      .find(Boolean);
+    const pools = [{ subnet, ...(gateway && { gateway }) }];
+    if (network.ipam?.config?.some((pool) => pool.subnet?.includes(':'))) {
+      // Unique local addresses have room enough for a hash to keep worktrees apart.
+      const prefix = `fd${digest(`${project}/${key}`).slice(0, 14)}`.replace(/(.{4})(?=.)/g, '$1:');
+      pools.push({ subnet: `${prefix}::/64` });
+      for (const [, { networks }] of servicesOf(model)) {
+        const address = networks?.[key]?.ipv6_address;
+        if (address) addressing.moved.set(address, `${prefix}::${address.split(':').at(-1)}`);
+      }
+    }
+    addressing.pools.set(key, pools);
+  }
+  return addressing;
+}

@@ -1,0 +1,59 @@
+import { basename, join } from 'node:path';
+import type { Notice, SharedNotice } from '../../../shared/notices.ts';
+import type { Facts } from '../../env/facts.ts';
+import type { ComposeFiles, ComposeModel, StackPlace } from '../model.ts';
+import { unsafeScripts } from './scripts.ts';
+
+/** Compose loads only the first override that it finds, and this name comes first. */
+const FIRST_OVERRIDE = 'compose.override.yml';
+
+/** The file through which a bare `docker compose` finds our override, when there is a name left for it. */
+export function autoOverridePath({ directory, byName }: StackPlace): string | undefined {
+  if (!byName || basename(byName.ownOverride?.path ?? '') === FIRST_OVERRIDE) return undefined;
+  return join(directory, byName.ownOverride ? FIRST_OVERRIDE : 'compose.override.yaml');
+}
+
+/** `COMPOSE_FILE` serves at the root only: from elsewhere Compose ignores it, or misreads its paths. */
+export const usesFileVariable = ({ stated, foundByName, byName, directory }: ComposeFiles): boolean =>
+  stated || (foundByName && byName?.ownOverride !== undefined && directory === '.');
+
+/** The ways of calling Compose that load no override. `amended` are the project's files that have our block. */
+export function unsafeWaysIn(
+  compose: ComposeFiles,
+  model: ComposeModel,
+  facts: Facts,
+  amended: string[],
+): SharedNotice[] {
+  const dotEnv = facts.envFiles.find(({ path }) => path === join(compose.directory, '.env'));
+  const isFixed = dotEnv?.role === 'tracked' && !amended.includes(dotEnv.path);
+  const namesFiles = isFixed && dotEnv.variables.some(({ name }) => name === 'COMPOSE_FILE');
+  const hasWay =
+    (compose.foundByName && isLoadedByName(compose, amended)) || (usesFileVariable(compose) && !isFixed);
+  const isBareUnsafe = (compose.foundByName || compose.stated) && (namesFiles || !hasWay);
+  const bare: SharedNotice[] = isBareUnsafe
+    ? [{ kind: 'bare-compose', subject: 'docker compose', command: 'wt-env compose up' }]
+    : [];
+  // Somebody types `-f` for a file that Compose does not find, and that nothing in the project names.
+  const isTyped = !compose.foundByName && !compose.stated && !compose.isScripted;
+  const typed: SharedNotice[] = isTyped
+    ? [{ kind: 'typed-file', subject: compose.files[0] ?? '', command: 'wt-env compose up' }]
+    : [];
+  const scripts = unsafeScripts(compose, model);
+  const others = compose.others.filter(({ path }) => !scripts.some(({ subject }) => subject === path));
+  return [
+    ...bare,
+    ...typed,
+    ...scripts,
+    ...others.map(({ path }): SharedNotice => ({ kind: 'other-stack', subject: path })),
+  ];
+}
+
+const isLoadedByName = (compose: ComposeFiles, amended: string[]): boolean =>
+  autoOverridePath(compose) !== undefined || amended.includes(compose.byName?.ownOverride?.path ?? '');
+
+/** The project has taken the one name that Compose prefers, which leaves only `COMPOSE_FILE`. */
+export function rootOnlyWarnings(compose: ComposeFiles, amended: string[]): Notice[] {
+  const subject = compose.byName?.ownOverride?.path ?? '';
+  const isRootOnly = compose.foundByName && !isLoadedByName(compose, amended) && usesFileVariable(compose);
+  return isRootOnly ? [{ kind: 'root-only-override', subject, detail: subject.replace(/yml$/, 'yaml') }] : [];
+}

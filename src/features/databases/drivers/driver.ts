@@ -1,0 +1,95 @@
+import { digest } from '../../../shared/digest.ts';
+import type { DatabaseAddress } from '../address.ts';
+
+/** One worktree's private database, and the source that it stands in for. */
+export interface Copy {
+  source: DatabaseAddress;
+  name: string;
+  /** The id of the worktree that owns it. */
+  owner: string;
+  /** That worktree, and our folder in its version-control directory. */
+  worktree: { root: string; adminDir: string };
+  /** Aborts when the work ends, however it ends. Connections and child programs end with it. */
+  signal: AbortSignal;
+  /** Says that the server now works alone, for an engine whose copy is one statement. */
+  handOver?(): void;
+  advance(done: number, total: number): void;
+  /** Tells the user of a part of the source that could not be copied. */
+  omitted(what: string): void;
+  /** Tells the user that a file was moved to `folder` instead of being deleted. */
+  setAside?(path: string, folder: string): void;
+}
+
+/** `partial` is half made or half dropped. */
+export type OwnState = 'absent' | 'partial' | 'whole';
+
+/**
+ * Without our mark, a database is `unmarked` when its name is random, `unproven` when it is a Redis number that
+ * anybody may have used, and `local` when it is a file in the worktree and so private anyway. A `foreign` one is
+ * somebody else's, and a `linked` path leads to a file elsewhere.
+ */
+export type CopyState = OwnState | 'unmarked' | 'unproven' | 'local' | 'foreign' | 'linked';
+
+/** Another database whose name holds the copy's. It has `drop` if a test runner derived it from the copy. */
+export interface Namesake {
+  name: string;
+  drop?: (() => Promise<void>) | undefined;
+}
+
+export type Content = 'clone' | 'empty';
+
+export interface Session {
+  /** Changes nothing. */
+  state(): Promise<CopyState>;
+  /** Ends what a killed run left running on the server, and drops its staging data. */
+  clearLeftovers(): Promise<void>;
+  sourceExists(): Promise<boolean>;
+  /** Makes the copy whole. One that is already whole stays until the new data is complete. */
+  fill(content: Content, state: OwnState): Promise<void>;
+  /** Whatever a drop that is cut short leaves must not pass for whole. */
+  drop(state: OwnState): Promise<void>;
+  /** Throws if an `absent` copy may only be hidden from this login. */
+  confirmAbsent?(): Promise<unknown>;
+  namesakes?(): Promise<Namesake[]>;
+  /** The statement with which the user can declare an unmarked database to be this worktree's. */
+  adoption?(): string;
+}
+
+export type FailureKind = 'login' | 'privilege';
+
+export interface Engine {
+  /** Connects and logs in. */
+  open(copy: Copy): Promise<Session>;
+  /** Recognises the driver's errors that the user can fix. */
+  classify(error: unknown): FailureKind | undefined;
+  /** How to give the user what a copy needs. */
+  privilegeHint(source: DatabaseAddress): string;
+}
+
+/** How long a server may say nothing before we give it up. */
+export const SILENCE_MS = 10_000;
+
+/** How long a copy waits for a table that a migration has locked. */
+export const LOCK_WAIT_SECONDS = 30;
+
+export const markOf = ({ owner }: Pick<Copy, 'owner'>): string => `wt-env:${owner}`;
+
+export const partialMarkOf = (copy: Pick<Copy, 'owner'>): string => `${markOf(copy)}:partial`;
+
+/** The state of a database that exists, going by the marks on it. */
+export function stateByMarks(copy: Copy, marks: unknown[]): CopyState {
+  if (marks.includes(partialMarkOf(copy))) return 'partial';
+  return marks.includes(markOf(copy)) ? 'whole' : 'unmarked';
+}
+
+/** Derived from the worktree's random id, so whatever bears this name is ours even before it is marked. */
+export const stagingName = ({ owner, name }: Pick<Copy, 'owner' | 'name'>): string =>
+  `wt_env_tmp_${digest(`${owner}/${name}`)}`;
+
+/** The owner of the copy's child programs; see `ownerMark`. */
+export const processOwner = (copy: Copy): string => `${copy.owner}/databases/${stagingName(copy)}`;
+
+export function whenOver({ signal }: Pick<Copy, 'signal'>, release: () => unknown): void {
+  signal.throwIfAborted();
+  signal.addEventListener('abort', release, { once: true });
+}

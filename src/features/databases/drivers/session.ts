@@ -1,0 +1,24 @@
+import type { EngineName } from '../address.ts';
+import type { Copy, Engine, Session } from './driver.ts';
+import { visitServer } from './watch.ts';
+
+const ENGINES: Record<EngineName, () => Promise<Engine>> = {
+  postgres: async () => (await import('./postgres.ts')).postgres,
+  mysql: async () => (await import('./mysql.ts')).mysql,
+  sqlite: async () => (await import('./sqlite.ts')).sqlite,
+  redis: async () => (await import('./redis.ts')).redis,
+  mongodb: async () => (await import('./mongodb.ts')).mongodb,
+};
+
+export type CopyRequest = Omit<Copy, 'signal'> & { signal: AbortSignal | undefined };
+
+/** Runs `work` on the copy's server. Whatever goes wrong comes out as an error for the user. */
+export async function withSession<T>(copy: CopyRequest, work: (session: Session) => Promise<T>): Promise<T> {
+  const engine = await ENGINES[copy.source.engine]();
+  return visitServer({ ...copy, engine, connect: (signal) => engine.open({ ...copy, signal }) }, work);
+}
+
+/** Loads PostgreSQL's driver while there is only git to wait for, if this env text suggests that it will be needed. */
+export async function preloadDriver(envText: string): Promise<void> {
+  if (/postgres/i.test(envText)) await (await import('./postgres/connection.ts')).loadClient();
+}

@@ -1,0 +1,17 @@
+import { isOnThisMachine } from '../../../shared/local-host.ts';
+import type { DatabaseAddress } from '../address.ts';
+
+export const hostAndPort = ({ host, port }: DatabaseAddress): string =>
+  `${host.includes(':') ? `[${host}]` : host || 'localhost'}:${port}`;
+
+/** The TLS that the URL asks for, in any driver's spelling; `undefined` for none. */
+export function tlsOf(source: DatabaseAddress): { rejectUnauthorized: boolean } | undefined {
+  const { options } = source;
+  const asked =
+    options.sslmode ?? options['ssl-mode'] ?? options.sslaccept ?? options.tls ?? options.ssl ?? '';
+  if (/^(require|no-verify|accept_invalid)/i.test(asked)) return { rejectUnauthorized: false };
+  // Nobody stands between us and a local server, whose certificate is usually self-signed.
+  return /^(verify|strict|true|1|\{)/i.test(asked)
+    ? { rejectUnauthorized: !isOnThisMachine(source) }
+    : undefined;
+}

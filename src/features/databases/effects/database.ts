@@ -1,0 +1,202 @@
+import { join, relative } from 'node:path';
+import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
+import { AGAIN, asWtEnvError, WtEnvError } from '../../../shared/errors.ts';
+import { isInside } from '../../../shared/paths.ts';
+import { withLock } from '../../../system/lock.ts';
+import type { DatabaseAddress } from '../address.ts';
+import { type Content, type CopyState, type Session, stagingName } from '../drivers/driver.ts';
+import { serverName } from '../drivers/failures.ts';
+import { flushCommand } from '../drivers/redis/slots.ts';
+import { withSession } from '../drivers/session.ts';
+import { withWorkingLogin } from './logins.ts';
+
+export interface DatabaseEffect extends BaseEffect {
+  kind: 'database';
+  source: DatabaseAddress;
+  /** The private name. SQLite: the file's absolute path. Redis: the claimed number. */
+  name: string;
+  mode: Content;
+  variables: string[];
+}
+
+export interface DatabaseResult {
+  /** False only while no attempt has got as far as changing anything. */
+  touched: boolean;
+  /** False while no attempt has finished. */
+  made?: boolean;
+}
+
+const TIDY_UP_MS = 2000;
+
+/** A SQLite file of the checkout has the same place in the worktree, wherever that has been moved since. */
+export function nameNow(
+  { source, name }: DatabaseEffect,
+  context: Pick<EffectContext, 'root' | 'source'>,
+): string {
+  const followsCheckout = source.engine === 'sqlite' && isInside(context.source, source.name);
+  return followsCheckout ? join(context.root, relative(context.source, source.name)) : name;
+}
+
+/** Whether we have ever made the database. From then on its name is the worktree's. */
+const wasMade = (result: DatabaseResult | undefined): boolean => result?.made ?? result?.touched ?? false;
+
+function onServer<T>(
+  effect: DatabaseEffect,
+  context: EffectContext,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const name = nameNow(effect, context);
+  if (name === effect.source.name) throw new WtEnvError(`${name} cannot be the private copy of itself.`);
+  const { id: owner, signal, handOver, advance, notify } = context;
+  const omitted = (detail: string): void => notify({ kind: 'not-copied', subject: name, detail });
+  const setAside = (subject: string, detail: string): void => notify({ kind: 'set-aside', subject, detail });
+  const copy = { name, owner, worktree: context, signal, handOver, advance, omitted, setAside };
+  return withWorkingLogin(effect.source, context, (source) => withSession({ ...copy, source }, work));
+}
+
+/** Two effects have one database when the variables reach its server in two ways, such as through a pooler. */
+function inTurn<T>(
+  { source, name }: DatabaseEffect,
+  context: EffectContext,
+  work: () => Promise<T>,
+): Promise<T> {
+  return withLock(`${source.engine}-${stagingName({ owner: context.id, name })}`, work, context);
+}
+
+/** The app's own tools drop the database and make it again, without our mark. */
+async function stateOf(session: Session, made: boolean): Promise<Exclude<CopyState, 'unmarked'>> {
+  const state = await session.state();
+  if (state === 'unmarked') return made ? 'whole' : 'foreign';
+  return state === 'unproven' && !made ? 'foreign' : state;
+}
+
+const isUsable = (state: CopyState): boolean =>
+  state === 'whole' || state === 'local' || state === 'unproven';
+
+function notOurs({ source, name }: DatabaseEffect, session: Session): WtEnvError {
+  const adoption = session.adoption?.();
+  const found =
+    source.engine === 'sqlite' ? `${name} exists` : `${serverName(source)} has a database ${name}`;
+  const fix =
+    source.engine === 'redis'
+      ? `If nothing else needs its keys, run \`${flushCommand(source, name)}\``
+      : 'Move or delete it yourself';
+  return new WtEnvError(`${found} without this worktree's mark, so wt-env neither fills nor drops it.`, {
+    hint:
+      `${fix}, ${AGAIN}` +
+      (adoption ? ` If this worktree's own tools made it, you can mark it instead: ${adoption}` : ''),
+  });
+}
+
+function behindLink({ name }: DatabaseEffect): WtEnvError {
+  return new WtEnvError(`${name} is reached through a link, so it would not be this worktree's own.`, {
+    hint: `Remove the link, or set this database to \`shared\` in worktree.env.yaml, ${AGAIN}`,
+  });
+}
+
+/** Makes the copy whole. `onBegin` is called before the first change. */
+async function provide(
+  effect: DatabaseEffect,
+  context: EffectContext,
+  { afresh, made, onBegin }: { afresh: boolean; made: boolean; onBegin?: () => void },
+): Promise<void> {
+  let hasBegun = false;
+  try {
+    await onServer(effect, context, async (session) => {
+      await session.clearLeftovers();
+      const state = await stateOf(session, made);
+      if (!afresh && isUsable(state)) return;
+      if (state === 'linked') throw behindLink(effect);
+      if (state === 'foreign' || state === 'local' || state === 'unproven') throw notOurs(effect, session);
+      const isMissing = effect.mode === 'clone' && !(await session.sourceExists());
+      hasBegun = true;
+      onBegin?.();
+      await session.fill(isMissing ? 'empty' : effect.mode, state);
+      if (isMissing) context.notify({ kind: 'source-database-missing', subject: effect.source.name });
+    });
+  } catch (error) {
+    // The server would go on copying without us. What this cannot clear in time, the next command does.
+    const briefly = { ...context, signal: AbortSignal.timeout(TIDY_UP_MS) };
+    if (hasBegun) await onServer(effect, briefly, (session) => session.clearLeftovers()).catch(() => {});
+    throw error;
+  }
+}
+
+/** Makes the database afresh. The old data stays until the new copy is complete. */
+export function resetDatabase(
+  effect: DatabaseEffect,
+  context: EffectContext,
+  result?: DatabaseResult,
+): Promise<void> {
+  return inTurn(effect, context, () => provide(effect, context, { afresh: true, made: wasMade(result) }));
+}
+
+async function takeBack(
+  session: Session,
+  effect: DatabaseEffect,
+  context: EffectContext,
+  made: boolean,
+): Promise<void> {
+  await session.clearLeftovers();
+  const state = await stateOf(session, made);
+  if (state === 'foreign' || state === 'linked')
+    return context.notify({ kind: 'not-ours', subject: effect.name });
+  if (state === 'unproven')
+    return context.notify({
+      kind: 'kept-keys',
+      subject: effect.label,
+      command: flushCommand(effect.source, effect.name),
+    });
+  if (state === 'absent' && made) await session.confirmAbsent?.();
+  for (const { name, drop } of (await session.namesakes?.()) ?? []) {
+    if (context.ownDatabases?.includes(name)) continue;
+    if (drop && !context.sparedDatabases?.includes(name)) {
+      await drop();
+      context.alsoReverted?.(name);
+    } else context.notify({ kind: 'kept-database', subject: name });
+  }
+  if (state === 'whole' || state === 'partial') await session.drop(state);
+}
+
+export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
+  livesIn: 'machine',
+  // A server goes on with a killed client's drop.
+  revertsInSteps: true,
+
+  async apply(effect, context, earlier) {
+    const made = wasMade(earlier?.result);
+    let touched = earlier !== undefined && earlier.result?.touched !== false;
+    const onBegin = (): void => {
+      touched = true;
+    };
+    try {
+      await inTurn(effect, context, () => provide(effect, context, { afresh: false, made, onBegin }));
+      return { touched: true };
+    } catch (error) {
+      // The journal keeps a finished attempt's result through any crash, unless a failure's takes its place.
+      if (context.signal?.aborted || (made && !earlier?.failed)) throw error;
+      throw Object.assign(asWtEnvError(error), { partialResult: { touched, made } });
+    }
+  },
+
+  inspect: (effect, result, context) =>
+    onServer(effect, context, async (session) => isUsable(await stateOf(session, wasMade(result)))),
+
+  async revert({ effect, result }, context) {
+    const isInWorktree =
+      effect.source.engine === 'sqlite' && isInside(context.root, nameNow(effect, context));
+    if (isInWorktree && !context.present) return;
+    let mayExist = result?.touched !== false;
+    try {
+      await inTurn(effect, context, () =>
+        onServer(effect, context, (session) => {
+          mayExist = true;
+          return takeBack(session, effect, context, wasMade(result));
+        }),
+      );
+    } catch (error) {
+      // A server that we never reached holds nothing of ours, and need not run for us to leave.
+      if (mayExist || context.signal?.aborted) throw error;
+    }
+  },
+};

@@ -1,0 +1,44 @@
+import { relative } from 'node:path';
+import type { DatabaseEffect, RedisSlotEffect } from '../../effect-types.ts';
+import type { DatabaseChoices } from './choose.ts';
+import { serverKey } from './reference.ts';
+
+export function planRedisSlots({
+  wanted,
+  named,
+}: DatabaseChoices): (RedisSlotEffect & { database: string })[] {
+  return wanted
+    .filter(({ source, unpublishedBy }) => source.engine === 'redis' && !unpublishedBy)
+    .map(({ key, source, variables }) => ({
+      kind: 'redis-slot',
+      key: `slot:${key}`,
+      step: 'databases',
+      label: variables.join(', '),
+      database: key,
+      source,
+      named: [
+        ...new Set(
+          named.filter((other) => serverKey(other) === serverKey(source)).map(({ name }) => Number(name)),
+        ),
+      ],
+    }));
+}
+
+/** How reports show a private name: a SQLite file inside the worktree by its short path. */
+export const shownName = (name: string, root: string): string =>
+  name.startsWith(`${root}/`) ? relative(root, name) : name;
+
+export function planDatabases(
+  { wanted }: DatabaseChoices,
+  names: Record<string, string | null>,
+  root: string,
+): DatabaseEffect[] {
+  return wanted.flatMap(({ key, source, mode, variables, unpublishedBy }): DatabaseEffect[] => {
+    const name = names[key];
+    if (!name || unpublishedBy) return [];
+    const label = source.engine === 'redis' ? `Redis database ${name}` : shownName(name, root);
+    return [
+      { kind: 'database', key: `database:${key}`, step: 'databases', label, source, name, mode, variables },
+    ];
+  });
+}

@@ -1,0 +1,33 @@
+import type { Setting } from '../../env/plan/view.ts';
+import type { DatabaseAddress, EngineName } from '../address.ts';
+import { type DatabaseReference, DEFAULT_PORTS, engineNamed, engineOnPort } from './reference.ts';
+
+/** A connection object such as node-postgres and Knex take. It is searched as text, for the name's position. */
+export function referenceInJson(
+  { name: variable, value }: Setting,
+  engineHint: EngineName | undefined,
+): DatabaseReference | undefined {
+  if (!value.startsWith('{')) return undefined;
+  const fields = (keys: string): RegExpExecArray[] => [
+    ...value.matchAll(new RegExp(String.raw`"(?:${keys})\\?"\s*:\s*(?:\\?"([^"\\]*)|(\d+))`, 'gi')),
+  ];
+  const field = (keys: string): string | undefined => fields(keys)[0]?.slice(1).find(Boolean);
+  const [found, another] = fields('database|dbname');
+  const [name, host, port] = [found?.[1], field('host|hostname'), field('port')];
+  const stated = field('client|dialect|type|engine|driver|adapter');
+  const engine = stated
+    ? engineNamed(stated)
+    : (engineNamed(variable.replace(/^PG_.*/, 'pg')) ?? engineOnPort(port) ?? engineHint);
+  if (!found || another || !name || !host || engine === undefined || engine === 'sqlite') return undefined;
+  const address: DatabaseAddress = {
+    engine,
+    ...(host.startsWith('/') ? { host: '', socket: host } : { host }),
+    port: Number(port) || DEFAULT_PORTS[engine],
+    user: field('user|username'),
+    password: field('password'),
+    name,
+    options: {},
+  };
+  const end = found.index + found[0].length;
+  return { address, rename: (text) => [{ start: end - name.length, end, text }], hasFixedPort: true };
+}

@@ -1,0 +1,144 @@
+import type { Span } from '../../env/plan/spans.ts';
+import { DEAD_PORT, findUrls, type Url } from '../../env/plan/urls.ts';
+import type { DatabaseAddress, EngineName } from '../address.ts';
+import { type DatabaseReference, DEFAULT_PORTS, engineNamed } from './reference.ts';
+
+function addressOf(url: Url, engine: EngineName, defaultUser: string): DatabaseAddress {
+  const parameters = (url.query ?? '')
+    .split('&')
+    .filter(Boolean)
+    .map((pair) => pair.split(/=(.*)/s, 2).map(decode));
+  const options: Record<string, string> = Object.fromEntries(
+    parameters.map(([name, value = '']) => [name, value]),
+  );
+  const [user, password] = (url.userInfo ?? '').split(/:(.*)/s, 2).map(decode);
+  const [, firstHost = '', port] = url.hosts.match(/^(\[.*?\]|[^:,]*)(?::(\d+))?/) ?? [];
+  const host = (engine === 'postgres' && options.host) || decode(firstHost).replace(/^\[|\]$/g, '');
+  const isSocketUrl = engine === 'redis' && /unix|socket/.test(url.scheme);
+  const socket = isSocketUrl
+    ? url.path
+    : host.startsWith('/')
+      ? host
+      : (options.socket ?? options.socketPath ?? options.unix_socket);
+  const address = { user: user || options.user, password: password || options.password };
+  const unnamed = { postgres: address.user ?? defaultUser, redis: '0' }[engine as string] ?? '';
+  return {
+    engine,
+    host: socket === undefined ? host : '',
+    port: Number(options.port ?? port ?? DEFAULT_PORTS[engine]),
+    socket,
+    ...address,
+    name: options.dbname ?? options.db ?? ((!isSocketUrl && decode(url.path.slice(1))) || unnamed),
+    options: {
+      ...options,
+      ...(/^(?:rediss|valkeys)$/.test(url.scheme) && { tls: 'true' }),
+      ...(url.scheme.endsWith('+srv') && { srv: 'true' }),
+    },
+  };
+}
+
+function renameIn(url: Url, address: DatabaseAddress, name: string): Span[] {
+  const pathEnd = url.hostsEnd + url.path.length;
+  const append = (parameter: string): Span => ({
+    start: url.end,
+    end: url.end,
+    text: (url.query === undefined ? '?' : '&') + parameter,
+  });
+  const inQuery = url.query?.match(/(?<=(?:^|&)(?:dbname|db)=)[^&]*/);
+  if (inQuery) {
+    const start = pathEnd + 1 + (inQuery.index ?? 0);
+    return [{ start, end: start + inQuery[0].length, text: name }];
+  }
+  if (address.socket === url.path) return [append(`db=${name}`)];
+  const inPath =
+    url.path === '' ? { start: pathEnd, text: `/${name}` } : { start: url.hostsEnd + 1, text: name };
+  // MongoDB looks a user up in the URL's database, unless told where.
+  const needsAuthSource = address.engine === 'mongodb' && address.user && !address.options.authSource;
+  return [
+    { ...inPath, end: pathEnd },
+    ...(needsAuthSource ? [append(`authSource=${encodeURIComponent(address.name)}`)] : []),
+  ];
+}
+
+/** Ecto's URLs do not say which engine they are for. It is PostgreSQL unless the port is MySQL's. */
+const ectoEngine = ({ hosts }: Url): EngineName | undefined =>
+  hosts.endsWith(':1433') ? undefined : hosts.endsWith(':3306') ? 'mysql' : 'postgres';
+
+function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
+  const engine = url.scheme === 'ecto' ? ectoEngine(url) : engineNamed(url.scheme);
+  // These two speak protocols of their own.
+  if (engine === undefined || engine === 'sqlite' || /sentinel|^prisma\+/.test(url.scheme)) return [];
+  const address = addressOf(url, engine, defaultUser);
+  const hostsStart = url.hostsEnd - url.hosts.length;
+  const disconnect = (): Span[] => [
+    { start: hostsStart, end: url.hostsEnd + url.path.length, text: `localhost:${DEAD_PORT}` },
+  ];
+  return [
+    {
+      address,
+      rename: (name) => renameIn(url, address, name),
+      disconnect,
+      assumedName: engine === 'postgres' && url.path.length < 2 && !address.options.dbname,
+    },
+  ];
+}
+
+/** libpq's `host=… dbname=…`, PDO's `mysql:host=…;dbname=…` and .NET's `Host=…;Database=…`. */
+function fromKeywords(value: string): DatabaseReference[] {
+  // `run` tries every inherited variable, and most have no keyword.
+  if (!/(?:dbname|database)=/i.test(value)) return [];
+  const field = (names: string): RegExpMatchArray | null =>
+    value.match(new RegExp(`(?<=(?:^|[ ;:])(?:${names})=)[^ ;]+`, 'i'));
+  const name = field('dbname|database');
+  const host = field('host|server')?.[0];
+  const port = field('port')?.[0];
+  if (!name || (host === undefined && !value.includes('dbname='))) return [];
+  const isMysql = value.startsWith('mysql:') || port === '3306';
+  if (!isMysql && field('server') && port !== '5432') return [];
+  const engine = isMysql ? 'mysql' : 'postgres';
+  const address: DatabaseAddress = {
+    engine,
+    ...(host?.startsWith('/') ? { host: '', socket: host } : { host: host ?? '' }),
+    port: Number(port ?? DEFAULT_PORTS[engine]),
+    user: field('user|username|user id|uid')?.[0],
+    password: field('password|pwd')?.[0],
+    name: name[0],
+    options: {},
+  };
+  const start = name.index ?? 0;
+  return [{ address, rename: (text) => [{ start, end: start + name[0].length, text }] }];
+}
+
+/** Go's `user:password@tcp(host:port)/name`. */
+function fromGoDsn(value: string): DatabaseReference[] {
+  const [whole, user, password, host = '', port, name = ''] =
+    value.match(/^(?:mysql:\/\/)?([^:@]*)(?::(.*))?@tcp\(([^:)]*)(?::(\d+))?\)\/([^?]+)/) ?? [];
+  if (whole === undefined) return [];
+  const address: DatabaseAddress = {
+    engine: 'mysql',
+    host,
+    port: Number(port ?? DEFAULT_PORTS.mysql),
+    user,
+    password,
+    name,
+    options: {},
+  };
+  return [{ address, rename: (text) => [{ start: whole.length - name.length, end: whole.length, text }] }];
+}
+
+/** The databases on servers that a value names. `defaultUser` is the one that libpq would assume. */
+export function referencesInValue(value: string, defaultUser: string): DatabaseReference[] {
+  if (value.includes('@tcp(')) return fromGoDsn(value);
+  return value.includes('://')
+    ? findUrls(value).flatMap((url) => fromUrl(url, defaultUser))
+    : fromKeywords(value);
+}
+
+/** Text that is not valid percent-encoding was never encoded. */
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

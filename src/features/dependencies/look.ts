@@ -1,0 +1,147 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { digest } from '../../shared/digest.ts';
+import { readBytes, readJson } from '../../system/files.ts';
+import { DEPENDENCY_DIRECTORIES, type InstallFacts, type ManagerName } from './installs.ts';
+import { linkedOutput } from './packages/linked-output.ts';
+import { MANAGERS } from './packages/managers.ts';
+import type { Manifest } from './packages/manifest.ts';
+import { type PackageFiles, readNodeProject } from './packages/node-project.ts';
+import { locateProgram, programOf } from './packages/program.ts';
+
+const NAMES = Object.keys(MANAGERS) as ManagerName[];
+const LOCKFILES = new Set(NAMES.flatMap((name) => MANAGERS[name].lockfiles));
+const CONFIG_FILES = new Set(
+  NAMES.flatMap((name) => MANAGERS[name].config.map((file) => file.slice(file.lastIndexOf('/') + 1))),
+);
+
+const NEVER_INSTALLED = /(^|\/)(_*fixtures?_*|testdata|node_modules|vendor|third[-_]party)(\/|$)/i;
+const SIDE_PROJECT =
+  /(^|\/)(\.[^/]+|_*tests?_*|spec|e2e|examples?|samples?|demos?|templates?|bench(marks?)?|playgrounds?|docs?|website)(\/|$)/i;
+const MAIN_PROJECT_DEPTH = 2;
+
+interface InstallFiles extends PackageFiles {
+  lockfiles: Set<string>;
+  config: Set<string>;
+}
+
+function findInstallFiles(paths: string[]): InstallFiles {
+  const tracked: InstallFiles = { lockfiles: new Set(), config: new Set(), manifests: [], patches: [] };
+  for (const path of paths) {
+    const name = path.slice(path.lastIndexOf('/') + 1);
+    if (name === 'package.json') tracked.manifests.push(path);
+    else if (LOCKFILES.has(name)) tracked.lockfiles.add(path);
+    else if (CONFIG_FILES.has(name)) tracked.config.add(path);
+    else if (name.endsWith('.patch') && path.includes('patches/')) tracked.patches.push(path);
+  }
+  return tracked;
+}
+
+/** One manager a language: the one that the manifest names, else the one that the source used. */
+function managersOf(root: string, source: string, directory: string, tracked: InstallFiles): ManagerName[] {
+  const yarnLock = readBytes(join(root, directory, 'yarn.lock'));
+  const otherYarn = yarnLock?.includes('\n__metadata:') ? 'yarn-classic' : 'yarn';
+  const locked = NAMES.filter(
+    (name) =>
+      name !== otherYarn &&
+      MANAGERS[name].lockfiles.some((file) => tracked.lockfiles.has(join(directory, file))) &&
+      existsSync(join(root, directory, MANAGERS[name].manifest)),
+  );
+  const isDeclared = (name: ManagerName): boolean =>
+    String(readJson<Manifest>(join(root, directory, 'package.json'))?.packageManager).startsWith(
+      `${programOf(name)}@`,
+    );
+  const wasUsed = (name: ManagerName): boolean => {
+    const { record } = MANAGERS[name];
+    return record !== undefined && existsSync(join(source, directory, 'node_modules', record));
+  };
+  return locked.filter((name) => {
+    const rivals = locked.filter((rival) => MANAGERS[rival].language === MANAGERS[name].language);
+    return rivals.length === 1 || name === (rivals.find(isDeclared) ?? rivals.find(wasUsed) ?? rivals[0]);
+  });
+}
+
+/** What the source has installed is in use. Otherwise the place, and the programs at hand, decide. */
+function isWanted(source: string, directory: string, manager: ManagerName): boolean {
+  const { outputs, language } = MANAGERS[manager];
+  if (outputs[0] && existsSync(join(source, directory, outputs[0]))) return true;
+  if (SIDE_PROJECT.test(directory) || directory.split('/').length > MAIN_PROJECT_DEPTH) return false;
+  // A Gemfile for the iOS build must not fail `up` for a developer who has no Ruby.
+  return (language === 'node' && directory === '.') || locateProgram(manager) !== undefined;
+}
+
+const hasPackages = (checkout: string, directory: string): boolean =>
+  [...DEPENDENCY_DIRECTORIES, '.pnp.cjs'].some((name) => existsSync(join(checkout, directory, name)));
+
+/**
+ * Whether the source has this lockfile too and shows no install of it. Poetry's environment may lie elsewhere.
+ * So do gems, Go modules and crates, which the source has fetched if it uses them and its lockfile is the same.
+ */
+function isUnused(root: string, source: string, directory: string, manager: ManagerName): boolean {
+  const { lockfiles, language } = MANAGERS[manager];
+  const lockfile = lockfiles
+    .map((file) => join(directory, file))
+    .find((file) => existsSync(join(source, file)));
+  if (!lockfile || manager === 'poetry' || hasPackages(source, directory) || hasPackages(root, directory))
+    return false;
+  if (!['ruby', 'go', 'rust'].includes(language)) return true;
+  return (
+    directory !== '.' && String(readBytes(join(source, lockfile))) === String(readBytes(join(root, lockfile)))
+  );
+}
+
+async function describe(
+  root: string,
+  directory: string,
+  manager: ManagerName,
+  tracked: InstallFiles,
+): Promise<InstallFacts> {
+  const { language, lockfiles, manifest, config } = MANAGERS[manager];
+  const within = (files: string[]): string[] => files.map((file) => join(directory, file));
+  const project = language === 'node' ? await readNodeProject(root, directory, manager, tracked) : undefined;
+  const { members = [], scripted = [], reusable = false, inputs = within([manifest]) } = project ?? {};
+  const files = [
+    ...within(lockfiles),
+    ...within(config).filter((file) => tracked.config.has(file)),
+    ...inputs,
+  ];
+  const contents = files.map((file) => [file, digest(readBytes(join(root, file)) ?? '')]);
+  const outputs = [
+    ...within(MANAGERS[manager].outputs),
+    ...members.map((member) => join(member, 'node_modules')),
+  ];
+  return {
+    directory,
+    manager,
+    fingerprint: digest(JSON.stringify([contents, project?.settings])),
+    outputs,
+    members,
+    scripted,
+    reusable,
+    linked: linkedOutput(root, outputs),
+    commonStore: project?.commonStore,
+  };
+}
+
+/** The installs that a checkout needs, outermost first. `paths` are its checked-out tracked files. */
+export async function detectInstalls(root: string, source: string, paths: string[]): Promise<InstallFacts[]> {
+  const tracked = findInstallFiles(paths);
+  const directories = [...new Set([...tracked.lockfiles].map(dirname))]
+    .filter((directory) => !NEVER_INSTALLED.test(directory))
+    .sort((a, b) => Number(b === '.') - Number(a === '.') || a.length - b.length);
+  // A source with nothing installed, such as a fresh clone, says nothing about what is in use.
+  const showsUse = directories.some(
+    (directory) => !SIDE_PROJECT.test(directory) && hasPackages(source, directory),
+  );
+  const installs: InstallFacts[] = [];
+  for (const directory of directories) {
+    for (const manager of managersOf(root, source, directory, tracked)) {
+      const isMember =
+        MANAGERS[manager].language === 'node' && installs.some(({ members }) => members.includes(directory));
+      if (isMember || !isWanted(source, directory, manager)) continue;
+      if (showsUse && isUnused(root, source, directory, manager)) continue;
+      installs.push(await describe(root, directory, manager, tracked));
+    }
+  }
+  return installs;
+}

@@ -1,0 +1,101 @@
+import { readlinkSync, type Stats } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { ancestorsOf, isInside } from '../../../shared/paths.ts';
+import { entriesOf, lstatIfPresent, readBytes } from '../../../system/files.ts';
+import { type Entry, findTouched, hasChanged } from './changed-files.ts';
+
+/** What tells a person's changes to a worktree's packages from an install's. */
+export interface Baseline {
+  root: string;
+  source: string;
+  /** When wt-env's last install there ended, with the project's scripts. 0 when there was none. */
+  installedAt: number;
+}
+
+/** The innermost package around a path, in the layouts of Node, Python, Bundler and Composer. */
+const PACKAGE_PATTERNS = [
+  /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/.][^/]*/,
+  /^.*?\/site-packages\/[^/]+/,
+  /^(?:.*?\/)?vendor\/bundle\/.*?\/gems\/[^/]+/,
+  /^(?:.*?\/)?vendor\/(?!bundle\/|bin\/|composer\/[^/]+$)[^/]+\/[^/]+/,
+];
+
+/** What tools write: caches, generated clients, links to programs, compiled Python. */
+const GENERATED = /node_modules\/\.(?!pnpm\/|bun\/)|\/(__pycache__\/|\.DS_Store$)/;
+
+/** A manager writes one of these as its run ends. */
+const RECORD =
+  /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-(integrity|state\.yml)|\.bin|[^/]+\.dist-info\/RECORD|composer\/installed\.json|specifications)$/;
+
+/** Only the end of the user's last install is known. A package from an earlier one was complete this soon. */
+const UNPACKING_MS = 30_000;
+
+/** A manager writes a small file in one go, so one that was written again after a pause has been edited. */
+const isRewritten = ({ birthtimeMs, mtimeMs, size, nlink }: Stats, installedAt: number): boolean =>
+  birthtimeMs > installedAt &&
+  size < 1e6 &&
+  nlink === 1 &&
+  mtimeMs - birthtimeMs > 750 &&
+  mtimeMs - birthtimeMs < UNPACKING_MS;
+
+const packageOf = (path: string): string | undefined =>
+  PACKAGE_PATTERNS.map((pattern) => path.match(pattern)?.[0]).find(Boolean);
+
+/** Yarn upgrades a package inside its old folder, and pnpm links old files into a new one. */
+function unpackedAt(path: string): number {
+  const stats = lstatIfPresent(path);
+  const births = (stats?.isDirectory() ? entriesOf(path) : [])
+    .filter((entry) => entry.isFile())
+    .map(({ name }) => lstatIfPresent(join(path, name))?.birthtimeMs ?? 0);
+  return Math.max(stats?.birthtimeMs ?? 0, births.length > 0 ? Math.min(...births) : 0);
+}
+
+/** A link into a `node_modules` is a manager's. One out of the checkout counts even if `npm link` made it. */
+function isLinkedByHand(base: string, path: string, root: string, isAfterInstall: boolean): boolean {
+  const target = resolve(root, dirname(path), readlinkSync(join(base, path)));
+  if (isInside(root, target)) return isAfterInstall && !target.includes('/node_modules/');
+  return isAfterInstall || (packageOf(path) === path && !target.includes('/node_modules/'));
+}
+
+function isAlsoIn(source: string, base: string, { path, stats }: Entry): boolean {
+  const [ours, theirs] = [join(base, path), join(source, path)];
+  const other = lstatIfPresent(theirs);
+  if (other?.size !== stats.size || other.isSymbolicLink() !== stats.isSymbolicLink()) return false;
+  if (stats.isSymbolicLink()) return readlinkSync(ours) === readlinkSync(theirs);
+  const bytes = readBytes(theirs);
+  return bytes !== undefined && readBytes(ours)?.equals(bytes) === true;
+}
+
+/**
+ * The packages in `directories` that somebody edited, linked or cloned there, unless the source has the same
+ * files. `base` is where the directories lie now.
+ */
+export async function findEdits(base: string, directories: string[], baseline: Baseline): Promise<string[]> {
+  const { root, source, installedAt } = baseline;
+  const touched = (await findTouched(base, directories, installedAt)).filter(({ stats }) =>
+    hasChanged(stats, installedAt, true),
+  );
+  const lastRun = touched
+    .filter(({ path }) => RECORD.test(path))
+    .reduce((latest, { stats }) => Math.max(latest, stats.ctimeMs), 0);
+  const cutoffs = new Map<string, number>();
+  const cutoffOf = (name: string): number => {
+    const born = unpackedAt(join(base, name));
+    const isFromUsersRun = born > installedAt && born <= lastRun;
+    return isFromUsersRun ? Math.min(lastRun, born + UNPACKING_MS) : installedAt;
+  };
+  const edited = new Set<string>();
+  for (const entry of touched) {
+    const { path, stats } = entry;
+    const name = packageOf(path);
+    if (!name || edited.has(name) || GENERATED.test(path)) continue;
+    if (!stats.isFile() && !stats.isSymbolicLink()) continue;
+    const cutoff = cutoffs.get(name) ?? cutoffOf(name);
+    cutoffs.set(name, cutoff);
+    const isByHand = stats.isFile()
+      ? hasChanged(stats, cutoff, true) || isRewritten(stats, installedAt) || path.includes('/.git/')
+      : isLinkedByHand(base, path, root, hasChanged(stats, cutoff, true));
+    if (isByHand && !isAlsoIn(source, base, entry)) edited.add(name);
+  }
+  return [...edited].filter((name) => !ancestorsOf(name).some((above) => edited.has(above))).sort();
+}

@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { linkedAncestor } from '../../../system/containment.ts';
+import { entriesOf, listIfPresent, lstatIfPresent } from '../../../system/files.ts';
+import type { Install } from '../installs.ts';
+
+/* A tree is an install's `node_modules` directories. Paths are relative to the checkout, or to a spare. */
+
+/** pnpm's and Bun's folders of packages, each entry with a `node_modules` of its own. */
+export const STORES = ['.pnpm', '.bun'];
+
+const MANAGERS_OWN =
+  /^\.(bin|pnpm|bun|modules\.yaml|package-(lock|map)\.json|yarn-integrity|yarn-state\.yml|pnpm-workspace-state.*)$/;
+
+/** Caches and generated code, such as `.vite` and `.prisma`: they describe one checkout's source. */
+export const isGenerated = (name: string): boolean => name.startsWith('.') && !MANAGERS_OWN.test(name);
+
+export const mainDirectory = (install: Install): string => join(install.directory, 'node_modules');
+
+/** Those of the tree's directories that exist. */
+export function treeDirectories(base: string, install: Install): string[] {
+  return [install.directory, ...install.members]
+    .map((directory) => join(directory, 'node_modules'))
+    .filter((path) => lstatIfPresent(join(base, path))?.isDirectory());
+}
+
+/** Those of any manager's outputs that exist and hold packages. What lies behind a link is not the checkout's. */
+export function packageDirectories(base: string, outputs: string[]): string[] {
+  return [...new Set(outputs)].filter(
+    (path) =>
+      /(^|\/)(node_modules|\.venv|vendor|vendor\/bundle|\.yarn\/unplugged)$/.test(path) &&
+      lstatIfPresent(join(base, path))?.isDirectory() &&
+      !linkedAncestor(base, path),
+  );
+}
+
+/**
+ * The smallest thing around `path` that a manager can put back: a package, a store entry, a link or a bin.
+ * `undefined` for the folders that only hold such things.
+ */
+export function unitOf(directory: string, path: string): string | undefined {
+  const names = path.slice(directory.length + 1).split('/');
+  let length = 0;
+  if (STORES.includes(names[0] ?? '')) length = names[1] === 'node_modules' ? 2 : 1;
+  if (length !== 1 && /^(@|\.bin$)/.test(names[length] ?? '')) length++;
+  return names[length] ? join(directory, ...names.slice(0, length + 1)) : undefined;
+}
+
+export interface Contents {
+  packages: string[];
+  /** Links to packages and to programs. */
+  links: string[];
+  /** The files in which pnpm keeps absolute paths. The other managers' bins are relative links. */
+  located: string[];
+}
+
+export function listContents(base: string, directories: string[]): Contents {
+  const contents: Contents = { packages: [], links: [], located: [] };
+  const visit = (directory: string): void => {
+    const inStore = STORES.includes(basename(directory));
+    for (const entry of entriesOf(join(base, directory))) {
+      const { name } = entry;
+      const path = `${directory}/${name}`;
+      const isLocated = directory.endsWith('/.bin') || name.startsWith('.pnpm-workspace-state');
+      if (isLocated && entry.isFile()) contents.located.push(path);
+      if (entry.isSymbolicLink() && !isGenerated(name)) contents.links.push(path);
+      if (!entry.isDirectory() || isGenerated(name)) continue;
+      if (inStore) visit(name === 'node_modules' ? path : `${path}/node_modules`);
+      else if (/^[@.]/.test(name)) visit(path);
+      else {
+        contents.packages.push(path);
+        if (lstatIfPresent(join(base, path, 'node_modules'))?.isDirectory()) visit(`${path}/node_modules`);
+      }
+    }
+  };
+  directories.forEach(visit);
+  return contents;
+}
+
+/** The manifest of each package that the project's own code can load, and the folders of programs. */
+export function landmarksOf(base: string, install: Install): string[] {
+  const within = (directory: string): string[] =>
+    listIfPresent(`${base}/${directory}`).flatMap((name) => {
+      if (name.startsWith('.')) return name === '.bin' ? `${directory}/${name}` : [];
+      return name.startsWith('@') ? within(`${directory}/${name}`) : `${directory}/${name}/package.json`;
+    });
+  return treeDirectories(base, install)
+    .flatMap(within)
+    .filter((path) => existsSync(`${base}/${path}`));
+}

@@ -1,0 +1,162 @@
+import type { Environment } from '../../../system/exec.ts';
+import { IS_MAC } from '../../../system/platform.ts';
+import type { ManagerName } from '../installs.ts';
+
+export interface Manager {
+  /** A directory gets one manager of each language. */
+  language: string;
+  lockfiles: string[];
+  manifest: string;
+  /** Files beside the lockfile, or in the user's home, that change what it installs. */
+  config: string[];
+  /** What it creates beside the lockfile, the main dependency directory first. */
+  outputs: string[];
+  /** The frozen install. It copies from the manager's store: a hard link would carry writes elsewhere. */
+  install: string[];
+  env?: Environment;
+  /** Completes a tree once its `record` is deleted, where `install` would start again or not notice. */
+  mend?: string[];
+  /** In `node_modules`: written after the dependencies' scripts and before the project's. */
+  record?: string;
+  /** For a manager with no record: what it writes in `node_modules` last before the project's scripts run. */
+  lastWritten?: string;
+  /** In `node_modules`: created as the first install ends, and not again while packages are kept. */
+  firstInstall?: string;
+  /** Whether it may hard-link files from a store that every project shares. */
+  hardLinks?: true;
+  /** Moves the cache, for a manager that links to it by default and never checks it again. */
+  cacheVariable?: string;
+}
+
+const NODE = { language: 'node', manifest: 'package.json', outputs: ['node_modules', '.husky/_'] };
+const PYTHON = {
+  language: 'python',
+  manifest: 'pyproject.toml',
+  outputs: ['.venv'],
+};
+
+// With the main checkout's environment active, the worktree's code would be installed into it.
+const NO_ACTIVE_PYTHON = {
+  VIRTUAL_ENV: undefined,
+  CONDA_PREFIX: undefined,
+  UV_PROJECT_ENVIRONMENT: undefined,
+};
+
+/** Of two lockfiles in a directory the earlier row wins, unless the project shows which it uses. */
+export const MANAGERS: Record<ManagerName, Manager> = {
+  bun: {
+    ...NODE,
+    lockfiles: ['bun.lock', 'bun.lockb'],
+    config: ['bunfig.toml', '.bunfig.toml', '.npmrc'],
+    install: ['bun', 'install', '--frozen-lockfile', `--backend=${IS_MAC ? 'clonefile' : 'copyfile'}`],
+    hardLinks: true,
+    cacheVariable: 'BUN_INSTALL_CACHE_DIR',
+    lastWritten: '.bin',
+  },
+  pnpm: {
+    ...NODE,
+    lockfiles: ['pnpm-lock.yaml'],
+    config: ['pnpm-workspace.yaml', '.npmrc', '.pnpmfile.cjs', '.pnpmfile.mjs'],
+    hardLinks: true,
+    install: [
+      'pnpm',
+      'install',
+      '--frozen-lockfile',
+      // pnpm 11 ignores these settings when they are spelt with dashes.
+      '--config.packageImportMethod=clone-or-copy',
+      // That cache replays what a package's script built in another checkout.
+      '--config.sideEffectsCache=false',
+      // Packages that the lockfile has dropped would stay for a week.
+      '--config.modulesCacheMaxAge=0',
+      '--config.confirmModulesPurge=false',
+      '--config.optimisticRepeatInstall=false',
+    ],
+    record: '.modules.yaml',
+    firstInstall: '.bin',
+  },
+  yarn: {
+    ...NODE,
+    lockfiles: ['yarn.lock'],
+    config: ['.yarnrc.yml'],
+    outputs: [
+      ...NODE.outputs,
+      '.pnp.cjs',
+      '.pnp.loader.mjs',
+      '.yarn/cache',
+      '.yarn/unplugged',
+      '.yarn/install-state.gz',
+    ],
+    install: ['yarn', 'install', '--immutable'],
+    env: { YARN_NM_MODE: 'classic' },
+    hardLinks: true,
+    lastWritten: '.yarn-state.yml',
+  },
+  'yarn-classic': {
+    ...NODE,
+    lockfiles: ['yarn.lock'],
+    config: ['.yarnrc', '.npmrc', '.yarnclean'],
+    install: ['yarn', 'install', '--frozen-lockfile', '--non-interactive'],
+    mend: ['yarn', 'install', '--frozen-lockfile', '--non-interactive'],
+    record: '.yarn-integrity',
+    firstInstall: '.yarn-integrity',
+  },
+  npm: {
+    ...NODE,
+    lockfiles: ['npm-shrinkwrap.json', 'package-lock.json'],
+    config: ['.npmrc'],
+    install: ['npm', 'ci', '--no-audit', '--no-fund'],
+    mend: ['npm', 'install', '--no-save', '--no-audit', '--no-fund', '--prefer-offline'],
+    record: '.package-lock.json',
+    firstInstall: '.package-lock.json',
+  },
+  uv: {
+    ...PYTHON,
+    lockfiles: ['uv.lock'],
+    config: ['uv.toml', '.python-version'],
+    install: ['uv', 'sync', '--locked', `--link-mode=${IS_MAC ? 'clone' : 'copy'}`],
+    env: NO_ACTIVE_PYTHON,
+    hardLinks: true,
+    cacheVariable: 'UV_CACHE_DIR',
+  },
+  poetry: {
+    ...PYTHON,
+    lockfiles: ['poetry.lock'],
+    config: ['poetry.toml', '.python-version'],
+    install: ['poetry', 'install', '--no-interaction'],
+    // Poetry's default, a folder in its cache, would outlive the worktree.
+    env: { ...NO_ACTIVE_PYTHON, POETRY_VIRTUALENVS_IN_PROJECT: 'true', POETRY_VIRTUALENVS_CREATE: 'true' },
+  },
+  bundler: {
+    language: 'ruby',
+    lockfiles: ['Gemfile.lock'],
+    manifest: 'Gemfile',
+    config: ['.bundle/config', '.ruby-version'],
+    outputs: ['vendor/bundle'],
+    install: ['bundle', 'install'],
+    env: { BUNDLE_FROZEN: 'true', BUNDLE_GEMFILE: undefined },
+  },
+  composer: {
+    language: 'php',
+    lockfiles: ['composer.lock'],
+    manifest: 'composer.json',
+    config: [],
+    outputs: ['vendor'],
+    install: ['composer', 'install', '--no-interaction'],
+  },
+  go: {
+    language: 'go',
+    lockfiles: ['go.sum'],
+    manifest: 'go.mod',
+    config: ['go.work'],
+    outputs: [],
+    install: ['go', 'mod', 'download'],
+  },
+  cargo: {
+    language: 'rust',
+    lockfiles: ['Cargo.lock'],
+    manifest: 'Cargo.toml',
+    config: ['.cargo/config.toml'],
+    outputs: [],
+    install: ['cargo', 'fetch', '--locked'],
+  },
+};

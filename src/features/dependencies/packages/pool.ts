@@ -1,0 +1,175 @@
+import { randomBytes } from 'node:crypto';
+import {
+  constants,
+  mkdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from '../../../shared/errors.ts';
+import {
+  listIfPresent,
+  lstatIfPresent,
+  permits,
+  readJson,
+  removeEmptyDirectories,
+  unlessMissing,
+} from '../../../system/files.ts';
+import { isAlive } from '../../../system/process-table.ts';
+import { statePath, withPrivateParent } from '../../../system/state.ts';
+import { deleteInBackground } from '../../../system/trash.ts';
+import type { ManagerName } from '../installs.ts';
+
+/*
+ * A pool holds a repository's trees on one filesystem. An entry's name is its state, and a rename the
+ * only way to change it, so nothing is taken twice or used half-made:
+ *   work.<pid>.*  belongs to that process    returned.*  left a worktree; not yet proven
+ *   ready.*       proven                     trash.*     being deleted
+ * A file due.<key> says that a job is about to fill the pool.
+ */
+export type SpareState = 'ready' | 'returned';
+
+export interface SpareLabel {
+  directory: string;
+  manager: ManagerName;
+  key: string;
+}
+
+export interface Spare extends SpareLabel {
+  path: string;
+  state: SpareState;
+  /** When it joined the pool. */
+  since: number;
+}
+
+const LABEL_FILE = 'spare.json';
+const DUE_MS = 10 * 1000;
+const DELETION_MS = 10 * 60 * 1000;
+const uniqueName = (prefix: string): string => `${prefix}.${Date.now()}.${randomBytes(4).toString('hex')}`;
+
+const poolsFolder = (repositoryId: string): string => statePath('spares', repositoryId);
+
+export function poolsOf(repositoryId: string): string[] {
+  return listIfPresent(poolsFolder(repositoryId)).map((name) => join(poolsFolder(repositoryId), name));
+}
+
+const isWritableOn = (device: number, directory: string): boolean =>
+  permits(directory, constants.W_OK) && statSync(directory).dev === device;
+
+/** The pool from which a rename reaches `root`: in the state directory if possible, else beside `root`. */
+export function openPool(repositoryId: string, root: string): string {
+  const { dev } = statSync(root);
+  const pool = withPrivateParent(join(poolsFolder(repositoryId), String(dev)));
+  if (unlessMissing(() => statSync(pool))?.dev === dev) return pool;
+  if (lstatIfPresent(pool)?.isSymbolicLink()) rmSync(pool, { force: true });
+  const beside = join(dirname(root), `.wt-env-spares-${repositoryId}`);
+  // Where nothing can lie beside the worktree, a spare is copied in.
+  if (statSync(dirname(pool)).dev === dev || !isWritableOn(dev, dirname(root))) {
+    mkdirSync(pool, { recursive: true });
+    return pool;
+  }
+  mkdirSync(beside, { recursive: true, mode: 0o700 });
+  writeFileSync(join(beside, '.gitignore'), '*\n');
+  try {
+    symlinkSync(beside, pool);
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  }
+  return pool;
+}
+
+/** Removes the pools that hold nothing. */
+export function closePools(repositoryId: string): void {
+  for (const pool of poolsOf(repositoryId)) {
+    if (listIfPresent(pool).some((name) => name !== '.gitignore')) continue;
+    rmSync(unlessMissing(() => realpathSync(pool)) ?? pool, { recursive: true, force: true });
+    rmSync(pool, { force: true });
+  }
+  removeEmptyDirectories([statePath('spares'), poolsFolder(repositoryId)]);
+}
+
+/** The proven ones first, and the newest first among equals. */
+export function sparesIn(pool: string): Spare[] {
+  return listIfPresent(pool)
+    .flatMap((name): Spare[] => {
+      const [state, since] = name.split('.');
+      if (state !== 'ready' && state !== 'returned') return [];
+      const label = readJson<SpareLabel>(join(pool, name, LABEL_FILE));
+      return label ? [{ ...label, path: join(pool, name), state, since: Number(since) }] : [];
+    })
+    .sort((a, b) => Number(b.state === 'ready') - Number(a.state === 'ready') || b.since - a.since);
+}
+
+const dueFile = (pool: string, key: string): string => join(pool, `due.${key}`);
+
+/** The file of a job that was killed goes stale, so that another can start. */
+function isDue(file: string): boolean {
+  return Date.now() - (lstatIfPresent(file)?.mtimeMs ?? 0) < DUE_MS;
+}
+
+export const announceJob = (pool: string, key: string): void => writeFileSync(dueFile(pool, key), '');
+
+/** Makes a job that is due wait longer, so that one serves a whole burst of commands. False when there is none. */
+export function postponeJob(pool: string, key: string): boolean {
+  const file = dueFile(pool, key);
+  // This must not create the file: the job may just have taken it away.
+  const touch = (): boolean => {
+    utimesSync(file, new Date(), new Date());
+    return true;
+  };
+  return isDue(file) && unlessMissing(touch) === true;
+}
+
+/** Returns once the announced job has not been postponed for `pause` milliseconds. */
+export async function awaitLull(pool: string, key: string, pause: number): Promise<void> {
+  const file = dueFile(pool, key);
+  const remaining = (): number => Math.min(pause, (lstatIfPresent(file)?.mtimeMs ?? 0) + pause - Date.now());
+  while (remaining() > 0) await sleep(remaining());
+  rmSync(file, { force: true });
+}
+
+/** What dead processes left, and deletions that were cut short. */
+export function leftoversIn(pool: string): string[] {
+  return listIfPresent(pool)
+    .filter((name) => {
+      const [state, number] = name.split('.');
+      if (state === 'trash') return Date.now() - Number(number) > DELETION_MS;
+      if (state === 'due') return !isDue(join(pool, name));
+      return state === 'work' && !isAlive(Number(number));
+    })
+    .map((name) => join(pool, name));
+}
+
+export function startWork(pool: string): string {
+  const work = join(pool, uniqueName(`work.${process.pid}`));
+  mkdirSync(work);
+  return work;
+}
+
+function changeState(entry: string, prefix: string): string | undefined {
+  const renamed = join(dirname(entry), uniqueName(prefix));
+  return unlessMissing(() => {
+    renameSync(entry, renamed);
+    return renamed;
+  });
+}
+
+/** The entry's new path, or `undefined` when another process was first. */
+export const claim = (entry: string): string | undefined => changeState(entry, `work.${process.pid}`);
+
+export function publish(work: string, state: SpareState, { directory, manager, key }: SpareLabel): void {
+  writeFileSync(join(work, LABEL_FILE), JSON.stringify({ directory, manager, key }));
+  changeState(work, state);
+}
+
+/** Takes an entry out of use at once, and deletes it in the background. */
+export function discard(entry: string): void {
+  const trash = changeState(entry, 'trash');
+  if (trash) deleteInBackground([trash]);
+}

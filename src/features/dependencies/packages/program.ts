@@ -1,0 +1,22 @@
+import { existsSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import type { Environment } from '../../../system/exec.ts';
+import type { ManagerName } from '../installs.ts';
+import { MANAGERS } from './managers.ts';
+
+export const programOf = (manager: ManagerName): string => MANAGERS[manager].install[0] ?? manager;
+
+export function locateProgram(manager: ManagerName): string | undefined {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((directory) => join(directory, programOf(manager)))
+    .find((path) => existsSync(path));
+}
+
+/** A worktree's PATH lacks the main checkout's `.venv` and `node_modules`, which may hold the only copy of the manager. */
+export function withProgram(env: Environment, manager: ManagerName): Environment {
+  const program = locateProgram(manager);
+  const directories = (env.PATH ?? '').split(delimiter);
+  if (!program || directories.includes(dirname(program))) return env;
+  return { ...env, PATH: [...directories, dirname(program)].join(delimiter) };
+}

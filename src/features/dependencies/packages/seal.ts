@@ -1,0 +1,61 @@
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { digest } from '../../../shared/digest.ts';
+import { listIfPresent, readJson } from '../../../system/files.ts';
+import { writeAtomic } from '../../../system/landing.ts';
+import type { Install } from '../installs.ts';
+import { isGenerated, mainDirectory, treeDirectories } from './layout.ts';
+
+/** What a tree was when wt-env last knew it to be right. It lies in the tree, and moves with it. */
+export interface Seal {
+  /** See `reuseKey`. */
+  key: string;
+  /** Whatever changed after this time is not the manager's work. */
+  cutoff: number;
+  /** The checkout that its absolute paths name. */
+  origin: string;
+  /** False when packages were taken out, for the manager to put back. */
+  complete: boolean;
+  /** The files that name `origin`. Known once the tree is surveyed, until the manager runs again. */
+  located?: string[] | undefined;
+}
+
+interface StoredSeal extends Seal {
+  /** A copy of the tree carries the file too, but on another inode. */
+  inode: string;
+  listing: string;
+}
+
+const sealPath = (base: string, install: Install): string =>
+  join(base, mainDirectory(install), '.wt-env.json');
+
+const inodeOf = (base: string, install: Install): string =>
+  String(statSync(join(base, mainDirectory(install)), { bigint: true, throwIfNoEntry: false })?.ino);
+
+/** Every new cache touches `node_modules` itself, so only its names can show that a package has gone. */
+function listingOf(base: string, install: Install): string {
+  const paths = treeDirectories(base, install).flatMap((directory) =>
+    listIfPresent(join(base, directory))
+      .filter((name) => !isGenerated(name))
+      .map((name) => `${directory}/${name}`),
+  );
+  return digest(paths.sort().join('\0'));
+}
+
+export function writeSeal(base: string, install: Install, seal: Seal): void {
+  const stored: StoredSeal = { ...seal, inode: inodeOf(base, install), listing: listingOf(base, install) };
+  writeAtomic(sealPath(base, install), JSON.stringify(stored));
+}
+
+export function readSeal(base: string, install: Install): StoredSeal | undefined {
+  const seal = readJson<StoredSeal>(sealPath(base, install));
+  return seal?.inode === inodeOf(base, install) ? seal : undefined;
+}
+
+export function removeSeal(base: string, install: Install): void {
+  rmSync(sealPath(base, install), { force: true });
+}
+
+export function hasSealedListing(base: string, install: Install, seal: StoredSeal): boolean {
+  return seal.listing === listingOf(base, install);
+}

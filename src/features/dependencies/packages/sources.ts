@@ -1,0 +1,90 @@
+import { dirname, join } from 'node:path';
+import { listIfPresent, lstatIfPresent, readBytes } from '../../../system/files.ts';
+import { registeredRoot } from '../../../system/git/worktrees.ts';
+import { listAdminDirs } from '../../../worktree/identity.ts';
+import type { Install } from '../installs.ts';
+import { mainDirectory, treeDirectories } from './layout.ts';
+import { linkedOutput } from './linked-output.ts';
+import { MANAGERS } from './managers.ts';
+import { hasScripts } from './manifest.ts';
+import { compareNpmRecord } from './npm-record.ts';
+import { projectConfig } from './reuse-key.ts';
+import { sealedClaim, type TreeClaim } from './survey.ts';
+
+export interface Checkouts {
+  root: string;
+  source: string;
+  commonDir: string | undefined;
+}
+
+/** A tree that wt-env sealed with this key in one of the checkouts, a complete one if there is any. */
+export function findSealed(
+  { root, source, commonDir }: Checkouts,
+  install: Install,
+  key: string,
+): TreeClaim | undefined {
+  const siblings = commonDir
+    ? listAdminDirs(commonDir).map((adminDir) => registeredRoot(dirname(adminDir)))
+    : [];
+  const claims = [...new Set([root, source, ...siblings])]
+    .flatMap((checkout) => sealedClaim(checkout, install, key) ?? [])
+    // The newest may still be being moved in, or have their scripts to run.
+    .sort((a, b) => a.cutoff - b.cutoff);
+  return claims.find(({ complete }) => complete) ?? claims[0];
+}
+
+/**
+ * An install may have had `--ignore-scripts`. npm and Yarn link the programs between unpacking and the scripts.
+ * pnpm has no such moment, but lists the builds that it skipped. Infinity counts every package as unbuilt.
+ */
+function unpackingEnd(directory: string, { manager }: Install): number | undefined {
+  if (manager !== 'pnpm') return lstatIfPresent(join(directory, '.bin'))?.birthtimeMs ?? Infinity;
+  return /pendingBuilds"?: \[\]/.test(String(readBytes(join(directory, '.modules.yaml'))))
+    ? undefined
+    : Infinity;
+}
+
+/**
+ * The tree that the user installed in the source. Its cutoff is the end of the first install, not of the
+ * last: a later `npm install` leaves an edited file as it is. What later installs added is fetched again.
+ */
+export function findUsersTree({ root, source }: Checkouts, install: Install): TreeClaim | undefined {
+  const { firstInstall, lockfiles } = MANAGERS[install.manager];
+  const marker = firstInstall
+    ? lstatIfPresent(join(source, mainDirectory(install), firstInstall))
+    : undefined;
+  if (!marker?.birthtimeMs || linkedOutput(source, install.outputs)) return undefined;
+  if (projectConfig(install, source) !== projectConfig(install, root, source)) return undefined;
+  // A workspace's scripts run before the install ends, and could have patched any package.
+  if (install.members.some((member) => hasScripts(join(source, member)))) return undefined;
+  // A marker older than its own file is in a copied tree, whose times prove nothing.
+  if (marker.mtimeMs < marker.birthtimeMs) return undefined;
+  const unpackedAt = unpackingEnd(join(source, mainDirectory(install)), install);
+  const claim = { base: source, origin: source, cutoff: marker.birthtimeMs, sealed: false, unpackedAt };
+  if (install.manager === 'npm') {
+    const comparison = compareNpmRecord(source, root, install);
+    return comparison && { ...claim, ...comparison };
+  }
+  const lockfileOf = (checkout: string): string =>
+    String(readBytes(join(checkout, install.directory, lockfiles[0] ?? '')));
+  if (lockfileOf(source) !== lockfileOf(root)) return undefined;
+  const isUntouched = (path: string): boolean =>
+    (lstatIfPresent(join(source, path))?.ctimeMs ?? 0) <= claim.cutoff;
+  const directories = treeDirectories(source, install);
+  if (install.manager === 'pnpm') {
+    // pnpm does not redo its hoisting when it updates a tree, so only a first install of this lockfile will do.
+    const installed = readBytes(join(source, mainDirectory(install), '.pnpm/lock.yaml'));
+    const links = directories.flatMap((directory) =>
+      listIfPresent(join(source, directory)).flatMap((name) =>
+        name.startsWith('.') ? [] : join(directory, name),
+      ),
+    );
+    if (!installed || !lockfileOf(root).endsWith(String(installed)) || !links.every(isUntouched))
+      return undefined;
+  }
+  return { ...claim, stale: [], complete: directories.every(isUntouched) };
+}
+
+export interface Worktree extends Checkouts {
+  repositoryId: string;
+}

@@ -1,0 +1,115 @@
+import { existsSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { isWithin } from '../../../shared/paths.ts';
+import { linkedAncestor } from '../../../system/containment.ts';
+import { listIfPresent } from '../../../system/files.ts';
+import type { Install } from '../installs.ts';
+import { inspectPackages, isBoundLink, type Provenance } from './bound-packages.ts';
+import { type Entry, findTouched, hasChanged, isProgram } from './changed-files.ts';
+import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts';
+import { hasSealedListing, readSeal, writeSeal } from './seal.ts';
+
+/** A tree, and what is claimed of it. */
+export interface TreeClaim extends Provenance {
+  base: string;
+  cutoff: number;
+  /** Whether it has all of the lockfile's packages. */
+  complete: boolean;
+  /** Packages that the lockfile does not ask for. */
+  stale: string[];
+  /** From an earlier survey, which has read the packages already. */
+  located?: string[] | undefined;
+}
+
+export interface Findings {
+  origin: string;
+  /** What must not reach another worktree. */
+  rejected: string[];
+  complete: boolean;
+  located: string[];
+}
+
+export function sealedClaim(base: string, install: Install, key: string): TreeClaim | undefined {
+  const seal = readSeal(base, install);
+  if (seal?.key !== key) return undefined;
+  const complete = seal.complete && hasSealedListing(base, install, seal);
+  const { origin, cutoff, located } = seal;
+  return { base, origin, cutoff, located, sealed: true, complete, stale: [] };
+}
+
+/**
+ * Between unpacking and its end, an install writes only in packages that have scripts. Any other write then
+ * may be an edit between an aborted install and the one that finished it, so the cutoff proves nothing.
+ */
+function refuseInterrupted(claim: TreeClaim, touched: Entry[], scripted: string[]): void {
+  const { base, cutoff, unpackedAt = cutoff } = claim;
+  const stray = touched.find(
+    ({ path, stats }) =>
+      stats.isFile() &&
+      !isProgram(stats) &&
+      hasChanged(stats, unpackedAt, false) &&
+      !hasChanged(stats, cutoff, false) &&
+      !path.includes('node_modules/.') &&
+      !scripted.some((directory) => isWithin(directory, path)),
+  );
+  if (stray) throw new Error(`${join(base, stray.path)} changed before its install had ended.`);
+}
+
+/** Checks a claim against every file of the tree. Changes nothing. */
+export async function survey(claim: TreeClaim, install: Install): Promise<Findings> {
+  const { base, origin, cutoff, sealed, unpackedAt = cutoff } = claim;
+  const directories = treeDirectories(base, install);
+  const isFirstSurvey = !claim.located;
+  const readPackages = async (): Promise<{ located: string[]; scripted: string[]; bound: string[] }> => {
+    if (claim.located) return { located: claim.located, scripted: [], bound: [] };
+    const { packages, located } = listContents(base, directories);
+    return { located, ...inspectPackages(base, packages, claim) };
+  };
+  const [touched, { located, scripted, bound }] = await Promise.all([
+    findTouched(base, directories, Math.min(cutoff, unpackedAt), isFirstSurvey),
+    readPackages(),
+  ]);
+  refuseInterrupted(claim, touched, scripted);
+  const sharesStore = !sealed && install.manager === 'pnpm';
+  const changed = touched
+    .filter((entry) => hasChanged(entry.stats, cutoff, sharesStore) || isBoundLink(base, entry, origin))
+    .map(({ path }) => path);
+  // pnpm hoists only the packages that it adds, so it would not put these links back.
+  const hoisted = changed.find((path) => path.includes('/.pnpm/node_modules'));
+  if (hoisted) throw new Error(`${join(base, hoisted)} has changed since its install.`);
+  const tops = new Set(directories);
+  const rejected = new Set(claim.stale);
+  let complete = claim.complete && rejected.size === 0;
+  for (const path of [...changed, ...bound]) {
+    if (tops.has(path)) continue;
+    const directory = path.slice(0, path.indexOf('node_modules/') + 'node_modules'.length);
+    const unit = unitOf(directory, path);
+    // The manager rewrites its records at every run, and caches are rejected below.
+    const isHidden = unit && dirname(unit) === directory && basename(unit).startsWith('.');
+    if (isHidden || unit?.endsWith('/.pnpm/lock.yaml')) continue;
+    if (unit) rejected.add(unit);
+    complete = false;
+  }
+  const generated = directories.flatMap((directory) =>
+    listIfPresent(join(base, directory))
+      .filter(isGenerated)
+      .map((name) => join(directory, name)),
+  );
+  return {
+    origin,
+    rejected: [...rejected, ...generated],
+    complete,
+    located,
+  };
+}
+
+/** Takes the rejected parts out of a surveyed tree, or of a copy made before the survey, and seals the rest. */
+export function keepProven(base: string, install: Install, key: string, findings: Findings): void {
+  const { origin, complete, rejected } = findings;
+  for (const path of rejected) {
+    // Where a link has replaced a folder, the link goes and not what it leads to.
+    rmSync(join(base, linkedAncestor(base, path) ?? path), { recursive: true, force: true });
+  }
+  const located = findings.located.filter((path) => existsSync(join(base, path)));
+  writeSeal(base, install, { key, origin, complete, located, cutoff: Date.now() });
+}

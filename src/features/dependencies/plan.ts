@@ -1,0 +1,81 @@
+import { basename, join } from 'node:path';
+import type { Notice, SharedNotice } from '../../shared/notices.ts';
+import { isWithin } from '../../shared/paths.ts';
+import {
+  type CustomInstall,
+  DEPENDENCY_DIRECTORIES,
+  type DependenciesEffect,
+  type Install,
+  type InstallEffect,
+  type InstallFacts,
+  installName,
+} from './installs.ts';
+
+export interface InstallSettings {
+  /** `auto`, or a shell command that replaces what was detected. */
+  install: false | string;
+  spares: number;
+  symlink: string[];
+}
+
+export interface InstallPlan {
+  prepare: DependenciesEffect[];
+  finish: InstallEffect[];
+  notices: Notice[];
+}
+
+interface Candidate {
+  install: Install | CustomInstall;
+  linked: string | undefined;
+}
+
+const isEitherWithin = (a: string, b: string): boolean => isWithin(a, b) || isWithin(b, a);
+
+function customInstall(command: string, installs: InstallFacts[]): Candidate {
+  const outputs = [...new Set([...installs.flatMap(({ outputs }) => outputs), 'node_modules', '.venv'])];
+  const fingerprint = installs.map(({ fingerprint }) => fingerprint).join();
+  const linked = installs.find(({ linked }) => linked)?.linked;
+  return { install: { directory: '.', command, fingerprint, outputs }, linked };
+}
+
+/** Workspace links, autoloaders and editable installs all lead from such a directory to its own checkout. */
+function runsMainCode(link: string, installs: InstallFacts[]): boolean {
+  if (basename(link) !== 'node_modules') return DEPENDENCY_DIRECTORIES.includes(basename(link));
+  return installs.some(({ outputs, members }) => members.length > 0 && outputs.includes(link));
+}
+
+function labelOf(install: Install | CustomInstall): string {
+  if ('command' in install) return 'install command';
+  return install.directory === '.' ? install.manager : `${install.manager} in ${install.directory}`;
+}
+
+/** wt-env leaves that setting on: pnpm would install again, its own way, before the next script. */
+export const sharedPackages = (installs: InstallFacts[]): SharedNotice[] =>
+  installs
+    .filter(({ commonStore }) => commonStore)
+    .map(({ directory }) => ({ kind: 'common-store', subject: join(directory, 'node_modules') }));
+
+export function planInstalls(installs: InstallFacts[], settings: InstallSettings): InstallPlan {
+  const { spares, symlink } = settings;
+  const notices = symlink
+    .filter((link) => runsMainCode(link, installs))
+    .map((subject): Notice => ({ kind: 'linked-dependencies', subject }));
+  const plan: InstallPlan = { prepare: [], finish: [], notices };
+  if (settings.install === false) return plan;
+  const candidates =
+    settings.install === 'auto'
+      ? installs.map(({ linked, commonStore: _commonStore, ...install }) => ({ install, linked }))
+      : [customInstall(settings.install, installs)];
+  for (const { install, linked } of candidates) {
+    const link =
+      linked ?? symlink.find((entry) => install.outputs.some((output) => isEitherWithin(entry, output)));
+    if (link !== undefined) {
+      notices.push({ kind: 'install-through-link', subject: link });
+      continue;
+    }
+    const effect = { step: 'install', label: labelOf(install), install, spares } as const;
+    plan.prepare.push({ kind: 'dependencies', key: `dependencies:${installName(install)}`, ...effect });
+    plan.finish.push({ kind: 'install', key: `install:${installName(install)}`, ...effect });
+  }
+  return plan;
+}

@@ -1,0 +1,102 @@
+import { join, resolve } from 'node:path';
+import type { EnvFile } from '../../config/types.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { type RecordedValues, readNote } from '../../journal/notes.ts';
+import { cleanEnvironment, type Environment } from '../../system/exec.ts';
+import { knownEdits, VALUES_FILE } from './edit.ts';
+import { databaseClues } from './look/database-clues.ts';
+import { plainEnvFile, seeThrough } from './look/env-files.ts';
+import { pathClues } from './look/path-clues.ts';
+import { type ExportChoice, exportedValues } from './plan/exports.ts';
+import { redirectInherited } from './plan/run-environment.ts';
+import { isEditable, mayBeLoadedAlone } from './plan/uncarried.ts';
+import { EnvProject } from './plan/view.ts';
+import { unquote } from './quote.ts';
+import { applyEdits, parseAssignments, readEnvText } from './text.ts';
+
+export interface WorktreeValues {
+  set: Map<string, string>;
+  /** Inherited variables that would beat the worktree's env files. */
+  unset: string[];
+}
+
+const PYTHON_ENVIRONMENTS = ['VIRTUAL_ENV', 'CONDA_PREFIX'];
+
+export function currentProject(journal: Journal, root: string, recorded: RecordedValues): EnvProject {
+  const edits = new Map(journal.effectsOf('env-file').map((effect) => [effect.path, effect.edits]));
+  const files = recorded.files.map((file): EnvFile => {
+    const isLive = recorded.landed && isEditable(file);
+    // Our edits are applied again in memory, in case the main checkout's file was copied over ours.
+    const text = isLive
+      ? applyEdits(readEnvText(join(root, file.path)) ?? '', edits.get(file.path) ?? [])
+      : undefined;
+    return {
+      ...plainEnvFile(file.path, file.role, []),
+      ...file,
+      ...(text !== undefined && { variables: parseAssignments(text) }),
+    };
+  });
+  return new EnvProject(files, { ...process.env, PWD: root });
+}
+
+/** What the user has changed in, or added to, `.env.worktree`. */
+function handWritten(journal: Journal, root: string): [string, string][] {
+  const effect = journal.effectsOf('env-file').find(({ path }) => path === VALUES_FILE);
+  const { variables, handEdits } = seeThrough(
+    readEnvText(join(root, VALUES_FILE)) ?? '',
+    effect ? knownEdits(effect) : [],
+    '',
+  );
+  const written = [...variables.map(({ name, raw }) => [name, raw] as const), ...handEdits];
+  return written.map(([name, raw]) => [name, unquote(raw).inner]);
+}
+
+/** The values to export in a root-relative directory. `root` is where the worktree is now. */
+export function worktreeValues(
+  journal: Journal,
+  root: string,
+  directory: string,
+  choice: ExportChoice,
+): WorktreeValues {
+  const recorded = readNote(journal, 'values');
+  if (recorded === undefined) return { set: new Map(), unset: [] };
+  const clues = databaseClues(root, journal.worktree.source, [], recorded.engineHint);
+  const linked = journal.effectsOf('link-directory').map(({ path }) => path);
+  const paths = pathClues(root, journal.worktree.source, linked);
+  const redirected = [...redirectInherited(process.env, recorded.moves, clues, paths)].filter(
+    ([name]) => !recorded.names.includes(name),
+  );
+  const exported = exportedValues(currentProject(journal, root, recorded), recorded.names, directory, {
+    exposed: recorded.exposed,
+    ...choice,
+  });
+  const set = new Map([...exported, ...redirected, ['WT_PATH', root], ...handWritten(journal, root)]);
+  // Compose reads the list from the working directory, which need not be the root.
+  const files = set.get('COMPOSE_FILE')?.split(':');
+  if (files) set.set('COMPOSE_FILE', files.map((file) => resolve(root, file)).join(':'));
+  // Python's tools fail on an active environment that does not exist, where with none they would make it.
+  const missing = PYTHON_ENVIRONMENTS.filter((name) => set.has(name) && !paths.kindOf(set.get(name) ?? ''));
+  for (const name of missing) set.delete(name);
+  const unset = [...new Set([...recorded.names, ...missing])];
+  return { set, unset: unset.filter((name) => !set.has(name) && process.env[name] !== undefined) };
+}
+
+export function environmentWith({ set, unset }: WorktreeValues): Environment {
+  return {
+    ...cleanEnvironment(),
+    ...Object.fromEntries(unset.map((name) => [name, undefined])),
+    ...Object.fromEntries(set),
+  };
+}
+
+/** The environment of installers and of `setup` and `teardown` commands, which may load any tracked env file. */
+export const projectEnvironment =
+  (journal: Journal) =>
+  (directory: string): Environment => {
+    const { files = [], exposed = [] } = readNote(journal, 'values') ?? {};
+    const tracked = files
+      .filter(mayBeLoadedAlone)
+      .flatMap(({ variables }) => variables.map(({ name }) => name));
+    const choice: ExportChoice = { likelyMode: 'development', exposed: [...exposed, ...tracked] };
+    return environmentWith(worktreeValues(journal, journal.worktree.root, directory, choice));
+  };

@@ -1,0 +1,48 @@
+import type { App, Config, EnvFile, ForeignStack } from '../../config/types.ts';
+import type { SharedNotice } from '../../shared/notices.ts';
+import type { EngineName } from '../databases/address.ts';
+import type { DatabaseClues } from '../databases/plan/references.ts';
+import type { PathClues } from './plan/paths.ts';
+import type { Inherited } from './plan/view.ts';
+
+export interface Identity {
+  name: string;
+  slug: string;
+  root: string;
+  source: string;
+}
+
+/** What the plan needs to know of a Compose service to follow ports and databases into it. */
+export interface StackService {
+  name: string;
+  /** The names by which other containers reach it. */
+  hosts: string[];
+  shared: boolean;
+  engine: EngineName | undefined;
+  ports: { published: number; target: number }[];
+  environment: Record<string, string>;
+}
+
+/** Everything that `up` reads before it decides on the worktree's values. */
+export interface Facts {
+  identity: Identity;
+  config: Config;
+  envFiles: EnvFile[];
+  /** `.env.worktree`, when it exists. */
+  valuesFile: EnvFile | undefined;
+  apps: App[];
+  /** Databases that tracked settings name outright. */
+  fixedDatabases: (SharedNotice & { variable?: string; directory: string })[];
+  foreignStacks: ForeignStack[];
+  tunnels: Map<number, string>;
+  /** The refused or missing program that would tell whether a tunnel holds a port. */
+  unverified?: (port: number) => string | undefined;
+  clues: DatabaseClues;
+  paths?: PathClues;
+  inherited: Inherited;
+  /** What earlier runs gave this worktree, so that it is never taken for an original. */
+  ownPorts: number[];
+  ownDatabases: string[];
+  /** The name that each database already has, by its effect's key. */
+  databaseNames?: Record<string, string>;
+}

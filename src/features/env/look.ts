@@ -1,0 +1,181 @@
+import { basename, join } from 'node:path';
+import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
+import { detectApps } from '../../frameworks/detect-apps.ts';
+import { detectSettings } from '../../frameworks/detect-settings.ts';
+import type { WorktreeRecord } from '../../journal/format.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { type RecordedValues, readNote } from '../../journal/notes.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { lstatIfPresent, readText } from '../../system/files.ts';
+import type { TrackedFiles } from '../../system/git/files.ts';
+import type { Listings } from '../../worktree/listings.ts';
+import { findComposeCalls } from '../compose/look/calls.ts';
+import { detectCompose } from '../compose/look/detect.ts';
+import { composeReader, isComposeFile } from '../compose/look/files.ts';
+import type { ComposeFiles } from '../compose/model.ts';
+import { nameNow } from '../databases/effects/database.ts';
+import type { InstallFacts } from '../dependencies/installs.ts';
+import { detectInstalls } from '../dependencies/look.ts';
+import { lookAtFiles } from '../files/look.ts';
+import { sortTracked } from '../sort-tracked.ts';
+import { knownEdits, VALUES_FILE } from './edit.ts';
+import { readKeptEnvFiles } from './effects/env-file.ts';
+import type { Facts } from './facts.ts';
+import { isEnvFile } from './file-names.ts';
+import { databaseClues } from './look/database-clues.ts';
+import { plainEnvFile, readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
+import { pathClues } from './look/path-clues.ts';
+import { shellOverlay } from './plan/overlays.ts';
+import type { Inherited } from './plan/view.ts';
+
+export interface Survey {
+  facts: Facts;
+  tracked: TrackedFiles;
+  /** The source's files that the patterns select, each with its pattern. */
+  included: Map<string, string>;
+  /** Those that are still to be copied, except env files. */
+  copies: FileToCopy[];
+  installs: InstallFacts[];
+  compose: ComposeFiles | undefined;
+  /** The source's ignored directories that apps keep users' files in, where the worktree has none. */
+  uploads: string[];
+  /** What the user should know of the files. */
+  notices: Notice[];
+}
+
+/** Each app's port, as the weakest value of its variable. */
+function portDefaults(apps: App[], config: Config): EnvFile[] {
+  return apps.map(({ directory, file, port, portVariable }) => {
+    const stated = directory === '.' || apps.length === 1 ? config.ports.get(portVariable) : undefined;
+    const original = (stated !== 'shared' && stated?.original) || port;
+    return {
+      ...plainEnvFile(file, 'default', [{ name: portVariable, raw: String(original) }]),
+      directory,
+      mode: 'base',
+    };
+  });
+}
+
+/** The shell's variables, without this worktree's own ports, over the servers that an earlier shell named. */
+function inheritedFor(root: string, values: RecordedValues | undefined, ownPorts: number[]): Inherited {
+  const earlier = Object.entries(values?.fromShell ?? {}).filter(([name]) => !values?.names.includes(name));
+  const present = Object.entries(process.env).filter(([, value]) => !ownPorts.includes(Number(value)));
+  return { ...Object.fromEntries([...earlier, ...present]), PWD: root };
+}
+
+/** The order decides which of several ports is plain `PORT` in reports, so it must not vary. */
+function rootFirst(a: EnvFile, b: EnvFile): number {
+  const keyOf = ({ directory, mode, path }: EnvFile): string =>
+    [mode === 'base' || mode === 'development' ? 0 : 1, directory === '.' ? '' : directory, path].join('\0');
+  return keyOf(a) < keyOf(b) ? -1 : 1;
+}
+
+/** Reads the worktree and its source. Changes nothing. */
+export async function look(
+  record: WorktreeRecord,
+  journal: Journal,
+  config: Config,
+  listings: Listings,
+): Promise<Survey> {
+  const { root, source, name, slug, adminDir } = record;
+  const { tracked, tunnels } = listings;
+  if (tracked.checkedOut.includes(VALUES_FILE)) {
+    throw new WtEnvError(`${VALUES_FILE} is tracked, but wt-env writes a different one for each worktree.`, {
+      hint: `Run \`git rm ${VALUES_FILE}\`, commit that, then run: wt-env up`,
+    });
+  }
+  const installs = await detectInstalls(root, source, tracked.checkedOut);
+  const ofNote = sortTracked(tracked.checkedOut);
+  const { included, copies, uploads, notices } = await lookAtFiles(
+    record,
+    config,
+    listings,
+    installs,
+    ofNote.composeFiles,
+  );
+
+  const recorded = new Map(
+    [...Object.values(readKeptEnvFiles(adminDir)), ...journal.effectsOf('env-file')].map((effect) => [
+      effect.path,
+      effect,
+    ]),
+  );
+  const arriving = new Set(
+    copies.filter(({ path, linkTarget }) => isEnvFile(path) && !linkTarget).map(({ path }) => path),
+  );
+  const present = [...listings.ignoredHere, ...included.keys(), ...recorded.keys()].filter(
+    (path) => isEnvFile(path) && lstatIfPresent(join(root, path)) && !tracked.checkedOut.includes(path),
+  );
+  const allEdits = [...recorded.values()].flatMap(knownEdits);
+  const read = (path: string): EnvFile | undefined =>
+    readIgnoredEnvFile(root, source, path, recorded.get(path), path === VALUES_FILE ? [] : allEdits);
+  const ignored = [...new Set([...arriving, ...present])].flatMap((path) => read(path) ?? []);
+  const real = [
+    ...ignored,
+    ...ofNote.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
+  ];
+  const apps = detectApps(root, ofNote.project);
+  const scripts =
+    real.length > ignored.length ? ofNote.scripts.map((path) => readText(join(root, path))) : [];
+  const sourced = [...scripts.join('\n').matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g)].map(
+    ([, path = '']) => basename(path),
+  );
+  for (const file of real) file.isSourced = sourced.includes(basename(file.path));
+  for (const file of real) file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
+  const settings = detectSettings(root, ofNote.project);
+  const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
+
+  const values = readNote(journal, 'values');
+  const ownPorts = Object.values(journal.allocation?.ports ?? {});
+  const facts: Facts = {
+    identity: { name, slug, root, source },
+    config,
+    envFiles: [...real, ...portDefaults(apps, config), ...settings.files].sort(rootFirst),
+    valuesFile,
+    apps,
+    fixedDatabases: settings.fixed,
+    foreignStacks: settings.stacks,
+    tunnels,
+    // A port that has a clone was verified then.
+    unverified: (port) =>
+      journal.effectsOf('database').some(({ source }) => source.port === port)
+        ? undefined
+        : listings.unverified(port),
+    clues: {
+      ...databaseClues(root, source, ofNote.prismaDirectories, apps.find(({ engine }) => engine)?.engine),
+      namesInCode: apps.some(({ framework }) => framework === 'Rails'),
+    },
+    paths: pathClues(
+      root,
+      source,
+      config.symlink,
+      copies.map(({ path }) => path),
+    ),
+    inherited: inheritedFor(root, values, ownPorts),
+    ownPorts,
+    ownDatabases: journal.effectsOf('database').map((effect) => nameNow(effect, record)),
+    databaseNames: Object.fromEntries(journal.effectsOf('database').map(({ key, name }) => [key, name])),
+  };
+  facts.envFiles.push(...shellOverlay(facts, values?.fromShell ?? {}));
+  const untracked = [...included.keys(), ...listings.ignoredHere].filter((path) =>
+    isComposeFile(basename(path)),
+  );
+  const clues = {
+    candidates: [...new Set([...ofNote.composeFiles, ...untracked])],
+    calls: findComposeCalls(root, ofNote.scripts),
+  };
+  const compose = config.compose
+    ? detectCompose(composeReader(root, source, included), config.compose, real, clues)
+    : undefined;
+  return {
+    facts,
+    tracked,
+    included,
+    copies: copies.filter(({ path }) => !arriving.has(path)),
+    installs,
+    compose,
+    uploads,
+    notices,
+  };
+}

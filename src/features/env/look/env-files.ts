@@ -1,0 +1,107 @@
+import { readlinkSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import type { EnvFile, EnvVariable } from '../../../config/types.ts';
+import { digest } from '../../../shared/digest.ts';
+import { linkedAncestor } from '../../../system/containment.ts';
+import { lstatIfPresent } from '../../../system/files.ts';
+import { withoutBlock } from '../../compose/block/text.ts';
+import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../edit.ts';
+import { envMode } from '../file-names.ts';
+import { unquote } from '../quote.ts';
+import { matchEdits, parseAssignments, readEnvText } from '../text.ts';
+
+/** A file with nothing of ours in it. */
+export function plainEnvFile(path: string, role: EnvFile['role'], variables: EnvVariable[]): EnvFile {
+  return {
+    path,
+    directory: dirname(path),
+    mode: envMode(path),
+    role,
+    variables,
+    handEdits: new Map(),
+    liveEdits: [],
+  };
+}
+
+/**
+ * Sees the original values through an earlier `up`, so that a clone is never cloned. Where we once wrote
+ * a value and find one that is neither ours nor the main checkout's, the user has edited it.
+ */
+export function seeThrough(
+  text: string,
+  edits: EnvEdit[],
+  sourceText: string,
+): Pick<EnvFile, 'variables' | 'handEdits' | 'liveEdits'> {
+  const assignments = parseAssignments(text);
+  const ours = matchEdits(assignments, edits, 'to');
+  const originals = [
+    ...parseAssignments(sourceText),
+    ...edits.map(({ name, from }) => ({ name, raw: from })),
+  ];
+  const isOriginal = new Set(
+    originals.flatMap(({ name, raw }) => (raw === null ? [] : `${name}=${unquote(raw).inner}`)),
+  );
+  const editOfName = new Map(edits.toReversed().map((edit) => [edit.name, edit]));
+  const variables: EnvVariable[] = [];
+  const handEdits = new Map<string, string>();
+  const liveEdits = new Set<EnvEdit>();
+  for (const assignment of assignments) {
+    const { name, raw } = assignment;
+    const edit =
+      ours.get(assignment) ??
+      (isOriginal.has(`${name}=${unquote(raw).inner}`) ? undefined : editOfName.get(name));
+    if (edit && !ours.has(assignment)) handEdits.set(name, raw);
+    else handEdits.delete(name);
+    if (edit) liveEdits.add(edit);
+    if (edit?.from !== null) variables.push({ name, raw: edit?.from ?? raw });
+  }
+  // A line that is commented out may come back, still showing our value.
+  const names = new Set(assignments.map(({ name }) => name));
+  const dormant = edits.filter(({ name, from }) => from !== null && !names.has(name));
+  return { variables, handEdits, liveEdits: [...liveEdits, ...dormant] };
+}
+
+/**
+ * An ignored env file that the worktree has, or is about to get from the source. `allEdits` are those of
+ * every file, since the user may move a rewritten line from one to another.
+ */
+export function readIgnoredEnvFile(
+  root: string,
+  source: string,
+  path: string,
+  recorded: EnvRewrite | undefined,
+  allEdits: EnvEdit[] = [],
+): EnvFile | undefined {
+  const own = join(root, path);
+  const ownText = readEnvText(own);
+  const sourceText = recorded || ownText === undefined ? readEnvText(join(source, path)) : undefined;
+  const text = ownText ?? sourceText;
+  if (text === undefined || linkedAncestor(root, path) !== undefined) return undefined;
+  const isLink = lstatIfPresent(own)?.isSymbolicLink();
+  const earlier = ownText === undefined || isLink ? undefined : recorded;
+  const origin: EnvFileOrigin = isLink
+    ? { kind: 'link', target: readlinkSync(own) }
+    : { kind: ownText === undefined ? 'copied' : 'found' };
+  const edits = earlier ? knownEdits(earlier) : [];
+  const editedHere = new Set(edits.map(({ name }) => name));
+  const elsewhere = allEdits.filter(({ name, from }) => from !== null && !editedHere.has(name));
+  const movedHere = elsewhere.length > 0 ? matchEdits(parseAssignments(text), elsewhere, 'to').values() : [];
+  return {
+    ...plainEnvFile(path, 'ignored', []),
+    ...seeThrough(text, [...edits, ...movedHere], sourceText ?? ''),
+    origin: earlier?.origin ?? origin,
+    isAbsent: ownText === undefined,
+    baseline: earlier ? earlier.baseline : digest(text),
+  };
+}
+
+export function readTrackedEnvFile(root: string, path: string, ignored: EnvFile[]): EnvFile | undefined {
+  const own = join(root, path);
+  if (lstatIfPresent(own)?.isSymbolicLink()) {
+    const target = relative(root, resolve(dirname(own), readlinkSync(own)));
+    const linked = ignored.find((file) => file.path === target);
+    if (linked) return { ...plainEnvFile(path, 'alias', linked.variables), handEdits: linked.handEdits };
+  }
+  const text = readEnvText(own);
+  return text === undefined ? undefined : plainEnvFile(path, 'tracked', parseAssignments(withoutBlock(text)));
+}

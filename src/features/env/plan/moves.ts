@@ -1,0 +1,47 @@
+import { databaseNameFor } from '../../../worktree/names.ts';
+import { privateSqlitePath } from '../../databases/plan/from-path.ts';
+import type { DatabaseReference } from '../../databases/plan/reference.ts';
+import type { Allocation } from '../../effect-types.ts';
+import type { Facts } from '../facts.ts';
+import type { Needs } from './needs.ts';
+import type { PortMoves } from './rewrite.ts';
+import type { Span } from './spans.ts';
+
+/** Where each of the main checkout's resources has moved. `null`: its private name is not known yet. */
+export interface Moves {
+  ports: PortMoves;
+  databases: Record<string, string | null>;
+}
+
+export function movesFor(
+  facts: Facts,
+  needs: Needs,
+  allocation: Allocation | undefined,
+  redisSlots: Map<string, number>,
+): Moves {
+  const { slug } = facts.identity;
+  const keys = [...needs.ports.aliases, ...needs.ports.effect.wanted.map(({ key }) => [key, key] as const)];
+  const ports = keys.flatMap(([original, key]) =>
+    allocation?.ports[key] ? [[original, allocation.ports[key]]] : [],
+  );
+  const databases = needs.databases.wanted.map(({ key, source }) => {
+    if (source.engine === 'redis') return [key, redisSlots.get(key)?.toString() ?? null];
+    return [
+      key,
+      source.engine === 'sqlite'
+        ? privateSqlitePath(source.name, slug, facts.clues)
+        : (facts.databaseNames?.[`database:${key}`] ?? databaseNameFor(source.name, slug)),
+    ];
+  });
+  return { ports: Object.fromEntries(ports), databases: Object.fromEntries(databases) };
+}
+
+/** No server has a logical database of this number. */
+const NO_REDIS_DATABASE = '999999';
+
+export function databaseSpans(reference: DatabaseReference, name: string | null | undefined): Span[] {
+  if (name === undefined) return [];
+  return name === null
+    ? (reference.disconnect?.() ?? reference.rename(NO_REDIS_DATABASE))
+    : reference.rename(name);
+}

@@ -1,0 +1,48 @@
+import { chooseDatabases, type DatabaseChoices, isForProduction } from '../../databases/plan/choose.ts';
+import { choosePorts, type PortChoices } from '../../ports/plan/choose.ts';
+import type { Facts, StackService } from '../facts.ts';
+import { modeOverlays } from './overlays.ts';
+import { EnvProject, literalFile, type Setting, settingsOf } from './view.ts';
+
+/** What the worktree needs of its own, before anything is allocated. */
+export interface Needs {
+  nativePorts: number[];
+  original: EnvProject;
+  settings: Setting[];
+  /** Each isolated service's environment. */
+  inContainers: Map<string, Setting[]>;
+  databases: DatabaseChoices;
+  ports: PortChoices;
+}
+
+const containerSettings = ({ name, environment }: StackService): Setting[] =>
+  settingsOf(new EnvProject([literalFile(`service ${name}`, 'container', environment)], {}));
+
+/** `nativePorts` are published in the stack, but held by a server outside it. */
+export function planNeeds(facts: Facts, services: StackService[], nativePorts: number[] = []): Needs {
+  const original = new EnvProject([...modeOverlays(facts), ...facts.envFiles], facts.inherited);
+  const settings = settingsOf(original);
+  const inContainers = new Map(
+    services.filter(({ shared }) => !shared).map((service) => [service.name, containerSettings(service)]),
+  );
+  const databases = chooseDatabases(
+    [...settings, ...[...inContainers.values()].flat()],
+    services,
+    nativePorts,
+    facts,
+  );
+  return {
+    nativePorts,
+    original,
+    settings,
+    inContainers,
+    databases,
+    ports: choosePorts(settings, services, databases, facts),
+  };
+}
+
+/** The settings in which a path may follow into the worktree. A database's file or socket has its own rules. */
+export function pathSettings({ settings, databases }: Needs): Setting[] {
+  const taken = new Set([...databases.untouched, ...databases.uses.map(({ setting }) => setting)]);
+  return settings.filter((setting) => !taken.has(setting) && !isForProduction(setting));
+}

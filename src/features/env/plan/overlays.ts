@@ -1,0 +1,96 @@
+import type { EnvFile, EnvVariable } from '../../../config/types.ts';
+import { isOnThisMachine } from '../../../shared/local-host.ts';
+import { isWithin } from '../../../shared/paths.ts';
+import { isForProduction } from '../../databases/plan/choose.ts';
+import { ADDRESS_PARTS, familyOf } from '../../databases/plan/from-family.ts';
+import { type DatabaseReference, databaseKey } from '../../databases/plan/reference.ts';
+import { type DatabaseClues, referencesOf } from '../../databases/plan/references.ts';
+import type { Facts } from '../facts.ts';
+import type { Needs } from './needs.ts';
+import { usersOwn } from './run-environment.ts';
+import { EnvProject, literalFile, RUN_MODES, type Setting, settingIn, settingsOf } from './view.ts';
+
+export const SHELL = 'your shell';
+
+const databasesOf = (setting: Setting, clues: DatabaseClues): DatabaseReference[] =>
+  [referencesOf(setting, clues)].flat().filter((reference) => reference !== 'unknown');
+
+/**
+ * One line can mean another database in each mode: `URL=…/${NAME}` in `.env`, with `NAME` set again in
+ * `.env.test`. Each such reading is planned as a line of its own, in an overlay.
+ */
+export function modeOverlays({ envFiles, inherited, clues }: Facts): EnvFile[] {
+  const project = new EnvProject(envFiles, inherited);
+  const differs = (alone: Setting, inMode: Setting): boolean => {
+    if (alone.value !== inMode.value) return true;
+    const [first, second] = [alone, inMode].map((setting) => databasesOf(setting, clues)[0]?.address);
+    return (
+      first !== undefined && first.engine === second?.engine && databaseKey(first) !== databaseKey(second)
+    );
+  };
+  const written = envFiles.filter(({ role }) => role === 'ignored' || role === 'tracked');
+  return RUN_MODES.flatMap((mode) =>
+    written.flatMap((file): EnvFile[] => {
+      const [strongest, ...weaker] = project.loaded(file.directory, mode);
+      if (strongest === file || !weaker.includes(file)) return [];
+      const [alone, inMode] = [project.viewFrom(file), project.view(file.directory, mode)];
+      const variables = file.variables.filter(({ name, raw }) => {
+        const winner = inMode.definition(name);
+        return (
+          winner?.file === file &&
+          winner.raw === raw &&
+          differs(settingIn(alone, winner), settingIn(inMode, winner))
+        );
+      });
+      return variables.length > 0 ? [{ ...file, mode, role: 'tracked', isOverlay: true, variables }] : [];
+    }),
+  );
+}
+
+/**
+ * The databases that the shell exports and no env file names: those on this machine, and those that the
+ * config asks for. `remembered` are the ones that an earlier `up` cloned, perhaps from another shell.
+ */
+export function shellOverlay(
+  { envFiles, inherited, clues, config, identity }: Facts,
+  remembered: Record<string, string>,
+): EnvFile[] {
+  const leavesToShell = ({ name, raw }: EnvVariable): boolean =>
+    ['', `$${name}`].includes(raw.replace(/["'{}]/g, ''));
+  const inFiles = new Set(
+    envFiles
+      .flatMap(({ role, variables }) => (role === 'default' ? [] : variables))
+      .flatMap((variable) => (leavesToShell(variable) ? [] : variable.name)),
+  );
+  // Under `wt-env run` the shell has this worktree's values, which are no originals.
+  const exported = inherited.WT_SLUG === identity.slug ? {} : usersOwn(inherited);
+  const all = literalFile(SHELL, 'default', { ...remembered, ...exported });
+  const isLocal = ({ address, assumedName }: DatabaseReference): boolean =>
+    // A SQLite file outside the project belongs to some other tool, such as the shell's history.
+    address.engine === 'sqlite'
+      ? isWithin(identity.source, address.name)
+      : isOnThisMachine(address) && !assumedName;
+  const unnamed = {
+    ...all,
+    isOverlay: true,
+    variables: all.variables.filter(({ name }) => !inFiles.has(name)),
+  };
+  const around = envFiles.filter(({ directory, role }) => directory === '.' && role !== 'forced');
+  const variables = settingsOf(new EnvProject([unnamed, ...around], inherited), [unnamed])
+    .filter(
+      (setting) =>
+        (config.databases.has(setting.name) && setting.value !== '') ||
+        (!isForProduction(setting) && databasesOf(setting, clues).some(isLocal)),
+    )
+    .map(({ name, raw }) => ({ name, raw }));
+  return variables.length > 0 ? [{ ...unnamed, variables }] : [];
+}
+
+/** What the shell gave for the cloned databases, which a later `up` from another shell needs too. */
+export function givenByShell({ inherited }: Facts, { databases }: Needs): Record<string, string> {
+  const given = databases.uses.flatMap(({ setting }) => [
+    ...(familyOf(setting)?.variablesOf(...ADDRESS_PARTS) ?? []).map((name) => [name, inherited[name]]),
+    ...(setting.file.path === SHELL ? [[setting.name, setting.value]] : []),
+  ]);
+  return Object.fromEntries(given.filter(([, value]) => value));
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import type { Notice, SharedNotice } from '../../../shared/notices.ts';
+import { shellQuote } from '../../../shared/shell-quote.ts';
+import type { Facts } from '../facts.ts';
+import { type Needs, pathSettings } from './needs.ts';
+import { type MainPath, mainPathsIn } from './paths.ts';
+import { shellSettings } from './run-environment.ts';
+import type { Setting } from './view.ts';
+
+const MADE_BY_TOOLS = /(?:^|\/)(?:node_modules|\.?venv|vendor|target)(?:\/|$)/;
+
+type NamedPath = MainPath & { name: string };
+
+function findMainPaths(facts: Facts, needs: Needs): Record<'inFiles' | 'inShell', NamedPath[]> {
+  const pathsOf = (settings: Setting[]): NamedPath[] =>
+    settings
+      .filter(({ name }) => !facts.config.env.has(name))
+      .flatMap((setting) =>
+        mainPathsIn(setting, facts.paths).map((path) => ({ ...path, name: setting.name })),
+      );
+  const named = new Set(needs.settings.map(({ name }) => name));
+  return {
+    inFiles: pathsOf(pathSettings(needs)),
+    inShell: pathsOf(shellSettings(facts.inherited).filter(({ name }) => !named.has(name))),
+  };
+}
+
+/** Paths to what only the main checkout has, such as a key file. */
+export const sharedPaths = (facts: Facts, needs: Needs): SharedNotice[] =>
+  Object.values(findMainPaths(facts, needs))
+    .flat()
+    .filter(({ fate }) => fate === 'shared')
+    .map(({ name, path }) => ({ kind: 'main-path', subject: name, detail: path }));
+
+export function pathWarnings(facts: Facts, needs: Needs): Notice[] {
+  const { inFiles, inShell } = findMainPaths(facts, needs);
+  const missing = inFiles
+    .filter(({ fate, path }) => fate === 'starts-empty' && !MADE_BY_TOOLS.test(path))
+    .map(({ name, path }): [string, Notice] => {
+      const [from, to] = [facts.identity.source, facts.identity.root].map((top) =>
+        shellQuote(join(top, path)),
+      );
+      const command = `mkdir -p ${to} && cp -a ${from}/. ${to}`;
+      return [path, { kind: 'missing-directory', subject: name, detail: path, command }];
+    });
+  const exported = new Set(inShell.filter(({ fate }) => fate !== 'shared').map(({ name }) => name));
+  const warnings = [...new Map(missing).values()];
+  return exported.size > 0
+    ? [...warnings, { kind: 'exported-path', subject: [...exported].join(', ') }]
+    : warnings;
+}

@@ -1,0 +1,44 @@
+import { isForProduction } from '../../databases/plan/choose.ts';
+import { databaseKey } from '../../databases/plan/reference.ts';
+import { type DatabaseClues, referencesOf } from '../../databases/plan/references.ts';
+import { databaseSpans, type Moves } from './moves.ts';
+import { type PathClues, pathSpans } from './paths.ts';
+import { portSpans } from './rewrite.ts';
+import { applySpans } from './spans.ts';
+import { EnvProject, type Inherited, literalFile, type Setting, settingsOf } from './view.ts';
+
+const inheritedSettings = (inherited: Inherited): Setting[] =>
+  settingsOf(new EnvProject([literalFile('the environment', 'default', inherited)], {}));
+
+/** Set by whatever launched this command, such as `npm run`, and not by the user. */
+const OF_THE_LAUNCHER =
+  /^(?:npm_|PNPM_|BERRY_|SUDO_|BASH_FUNC_|WT_|(?:NODE_PATH|INIT_CWD|PROJECT_CWD|PATH)$)/;
+
+export const usersOwn = (inherited: Inherited): Inherited =>
+  Object.fromEntries(Object.entries(inherited).filter(([name]) => !OF_THE_LAUNCHER.test(name)));
+
+export const shellSettings = (inherited: Inherited): Setting[] => inheritedSettings(usersOwn(inherited));
+
+/** Inherited variables that name the main checkout's ports, databases or paths, pointed at the worktree's. */
+export function redirectInherited(
+  inherited: Inherited,
+  moves: Moves,
+  clues: DatabaseClues,
+  paths?: PathClues,
+): Map<string, string> {
+  const redirected = new Map<string, string>();
+  for (const setting of inheritedSettings(inherited).filter((candidate) => !isForProduction(candidate))) {
+    const found = referencesOf(setting, clues);
+    const references = found === 'unknown' ? [] : found;
+    const spans = [
+      ...portSpans(setting, moves.ports),
+      ...references.flatMap((reference) =>
+        databaseSpans(reference, moves.databases[databaseKey(reference.address)]),
+      ),
+      // The socket of a database's server stays where it is.
+      ...(references.every(({ address }) => address.engine === 'sqlite') ? pathSpans(setting, paths) : []),
+    ];
+    if (spans.length > 0) redirected.set(setting.name, applySpans(setting.value, spans));
+  }
+  return redirected;
+}

@@ -1,0 +1,41 @@
+import type { Config } from '../../../config/types.ts';
+import { MEND_FILE, UsageError } from '../../../shared/errors.ts';
+
+const MAX_LENGTH = 64 * 1024;
+
+/** Fills in the config's `env` values. Each may name another; its own name means the env files' value. */
+export function fillTemplates(
+  config: Config,
+  known: (name: string) => string | undefined,
+): Map<string, string> {
+  const filled = new Map<string, string>();
+  const refuse = (name: string, problem: string): never => {
+    throw new UsageError(`${config.file}: env.${name} ${problem}.`, {
+      hint: MEND_FILE,
+    });
+  };
+  const fill = (name: string, trail: string[]): string => {
+    if (trail.includes(name) || trail.length > 100)
+      refuse(name, `refers to itself, through ${trail.join(', ')}`);
+    const value =
+      filled.get(name) ??
+      (config.env.get(name) ?? '').replace(
+        /\$\{(\w+)(?::-([^}]*))?\}/g,
+        (_whole, reference: string, fallback?: string) => {
+          if (reference !== name && config.env.has(reference)) return fill(reference, [...trail, name]);
+          return (
+            known(reference) ??
+            fallback ??
+            refuse(
+              name,
+              `refers to \${${reference}}, which is no port, built-in value or variable of the env files`,
+            )
+          );
+        },
+      );
+    if (value.length > MAX_LENGTH) refuse(name, 'is longer than 64 KiB');
+    filled.set(name, value);
+    return value;
+  };
+  return new Map([...config.env.keys()].map((name) => [name, fill(name, [])]));
+}

@@ -1,0 +1,73 @@
+import { basename, join } from 'node:path';
+import type { EnvFile } from '../../../config/types.ts';
+import type { RunMode } from '../../../shared/reports.ts';
+import type { Facts } from '../facts.ts';
+import { type EnvProject, RUN_MODES } from './view.ts';
+
+/** A value that the app would read, as the main checkout has it, from a file that we may not edit. */
+export interface Uncarried {
+  name: string;
+  file: EnvFile;
+  directory: string;
+  mode: RunMode;
+}
+
+export const isEditable = ({ role }: Pick<EnvFile, 'role'>): boolean =>
+  role === 'ignored' || role === 'alias';
+
+/** The mode in which a file such as `test.env` is likely to be loaded. */
+export const likelyModeOf = ({ path, mode }: EnvFile): RunMode =>
+  mode === 'test' || /(?:^|[._-])test/.test(basename(path)) ? 'test' : 'development';
+
+/** A tracked file that a development command may load without the ignored one that overrides it. */
+export const mayBeLoadedAlone = ({ role, mode }: Pick<EnvFile, 'role' | 'mode'>): boolean =>
+  role === 'tracked' && (mode === 'base' || mode === 'development');
+
+export const exposedNames = (uncarried: Uncarried[]): string[] => [
+  ...new Set(uncarried.filter(({ file }) => mayBeLoadedAlone(file)).map(({ name }) => name)),
+];
+
+/** Where the files on disk (`actual`) give the app another value than the plan wants for it. */
+export function findUncarried(actual: EnvProject, wanted: EnvProject, names: string[]): Uncarried[] {
+  return wanted.directories().flatMap((directory) =>
+    RUN_MODES.flatMap((mode) => {
+      const [given, planned] = [actual.view(directory, mode), wanted.view(directory, mode)];
+      return names.flatMap((name): Uncarried[] => {
+        const file = planned.definition(name)?.file;
+        const isWrong = file?.directory === directory && given.value(name) !== planned.value(name);
+        return isWrong && !isEditable(file) ? [{ name, file, directory, mode }] : [];
+      });
+    }),
+  );
+}
+
+/** The same for each tracked file by itself, since a program may load it without the files around it. */
+export function findInTrackedFiles(rewritten: Map<EnvFile, EnvFile>): Uncarried[] {
+  return [...rewritten]
+    .filter(([{ role, isOverlay, path }]) => role === 'tracked' && !isOverlay && !path.endsWith('.defaults'))
+    .flatMap(([original, file]) =>
+      file.variables
+        .filter(({ raw }, position) => raw !== original.variables[position]?.raw)
+        .map(({ name }) => ({ name, file, directory: file.directory, mode: likelyModeOf(file) })),
+    );
+}
+
+/** The ignored file that the app loads over the one that we may not edit. */
+export function carrierOf(
+  { name, file, directory, mode }: Uncarried,
+  { apps, envFiles }: Facts,
+  actual: EnvProject,
+): string | undefined {
+  const app = apps.find((candidate) => candidate.directory === directory);
+  const dotEnv = join(directory, '.env');
+  if (file.role === 'default' && file.path === app?.file) {
+    const hasDotEnv = envFiles.some(({ path, role }) => path === dotEnv && role === 'ignored');
+    return app.readsPort === 'file' && name === app.portVariable && hasDotEnv ? dotEnv : undefined;
+  }
+  // No file beats a test config or the shell.
+  if (file.role === 'forced' || (file.isOverlay && file.role === 'default')) return undefined;
+  // An overlay comes of a stronger file, so whatever loads that one gets the line too.
+  if (!app?.loader) return file.isOverlay ? actual.loaded(directory, mode)[0]?.path : undefined;
+  const fitsLocal = mode === 'development' && file.mode === 'base' && !file.path.endsWith('.local');
+  return join(directory, fitsLocal ? '.env.local' : `.env.${mode}.local`);
+}

@@ -1,0 +1,51 @@
+import type { Config } from '../../../config/types.ts';
+import { portIgnoredBy } from '../../../frameworks/start-commands.ts';
+import type { Notice } from '../../../shared/notices.ts';
+import { isWithin } from '../../../shared/paths.ts';
+import type { Facts } from '../facts.ts';
+import type { EnvPlan } from './env-files.ts';
+import type { Moves } from './moves.ts';
+import type { Needs } from './needs.ts';
+import { pathWarnings } from './path-notices.ts';
+import { redirectInherited } from './run-environment.ts';
+
+export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
+  const views = env.project.files.map((file) => env.project.viewFrom(file));
+  const winsWrongly = (name: string): boolean =>
+    !name.startsWith('WT_') &&
+    facts.inherited[name] !== undefined &&
+    !views.some((view) => view.value(name) === facts.inherited[name]);
+  const misdirected = [...redirectInherited(facts.inherited, moves, facts.clues).keys()].filter(
+    (name) => !env.names.includes(name),
+  );
+  const inFiles = new Set(needs.settings.map(({ name }) => name));
+  return [
+    ...env.notices,
+    ...pathWarnings(facts, needs),
+    ...[...env.names.filter(winsWrongly), ...misdirected].map(
+      (subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` }),
+    ),
+    ...[...facts.config.databases.keys()]
+      .filter((name) => !inFiles.has(name))
+      .map((subject): Notice => ({ kind: 'unknown-variable', subject })),
+    ...facts.apps
+      .filter(
+        (app) =>
+          app.readsPort === 'nowhere' &&
+          Object.keys(moves.ports).length > 0 &&
+          facts.config.ports.get(app.portVariable) !== 'shared',
+      )
+      .map(portIgnoredBy),
+  ];
+}
+
+export function emptyCones(
+  { sparse }: Config,
+  tracked: Record<'checkedOut' | 'skipped', string[]>,
+): Notice[] {
+  const holdsFiles = (directory: string): boolean =>
+    Object.values(tracked).some((paths) => paths.some((path) => isWithin(directory, path)));
+  return sparse
+    .filter((directory) => !holdsFiles(directory))
+    .map((subject) => ({ kind: 'empty-cone', subject }));
+}

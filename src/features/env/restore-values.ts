@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import type { Journal } from '../../journal/journal.ts';
+import { readNote } from '../../journal/notes.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import { isOnThisMachine } from '../../shared/local-host.ts';
+import { reportOf } from '../../shared/reports.ts';
+import type { Step } from '../../shared/steps.ts';
+import { listIfPresent, readBytes } from '../../system/files.ts';
+import type { Checkout } from '../../worktree/checkout.ts';
+import { openJournal } from '../../worktree/open-journal.ts';
+import type { RestoreOptions } from '../../worktree/options.ts';
+import { isInsideOwnCommand } from '../../worktree/own-command.ts';
+import { isPrivateName } from '../databases/plan/choose.ts';
+import { referencesInValue } from '../databases/plan/from-url.ts';
+import { type DatabaseReference, databaseKey } from '../databases/plan/reference.ts';
+import { hasLostValues } from './effects/env-file.ts';
+import { envMode, isEnvFile } from './file-names.ts';
+import { usersOwn } from './plan/run-environment.ts';
+import { envDirectories } from './present-values.ts';
+
+/** The env files that show the main checkout's values again, as after a `cp` from there. */
+export function lostValues(journal: Journal, root: string): string[] {
+  return journal
+    .effectsOf('env-file')
+    .filter((effect) => journal.entries.get(effect.key)?.done)
+    .filter((effect) => hasLostValues(effect, root, journal.worktree.source))
+    .map(({ path }) => path);
+}
+
+/** Env files that the last `up` did not see, and that are copies of the main checkout's. */
+export function copiedIn(journal: Journal, root: string): string[] {
+  const known = new Set(readNote(journal, 'values')?.files.map(({ path }) => path));
+  const isCopy = (path: string): boolean =>
+    readBytes(join(journal.worktree.source, path))?.equals(readBytes(join(root, path)) ?? Buffer.of()) ===
+    true;
+  return envDirectories(journal)
+    .flatMap((directory) => listIfPresent(join(root, directory)).map((name) => join(directory, name)))
+    .filter((path) => !known.has(path) && isEnvFile(path) && envMode(path) !== 'production' && isCopy(path));
+}
+
+/** Variables of this shell that name a local database which the last `up` did not see. */
+function newlyExported(journal: Journal): string[] {
+  const { names = [], moves } = readNote(journal, 'values') ?? {};
+  const { shared = [], databases = {} } = readNote(journal, 'summary') ?? {};
+  const seen = new Set([...names, ...Object.keys(databases), ...shared.map(({ subject }) => subject)]);
+  const isNew = ({ address, assumedName }: DatabaseReference): boolean =>
+    isOnThisMachine(address) &&
+    !assumedName &&
+    moves?.databases[databaseKey(address)] === undefined &&
+    !isPrivateName(address.name, journal.worktree.slug);
+  // Under `wt-env run` the shell has a worktree's values already.
+  return Object.entries(process.env.WT_SLUG ? {} : usersOwn(process.env))
+    .filter(
+      ([name, value = '']) =>
+        !seen.has(name) && value.includes('://') && referencesInValue(value, '').some(isNew),
+    )
+    .map(([name]) => name);
+}
+
+/**
+ * Brings the values up to date if something would now lead to the main checkout: an env file that was copied
+ * from there, a database that the shell exports, or a move of the worktree. Gives the journal as it is afterwards.
+ */
+export async function restoreValues(
+  checkout: Checkout,
+  journal: Journal,
+  { unattended, onNotice }: RestoreOptions,
+): Promise<Journal> {
+  const { root } = checkout;
+  const files = [...lostValues(journal, root), ...copiedIn(journal, root)];
+  const isCurrent = files.length + newlyExported(journal).length === 0 && journal.worktree.root === root;
+  if (isCurrent || isInsideOwnCommand(journal.worktree.id)) return journal;
+  // The main checkout's file may have changed since, so the values are planned again.
+  const { upWith } = await import('../../commands/up.ts');
+  const only: Step[] = ['files', 'ports', 'databases', 'compose', 'env'];
+  const { failures, changes } = await reportOf(upWith({ cwd: root, unattended, only }, { valuesOnly: true }));
+  const restored = openJournal(checkout) ?? journal;
+  const failure = failures.find(({ step }) => step === 'env' || step === 'files');
+  if (failure) {
+    throw new WtEnvError(`The env files lack this worktree's values. ${failure.message}`, {
+      hint: 'Run: wt-env up',
+    });
+  }
+  const rewritten = files.filter((path) => changes.some(({ label }) => label === path));
+  if (rewritten.length > 0) onNotice?.({ kind: 'values-restored', subject: rewritten.join(', ') });
+  for (const subject of newlyExported(restored)) onNotice?.({ kind: 'exported-database', subject });
+  return restored;
+}

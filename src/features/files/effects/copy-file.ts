@@ -1,0 +1,93 @@
+import {
+  constants,
+  copyFileSync,
+  lstatSync,
+  lutimesSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+} from 'node:fs';
+import { copyFile as copyInBackground } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { containedPath, ownPath } from '../../../system/containment.ts';
+import { lstatIfPresent, readBytes } from '../../../system/files.ts';
+import { landingPath } from '../../../system/landing.ts';
+
+export interface CopyFileEffect extends BaseEffect {
+  kind: 'copy-file';
+  path: string;
+  /** Set when the copy is to be a link with this target, as the original is. */
+  linkTarget?: string;
+  /** When the worktree's oldest tracked file was written, in milliseconds. */
+  olderThan?: number;
+}
+
+/** Any write or replacement changes it, and it costs no read. */
+type Stamp = string;
+
+export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): Stamp =>
+  [ino, size, mtimeMs, ctimeMs].join(':');
+
+const LARGE_FILE_BYTES = 1024 * 1024;
+const MAX_COMPARED_BYTES = 64 * 1024 * 1024;
+const COPY_MODE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+
+function equalsOriginal(
+  { path, linkTarget }: CopyFileEffect,
+  copy: string,
+  stats: Stats,
+  source: string,
+): boolean {
+  if (stats.isSymbolicLink()) return readlinkSync(copy) === linkTarget;
+  const original = join(source, path);
+  if (stats.size > MAX_COMPARED_BYTES || statSync(original, { throwIfNoEntry: false })?.size !== stats.size)
+    return false;
+  const bytes = readBytes(original);
+  return bytes !== undefined && readBytes(copy)?.equals(bytes) === true;
+}
+
+/**
+ * Build tools take output that is newer than its sources to be built from them, so a copy is never that new.
+ * It goes back to the second before, because Apple's `make` compares whole seconds.
+ */
+function keepTimes(copy: string, { atimeMs, mtimeMs }: Stats, olderThan = Number.POSITIVE_INFINITY): void {
+  const modified = mtimeMs < olderThan ? mtimeMs : Math.max(0, olderThan - (olderThan % 1000) - 1);
+  lutimesSync(copy, atimeMs / 1000, modified / 1000);
+}
+
+export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {
+  livesIn: 'worktree',
+  async apply({ path, linkTarget, olderThan }, { root, source }, earlier) {
+    const copy = containedPath(root, path);
+    const original = join(source, path);
+    const landing = landingPath(copy);
+    if (earlier) rmSync(landing, { force: true });
+    const originalStats = linkTarget === undefined ? statSync(original) : lstatSync(original);
+    if (linkTarget !== undefined) symlinkSync(linkTarget, landing);
+    else if (originalStats.size < LARGE_FILE_BYTES) copyFileSync(original, landing, COPY_MODE);
+    else await copyInBackground(original, landing, COPY_MODE);
+    if (lstatIfPresent(copy)) {
+      unlinkSync(landing);
+      return null;
+    }
+    keepTimes(landing, originalStats, olderThan);
+    renameSync(landing, copy);
+    const stats = lstatIfPresent(copy);
+    return stats ? stampOf(stats) : null;
+  },
+  inspect: ({ path }, _stamp, { root }) => lstatIfPresent(join(root, path)) !== undefined,
+  revert({ effect, done, result }, { root, source, notify }) {
+    const copy = ownPath(root, effect.path);
+    if (copy === undefined || result === null) return;
+    if (!done) rmSync(landingPath(copy), { force: true });
+    const stats = lstatIfPresent(copy);
+    if (!stats) return;
+    if (stampOf(stats) === result || equalsOriginal(effect, copy, stats, source)) unlinkSync(copy);
+    else notify({ kind: 'kept-file', subject: effect.path });
+  },
+};

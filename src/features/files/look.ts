@@ -1,0 +1,79 @@
+import { dirname, join } from 'node:path';
+import type { Config, FileToCopy } from '../../config/types.ts';
+import { listed } from '../../shared/listed.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { isWithin } from '../../shared/paths.ts';
+import { lstatIfPresent } from '../../system/files.ts';
+import type { Listings } from '../../worktree/listings.ts';
+import { composeCompanions } from '../compose/look/files.ts';
+import type { InstallFacts } from '../dependencies/installs.ts';
+import { findCopies } from './look/copies.ts';
+import { findIncluded } from './look/includes.ts';
+import { keptOutByDepth, leftBehindLinks } from './look/left-out.ts';
+import { findLfsPointers } from './look/lfs.ts';
+
+export interface FileFacts {
+  included: Map<string, string>;
+  copies: FileToCopy[];
+  uploads: string[];
+  notices: Notice[];
+}
+
+const UPLOADS = /(?:^|\/)(?:uploads?|media|storage|attachments)\/$/;
+
+/** Finds the main checkout's ignored files that the worktree is to get. */
+export async function lookAtFiles(
+  { root, source }: { root: string; source: string },
+  config: Config,
+  listings: Listings,
+  installs: InstallFacts[],
+  composeFiles: string[],
+): Promise<FileFacts> {
+  const { tracked } = listings;
+  // A copied dependency tree may be stale, or lead back to the main checkout's code.
+  const provided = new Set([
+    ...config.symlink,
+    ...(config.install === false ? [] : installs.flatMap(({ outputs }) => outputs)),
+  ]);
+  const has = (directory: string, name: string): boolean => !!lstatIfPresent(join(source, directory, name));
+  const mayEnter = (directory: string): boolean => !provided.has(directory) && !has(directory, 'pyvenv.cfg');
+  const [included, pointers] = await Promise.all([
+    findIncluded(source, listings.ignoredInSource, config.include, mayEnter),
+    findLfsPointers(root, tracked.checkedOut),
+  ]);
+  // CMake writes the checkout's absolute path into its build files, so a copy would build the main checkout.
+  const cmakeBuilds = [...included.keys()]
+    .filter((path) => path.endsWith('/CMakeCache.txt'))
+    .map(dirname)
+    .filter((directory) => !has(directory, 'CMakeLists.txt'));
+  for (const path of cmakeBuilds.length > 0 ? included.keys() : [])
+    if (cmakeBuilds.some((directory) => isWithin(directory, path))) included.delete(path);
+  if (config.compose && config.include === undefined) {
+    for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
+      included.set(path, '');
+  }
+  const isLinked = (path: string): boolean => config.symlink.some((link) => isWithin(link, path));
+  const wanted = [...included.keys()].filter((path) => !isLinked(path));
+  const copies = findCopies(root, source, wanted, tracked);
+
+  const isBrought = (directory: string): boolean =>
+    copies.some(({ path }) => path.startsWith(directory)) || isLinked(directory.slice(0, -1));
+  const uploads = listings.ignoredInSource.filter(
+    (path) => UPLOADS.test(path) && !isBrought(path) && !lstatIfPresent(join(root, path)),
+  );
+  const patterns = config.include ?? [];
+  const notices = [
+    ...leftBehindLinks(root, source, patterns, wanted).filter(({ subject }) => !isLinked(subject)),
+    ...(await keptOutByDepth(source, listings.ignoredInSource, patterns, included, mayEnter)),
+    ...cmakeBuilds
+      .filter((subject) => !lstatIfPresent(join(root, subject)))
+      .map((subject): Notice => ({ kind: 'build-not-copied', subject })),
+  ];
+  if (pointers.length > 0)
+    notices.push({
+      kind: 'lfs-pointers',
+      subject: listed(pointers),
+      command: 'git lfs install && git lfs pull',
+    });
+  return { included, copies, uploads, notices };
+}

@@ -1,0 +1,61 @@
+import { readlinkSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import type { FileToCopy } from '../../../config/types.ts';
+import { ancestorsOf, directoriesHolding, isInside } from '../../../shared/paths.ts';
+import { lstatIfPresent } from '../../../system/files.ts';
+import type { TrackedFiles } from '../../../system/git/files.ts';
+import { isEnvFile } from '../../env/file-names.ts';
+
+/** The earliest time at which one of these files was written, in milliseconds. */
+export function oldestWrite(root: string, paths: string[]): number | undefined {
+  const times = paths.flatMap((path) => lstatIfPresent(`${root}/${path}`)?.mtimeMs ?? []);
+  return times.length > 0 ? times.reduce((oldest, time) => Math.min(oldest, time)) : undefined;
+}
+
+/** Of the included files, those that the worktree lacks and has a place for. */
+export function findCopies(
+  root: string,
+  source: string,
+  included: string[],
+  tracked: TrackedFiles,
+): FileToCopy[] {
+  const absent = included.filter((path) => !lstatIfPresent(join(root, path)));
+  if (absent.length === 0) return [];
+  const trackedPaths = new Set([...tracked.checkedOut, ...tracked.skipped]);
+  const sparseDirectories = directoriesHolding(tracked.skipped);
+  const willExist = new Set(included);
+
+  // A link or a submodule is another checkout's ground, and so is a directory outside the sparse cone.
+  const verdicts = new Map<string, boolean>();
+  const isOpen = (directory: string): boolean => {
+    if (!verdicts.has(directory)) {
+      const stats = lstatIfPresent(join(root, directory));
+      verdicts.set(
+        directory,
+        !trackedPaths.has(directory) && (stats?.isDirectory() ?? !sparseDirectories.has(directory)),
+      );
+    }
+    return verdicts.get(directory) === true;
+  };
+
+  /** A link stays one only where it will lead to the worktree's own file, or to a directory elsewhere. */
+  const describe = (path: string): FileToCopy[] => {
+    const original = join(source, path);
+    const stats = statSync(original, { throwIfNoEntry: false });
+    if (!stats?.isFile() && !stats?.isDirectory()) return [];
+    if (!lstatIfPresent(original)?.isSymbolicLink()) return [{ path }];
+    const target = readlinkSync(original);
+    const destination = join(dirname(path), target);
+    const staysInside = !isAbsolute(target) && isInside(source, join(source, destination));
+    if (stats.isDirectory()) {
+      return [{ path, linkTarget: staysInside || isAbsolute(target) ? target : join(source, destination) }];
+    }
+    const keepsLink =
+      staysInside && !isEnvFile(path) && (willExist.has(destination) || trackedPaths.has(destination));
+    return [keepsLink ? { path, linkTarget: target } : { path }];
+  };
+
+  return absent
+    .filter((path) => !trackedPaths.has(path) && ancestorsOf(path).every(isOpen))
+    .flatMap(describe);
+}

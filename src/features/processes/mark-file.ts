@@ -1,0 +1,50 @@
+import type { StdioOptions } from 'node:child_process';
+import { closeSync, openSync, readdirSync } from 'node:fs';
+import { basename } from 'node:path';
+import { statePath, withPrivateParent } from '../../system/state.ts';
+
+/**
+ * A process's environment may be cleared, or overwritten with a title, and macOS hides that of its own programs.
+ * So an owner's processes also inherit an open file that is named after the owner. Scripts reuse the numbers
+ * below 10, and Node passes on none below 16.
+ */
+export const MARK_DESCRIPTOR = 57;
+
+const fileOf = (owner: string): string => statePath('processes', encodeURIComponent(owner));
+
+export const isMarkFileOf = (owner: string, path: string): boolean =>
+  `${basename(path)}%2F`.startsWith(`${encodeURIComponent(owner)}%2F`);
+
+/** The files of an owner and of its parts. */
+export function markFilesOf(owner: string): string[] {
+  try {
+    const names = readdirSync(statePath('processes')).filter((name) => isMarkFileOf(owner, name));
+    return names.map((name) => statePath('processes', name));
+  } catch {
+    return [];
+  }
+}
+
+/** The caller closes it. In a sandbox that forbids the write, the environment's mark has to do. */
+export function openMarkFile(owner: string | undefined): number | undefined {
+  try {
+    if (owner === undefined) return undefined;
+    const file = openSync(withPrivateParent(fileOf(owner)), 'a');
+    if (file !== MARK_DESCRIPTOR) return file;
+    // Under that number it would mark this process, which may be an editor that calls the library.
+    const other = openMarkFile(owner);
+    closeSync(file);
+    return other;
+  } catch {
+    return undefined;
+  }
+}
+
+export function withMarkFile(
+  stdio: ('ignore' | 'inherit' | 'pipe')[],
+  file: number | undefined,
+): StdioOptions {
+  return file === undefined
+    ? stdio
+    : [...stdio, ...Array(MARK_DESCRIPTOR - stdio.length).fill('ignore'), file];
+}

@@ -1,0 +1,110 @@
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Notice } from '../../shared/notices.ts';
+import { type Environment, signalAll } from '../../system/exec.ts';
+import type { ProcessInfo } from '../../system/platform/types.ts';
+import { platform } from '../../system/platform.ts';
+import { isAlive, lineages } from '../../system/process-table.ts';
+import { identityOf, readLeftBehind } from './left-behind.ts';
+import { isMarkFileOf, MARK_DESCRIPTOR, markFilesOf } from './mark-file.ts';
+import { deleteFromPm2 } from './pm2.ts';
+import { type Claimed, findShared } from './shared-daemons.ts';
+
+/**
+ * Processes that we start carry a mark in their environment. Unlike a recorded pid, it is inherited by
+ * daemons that detach, exists from the first instant, and cannot come to name a stranger.
+ */
+export const OWNER_VARIABLE = 'WT_ENV_OWNER';
+
+const GRACE_MS = 3000;
+
+/** `owner` is a worktree's id, or `<id>/<part>` for processes that can be stopped apart from the rest. */
+export const ownerMark = (owner: string): string => `wt-env:${owner}`;
+
+export function withOwner(env: Environment, owner: string): Environment {
+  return { ...env, [OWNER_VARIABLE]: ownerMark(owner) };
+}
+
+/** The marked processes and their descendants, except this process and those that it runs under. */
+async function findClaimed(owner: string, table: ProcessInfo[]): Promise<Claimed> {
+  const pids = table.map(({ pid }) => pid);
+  const files = markFilesOf(owner);
+  const [descriptions, openFiles] = await Promise.all([
+    platform.describe(pids),
+    platform.openPaths(files.length > 0 ? pids : [], MARK_DESCRIPTOR),
+  ]);
+  const recorded = readLeftBehind(files);
+  const lineageOf = lineages(table);
+  const spared = lineageOf(process.pid);
+  const hasMark = (info: ProcessInfo): boolean =>
+    descriptions.get(info.pid)?.includes(ownerMark(owner)) ||
+    isMarkFileOf(owner, openFiles.get(info.pid) ?? '') ||
+    recorded.has(identityOf(info));
+  const marked = new Set(table.filter((info) => !spared.includes(info) && hasMark(info)));
+  // When this command itself runs under the mark, the git and `ps` that it has started inherit it.
+  const isUnderMark = process.env[OWNER_VARIABLE]?.startsWith(ownerMark(owner));
+  const isClaimed = (lineage: ProcessInfo[]): boolean =>
+    lineage.some((info) => marked.has(info)) &&
+    !(isUnderMark && lineage.some(({ pid }) => pid === process.pid));
+  const members = table.filter((info) => !spared.includes(info) && isClaimed(lineageOf(info.pid)));
+  return { members, lineageOf, descriptions };
+}
+
+const noticeOf = (kind: Notice['kind'], { name, pid }: ProcessInfo): Notice => ({
+  kind,
+  subject: `${name}, pid ${pid}`,
+  command: `kill ${pid}`,
+});
+
+/** Sends a signal to what works for the owner alone. Gives those processes, and what to tell the user. */
+async function signalOwned(
+  owner: string,
+  root: string | undefined,
+  signal: NodeJS.Signals,
+): Promise<{ pids: number[]; notices: Notice[] }> {
+  const { found, without } = await platform.processes();
+  const claimed = await findClaimed(owner, found);
+  // Not for a single step: an installer has checkouts of its own, such as a git dependency's.
+  const shared = await findShared(claimed, root, root !== undefined && !owner.includes('/'));
+  const ours = claimed.members.filter((member) => !shared.has(member));
+  const pids = ours.map(({ pid }) => pid);
+  for (const { pid, name } of found) {
+    if (name.startsWith('PM2 v') && !pids.includes(pid) && ours.some(({ parent }) => parent === pid))
+      await deleteFromPm2(claimed.descriptions.get(pid) ?? '', pids).catch(() => {});
+  }
+  const refused = signalAll(pids, signal);
+  // A `wt-env run` has the mark for a name, so its command is named instead.
+  const kept = [...shared].filter(({ name }) => !name.startsWith(ownerMark('')));
+  const outermost = kept.filter(({ parent }) => !kept.some(({ pid }) => pid === parent));
+  return {
+    pids: pids.filter((pid) => !refused.includes(pid)),
+    notices: [
+      ...outermost.map((info) => noticeOf('daemon-kept', info)),
+      ...ours.filter(({ pid }) => refused.includes(pid)).map((info) => noticeOf('not-stopped', info)),
+      ...(without ? [{ kind: 'processes-unseen', subject: without } as const] : []),
+    ],
+  };
+}
+
+/**
+ * Asks the owner's processes to end, and kills those that outlast the grace period. `root` is the worktree's
+ * directory, which tells its work from others' under a shared daemon. Gives notices of what still runs.
+ */
+export async function stopAndReport(owner: string, root?: string): Promise<Notice[]> {
+  let { pids, notices } = await signalOwned(owner, root, 'SIGTERM');
+  if (pids.length > 0) {
+    for (const deadline = Date.now() + GRACE_MS; pids.length > 0 && Date.now() < deadline; ) {
+      await sleep(15);
+      pids = pids.filter(isAlive);
+    }
+    signalAll(pids, 'SIGKILL');
+    ({ notices } = await signalOwned(owner, root, 'SIGKILL'));
+  }
+  for (const file of markFilesOf(owner)) rmSync(file, { force: true });
+  return notices;
+}
+
+/** For the leftovers of one step. What stays is named when the worktree is taken down. */
+export async function stopOwned(owner: string, root?: string): Promise<void> {
+  await stopAndReport(owner, root);
+}

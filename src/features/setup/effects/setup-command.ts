@@ -1,0 +1,27 @@
+import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { runProjectCommand } from '../../processes/project-command.ts';
+
+export interface SetupEffect extends BaseEffect {
+  kind: 'setup';
+  commands: string[];
+}
+
+export const setup: EffectKind<SetupEffect, null> = {
+  livesIn: 'worktree',
+  async apply({ commands }, { id, root, signal, environment, output }) {
+    for (const command of commands) {
+      await runProjectCommand(command, {
+        cwd: root,
+        env: environment('.'),
+        owner: `${id}/setup`,
+        signal,
+        onLine: output,
+        hint: 'Mend that setup command, then run: wt-env up',
+      });
+    }
+    return null;
+  },
+  inspect: () => true,
+  // Only the config's `teardown` commands know how to take these back.
+  revert() {},
+};
