@@ -3,7 +3,6 @@ import { composeLine, fileFlags, findCompose } from '../features/compose/docker/
 import { GUARD_PASS, overridePathIn } from '../features/compose/model.ts';
 import { environmentWith, worktreeValues } from '../features/env/environment.ts';
 import { startInForeground } from '../features/processes/foreground.ts';
-import { readNote } from '../journal/notes.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Exit } from '../shared/reports.ts';
 import { writeAtomic } from '../system/landing.ts';
@@ -24,8 +23,7 @@ async function refresh(checkout: Checkout, options: CommonOptions) {
   );
   if (report.worktree === null) return undefined;
   const journal = openJournal(checkout);
-  const command =
-    journal && report.worktree.composeProject !== null ? readNote(journal, 'compose') : undefined;
+  const command = journal && report.worktree.composeProject !== null ? journal.note('compose') : undefined;
   if (journal && command) return { journal, command };
   if (report.worktree.composeProject !== null) await findCompose();
   throw new WtEnvError(`wt-env manages no Compose file in ${checkout.root}.`, {

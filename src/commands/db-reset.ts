@@ -1,8 +1,5 @@
-import { fillService } from '../features/compose/effects/compose-data.ts';
-import { resetDatabase } from '../features/databases/effects/database.ts';
-import { projectEnvironment } from '../features/env/environment.ts';
-import { presentLogins } from '../features/env/present-values.ts';
-import { Run } from '../journal/scheduler.ts';
+import { applierFor } from '../features/applier.ts';
+import { Scheduler } from '../journal/scheduler.ts';
 import { AGAIN, UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type ResetReport } from '../shared/reports.ts';
 import { openCheckout } from '../worktree/checkout.ts';
@@ -16,7 +13,7 @@ export interface ResetOptions extends CommonOptions {
   variable?: string | undefined;
 }
 
-/** Clones the worktree's databases afresh from the main checkout's. */
+/** Clones the worktree's databases afresh from the main checkout's, and runs `setup` on them. */
 export async function resetDatabases({ variable, ...options }: ResetOptions = {}): Promise<ResetReport> {
   const checkout = await openCheckout(options.cwd);
   return withCheckoutLock(checkout, options, async () => {
@@ -42,25 +39,24 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
         hint: `Point that variable at another database, ${AGAIN}`,
       });
     }
-    const run = new Run(journal, {
-      ...options,
-      present: true,
-      sparedDatabases: inUse.names,
-      environment: projectEnvironment(journal),
-      presentLogins: presentLogins(journal),
+    const applier = applierFor(journal, { ...options, afresh: true, sparedDatabases: inUse.names });
+    await new Scheduler(applier, true).apply({
+      tasks: [
+        { name: 'data', effects: chosen, makesPrivate: 'data' },
+        // One that has never finished waits for `up`, which knows whether it may run.
+        {
+          name: 'setup',
+          effects: journal.note('ready') ? journal.effectsOf('setup') : [],
+          runsBranchCode: 'data',
+        },
+      ],
     });
-    await Promise.all(
-      chosen.map((effect) =>
-        run.redo(effect, async (context) => {
-          if (effect.kind === 'compose-data') return fillService(effect, context, { afresh: true });
-          await resetDatabase(effect, context, journal.resultOf(effect));
-          return { touched: true };
-        }),
-      ),
-    );
     journal.checkpoint();
     options.signal?.throwIfAborted();
-    const outcome = run.outcome();
-    return completed({ ...outcome, reset: outcome.changes.map(({ label }) => label) });
+    const outcome = applier.outcome();
+    return completed({
+      ...outcome,
+      reset: outcome.changes.filter(({ step }) => step !== 'setup').map(({ label }) => label),
+    });
   });
 }

@@ -20,12 +20,11 @@ async function examineProject(
   isMain: boolean,
   signal: AbortSignal | undefined,
 ): Promise<Finding[]> {
-  const previewed = await preview(checkout, signal);
-  const { survey, summary, warnings, failures } = previewed;
+  const { round, summary, warnings, failures } = await preview(checkout, signal);
   const findings = [
-    ...(await unmatchedPatterns(survey)),
-    ...envFilesLeftOut(previewed),
-    ...missingPrograms(survey),
+    ...(await unmatchedPatterns(round)),
+    ...envFilesLeftOut(round),
+    ...missingPrograms(round),
   ];
   if (!isMain) return findings;
   const notices = [...summary.shared, ...warnings].filter(
@@ -34,7 +33,7 @@ async function examineProject(
   return [
     ...failures.map(fromProblem),
     ...findings,
-    ...(await missingSources(previewed, signal)),
+    ...(await missingSources(round, signal)),
     ...notices.map(fromNotice),
   ];
 }

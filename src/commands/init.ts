@@ -51,7 +51,10 @@ export async function init({ cwd, signal, template, hooks = false }: InitOptions
   const checkout = await openCheckout(cwd);
   const { root } = checkout;
   const previewed = await preview(checkout, signal);
-  const { tracked, facts } = previewed.survey;
+  const {
+    listings: { tracked, ignoredInSource },
+    facts: { env: facts },
+  } = previewed.round;
   const detected = describeDetected(previewed);
   const templates = template ? [template] : templatesFor(detected, tracked.checkedOut);
 
@@ -60,7 +63,7 @@ export async function init({ cwd, signal, template, hooks = false }: InitOptions
   const config = starterConfig(
     isDependency ? INSTALLED_SCHEMA : `./${SCHEMA_FILE}`,
     detected,
-    includesFor(previewed.ignored, detected.envFiles, facts.config.include !== undefined),
+    includesFor(ignoredInSource, detected.envFiles, facts.config.include !== undefined),
     templates.map((name) => packagedFile(`templates/stacks/${templateFile(name, root)}.yaml`)),
   );
   const files = { [CONFIG_FILE]: config, ...(!isDependency && { [SCHEMA_FILE]: packagedFile(SCHEMA_FILE) }) };

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import { listSpares } from '../features/dependencies/packages/spares.ts';
 import { Journal, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
-import { readNote } from '../journal/notes.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport, WorktreeInfo } from '../shared/reports.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
@@ -53,7 +52,7 @@ async function listRepository(
         describeWorktree(
           present ?? journal.worktree,
           undefined,
-          readNote(journal, 'summary'),
+          journal.note('summary'),
           present ? journal : 'orphaned',
         ),
       );

@@ -4,7 +4,7 @@ import { startInForeground } from '../features/processes/foreground.ts';
 import { ownerMark, withOwner } from '../features/processes/owned-processes.ts';
 import { withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
-import { readNote } from '../journal/notes.ts';
+import { isReady } from '../journal/notes.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';
@@ -35,7 +35,7 @@ function withPort(
   { root, directory }: Checkout,
   env: Environment,
 ): string[] {
-  const app = readNote(journal, 'values')?.apps.find((candidate) => candidate.directory === directory);
+  const app = journal.note('values')?.apps.find((candidate) => candidate.directory === directory);
   if (app === undefined || (app.readsPort !== 'nowhere' && env[app.portVariable] !== undefined))
     return command;
   const development = worktreeValues(journal, root, directory, {
@@ -59,7 +59,7 @@ export async function run(
   if (found === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
   const journal = await restoreValues(checkout, found, { onNotice });
   const { id, name } = journal.worktree;
-  if (!readNote(journal, 'ready') && !isInsideOwnCommand(id)) onNotice?.({ kind: 'partial', subject: name });
+  if (!isReady(journal) && !isInsideOwnCommand(id)) onNotice?.({ kind: 'partial', subject: name });
   const likelyMode =
     MODE_VARIABLES.some((name) => process.env[name] === 'test') || TEST_COMMAND.test(command.join(' '))
       ? 'test'

@@ -1,13 +1,9 @@
+import { applierFor } from '../features/applier.ts';
 import { listContainers } from '../features/compose/containers.ts';
-import { presentLogins } from '../features/env/present-values.ts';
 import { lostValues } from '../features/env/restore-values.ts';
-import { kindOf } from '../features/kinds.ts';
 import type { Journal } from '../journal/journal.ts';
-import { readNote } from '../journal/notes.ts';
-import { Run } from '../journal/scheduler.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { Check, StatusReport } from '../shared/reports.ts';
-import { cleanEnvironment } from '../system/exec.ts';
 import { currentBranch } from '../system/git/history.ts';
 import { listListeners } from '../system/listeners.ts';
 import { listProcesses } from '../system/process-table.ts';
@@ -19,20 +15,14 @@ import { findSource } from '../worktree/source.ts';
 
 /** Asks each recorded effect whether it is still in place. */
 function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promise<Check[]> {
-  const run = new Run(journal, {
-    dryRun: true,
-    present: true,
-    signal,
-    environment: cleanEnvironment,
-    presentLogins: presentLogins(journal),
-  });
+  const applier = applierFor(journal, { dryRun: true, signal });
   const lost = lostValues(journal, journal.worktree.root);
-  const checks = [...journal.entries.values()].map(async ({ effect, done, result }): Promise<Check> => {
+  const checks = [...journal.entries.values()].map(async ({ effect, done }): Promise<Check> => {
     const { step, kind, label } = effect;
     if (effect.kind === 'env-file' && lost.includes(effect.path))
       return { step, kind, label, state: 'missing', detail: `${label} has the main checkout's values again` };
     try {
-      const isInPlace = done && (await kindOf(effect).inspect(effect, result, run.contextFor(step)));
+      const isInPlace = await applier.isInPlace(effect);
       return { step, kind, label, state: isInPlace ? 'ok' : done ? 'missing' : 'unfinished' };
     } catch (error) {
       return { step, kind, label, state: 'unreachable', detail: asWtEnvError(error).message };
@@ -72,7 +62,7 @@ export async function status({ cwd, signal }: CommonOptions = {}): Promise<Statu
           ),
         };
   }
-  const summary = readNote(journal, 'summary');
+  const summary = journal.note('summary');
   const here = journal.seenAt({ root, adminDir: checkout.adminDir, commonDir: checkout.commonDir });
   const [branch, checks, containers, listeners] = await Promise.all([
     branchOf(checkout),

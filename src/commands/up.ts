@@ -1,38 +1,29 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
-import { shapeTree } from '../features/checkout/look.ts';
-import { projectEnvironment } from '../features/env/environment.ts';
-import { look } from '../features/env/look.ts';
-import { presentLogins } from '../features/env/present-values.ts';
+import { applierFor } from '../features/applier.ts';
 import { provision } from '../features/provision.ts';
-import { rehearse } from '../features/values-round.ts';
 import { lastReport } from '../hosts/ready-report.ts';
-import type { WorktreeRecord } from '../journal/format.ts';
 import { Journal, journalLock } from '../journal/journal.ts';
-import { readNote, writeNote } from '../journal/notes.ts';
-import { Run } from '../journal/scheduler.ts';
-import { digest } from '../shared/digest.ts';
+import type { Plan } from '../journal/plan.ts';
 import { UsageError } from '../shared/errors.ts';
-import { completed, emptyUpReport, type UpReport } from '../shared/reports.ts';
-import { STEPS, type Step } from '../shared/steps.ts';
+import type { UpReport } from '../shared/reports.ts';
+import { completed, emptyUpReport } from '../shared/reports.ts';
+import type { Step } from '../shared/steps.ts';
+import { STEPS } from '../shared/steps.ts';
 import { withLockIfFree } from '../system/lock.ts';
-import { sweepScratch } from '../system/scratch.ts';
-import { type Checkout, openAnyDirectory, openCheckout } from '../worktree/checkout.ts';
-import { describeWorktree, nameOf } from '../worktree/describe.ts';
-import {
-  ensureRepositoryId,
-  readRepositoryId,
-  readWorktreeId,
-  writeWorktreeId,
-} from '../worktree/identity.ts';
-import { listFiles, type Surroundings } from '../worktree/listings.ts';
-import { slugFor } from '../worktree/names.ts';
+import type { Checkout } from '../worktree/checkout.ts';
+import { openAnyDirectory, openCheckout } from '../worktree/checkout.ts';
+import { describeWorktree } from '../worktree/describe.ts';
+import { readWorktreeId } from '../worktree/identity.ts';
+import type { Listings, Surroundings } from '../worktree/listings.ts';
+import { listFiles } from '../worktree/listings.ts';
 import { openJournal, withCheckoutLock } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { reclaimForgotten, reclaimInBackground } from '../worktree/reclaim/reclaim.ts';
-import { findSource, type Source } from '../worktree/source.ts';
+import { recordFor, register } from '../worktree/register.ts';
+import type { Source } from '../worktree/source.ts';
+import { findSource } from '../worktree/source.ts';
 import { isTrusted, recordConsent } from '../worktree/trust.ts';
-
 export interface UpOptions extends CommonOptions {
   dryRun?: boolean | undefined;
   only?: Step[] | undefined;
@@ -69,112 +60,67 @@ function chosenSteps({ only, skip = [] }: UpOptions): Step[] {
   return STEPS.filter((step) => (only?.includes(step) ?? true) && !skip.includes(step));
 }
 
-function recordFor(
-  checkout: Checkout,
-  source: Source,
-  known: WorktreeRecord | undefined,
-  id: string,
-  givenName: string | undefined,
-): WorktreeRecord {
-  const { root, adminDir, commonDir } = checkout;
-  const name = known?.name ?? givenName ?? nameOf(root, source.root);
-  // A source under no version control has nowhere to keep an id.
-  const repositoryId =
-    known?.repositoryId ??
-    (source.vcs === 'none' ? digest(source.root).slice(0, 12) : readRepositoryId(source.repositoryDir));
-  return {
-    id,
-    name,
-    root,
-    adminDir,
-    commonDir,
-    source: source.root,
-    sourceIsStated: source.isStated,
-    repositoryDir: source.repositoryDir,
-    repositoryId: repositoryId ?? '',
-    slug: known?.slug ?? slugFor(name, id),
-    role: checkout.role === 'worktree' ? 'worktree' : 'copy',
-  };
-}
-
 async function bringUp(
   checkout: Checkout,
+  id: string,
   options: UpOptions,
   context: UpContext,
-  steps: Step[],
-  id: string,
 ): Promise<UpReport> {
-  const { dryRun = false, unattended = false, signal, onProgress } = options;
+  const { dryRun = false, unattended = false, signal } = options;
+  const steps = chosenSteps(options);
+
+  // Which worktree is this, whose is it, and may its code run?
   const known = openJournal(checkout);
   const source =
     context.made?.source ?? (await findSource(checkout, options.from, known?.worktree, context.likelyMain));
   if (source.root === checkout.root) return emptyUpReport(dryRun);
-  const record = recordFor(checkout, source, known?.worktree, id, context.name);
-  const list = () => listFiles(checkout, source, context.made?.surroundings);
-  let [listings, trusted] = await Promise.all([
-    list(),
-    !unattended || isTrusted(checkout, source, record.repositoryId || undefined),
+  const worktree = recordFor(checkout, source, known?.worktree, id, context.name);
+  const journal = known ?? Journal.create(worktree);
+  const listAgain = (): Promise<Listings> => listFiles(checkout, source, context.made?.surroundings);
+  const [listings, trusted] = await Promise.all([
+    listAgain(),
+    !unattended || isTrusted(checkout, source, worktree.repositoryId || undefined),
   ]);
-  const config = {
-    ...(await loadConfig(readerOf(trusted ? checkout.root : source.root), source.root)),
-    pool: context.pool,
-  };
-  const journal = known ?? Journal.create(record);
-  const lookAgain = () => look(record, journal, config, listings);
-  let survey = await lookAgain();
-  const needs = rehearse(survey);
+  const config = await loadConfig(readerOf(trusted ? checkout.root : source.root), source.root);
 
-  // Nothing has changed up to here.
-  if (!dryRun) {
-    record.repositoryId ||= await ensureRepositoryId(source.repositoryDir);
-    if (readWorktreeId(checkout.adminDir) !== id) writeWorktreeId(checkout.adminDir, id);
-    // A killed run may have left a copy of an env file there.
-    if (known && !readNote(known, 'ready')) sweepScratch();
-    journal.locate(record);
-    if (!unattended && !context.valuesOnly) await recordConsent(record.repositoryId, checkout, source);
-    // A small pool, or Redis's few databases, may be free only once the dead have given theirs back.
-    const isScarce =
-      needs.ports.effect.wanted.some(({ pool }) => pool) ||
-      needs.databases.wanted.some((database) => database.source.engine === 'redis');
-    if (isScarce && !known) await reclaimForgotten(record.repositoryId, record.repositoryDir);
-  }
-  const run = new Run(journal, {
+  // Look, plan and apply. Nothing changes before `begin`.
+  const request = {
     dryRun,
     steps,
-    present: true,
     signal,
-    onProgress,
-    environment: projectEnvironment(journal),
-    presentLogins: presentLogins(journal),
-  });
-  if (await shapeTree(run, config, listings.tracked, context.made !== undefined)) {
-    listings = await list();
-    survey = await lookAgain();
-  }
-  const summary = await provision(run, survey, lookAgain, {
-    trusted: trusted && !context.valuesOnly,
-    typed: !unattended,
-  }).finally(() => run.drain());
-  const isUnfinished = run.unfinished || (!trusted && hasOtherConfig(checkout.root, source.root));
-  if (!trusted && isUnfinished)
-    run.warnings.push({ kind: 'untrusted', subject: record.name, command: 'wt-env up' });
-  if (!dryRun) {
-    writeNote(journal, 'ready', !isUnfinished);
-    journal.checkpoint();
-  }
+    isTrusted: trusted && !context.valuesOnly,
+    isTyped: !unattended,
+    isNew: !!context.made,
+  };
+  const begin = async ({ tasks }: Plan): Promise<void> => {
+    if (dryRun) return;
+    await register(journal, worktree);
+    if (request.isTyped && request.isTrusted) await recordConsent(worktree.repositoryId, checkout, source);
+    if (!known && tasks.some(({ isScarce }) => isScarce))
+      await reclaimForgotten(worktree.repositoryId, worktree.repositoryDir);
+  };
+  const applier = applierFor(journal, { ...options, steps });
+  const start = { worktree, journal, request, listings, config: { ...config, pool: context.pool } };
+  const { summary, isUnfinished } = await provision(start, applier, { begin, listAgain });
+
+  // Record and report how it stands.
+  const isReady = !isUnfinished && (trusted || !hasOtherConfig(checkout.root, source.root));
+  if (!trusted && !isReady) applier.warn({ kind: 'untrusted', subject: worktree.name, command: 'wt-env up' });
+  applier.writeNotes({ ready: isReady });
+  if (!dryRun) journal.checkpoint();
   signal?.throwIfAborted();
   const branch = source.worktrees.find(({ path }) => path === checkout.root)?.branch;
-  const worktree = describeWorktree(record, branch, summary, dryRun && !known ? 'unprovisioned' : journal);
-  return { ...run.outcome(), worktree, shared: summary.shared, start: summary.start };
+  const info = describeWorktree(worktree, branch, summary, dryRun && !known ? 'unprovisioned' : journal);
+  return { ...applier.outcome(), worktree: info, shared: summary.shared, start: summary.start };
 }
 
 /** @internal */
 export async function upWith(options: UpOptions, context: UpContext): Promise<UpReport> {
-  const steps = chosenSteps(options);
+  chosenSteps(options);
   const open = options.from === undefined ? openCheckout : openAnyDirectory;
   const checkout = context.made?.checkout ?? (await open(options.cwd));
   const isMain = checkout.role === 'bare' || (checkout.role === 'main' && options.from === undefined);
-  const work = (id: string): Promise<UpReport> => bringUp(checkout, options, context, steps, id);
+  const work = (id: string): Promise<UpReport> => bringUp(checkout, id, options, context);
   if (options.dryRun)
     return isMain
       ? emptyUpReport(true)

@@ -1,95 +1,67 @@
-import { basename, join } from 'node:path';
-import { type Summary, writeNote } from '../journal/notes.ts';
-import type { Run } from '../journal/scheduler.ts';
-import type { SharedNotice } from '../shared/notices.ts';
-import { shellQuote } from '../shared/shell-quote.ts';
-import { lstatIfPresent } from '../system/files.ts';
-import { amendedBy } from './compose/plan/files.ts';
-import { NO_CONTAINERS, provideContainers } from './compose/provide.ts';
-import { DEPENDENCY_DIRECTORIES } from './dependencies/installs.ts';
-import { missingHooks } from './dependencies/packages/husky.ts';
-import { planInstalls, sharedPackages } from './dependencies/plan.ts';
-import type { InstallEffect } from './effect-types.ts';
-import type { Survey } from './env/look.ts';
-import { findShared } from './env/plan/still-shared.ts';
-import { emptyCones, findWarnings } from './env/plan/warnings.ts';
-import { lostValues } from './env/restore-values.ts';
-import { chooseLinks } from './files/look/links.ts';
-import type { Arrival } from './ignore/look.ts';
-import { type Permission, runProjectCode } from './project-code.ts';
-import { recordSummary, recordValues } from './record.ts';
-import { type Settled, settle } from './settle.ts';
-import { BEGUN_NOTE } from './setup/teardown-commands.ts';
+import type { Applier } from '../journal/applier.ts';
+import type { Summary } from '../journal/notes.ts';
+import type { Plan } from '../journal/plan.ts';
+import { mergePlans } from '../journal/plan.ts';
+import { Scheduler } from '../journal/scheduler.ts';
+import type { Listings } from '../worktree/listings.ts';
+import { summarize } from './env/plan/summary.ts';
+import type { Feature, Round } from './feature.ts';
+import type { AllFacts } from './index.ts';
+import { FEATURES } from './index.ts';
+export type Start = Omit<Round, 'facts' | 'plans' | 'previous'>;
 
-function dependencyArrivals(run: Run, installs: InstallEffect[]): Arrival[] {
-  const { root } = run.journal.worktree;
-  return installs
-    .filter(({ key }) => !run.journal.entries.has(key))
-    .flatMap(({ install }) => install.outputs)
-    .filter((path) => DEPENDENCY_DIRECTORIES.includes(basename(path)) && !lstatIfPresent(join(root, path)))
-    .map((path) => ({ path: `${path}/`, step: 'install' }));
+export interface Provisioned {
+  round: Round;
+  summary: Summary;
+  /** Whether something that the worktree needs is not in place. */
+  isUnfinished: boolean;
 }
 
-function warnOfLeftovers(run: Run, { survey, round }: Settled): void {
-  const { source } = run.journal.worktree;
-  for (const { kind, label } of run.unplanned())
-    if (kind === 'database') run.warnings.push({ kind: 'unused', subject: label });
-  for (const path of round.needs.databases.wanted.length > 0 ? survey.uploads : []) {
-    run.warnings.push({
-      kind: 'starts-empty',
-      subject: path,
-      command: `cp -a ${shellQuote(`${join(source, path)}.`)} ${shellQuote(path)}`,
-    });
-  }
+const everyFeature = (): [keyof AllFacts, Feature<unknown, unknown>][] => Object.entries(FEATURES) as never;
+
+/** With `known` facts, only the features that always do so look again. */
+async function look(start: Start & Pick<Round, 'previous'>, known?: AllFacts): Promise<Round> {
+  const round = { ...start, facts: { ...known } as AllFacts, plans: [] };
+  for (const [name, feature] of everyFeature())
+    if (!known || feature.looksEveryRound)
+      Object.assign(round.facts, { [name]: await feature.look?.(round) });
+  return round;
 }
 
-/** Every step after `sparse`. Those that do not depend on each other run together. */
+function plan(round: Round): { plan: Plan; summary: Summary } {
+  for (const [name, feature] of everyFeature()) round.plans.push(feature.plan(round.facts[name], round));
+  const merged = mergePlans(round.plans);
+  const summary = summarize(round, merged.shared);
+  return { plan: { ...merged, tasks: [...merged.tasks, { name: 'summary', notes: { summary } }] }, summary };
+}
+
+/**
+ * Looks, plans and applies, in as many rounds as it takes: env values need the ports, and Compose needs the env
+ * files. A fault in the config or the files shows in the first plan, before `begin` and before any change.
+ */
 export async function provision(
-  run: Run,
-  firstSurvey: Survey,
-  lookAgain: () => Promise<Survey>,
-  permission: Permission,
-): Promise<Summary> {
-  const { config } = firstSurvey.facts;
-  const links = chooseLinks(run, config.symlink);
-  const installs = planInstalls(firstSurvey.installs, { ...config, symlink: links.map(({ path }) => path) });
-  const arrivals = dependencyArrivals(run, installs.finish);
-  const settling = settle(run, firstSurvey, lookAgain, links, arrivals);
-  await run.giveHeadStart('databases', settling);
-  const prepared = run.apply(installs.prepare);
-  const settled = await settling;
-  const { survey, round, stack } = settled;
-  const { facts, compose } = survey;
-  recordValues(run, facts, round);
-
-  const containers =
-    compose && stack
-      ? await provideContainers(run, facts, compose, stack, round, permission.trusted)
-      : NO_CONTAINERS;
-  const shared: SharedNotice[] = [
-    ...findShared(facts, round.needs, round.env).filter(
-      ({ subject, detail = '' }) =>
-        !(subject.startsWith('COMPOSE_') && amendedBy(round.composeFiles).includes(detail)),
-    ),
-    ...links.map(({ path }): SharedNotice => ({ kind: 'linked-directory', subject: path })),
-    ...sharedPackages(firstSurvey.installs),
-    ...containers.shared,
-  ];
-  const summary = recordSummary(run, facts, round, compose !== undefined, shared);
-  run.warnings.push(...installs.notices, ...findWarnings(facts, round.needs, round.env, round.moves));
-  run.warnings.push(...survey.notices, ...emptyCones(config, survey.tracked));
-  if (permission.trusted && run.includes('setup') && !run.options.dryRun) {
-    writeNote(run.journal, 'teardown', config.teardown);
-    run.journal.setNote(BEGUN_NOTE, undefined);
+  start: Start,
+  applier: Applier,
+  hooks: { begin?(first: Plan): Promise<void>; listAgain(): Promise<Listings> },
+): Promise<Provisioned> {
+  const scheduler = new Scheduler(applier, start.request.isTrusted);
+  let round = await look(start);
+  try {
+    for (let isFirst = true; ; isFirst = false) {
+      const planned = plan(round);
+      if (isFirst) await hooks.begin?.(planned.plan);
+      const news = await scheduler.apply(planned.plan);
+      if (news.length === 0) {
+        for (const [name, { review }] of everyFeature())
+          applier.warnings.push(...(review?.(round.facts[name], round) ?? []));
+        return { round, summary: planned.summary, isUnfinished: scheduler.isUnfinished };
+      }
+      const previous = { round, news: news.map(({ name }) => name) };
+      round = news.some(({ informsPlan }) => informsPlan === 'files')
+        ? await look({ ...start, previous, listings: await hooks.listAgain() })
+        : await look({ ...round, previous }, round.facts);
+    }
+  } finally {
+    await scheduler.drain();
   }
-  await runProjectCode(run, settled, { installs: installs.finish, prepared, containers, shared }, permission);
-  if (!run.options.dryRun) run.warnings.push(...missingHooks(run.journal.worktree, firstSurvey.installs));
-  // A project's own setup script often copies the main checkout's env file in.
-  if (lostValues(run.journal, facts.identity.root).length > 0) await run.apply(round.env.effects);
-
-  const hasCurrentOverride = run.includes('compose') && (!compose || round.overrides.length > 0);
-  for (const stale of run.unplanned())
-    if (stale.kind === 'compose-file' && hasCurrentOverride) await run.revert(stale);
-  warnOfLeftovers(run, settled);
-  return summary;
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { carriesValues } from '../features/env/effects/env-file.ts';
 import { copiedIn } from '../features/env/restore-values.ts';
 import { Journal } from '../journal/journal.ts';
-import { readNote } from '../journal/notes.ts';
+import { isReady } from '../journal/notes.ts';
 import type { UpReport } from '../shared/reports.ts';
 import { emptyUpReport } from '../shared/reports.ts';
 import type { NearestCheckout } from '../system/git/nearest-checkout.ts';
@@ -11,7 +11,7 @@ import { readWorktreeId } from '../worktree/identity.ts';
 
 /** What the last `up` reported. */
 export function lastReport(journal: Journal): UpReport {
-  const summary = readNote(journal, 'summary');
+  const summary = journal.note('summary');
   const worktree = describeWorktree(journal.worktree, undefined, summary, journal);
   return { ...emptyUpReport(), worktree, shared: summary?.shared ?? [], start: summary?.start ?? [] };
 }
@@ -20,7 +20,7 @@ export function lastReport(journal: Journal): UpReport {
 export function readyReport({ root, gitDir }: NearestCheckout): UpReport | undefined {
   const id = readWorktreeId(join(gitDir, 'wt-env'));
   const journal = id === undefined ? undefined : Journal.find(id);
-  if (!journal || !readNote(journal, 'ready') || journal.worktree.root !== root) return undefined;
+  if (!journal || !isReady(journal) || journal.worktree.root !== root) return undefined;
   const { source } = journal.worktree;
   const isIntact = journal.effectsOf('env-file').every((effect) => carriesValues(effect, root, source));
   return isIntact && copiedIn(journal, root).length === 0 ? lastReport(journal) : undefined;

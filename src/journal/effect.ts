@@ -2,6 +2,7 @@ import type { DatabaseAddress } from '../features/databases/address.ts';
 import type { Notice } from '../shared/notices.ts';
 import type { Step } from '../shared/steps.ts';
 import type { Environment } from '../system/exec.ts';
+import type { Journal } from './journal.ts';
 
 /** Effects are plain JSON: the journal stores them as they are, and teardown has nothing else. */
 export interface BaseEffect {
@@ -13,7 +14,7 @@ export interface BaseEffect {
   label: string;
 }
 
-export interface EffectContext {
+export interface EffectContext extends Reporting {
   /** The worktree's random id: the owner in every mark and claim. */
   id: string;
   repositoryId: string;
@@ -36,12 +37,18 @@ export interface EffectContext {
   /** The journal's databases. One may look like a test runner's copy of another. */
   ownDatabases?: readonly string[];
   /** Databases that other checkouts point at, which no effect may drop. */
-  sparedDatabases?: readonly string[];
+  sparedDatabases?: readonly string[] | undefined;
+  /** Set by `db reset`: data that is in place is made again. */
+  afresh?: boolean | undefined;
+}
+
+/** How an effect tells of its work. */
+export interface Reporting {
+  notify(notice: Notice): void;
   /** Reports something that went with the effect, such as a clone's test database. */
   alsoReverted?(label: string): void;
-  notify(notice: Notice): void;
-  /** Says that the rest of the work is another program's, so ours can turn to other effects. */
-  handOver(): void;
+  /** To be called before data is made or replaced, so that what rests on it is done again. */
+  replacingData?(): void;
   advance(done: number, total: number): void;
   output(line: string): void;
 }
@@ -69,4 +76,16 @@ export interface EffectKind<E extends BaseEffect, R> {
   livesIn: 'worktree' | 'machine';
   /** Set when `inspect` could take half a revert for the whole effect, which then counts as unfinished from the revert's start. */
   revertsInSteps?: boolean;
+  /** `db reset` makes it again. */
+  holdsData?: boolean;
+  /** It is applied again after data has been made afresh. */
+  restsOnData?: boolean;
+  /** What it makes outlasts a power cut, so its journal line is flushed to disk, before or after `apply`. */
+  flushes?: 'before' | 'after';
+  /** See `revertAll`. The default is `in-order`. */
+  revertPhase?(effect: E): 'at-once' | 'in-order' | 'after-files' | 'last';
+  /** The root-relative file that it made, when that is not its `path`. */
+  fileOf?(effect: E): string | undefined;
+  /** A short cut that may take many effects of the kind away before they are reverted one by one. */
+  revertInBulk?(journal: Journal, tracked: ReadonlySet<string>): void;
 }

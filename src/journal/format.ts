@@ -1,4 +1,4 @@
-import type { Effect } from '../features/effect-types.ts';
+import type { Effect } from '../features/index.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Attempt } from './effect.ts';
 

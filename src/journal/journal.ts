@@ -2,8 +2,7 @@ import { appendFileSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Allocation, Effect, EffectOf } from '../features/effect-types.ts';
-import type { ResultOf } from '../features/kinds.ts';
+import type { Effect, EffectOf, ResultOf } from '../features/index.ts';
 import { errorCode } from '../shared/errors.ts';
 import { listIfPresent, lstatIfPresent, readBytes } from '../system/files.ts';
 import { landFile, landingPath } from '../system/landing.ts';
@@ -20,6 +19,7 @@ import {
   serialize,
   type WorktreeRecord,
 } from './format.ts';
+import type { Notes } from './notes.ts';
 
 const OWNER_ONLY = 0o600;
 const ENDING = '.jsonl';
@@ -114,17 +114,11 @@ export class Journal {
     return this.entries.get(effect.key)?.result as ResultOf<E> | undefined;
   }
 
-  /** The ports and the index that the worktree has been given. */
-  get allocation(): Allocation | undefined {
-    const [ports] = this.effectsOf('ports');
-    return ports && this.resultOf(ports);
+  note<K extends keyof Notes>(name: K): Notes[K] | undefined {
+    return this.content.notes.get(name) as Notes[K] | undefined;
   }
 
-  note(name: string): unknown {
-    return this.content.notes.get(name);
-  }
-
-  setNote(note: string, value: unknown): void {
+  setNote<K extends keyof Notes>(note: K, value: Notes[K]): void {
     if (!isSameJson(this.note(note), value)) this.write([{ note, value }]);
   }
 

@@ -32,18 +32,22 @@ export interface ResolvedStack {
 export type Summary = Omit<Resources, 'shared'> & { shared: SharedNotice[]; start: string[] };
 
 /** What a journal keeps beside its effects. Part of the journal's format. */
-interface Notes {
+export interface Notes {
   /** False from the start of a run that changes something until one finishes. */
   ready: boolean;
   summary: Summary;
   compose: ComposeCommand;
   values: RecordedValues;
   teardown: string[];
+  /** The teardown command that was running when a teardown was cut short. */
+  teardownBegun: string | undefined;
+  /** Where the env files were, for a teardown that has already dropped `values`. */
+  envDirectories: string[];
   stack: ResolvedStack;
+  /** For each port of the stack that has been judged, whether a server outside the stack holds it. */
+  nativePorts: Record<number, boolean>;
 }
 
-export const readNote = <K extends keyof Notes>(journal: Journal, name: K): Notes[K] | undefined =>
-  journal.note(name) as Notes[K] | undefined;
-
-export const writeNote = <K extends keyof Notes>(journal: Journal, name: K, value: Notes[K]): void =>
-  journal.setNote(name, value);
+/** Whether the last `up` finished, and `setup` has run on the data that the worktree has now. */
+export const isReady = (journal: Journal): boolean =>
+  journal.note('ready') === true && journal.entries.get('setup')?.done !== false;

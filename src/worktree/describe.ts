@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import type { Journal } from '../journal/journal.ts';
-import { readNote, type Summary } from '../journal/notes.ts';
+import { isReady, type Summary } from '../journal/notes.ts';
 import type { WorktreeInfo, WorktreeState } from '../shared/reports.ts';
 
 /** Some hosts name every worktree's directory after the repository, inside a directory of its own. */
@@ -20,7 +20,7 @@ export function describeWorktree(
   standing: WorktreeState | Journal,
 ): WorktreeInfo {
   const { ports = {}, urls = [], databases = {}, composeProject = null, shared = [] } = summary ?? {};
-  const state = typeof standing === 'string' ? standing : readNote(standing, 'ready') ? 'ready' : 'partial';
+  const state = typeof standing === 'string' ? standing : isReady(standing) ? 'ready' : 'partial';
   const subjects = [...new Set(shared.map(({ subject }) => subject))];
   return {
     name,

@@ -1,3 +1,5 @@
+import type { TrackedOfNote } from '../features/sort-tracked.ts';
+import { sortTracked } from '../features/sort-tracked.ts';
 import type { TrackedFiles } from '../system/git/files.ts';
 import { surveyTunnels, type TunnelSurvey } from '../system/tunnels.ts';
 import { type Vcs, WORKING_COPIES } from '../system/working-copy.ts';
@@ -15,6 +17,7 @@ export interface Surroundings extends TunnelSurvey {
 export interface Listings extends Surroundings {
   tracked: TrackedFiles;
   ignoredHere: string[];
+  projectFiles: TrackedOfNote;
 }
 
 export async function listSurroundings({ root, vcs }: Place): Promise<Surroundings> {
@@ -32,5 +35,5 @@ export async function listFiles(
     WORKING_COPIES[vcs].ignored(root),
     known ?? listSurroundings(source),
   ]);
-  return { tracked, ignoredHere, ...surroundings };
+  return { tracked, ignoredHere, projectFiles: sortTracked(tracked.checkedOut), ...surroundings };
 }

@@ -1,5 +1,4 @@
 import type { Journal } from '../journal/journal.ts';
-import { readNote } from '../journal/notes.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import type { Checkout } from './checkout.ts';
 import { openJournal } from './open-journal.ts';
@@ -9,7 +8,7 @@ import { findSource } from './source.ts';
 export async function openProvisioned(checkout: Checkout): Promise<Journal | undefined> {
   if (checkout.role === 'main' || checkout.role === 'bare') return undefined;
   const journal = openJournal(checkout);
-  if (journal && readNote(journal, 'values')) return journal;
+  if (journal?.note('values')) return journal;
   // In a bare repository, the main checkout is a worktree too.
   if (!journal && (await findSource(checkout, undefined, undefined)).root === checkout.root) return undefined;
   throw new WtEnvError(

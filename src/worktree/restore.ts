@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { allocationOf } from '../features/ports/allocation.ts';
 import { claimAgain } from '../features/ports/effects/ports.ts';
 import { Journal, journalLock, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
 import { hasRegistry, updateClaims } from '../journal/registry.ts';
@@ -28,8 +29,9 @@ export async function restoreLostState(repositoryDir?: string): Promise<void> {
   if (journals.length === 0) return;
   // The claims come first: once the journals are back, no other command looks for them.
   await updateClaims((claims) => {
-    for (const { allocation, worktree } of journals) {
-      if (allocation) claimAgain(claims, allocation, worktree);
+    for (const journal of journals) {
+      const allocation = allocationOf(journal);
+      if (allocation) claimAgain(claims, allocation, journal.worktree);
     }
   });
   for (const backup of backups) {

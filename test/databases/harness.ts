@@ -1,11 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, onTestFinished, vi } from 'vitest';
-import {
-  type DatabaseResult,
-  database,
-  resetDatabase,
-} from '../../src/features/databases/effects/database.ts';
+import { type DatabaseResult, database } from '../../src/features/databases/effects/database.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 /** A sandbox whose state directory this process uses too, for tests that call the effects directly. */
@@ -58,7 +54,8 @@ export function privateCopy(source, name, context, mode = 'clone') {
       return finished;
     },
     inspect: () => database.inspect(effect, finished, context),
-    reset: () => resetDatabase(effect, context, finished),
+    reset: () =>
+      database.apply(effect, { ...context, afresh: true }, { effect, done: true, result: finished }),
     revert: (result = finished) => database.revert({ effect, done: false, result }, context),
   };
 }

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { EFFECT_KINDS } from '../../src/features/kinds.ts';
+import { KINDS } from '../../src/features/index.ts';
 import { forEachRow, journalledKinds, killAt, momentsOf } from '../reliability/support/crashes.ts';
 import { LONG, PATIENCE } from '../reliability/support/effort.ts';
 import { isComposeKind } from '../reliability/support/scenes.ts';
@@ -54,7 +54,7 @@ describe.skipIf(lacksEngine() || lacksPostgres())(
       const before = await look();
       const inUp = ofCompose(await momentsOf(tree, ['up']));
       expect(journalledKinds(repo.sandbox).filter(isComposeKind).sort()).toEqual(
-        EFFECT_KINDS.filter(isComposeKind).sort(),
+        Object.keys(KINDS).filter(isComposeKind).sort(),
       );
       const resources = (await engine()).length;
       const inReset = ofCompose(await momentsOf(tree, ['db', 'reset']));

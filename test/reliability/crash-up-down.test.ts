@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { EFFECT_KINDS } from '../../src/features/kinds.ts';
+import { KINDS } from '../../src/features/index.ts';
 import { forEachRow, journalledKinds, killAt, momentsOf, outline } from './support/crashes.ts';
 import { LONG, PATIENCE } from './support/effort.ts';
 import { addFullWorktree, fullProject, isComposeKind, lacksServers, useServers } from './support/scenes.ts';
@@ -16,7 +16,9 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
     const inUp = await momentsOf(tree, ['up']);
     const provisioned = outline(await look(), sandbox);
     expect(journalledKinds(sandbox).sort()).toEqual(
-      EFFECT_KINDS.filter((kind) => !isComposeKind(kind)).sort(),
+      Object.keys(KINDS)
+        .filter((kind) => !isComposeKind(kind))
+        .sort(),
     );
     const inDown = await momentsOf(tree, ['down']);
     const up = async () => {

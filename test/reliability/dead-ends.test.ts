@@ -66,6 +66,21 @@ describe.skipIf(lacksPostgres())('databases', () => {
     expect(await server.databases()).toEqual(['shop', ...kept]);
   });
 
+  test('setup runs again on a database that was made afresh, by db reset or by up', async () => {
+    const { server, repo } = await shop();
+    const migrate = `psql "$DATABASE_URL" -c 'create table migrated ()'`;
+    const tree = await repo.commit({ 'worktree.env.yaml': { setup: [migrate] } }).provision('migrating');
+    const tables = () => server.query(cloneOf(tree), "select from pg_tables where tablename = 'migrated'");
+    expect((await tree.json(['db', 'reset'])).reset).toEqual([cloneOf(tree)]);
+    expect([await tables(), (await tree.json(['status'])).worktree.state]).toEqual([[{}], 'ready']);
+
+    await server.query('postgres', `drop database ${cloneOf(tree)}`);
+    expect((await tree.json(['up', '--skip', 'setup'])).worktree.state).toBe('partial');
+    await tree.ok(['up']);
+    expect(await tables()).toEqual([{}]);
+    expect((await tree.json(['up'])).changes).toEqual([]);
+  });
+
   test('a database whose variable was commented out and restored is in use again after one up', async () => {
     const { tree } = await shop();
     const text = tree.read('.env');

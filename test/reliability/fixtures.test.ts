@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { EFFECT_KINDS } from '../../src/features/kinds.ts';
+import { KINDS } from '../../src/features/index.ts';
 import { JOURNAL_FORMAT } from '../../src/journal/format.ts';
 import { lacksCompose } from '../support/compose.ts';
 import { expectReclaimed, FIXTURES, loadFixture, VERSIONS, writeFixture } from './support/fixture.ts';
@@ -14,7 +14,7 @@ test('the present journal format and every kind of effect have a fixture (test/f
     .map((path) => readFileSync(join(FIXTURES, path), 'utf8'))
     .filter((text) => text.startsWith(`{"format":${JOURNAL_FORMAT},`))
     .join('');
-  expect(EFFECT_KINDS.filter((kind) => !journals.includes(`{"begin":{"kind":"${kind}"`))).toEqual([]);
+  expect(Object.keys(KINDS).filter((kind) => !journals.includes(`{"begin":{"kind":"${kind}"`))).toEqual([]);
 });
 
 describe.skipIf(lacksServers())('the state that is left by', () => {

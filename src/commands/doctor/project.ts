@@ -1,21 +1,22 @@
 import { withSession } from '../../features/databases/drivers/session.ts';
 import { locateProgram, programOf } from '../../features/dependencies/packages/program.ts';
 import { isCopiedByDefault } from '../../features/env/file-names.ts';
-import type { Survey } from '../../features/env/look.ts';
+import { decide } from '../../features/env/plan/decisions.ts';
+import type { Round } from '../../features/feature.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 import { matchPatterns } from '../../system/git/match-patterns.ts';
-import { databasesToClone } from '../preview/detected.ts';
-import type { Preview } from '../preview/preview.ts';
 import { fromProblem } from './findings.ts';
 
-export async function unmatchedPatterns({ facts, included, installs }: Survey): Promise<Finding[]> {
+export async function unmatchedPatterns({ config, facts }: Round): Promise<Finding[]> {
+  const { included } = facts.files;
+  const { installs } = facts.dependencies;
   const credited = new Set(included.values());
-  const provided = [...facts.config.symlink, ...installs.flatMap(({ outputs }) => outputs)];
+  const provided = [...config.symlink, ...installs.flatMap(({ outputs }) => outputs)];
   // Git credits a file to the last pattern that matches it, so the others are asked one by one.
   const paths = [...included.keys(), ...provided.map((directory) => `${directory}/file`)];
   const findings: Finding[] = [];
-  for (const pattern of facts.config.include ?? []) {
+  for (const pattern of config.include ?? []) {
     if (pattern.startsWith('!') || credited.has(pattern) || (await matchPatterns([pattern], paths)).size > 0)
       continue;
     // `init` lists .env for those of a project's developers who have one.
@@ -29,26 +30,23 @@ export async function unmatchedPatterns({ facts, included, installs }: Survey): 
 }
 
 /** Any pattern turns off the default choice of env files, which is easy to miss. */
-export function envFilesLeftOut({ survey, ignored }: Preview): Finding[] {
-  return ignored
-    .filter((path) => isCopiedByDefault(path) && !survey.included.has(path))
+export function envFilesLeftOut({ listings, facts }: Round): Finding[] {
+  return listings.ignoredInSource
+    .filter((path) => isCopiedByDefault(path) && !facts.files.included.has(path))
     .map((subject) => ({ kind: 'env-file-left-out', severity: 'note', subject }));
 }
 
-export function missingPrograms({ facts, installs }: Survey): Finding[] {
-  return (facts.config.install === 'auto' ? installs : [])
+export function missingPrograms({ config, facts }: Round): Finding[] {
+  return (config.install === 'auto' ? facts.dependencies.installs : [])
     .filter(({ manager }) => locateProgram(manager) === undefined)
     .map(({ manager }) => ({ kind: 'missing-program', severity: 'fault', subject: programOf(manager) }));
 }
 
 /** Asks the servers that `up` would ask, and no others, whether they have the databases to clone. */
-export async function missingSources(
-  previewed: Preview,
-  signal: AbortSignal | undefined,
-): Promise<Finding[]> {
-  const { root } = previewed.survey.facts.clues;
+export async function missingSources(round: Round, signal: AbortSignal | undefined): Promise<Finding[]> {
+  const { root } = round.facts.env.clues;
   const unused = { owner: 'doctor', worktree: { root, adminDir: root }, signal, advance() {}, omitted() {} };
-  const checks = databasesToClone(previewed).map(async ({ source, mode }): Promise<Finding[]> => {
+  const checks = decide(round).needs.databases.wanted.map(async ({ source, mode }): Promise<Finding[]> => {
     try {
       const exists = await withSession({ ...unused, source, name: source.name }, (session) =>
         session.sourceExists(),

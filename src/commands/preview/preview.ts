@@ -1,24 +1,21 @@
 import { loadConfig, readerOf } from '../../config/load-config.ts';
-import { look, type Survey } from '../../features/env/look.ts';
+import { applierFor } from '../../features/applier.ts';
+import type { Round } from '../../features/feature.ts';
 import { provision } from '../../features/provision.ts';
-import { rehearse } from '../../features/values-round.ts';
 import type { WorktreeRecord } from '../../journal/format.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Summary } from '../../journal/notes.ts';
-import { Run } from '../../journal/scheduler.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { Outcome } from '../../shared/reports.ts';
-import { cleanEnvironment } from '../../system/exec.ts';
+import { STEPS } from '../../shared/steps.ts';
 import type { Checkout } from '../../worktree/checkout.ts';
 import { listFiles } from '../../worktree/listings.ts';
 import { openJournal } from '../../worktree/open-journal.ts';
 import { findSource } from '../../worktree/source.ts';
 
 export interface Preview extends Outcome {
-  survey: Survey;
+  round: Round;
   summary: Summary;
-  /** The main checkout's ignored files and directories. */
-  ignored: string[];
 }
 
 export async function mainCheckoutFor(checkout: Checkout): Promise<Pick<Checkout, 'root' | 'vcs'>> {
@@ -29,7 +26,7 @@ export async function mainCheckoutFor(checkout: Checkout): Promise<Pick<Checkout
   });
 }
 
-/** Only a real worktree can be without these. */
+/** Warnings about a particular worktree's state, which say nothing of the project. */
 const ABOUT_THE_WORKTREE = ['not-linked', 'engine-stopped', 'starts-empty'];
 
 /**
@@ -47,13 +44,15 @@ export async function preview(checkout: Checkout, signal: AbortSignal | undefine
   const journal = Journal.create(record);
   const config = await loadConfig(readerOf(checkout.root), source);
   const listings = { ...(await listFiles(main, main)), ignoredHere: [] };
-  const seen = await look(record, journal, config, listings);
-  // The main checkout's SQLite files must not count as the worktree's own.
-  const survey = { ...seen, facts: { ...seen.facts, clues: { ...seen.facts.clues, root: unborn } } };
-  rehearse(survey);
-  const run = new Run(journal, { dryRun: true, present: true, signal, environment: cleanEnvironment });
-  const summary = await provision(run, survey, async () => survey, { trusted: true, typed: true });
-  const outcome = run.outcome();
-  const warnings = outcome.warnings.filter(({ kind }) => !ABOUT_THE_WORKTREE.includes(kind));
-  return { ...outcome, warnings, survey, summary, ignored: listings.ignoredInSource };
+  const request = { dryRun: true, steps: STEPS, isTrusted: true, isTyped: true, futureRoot: unborn, signal };
+  const applier = applierFor(journal, request);
+  const start = { worktree: record, journal, config, request, listings };
+  const { round, summary } = await provision(start, applier, { listAgain: async () => listings });
+  const outcome = applier.outcome();
+  return {
+    ...outcome,
+    warnings: outcome.warnings.filter(({ kind }) => !ABOUT_THE_WORKTREE.includes(kind)),
+    round,
+    summary,
+  };
 }

@@ -1,6 +1,9 @@
 import { basename, join } from 'node:path';
+import type { NewPath, Plan } from '../../journal/plan.ts';
 import type { Notice, SharedNotice } from '../../shared/notices.ts';
 import { isWithin } from '../../shared/paths.ts';
+import type { Round } from '../feature.ts';
+import { HELD_BACK } from '../setup/plan.ts';
 import {
   type CustomInstall,
   DEPENDENCY_DIRECTORIES,
@@ -78,4 +81,46 @@ export function planInstalls(installs: InstallFacts[], settings: InstallSettings
     plan.finish.push({ kind: 'install', key: `install:${installName(install)}`, ...effect });
   }
   return plan;
+}
+
+export interface DependencyFacts {
+  installs: InstallFacts[];
+  /** The installs' outputs that the worktree has already. */
+  present: string[];
+}
+
+export function planDependencies(
+  { installs, present }: DependencyFacts,
+  { config, facts, journal }: Round,
+): Plan {
+  const { prepare, finish, notices } = planInstalls(installs, { ...config, symlink: facts.files.links });
+  const creates = finish
+    .filter(({ key }) => !journal.entries.get(key)?.done)
+    .flatMap(({ install }) => install.outputs)
+    .filter((path) => DEPENDENCY_DIRECTORIES.includes(basename(path)) && !present.includes(path))
+    .map((path): NewPath => ({ path: `${path}/`, step: 'install' }));
+  const runsOwnScripts = ({ install }: InstallEffect): boolean =>
+    !('scripted' in install) || install.scripted.length > 0;
+  return {
+    tasks: [
+      { name: 'reused-packages', effects: prepare, creates },
+      {
+        name: 'installs',
+        effects: finish.filter((effect) => !runsOwnScripts(effect)),
+        runsBranchCode: 'names',
+        unlessFailed: ['reused-packages'],
+        whenLeftOut: HELD_BACK,
+      },
+      // The project's own lifecycle scripts may migrate a database.
+      {
+        name: 'installs-with-scripts',
+        effects: finish.filter(runsOwnScripts),
+        runsBranchCode: 'data',
+        unlessFailed: ['reused-packages', 'copies', 'stack-data'],
+        whenLeftOut: HELD_BACK,
+      },
+    ],
+    shared: sharedPackages(installs),
+    warnings: notices,
+  };
 }

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { EnvFile } from '../../config/types.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { type RecordedValues, readNote } from '../../journal/notes.ts';
+import type { RecordedValues } from '../../journal/notes.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { knownEdits, VALUES_FILE } from './edit.ts';
 import { databaseClues } from './look/database-clues.ts';
@@ -58,7 +58,7 @@ export function worktreeValues(
   directory: string,
   choice: ExportChoice,
 ): WorktreeValues {
-  const recorded = readNote(journal, 'values');
+  const recorded = journal.note('values');
   if (recorded === undefined) return { set: new Map(), unset: [] };
   const clues = databaseClues(root, journal.worktree.source, [], recorded.engineHint);
   const linked = journal.effectsOf('link-directory').map(({ path }) => path);
@@ -93,7 +93,7 @@ export function environmentWith({ set, unset }: WorktreeValues): Environment {
 export const projectEnvironment =
   (journal: Journal) =>
   (directory: string): Environment => {
-    const { files = [], exposed = [] } = readNote(journal, 'values') ?? {};
+    const { files = [], exposed = [] } = journal.note('values') ?? {};
     const tracked = files
       .filter(mayBeLoadedAlone)
       .flatMap(({ variables }) => variables.map(({ name }) => name));

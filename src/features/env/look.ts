@@ -1,24 +1,14 @@
 import { basename, join } from 'node:path';
-import type { App, Config, EnvFile, FileToCopy } from '../../config/types.ts';
+import type { App, Config, EnvFile } from '../../config/types.ts';
 import { detectApps } from '../../frameworks/detect-apps.ts';
 import { detectSettings } from '../../frameworks/detect-settings.ts';
-import type { WorktreeRecord } from '../../journal/format.ts';
-import type { Journal } from '../../journal/journal.ts';
-import { type RecordedValues, readNote } from '../../journal/notes.ts';
+import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
-import type { Notice } from '../../shared/notices.ts';
 import { lstatIfPresent, readText } from '../../system/files.ts';
-import type { TrackedFiles } from '../../system/git/files.ts';
-import type { Listings } from '../../worktree/listings.ts';
-import { findComposeCalls } from '../compose/look/calls.ts';
-import { detectCompose } from '../compose/look/detect.ts';
-import { composeReader, isComposeFile } from '../compose/look/files.ts';
-import type { ComposeFiles } from '../compose/model.ts';
 import { nameNow } from '../databases/effects/database.ts';
-import type { InstallFacts } from '../dependencies/installs.ts';
-import { detectInstalls } from '../dependencies/look.ts';
-import { lookAtFiles } from '../files/look.ts';
-import { sortTracked } from '../sort-tracked.ts';
+import type { Round } from '../feature.ts';
+import { isEnvCopy } from '../files/plan.ts';
+import { allocationOf } from '../ports/allocation.ts';
 import { knownEdits, VALUES_FILE } from './edit.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';
 import type { Facts } from './facts.ts';
@@ -28,21 +18,6 @@ import { plainEnvFile, readIgnoredEnvFile, readTrackedEnvFile } from './look/env
 import { pathClues } from './look/path-clues.ts';
 import { shellOverlay } from './plan/overlays.ts';
 import type { Inherited } from './plan/view.ts';
-
-export interface Survey {
-  facts: Facts;
-  tracked: TrackedFiles;
-  /** The source's files that the patterns select, each with its pattern. */
-  included: Map<string, string>;
-  /** Those that are still to be copied, except env files. */
-  copies: FileToCopy[];
-  installs: InstallFacts[];
-  compose: ComposeFiles | undefined;
-  /** The source's ignored directories that apps keep users' files in, where the worktree has none. */
-  uploads: string[];
-  /** What the user should know of the files. */
-  notices: Notice[];
-}
 
 /** Each app's port, as the weakest value of its variable. */
 function portDefaults(apps: App[], config: Config): EnvFile[] {
@@ -71,13 +46,8 @@ function rootFirst(a: EnvFile, b: EnvFile): number {
   return keyOf(a) < keyOf(b) ? -1 : 1;
 }
 
-/** Reads the worktree and its source. Changes nothing. */
-export async function look(
-  record: WorktreeRecord,
-  journal: Journal,
-  config: Config,
-  listings: Listings,
-): Promise<Survey> {
+/** Reads the env files, and what the project's frameworks say of ports and databases. */
+export function lookAtEnv({ worktree: record, journal, config, listings, request, ...round }: Round): Facts {
   const { root, source, name, slug, adminDir } = record;
   const { tracked, tunnels } = listings;
   if (tracked.checkedOut.includes(VALUES_FILE)) {
@@ -85,15 +55,8 @@ export async function look(
       hint: `Run \`git rm ${VALUES_FILE}\`, commit that, then run: wt-env up`,
     });
   }
-  const installs = await detectInstalls(root, source, tracked.checkedOut);
-  const ofNote = sortTracked(tracked.checkedOut);
-  const { included, copies, uploads, notices } = await lookAtFiles(
-    record,
-    config,
-    listings,
-    installs,
-    ofNote.composeFiles,
-  );
+  const { included, copies } = round.facts.files;
+  const ofNote = listings.projectFiles;
 
   const recorded = new Map(
     [...Object.values(readKeptEnvFiles(adminDir)), ...journal.effectsOf('env-file')].map((effect) => [
@@ -101,9 +64,7 @@ export async function look(
       effect,
     ]),
   );
-  const arriving = new Set(
-    copies.filter(({ path, linkTarget }) => isEnvFile(path) && !linkTarget).map(({ path }) => path),
-  );
+  const arriving = new Set(copies.filter(isEnvCopy).map(({ path }) => path));
   const present = [...listings.ignoredHere, ...included.keys(), ...recorded.keys()].filter(
     (path) => isEnvFile(path) && lstatIfPresent(join(root, path)) && !tracked.checkedOut.includes(path),
   );
@@ -126,8 +87,8 @@ export async function look(
   const settings = detectSettings(root, ofNote.project);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
 
-  const values = readNote(journal, 'values');
-  const ownPorts = Object.values(journal.allocation?.ports ?? {});
+  const values = journal.note('values');
+  const ownPorts = Object.values(allocationOf(journal)?.ports ?? {});
   const facts: Facts = {
     identity: { name, slug, root, source },
     config,
@@ -143,7 +104,12 @@ export async function look(
         ? undefined
         : listings.unverified(port),
     clues: {
-      ...databaseClues(root, source, ofNote.prismaDirectories, apps.find(({ engine }) => engine)?.engine),
+      ...databaseClues(
+        request.futureRoot ?? root,
+        source,
+        ofNote.prismaDirectories,
+        apps.find(({ engine }) => engine)?.engine,
+      ),
       namesInCode: apps.some(({ framework }) => framework === 'Rails'),
     },
     paths: pathClues(
@@ -158,24 +124,5 @@ export async function look(
     databaseNames: Object.fromEntries(journal.effectsOf('database').map(({ key, name }) => [key, name])),
   };
   facts.envFiles.push(...shellOverlay(facts, values?.fromShell ?? {}));
-  const untracked = [...included.keys(), ...listings.ignoredHere].filter((path) =>
-    isComposeFile(basename(path)),
-  );
-  const clues = {
-    candidates: [...new Set([...ofNote.composeFiles, ...untracked])],
-    calls: findComposeCalls(root, ofNote.scripts),
-  };
-  const compose = config.compose
-    ? detectCompose(composeReader(root, source, included), config.compose, real, clues)
-    : undefined;
-  return {
-    facts,
-    tracked,
-    included,
-    copies: copies.filter(({ path }) => !arriving.has(path)),
-    installs,
-    compose,
-    uploads,
-    notices,
-  };
+  return facts;
 }

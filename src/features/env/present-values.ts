@@ -1,7 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { EnvFile } from '../../config/types.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { readNote } from '../../journal/notes.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import { listIfPresent } from '../../system/files.ts';
 import type { DatabaseAddress } from '../databases/address.ts';
@@ -15,8 +14,8 @@ import { parseAssignments, readEnvText } from './text.ts';
 
 /** The root-relative directories in which `up` found env files. */
 export function envDirectories(journal: Journal): string[] {
-  const recorded = readNote(journal, 'values')?.files.map(({ path }) => dirname(path));
-  return [...new Set(['.', ...(recorded ?? (journal.note('envDirectories') as string[] | undefined) ?? [])])];
+  const recorded = journal.note('values')?.files.map(({ path }) => dirname(path));
+  return [...new Set(['.', ...(recorded ?? journal.note('envDirectories') ?? [])])];
 }
 
 /** What a checkout's env files say now. One that cannot be read says nothing, and so blocks no teardown. */

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { Journal } from '../../journal/journal.ts';
-import { readNote } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { isOnThisMachine } from '../../shared/local-host.ts';
 import { reportOf } from '../../shared/reports.ts';
@@ -29,7 +28,7 @@ export function lostValues(journal: Journal, root: string): string[] {
 
 /** Env files that the last `up` did not see, and that are copies of the main checkout's. */
 export function copiedIn(journal: Journal, root: string): string[] {
-  const known = new Set(readNote(journal, 'values')?.files.map(({ path }) => path));
+  const known = new Set(journal.note('values')?.files.map(({ path }) => path));
   const isCopy = (path: string): boolean =>
     readBytes(join(journal.worktree.source, path))?.equals(readBytes(join(root, path)) ?? Buffer.of()) ===
     true;
@@ -40,8 +39,8 @@ export function copiedIn(journal: Journal, root: string): string[] {
 
 /** Variables of this shell that name a local database which the last `up` did not see. */
 function newlyExported(journal: Journal): string[] {
-  const { names = [], moves } = readNote(journal, 'values') ?? {};
-  const { shared = [], databases = {} } = readNote(journal, 'summary') ?? {};
+  const { names = [], moves } = journal.note('values') ?? {};
+  const { shared = [], databases = {} } = journal.note('summary') ?? {};
   const seen = new Set([...names, ...Object.keys(databases), ...shared.map(({ subject }) => subject)]);
   const isNew = ({ address, assumedName }: DatabaseReference): boolean =>
     isOnThisMachine(address) &&

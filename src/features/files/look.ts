@@ -1,35 +1,50 @@
 import { dirname, join } from 'node:path';
-import type { Config, FileToCopy } from '../../config/types.ts';
+import type { FileToCopy } from '../../config/types.ts';
 import { listed } from '../../shared/listed.ts';
 import type { Notice } from '../../shared/notices.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
-import type { Listings } from '../../worktree/listings.ts';
 import { composeCompanions } from '../compose/look/files.ts';
-import type { InstallFacts } from '../dependencies/installs.ts';
-import { findCopies } from './look/copies.ts';
+import type { Round } from '../feature.ts';
+import { findCopies, oldestWrite } from './look/copies.ts';
 import { findIncluded } from './look/includes.ts';
 import { keptOutByDepth, leftBehindLinks } from './look/left-out.ts';
 import { findLfsPointers } from './look/lfs.ts';
+import { isEnvCopy } from './plan.ts';
 
 export interface FileFacts {
+  /** The main checkout's files that the patterns select, each with its pattern. */
   included: Map<string, string>;
+  /** Those that are still to be copied. */
   copies: FileToCopy[];
+  /** See `CopyFileEffect`. */
+  olderThan: number | undefined;
+  /** The directories that can be linked. */
+  links: string[];
+  /** The main checkout's ignored directories in which apps keep users' files, where the worktree has none. */
   uploads: string[];
   notices: Notice[];
+}
+
+/** Why a directory cannot be linked. A link replaces nothing, and leads to nothing that is not there. */
+function obstacleTo(path: string, { worktree: { root, source }, journal }: Round): string | undefined {
+  const existing = lstatIfPresent(join(root, path));
+  if (existing && !(existing.isSymbolicLink() && journal.entries.has(`link:${path}`)))
+    return 'the worktree has its own';
+  return lstatIfPresent(join(source, path)) ? undefined : 'the main checkout has none';
 }
 
 const UPLOADS = /(?:^|\/)(?:uploads?|media|storage|attachments)\/$/;
 
 /** Finds the main checkout's ignored files that the worktree is to get. */
-export async function lookAtFiles(
-  { root, source }: { root: string; source: string },
-  config: Config,
-  listings: Listings,
-  installs: InstallFacts[],
-  composeFiles: string[],
-): Promise<FileFacts> {
-  const { tracked } = listings;
+export async function lookAtFiles(round: Round): Promise<FileFacts> {
+  const { config, listings } = round;
+  const { root, source } = round.worktree;
+  const { installs } = round.facts.dependencies;
+  const {
+    tracked,
+    projectFiles: { composeFiles },
+  } = listings;
   // A copied dependency tree may be stale, or lead back to the main checkout's code.
   const provided = new Set([
     ...config.symlink,
@@ -75,5 +90,11 @@ export async function lookAtFiles(
       subject: listed(pointers),
       command: 'git lfs install && git lfs pull',
     });
-  return { included, copies, uploads, notices };
+  const links = config.symlink.filter((subject) => {
+    const detail = obstacleTo(subject, round);
+    if (detail) notices.push({ kind: 'not-linked', subject, detail });
+    return !detail;
+  });
+  const olderThan = copies.every(isEnvCopy) ? undefined : oldestWrite(root, tracked.checkedOut);
+  return { included, copies, olderThan, links, uploads, notices };
 }

@@ -1,41 +1,62 @@
 import { join } from 'node:path';
 import type { FileToCopy } from '../../config/types.ts';
-import type { DatabaseChoices } from '../databases/plan/choose.ts';
-import type { CopyFileEffect, DirectoryEffect, LinkDirectoryEffect } from '../effect-types.ts';
-
-/** A plain copy of a live SQLite file can be torn, so the databases step takes those. */
-export function planCopies(
-  copies: FileToCopy[],
-  { wanted }: DatabaseChoices,
-  source: string,
-  olderThan: number | undefined,
-): CopyFileEffect[] {
+import type { Plan } from '../../journal/plan.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
+import { isEnvFile } from '../env/file-names.ts';
+import { decide } from '../env/plan/decisions.ts';
+import type { Round } from '../feature.ts';
+import type { CopyFileEffect } from './effects/copy-file.ts';
+import type { LinkDirectoryEffect } from './effects/link-directory.ts';
+import type { FileFacts } from './look.ts';
+export function planFiles({ copies, links, olderThan, uploads, notices }: FileFacts, round: Round): Plan {
+  const { journal, config } = round;
+  const { source } = round.worktree;
+  const { wanted } = decide(round).needs.databases;
+  // A plain copy of a live SQLite file can be torn, and an env file must be rewritten before it lands.
   const databases = new Set(wanted.map((database) => database.source.name));
-  return copies
-    .filter(({ path }) => !databases.has(join(source, path.replace(/-(?:wal|shm|journal)$/, ''))))
-    .map((copy) => ({
-      kind: 'copy-file',
-      key: `copy:${copy.path}`,
-      step: 'files',
-      label: copy.path,
-      ...copy,
-      olderThan,
-    }));
+  const copying = copies
+    .filter(
+      (copy) =>
+        !isEnvCopy(copy) && !databases.has(join(source, copy.path.replace(/-(?:wal|shm|journal)$/, ''))),
+    )
+    .map(
+      (copy): CopyFileEffect => ({
+        kind: 'copy-file',
+        key: `copy:${copy.path}`,
+        step: 'files',
+        label: copy.path,
+        ...copy,
+        olderThan,
+      }),
+    );
+  const linking = links.map(
+    (path): LinkDirectoryEffect => ({
+      kind: 'link-directory',
+      key: `link:${path}`,
+      step: 'symlink',
+      label: path,
+      path,
+      target: join(source, path),
+    }),
+  );
+  const creates = [...linking.filter(({ key }) => !journal.entries.get(key)?.done), ...copying];
+  const unwanted = journal.effectsOf('link-directory').filter(({ path }) => !config.symlink.includes(path));
+  const emptyUploads = (wanted.length > 0 ? uploads : []).map(
+    (path): Notice => ({
+      kind: 'starts-empty',
+      subject: path,
+      command: `cp -a ${shellQuote(`${join(source, path)}.`)} ${shellQuote(path)}`,
+    }),
+  );
+  return {
+    tasks: [
+      { name: 'old-links', reverts: unwanted, goesFirst: true, informsPlan: 'files' },
+      { name: 'copies', effects: [...linking, ...copying], creates, unlessFailed: ['ignore-rules'] },
+    ],
+    shared: links.map((subject) => ({ kind: 'linked-directory', subject })),
+    warnings: [...notices, ...emptyUploads],
+  };
 }
 
-export const planLink = (path: string, source: string): LinkDirectoryEffect => ({
-  kind: 'link-directory',
-  key: `link:${path}`,
-  step: 'symlink',
-  label: path,
-  path,
-  target: join(source, path),
-});
-
-export const planDirectory = (path: string, step: DirectoryEffect['step']): DirectoryEffect => ({
-  kind: 'directory',
-  key: `directory:${path}`,
-  step,
-  label: `${path}/`,
-  path,
-});
+export const isEnvCopy = ({ path, linkTarget }: FileToCopy): boolean => isEnvFile(path) && !linkTarget;

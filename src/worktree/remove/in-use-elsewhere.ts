@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from 'node:path';
 import { databaseKey } from '../../features/databases/plan/reference.ts';
-import type { Effect } from '../../features/effect-types.ts';
 import type { Setting } from '../../features/env/plan/view.ts';
 import { addressesIn, envDirectories, presentSettings } from '../../features/env/present-values.ts';
+import type { Effect } from '../../features/index.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Notice } from '../../shared/notices.ts';
 import { registeredRoot } from '../../system/git/worktrees.ts';

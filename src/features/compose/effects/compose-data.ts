@@ -113,17 +113,13 @@ async function rollBack(job: Job): Promise<void> {
   await own?.start();
 }
 
-/** With `afresh`, data that the worktree's service already has is replaced. */
-export async function fillService(
-  planned: ComposeDataEffect,
-  context: EffectContext,
-  { afresh }: { afresh: boolean },
-): Promise<FillResult> {
+/** Data that the worktree's service already has is replaced only by `db reset`. */
+async function fillService(planned: ComposeDataEffect, context: EffectContext): Promise<FillResult> {
   const job = await openJob(planned, context);
   const { effect, docker, data } = job;
   if (await data.isFilling()) await rollBack(job);
   const hasOwn = (await data.container()) !== undefined || (await data.existing('own')).length > 0;
-  if (hasOwn && !afresh) return 'kept';
+  if (hasOwn && !context.afresh) return 'kept';
   const main = await containerOf(docker, effect.mainProject, effect.service);
   if (!main && (await data.existing('main')).length === 0) {
     if (effect.variables.length > 0)
@@ -131,6 +127,7 @@ export async function fillService(
     return hasOwn ? 'kept' : 'nothing-to-copy';
   }
 
+  context.replacingData?.();
   await (hasOwn ? saveOwn(job) : data.removeHolder('saved'));
   await data.beginFill();
   try {
@@ -147,10 +144,11 @@ export async function fillService(
 
 export const composeData: EffectKind<ComposeDataEffect, FillResult> = {
   livesIn: 'worktree',
+  holdsData: true,
   revertsInSteps: true,
   async apply(effect, context, earlier) {
-    if (earlier?.done && earlier.result) return earlier.result;
-    const outcome = await fillService(effect, context, { afresh: false });
+    if (earlier?.done && earlier.result && !context.afresh) return earlier.result;
+    const outcome = await fillService(effect, context);
     return outcome === 'kept' ? (earlier?.result ?? outcome) : outcome;
   },
   inspect: () => true,

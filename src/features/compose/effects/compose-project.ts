@@ -22,6 +22,7 @@ export interface KnownEngine extends Endpoint {
 
 export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
   livesIn: 'machine',
+  flushes: 'after',
   async apply(_effect, _context, earlier) {
     const endpoint = await currentEndpoint();
     const known = earlier?.result ?? [];

@@ -43,6 +43,7 @@ async function engineSubnets(): Promise<Subnet[]> {
 
 export const subnets: EffectKind<SubnetsEffect, Record<string, string>> = {
   livesIn: 'machine',
+  revertPhase: () => 'last',
   async apply({ sizes, avoid }, { id, root }, earlier) {
     const inUse = (await Promise.all([engineSubnets(), reachableNetworks()])).flat();
     return updateClaims((claims) => {

@@ -1,16 +1,13 @@
 import { lookup } from 'node:dns/promises';
-import { readNote } from '../../../journal/notes.ts';
-import type { Run } from '../../../journal/scheduler.ts';
+import type { Journal } from '../../../journal/journal.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
 import { reachEngine } from '../../../system/docker/engine.ts';
 import { type Listener, listListeners } from '../../../system/listeners.ts';
 import { listProcesses } from '../../../system/process-table.ts';
 import type { Facts, StackService } from '../../env/facts.ts';
 import { planNeeds } from '../../env/plan/needs.ts';
+import type { ComposeFacts } from '../look.ts';
 import { PROJECT_LABEL } from '../model.ts';
-
-/** The journal's note of the ports that have been judged, each with whether it is native. */
-const NOTE = 'nativePorts';
 
 const DATABASE_SERVER = /postgres|postmaster|pgbouncer|mysqld|mariadbd|mongod|redis|valkey/;
 
@@ -73,20 +70,18 @@ async function judge(ports: number[], facts: Facts, services: StackService[]): P
  * Ports that a database service would publish, but on which the app reaches a server of the developer's own.
  * Their data is there, and not in the stack. Each port is judged once.
  */
-export async function findNativePorts(run: Run, facts: Facts, services: StackService[]): Promise<number[]> {
-  const { journal } = run;
+export async function findNativePorts(
+  journal: Journal,
+  facts: Facts,
+  services: StackService[],
+): Promise<Pick<ComposeFacts, 'nativePorts' | 'nativeVerdicts'>> {
   const ports = portsOf(services);
-  const noted = journal.note(NOTE) as Record<number, boolean> | undefined;
+  const noted = journal.note('nativePorts');
   const cloned = journal.effectsOf('database').map(({ source }) => source.port);
   // A worktree that has a stack but no such note shows its verdicts by its clones.
-  const open =
-    !noted && readNote(journal, 'compose') ? [] : ports.filter((port) => noted?.[port] === undefined);
+  const open = !noted && journal.note('compose') ? [] : ports.filter((port) => noted?.[port] === undefined);
   const found = open.length > 0 ? await judge(open, facts, services) : [];
-  const native = ports.filter((port) => noted?.[port] || cloned.includes(port) || found.includes(port));
-  if (open.length > 0 && !run.options.dryRun)
-    journal.setNote(NOTE, {
-      ...noted,
-      ...Object.fromEntries(open.map((port) => [port, native.includes(port)])),
-    });
-  return native;
+  const nativePorts = ports.filter((port) => noted?.[port] || cloned.includes(port) || found.includes(port));
+  const verdicts = Object.fromEntries(open.map((port) => [port, nativePorts.includes(port)]));
+  return { nativePorts, nativeVerdicts: open.length > 0 ? { ...noted, ...verdicts } : undefined };
 }

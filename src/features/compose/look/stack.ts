@@ -1,15 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import type { Run } from '../../../journal/scheduler.ts';
 import { digest } from '../../../shared/digest.ts';
 import { cleanEnvironment, type Environment } from '../../../system/exec.ts';
 import { lstatIfPresent, readText } from '../../../system/files.ts';
 import { withScratch } from '../../../system/scratch.ts';
 import type { Facts } from '../../env/facts.ts';
-import type { Survey } from '../../env/look.ts';
+import { decide } from '../../env/plan/decisions.ts';
 import type { EnvPlan } from '../../env/plan/env-files.ts';
 import type { Needs } from '../../env/plan/needs.ts';
-import type { Round } from '../../values-round.ts';
+import type { Round } from '../../feature.ts';
 import { withoutBlock } from '../block/text.ts';
 import { readModel } from '../docker/compose.ts';
 import { type ComposeFiles, type ComposeModel, GUARD_PASS } from '../model.ts';
@@ -67,12 +66,16 @@ function originalFile(root: string, file: string, scratch: string): string {
 
 /** `undefined` in a dry run, when the stack needs a Compose file that is still to be copied. */
 export async function resolveStack(
-  { options: { signal, dryRun } }: Run,
-  { facts, copies }: Survey,
+  round: Round,
   compose: ComposeFiles,
   program: string[],
-  { needs, env }: Round,
 ): Promise<ComposeModel | undefined> {
+  const { signal, dryRun } = round.request;
+  const {
+    env: facts,
+    files: { copies },
+  } = round.facts;
+  const { needs, env } = decide(round);
   const { root, source } = facts.identity;
   const toCome = (dryRun ? [...copies, ...env.effects] : [])
     .map(({ path }) => join(root, path))

@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import type { Step } from '../../../shared/steps.ts';
-import type { ComposeFileEffect } from '../../effect-types.ts';
 import type { Facts } from '../../env/facts.ts';
 import { quoteEnvValue } from '../../env/quote.ts';
 import { asBlock } from '../block/text.ts';
+import type { ComposeFileEffect } from '../effects/compose-file.ts';
 import {
   type ComposeFiles,
   type ComposeModel,

@@ -2,8 +2,8 @@ import { basename, join, relative } from 'node:path';
 import { isWithin } from '../../../shared/paths.ts';
 import type { DatabaseChoices } from '../../databases/plan/choose.ts';
 import { DEFAULT_PORTS } from '../../databases/plan/reference.ts';
-import type { ComposeDataEffect } from '../../effect-types.ts';
 import type { Identity, StackService } from '../../env/facts.ts';
+import type { ComposeDataEffect } from '../effects/compose-data.ts';
 import { type ComposeCommand, type ComposeModel, type ComposeMount, PLACEHOLDER } from '../model.ts';
 import { mainVolumeName } from './leftovers.ts';
 

@@ -1,5 +1,5 @@
 import { digest } from '../../../shared/digest.ts';
-import type { SubnetsEffect } from '../../effect-types.ts';
+import type { SubnetsEffect } from '../effects/subnets.ts';
 import type { ComposeModel, ComposeNetwork } from '../model.ts';
 import { addressNumber, addressText, parseSubnet, type Subnet } from '../subnet.ts';
 import { servicesOf } from './topology.ts';

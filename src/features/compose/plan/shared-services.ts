@@ -1,5 +1,5 @@
-import type { ComposeLinkEffect } from '../../effect-types.ts';
 import type { StackService } from '../../env/facts.ts';
+import type { ComposeLinkEffect } from '../effects/compose-link.ts';
 import { linkNetworkName } from './override.ts';
 
 export function planSharedServices(

@@ -1,28 +1,13 @@
 import { join } from 'node:path';
-import type { Run } from '../../../journal/scheduler.ts';
-import { isInside } from '../../../shared/paths.ts';
-import type { ComposeFileEffect } from '../../effect-types.ts';
-import type { Facts } from '../../env/facts.ts';
-import type { Survey } from '../../env/look.ts';
 import type { EnvPlan } from '../../env/plan/env-files.ts';
 import type { Moves } from '../../env/plan/moves.ts';
 import type { Needs } from '../../env/plan/needs.ts';
-import { hasBaseFile } from '../look/detect.ts';
-import { composeReader } from '../look/files.ts';
-import { type ComposeFiles, type ComposeModel, overridePathIn } from '../model.ts';
+import type { Round } from '../../feature.ts';
+import { type ComposeModel, overridePathIn } from '../model.ts';
 import { BOTH_SIDES, ContainerValues } from './container-values.ts';
-import { planComposeFiles } from './files.ts';
 import { planAddresses, planSubnets } from './networks.ts';
 import { writeOverride } from './override.ts';
 import { type ComposeValues, changesOf, composeValues } from './stack.ts';
-
-interface Allocated {
-  model: ComposeModel;
-  project: string;
-  needs: Needs;
-  moves: Moves;
-  env: EnvPlan;
-}
 
 export interface OverridePlan {
   text: string;
@@ -31,17 +16,21 @@ export interface OverridePlan {
   subnets: Record<string, string>;
 }
 
-/** Claims the stack's subnets and words its override. */
-export async function planOverride(
-  run: Run,
-  facts: Facts,
-  compose: ComposeFiles,
-  { model, project, needs, moves, env }: Allocated,
-): Promise<OverridePlan> {
+/** Writes the override's text, once Compose has read the project's files. */
+export function planOverride(
+  round: Round,
+  needs: Needs,
+  moves: Moves,
+  env: EnvPlan,
+): OverridePlan | undefined {
+  const {
+    env: facts,
+    compose: { compose, stack, project },
+  } = round.facts;
+  if (!compose || !stack) return undefined;
+  const { model } = stack;
   const shared = facts.config.compose ? facts.config.compose.shared : [];
-  const claim = planSubnets(model, shared.length > 0);
-  await run.apply([claim]);
-  const subnets = run.resultOf(claim) ?? {};
+  const subnets = round.journal.resultOf(planSubnets(model, shared.length > 0)) ?? {};
   const addressing = planAddresses(model, project, subnets);
   const changes = changesOf(needs, env, join(compose.directory, '.env'));
   const values = new ContainerValues(
@@ -69,26 +58,6 @@ export async function planOverride(
     ...values.hidden,
     ...bothSides.map(([name, port]) => [name, String(moves.ports[port])] as const),
   ]);
-  const path = overridePathIn(run.journal.worktree.adminDir);
+  const path = overridePathIn(round.worktree.adminDir);
   return { text, model, values: composeValues(facts, compose, project, path, model, further), subnets };
-}
-
-/** The override's files or, without an override, what stands in for them. */
-export function composeFilesFor(
-  run: Run,
-  { facts, compose, tracked, included }: Survey,
-  project: string,
-  override?: OverridePlan,
-): ComposeFileEffect[] {
-  const { root, source, adminDir } = run.journal.worktree;
-  const hasOwn = (checkout: string): boolean => hasBaseFile(composeReader(checkout, source, included));
-  // A run that skips Compose needs the stand-ins most.
-  const anyStep = (['env', 'files'] as const).find((step) => run.includes(step));
-  return planComposeFiles({
-    ...{ facts, compose, project, override },
-    values: override?.values ?? composeValues(facts, compose, project, overridePathIn(adminDir)),
-    tracked: tracked.checkedOut,
-    step: (override ? undefined : anyStep) ?? 'compose',
-    findsMain: isInside(source, root) && hasOwn(source) && !hasOwn(root),
-  });
 }

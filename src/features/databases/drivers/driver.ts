@@ -11,8 +11,6 @@ export interface Copy {
   worktree: { root: string; adminDir: string };
   /** Aborts when the work ends, however it ends. Connections and child programs end with it. */
   signal: AbortSignal;
-  /** Says that the server now works alone, for an engine whose copy is one statement. */
-  handOver?(): void;
   advance(done: number, total: number): void;
   /** Tells the user of a part of the source that could not be copied. */
   omitted(what: string): void;

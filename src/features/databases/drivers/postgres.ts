@@ -136,7 +136,6 @@ class PostgresSession implements Session {
     const { name } = this.copy.source;
     if (!source.mayBeTemplate || (await this.finds(users, name))) return false;
     return withRoomFor('template', this.copy, source, () => {
-      this.copy.handOver?.();
       return this.succeeds(`${this.creation(source, name)} ${templateStrategy(source)}`, IN_USE);
     });
   }

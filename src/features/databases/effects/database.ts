@@ -47,10 +47,10 @@ function onServer<T>(
 ): Promise<T> {
   const name = nameNow(effect, context);
   if (name === effect.source.name) throw new WtEnvError(`${name} cannot be the private copy of itself.`);
-  const { id: owner, signal, handOver, advance, notify } = context;
+  const { id: owner, signal, advance, notify } = context;
   const omitted = (detail: string): void => notify({ kind: 'not-copied', subject: name, detail });
   const setAside = (subject: string, detail: string): void => notify({ kind: 'set-aside', subject, detail });
-  const copy = { name, owner, worktree: context, signal, handOver, advance, omitted, setAside };
+  const copy = { name, owner, worktree: context, signal, advance, omitted, setAside };
   return withWorkingLogin(effect.source, context, (source) => withSession({ ...copy, source }, work));
 }
 
@@ -94,23 +94,24 @@ function behindLink({ name }: DatabaseEffect): WtEnvError {
   });
 }
 
-/** Makes the copy whole. `onBegin` is called before the first change. */
+/** Makes the copy whole. When it is made afresh, the old data stays until then. `onBegin` is called before the first change. */
 async function provide(
   effect: DatabaseEffect,
   context: EffectContext,
-  { afresh, made, onBegin }: { afresh: boolean; made: boolean; onBegin?: () => void },
+  { made, onBegin }: { made: boolean; onBegin: () => void },
 ): Promise<void> {
   let hasBegun = false;
   try {
     await onServer(effect, context, async (session) => {
       await session.clearLeftovers();
       const state = await stateOf(session, made);
-      if (!afresh && isUsable(state)) return;
+      if (!context.afresh && isUsable(state)) return;
       if (state === 'linked') throw behindLink(effect);
       if (state === 'foreign' || state === 'local' || state === 'unproven') throw notOurs(effect, session);
       const isMissing = effect.mode === 'clone' && !(await session.sourceExists());
       hasBegun = true;
-      onBegin?.();
+      onBegin();
+      context.replacingData?.();
       await session.fill(isMissing ? 'empty' : effect.mode, state);
       if (isMissing) context.notify({ kind: 'source-database-missing', subject: effect.source.name });
     });
@@ -120,15 +121,6 @@ async function provide(
     if (hasBegun) await onServer(effect, briefly, (session) => session.clearLeftovers()).catch(() => {});
     throw error;
   }
-}
-
-/** Makes the database afresh. The old data stays until the new copy is complete. */
-export function resetDatabase(
-  effect: DatabaseEffect,
-  context: EffectContext,
-  result?: DatabaseResult,
-): Promise<void> {
-  return inTurn(effect, context, () => provide(effect, context, { afresh: true, made: wasMade(result) }));
 }
 
 async function takeBack(
@@ -160,6 +152,10 @@ async function takeBack(
 
 export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
   livesIn: 'machine',
+  holdsData: true,
+  flushes: 'before',
+  revertPhase: ({ source }) => (source.engine === 'sqlite' ? 'in-order' : 'at-once'),
+  fileOf: ({ source, label }) => (source.engine === 'sqlite' ? label : undefined),
   // A server goes on with a killed client's drop.
   revertsInSteps: true,
 
@@ -170,7 +166,7 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
       touched = true;
     };
     try {
-      await inTurn(effect, context, () => provide(effect, context, { afresh: false, made, onBegin }));
+      await inTurn(effect, context, () => provide(effect, context, { made, onBegin }));
       return { touched: true };
     } catch (error) {
       // The journal keeps a finished attempt's result through any crash, unless a failure's takes its place.

@@ -13,6 +13,7 @@ export interface RedisSlotEffect extends BaseEffect {
 /** The claim on a logical database. A `database` effect fills it, and flushes it before the claim goes. */
 export const redisSlot: EffectKind<RedisSlotEffect, number> = {
   livesIn: 'machine',
+  revertPhase: () => 'last',
   apply: ({ source, named, key }, context, earlier) =>
     withWorkingLogin(source, context, (login) =>
       claimSlot(

@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
-import type { DatabaseEffect, RedisSlotEffect } from '../../effect-types.ts';
+import type { DatabaseEffect } from '../effects/database.ts';
+import type { RedisSlotEffect } from '../effects/redis-slot.ts';
 import type { DatabaseChoices } from './choose.ts';
 import { serverKey } from './reference.ts';
 

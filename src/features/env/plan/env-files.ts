@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import type { EnvFile } from '../../../config/types.ts';
 import type { Notice } from '../../../shared/notices.ts';
-import type { EnvFileEffect } from '../../effect-types.ts';
 import { type EnvEdit, VALUES_FILE } from '../edit.ts';
+import type { EnvFileEffect } from '../effects/env-file.ts';
 import type { Facts } from '../facts.ts';
 import { portableValue, quoteEnvValue } from '../quote.ts';
 import { representativeValues } from './exports.ts';

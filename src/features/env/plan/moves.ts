@@ -1,7 +1,7 @@
 import { databaseNameFor } from '../../../worktree/names.ts';
 import { privateSqlitePath } from '../../databases/plan/from-path.ts';
 import type { DatabaseReference } from '../../databases/plan/reference.ts';
-import type { Allocation } from '../../effect-types.ts';
+import type { Allocation } from '../../ports/effects/ports.ts';
 import type { Facts } from '../facts.ts';
 import type { Needs } from './needs.ts';
 import type { PortMoves } from './rewrite.ts';

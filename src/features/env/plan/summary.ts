@@ -1,23 +1,24 @@
-import type { Resources } from '../../../shared/reports.ts';
+import { startCommandOf } from '../../../frameworks/start-commands.ts';
+import type { Summary } from '../../../journal/notes.ts';
+import type { SharedNotice } from '../../../shared/notices.ts';
 import { shownName } from '../../databases/plan/effects.ts';
-import type { Facts } from '../facts.ts';
-import type { Moves } from './moves.ts';
-import type { Needs } from './needs.ts';
+import type { Round } from '../../feature.ts';
+import { decide } from './decisions.ts';
 import { DEAD_PORT } from './urls.ts';
 import { qualifiedName } from './view.ts';
 
-const MAX_PORT = 65535;
 /** An app's own variable, or a container's port on which HTTP is usual. */
 const SERVES_PAGES = /(?:^|:)(?:SERVER_)?PORT$|^[^:]+:(?:80|3000|4200|5000|5173|8000|8080)(?::|$)/;
 
-export function summarizeResources(
-  facts: Facts,
-  { ports, databases }: Needs,
-  moves: Moves,
-): Pick<Resources, 'ports' | 'urls' | 'databases'> {
+export function summarize(round: Round, shared: SharedNotice[]): Summary {
+  const { env: facts, compose } = round.facts;
+  const {
+    needs: { ports, databases },
+    moves,
+  } = decide(round);
   const numbered = [...ports.labels].flatMap(([label, key]): [string, number | null][] => {
     const port = moves.ports[key];
-    return port === undefined ? [] : [[label, port > MAX_PORT || port === DEAD_PORT ? null : port]];
+    return port === undefined ? [] : [[label, port === DEAD_PORT ? null : port]];
   });
   const likely = numbered.filter(
     ([label, port]) => port && SERVES_PAGES.test(label) && !label.includes('.test'),
@@ -40,5 +41,8 @@ export function summarizeResources(
     ports: Object.fromEntries(numbered),
     urls: [...new Set(served.map(([, port]) => `http://localhost:${port}`))],
     databases: Object.fromEntries(names),
+    composeProject: compose.compose ? compose.project : null,
+    shared,
+    start: facts.apps.map(startCommandOf),
   };
 }

@@ -1,7 +1,5 @@
-import type { Config } from '../../../config/types.ts';
 import { portIgnoredBy } from '../../../frameworks/start-commands.ts';
 import type { Notice } from '../../../shared/notices.ts';
-import { isWithin } from '../../../shared/paths.ts';
 import type { Facts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Moves } from './moves.ts';
@@ -37,15 +35,4 @@ export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Mo
       )
       .map(portIgnoredBy),
   ];
-}
-
-export function emptyCones(
-  { sparse }: Config,
-  tracked: Record<'checkedOut' | 'skipped', string[]>,
-): Notice[] {
-  const holdsFiles = (directory: string): boolean =>
-    Object.values(tracked).some((paths) => paths.some((path) => isWithin(directory, path)));
-  return sparse
-    .filter((directory) => !holdsFiles(directory))
-    .map((subject) => ({ kind: 'empty-cone', subject }));
 }

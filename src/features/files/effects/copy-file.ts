@@ -17,6 +17,7 @@ import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { containedPath, ownPath } from '../../../system/containment.ts';
 import { lstatIfPresent, readBytes } from '../../../system/files.ts';
 import { landingPath } from '../../../system/landing.ts';
+import { shedCopies } from './shed-copies.ts';
 
 export interface CopyFileEffect extends BaseEffect {
   kind: 'copy-file';
@@ -62,6 +63,7 @@ function keepTimes(copy: string, { atimeMs, mtimeMs }: Stats, olderThan = Number
 
 export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {
   livesIn: 'worktree',
+  revertInBulk: shedCopies,
   async apply({ path, linkTarget, olderThan }, { root, source }, earlier) {
     const copy = containedPath(root, path);
     const original = join(source, path);

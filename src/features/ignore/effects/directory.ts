@@ -11,6 +11,7 @@ export interface DirectoryEffect extends BaseEffect {
 
 export const directory: EffectKind<DirectoryEffect, null> = {
   livesIn: 'worktree',
+  revertPhase: () => 'after-files',
   apply({ path }, { root, source }) {
     const mode = lstatIfPresent(`${source}/${path}`)?.mode ?? 0o777;
     mkdirSync(containedPath(root, path), { recursive: true, mode: (mode & 0o777) | 0o700 });

@@ -46,6 +46,7 @@ export function sweepPrivateExcludes(commonDir: string): Promise<void> {
 
 export const privateExclude: EffectKind<PrivateExcludeEffect, string> = {
   livesIn: 'machine',
+  revertPhase: () => 'after-files',
   async apply({ paths }, context) {
     const { commonDir, patterns, included, sharedConfig, section } = placesOf(context);
     const personal = readText(await personalExcludesFile(context.source)) ?? '';

@@ -81,6 +81,7 @@ export function sweepSharedExcludes(commonDir: string): Promise<void> {
 
 export const sharedExclude: EffectKind<SharedExcludeEffect, null> = {
   livesIn: 'machine',
+  revertPhase: () => 'after-files',
   async apply({ paths }, { id, commonDir }) {
     await replaceBlocks(commonDir, () => (owner) => owner === id, textOf({ id, paths }));
     return null;

@@ -71,6 +71,7 @@ export function claimAgain(
 
 export const ports: EffectKind<PortsEffect, Allocation> = {
   livesIn: 'machine',
+  revertPhase: () => 'last',
   async apply({ wanted, avoid }, { id, repositoryId, root }, earlier) {
     const { firstFreePort } = await import('../free-ports.ts');
     return updateClaims(async (claims) => {

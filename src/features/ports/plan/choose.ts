@@ -1,10 +1,10 @@
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { DatabaseChoices } from '../../databases/plan/choose.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
-import type { PortsEffect, WantedPort } from '../../effect-types.ts';
 import type { Facts, StackService } from '../../env/facts.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';
 import { qualifiedName, type Setting } from '../../env/plan/view.ts';
+import type { PortsEffect, WantedPort } from '../effects/ports.ts';
 import { portUseOf } from './port-use.ts';
 
 export interface PortChoices {

@@ -8,6 +8,7 @@ export interface SetupEffect extends BaseEffect {
 
 export const setup: EffectKind<SetupEffect, null> = {
   livesIn: 'worktree',
+  restsOnData: true,
   async apply({ commands }, { id, root, signal, environment, output }) {
     for (const command of commands) {
       await runProjectCommand(command, {

@@ -1,0 +1,14 @@
+import type { Feature } from '../feature.ts';
+import { sparse } from './effects/sparse.ts';
+import { submodule } from './effects/submodule.ts';
+import type { CheckoutFacts } from './look.ts';
+import { lookAtCheckout } from './look.ts';
+import { planCheckout } from './plan.ts';
+
+const effects = { sparse, submodule };
+
+export const checkout: Feature<CheckoutFacts, typeof effects> = {
+  effects,
+  look: lookAtCheckout,
+  plan: planCheckout,
+};

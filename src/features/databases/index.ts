@@ -1,0 +1,12 @@
+import type { Feature } from '../feature.ts';
+import { database } from './effects/database.ts';
+import { redisSlot } from './effects/redis-slot.ts';
+import { planClones, reportUnused } from './plan.ts';
+
+const effects = { database, 'redis-slot': redisSlot };
+
+export const databases: Feature<undefined, typeof effects> = {
+  effects,
+  plan: planClones,
+  review: reportUnused,
+};

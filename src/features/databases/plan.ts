@@ -1,0 +1,65 @@
+import { relative } from 'node:path';
+import type { Plan, Task } from '../../journal/plan.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { isWithin } from '../../shared/paths.ts';
+import { decide } from '../env/plan/decisions.ts';
+import type { Round } from '../feature.ts';
+import type { EngineName } from './address.ts';
+import type { DatabaseEffect } from './effects/database.ts';
+import { planDatabases, planRedisSlots } from './plan/effects.ts';
+
+function clonesOf(round: Round): DatabaseEffect[] {
+  const { wanted, moves } = decide(round);
+  return planDatabases(wanted.databases, moves.databases, round.worktree.root);
+}
+
+export function planClones(_facts: undefined, round: Round): Plan {
+  const { journal, worktree, facts } = round;
+  const clones = clonesOf(round);
+  const ofEngine = (...engines: EngineName[]) =>
+    clones.filter(({ source }) => engines.includes(source.engine));
+  const slots = planRedisSlots(decide(round).wanted.databases);
+  const creates = ofEngine('sqlite')
+    .filter(({ key, name }) => isWithin(worktree.root, name) && !journal.entries.has(key))
+    .map(({ name, step }) => ({ path: relative(worktree.root, name), step }));
+  // Compose's files may show that a database belongs to the stack, and needs no clone.
+  const common = {
+    after: ['compose-model'],
+    isBlocked: facts.compose.isUnreadable,
+    makesPrivate: 'data',
+  } satisfies Partial<Task>;
+  const unpublished = decide(round).needs.databases.wanted.filter(({ unpublishedBy }) => unpublishedBy);
+  return {
+    tasks: [
+      { ...common, name: 'clones', effects: ofEngine('postgres', 'mysql', 'mongodb') },
+      { ...common, name: 'redis-numbers', effects: slots, informsPlan: 'result', isScarce: slots.length > 0 },
+      { ...common, name: 'redis-clones', effects: ofEngine('redis'), unlessFailed: ['redis-numbers'] },
+      {
+        ...common,
+        name: 'sqlite-clones',
+        effects: ofEngine('sqlite'),
+        creates,
+        unlessFailed: ['ignore-rules'],
+      },
+    ],
+    failures: unpublished.map(({ unpublishedBy, source }) => ({
+      step: 'databases',
+      error: new WtEnvError(
+        `Cannot clone ${source.name}: the shared service ${unpublishedBy} publishes no port.`,
+        {
+          hint: `Publish its port ${source.port} in the Compose file and restart it in the main checkout, then run: wt-env up`,
+        },
+      ),
+    })),
+  };
+}
+
+/** `up` never drops a database, so one that no variable names any more stays, and is named. */
+export function reportUnused(_facts: undefined, round: Round): Notice[] {
+  const planned = new Set(clonesOf(round).map(({ key }) => key));
+  return round.journal
+    .effectsOf('database')
+    .filter(({ key }) => !planned.has(key))
+    .map(({ label }) => ({ kind: 'unused', subject: label }));
+}

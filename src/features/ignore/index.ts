@@ -1,0 +1,17 @@
+import type { Feature } from '../feature.ts';
+import { directory } from './effects/directory.ts';
+import { privateExclude } from './effects/private-exclude.ts';
+import { sharedExclude } from './effects/shared-exclude.ts';
+import type { IgnoreFacts } from './look.ts';
+import { lookAtNewPaths } from './look.ts';
+import { planIgnoreRules } from './plan.ts';
+
+const effects = { directory, 'shared-exclude': sharedExclude, 'private-exclude': privateExclude };
+
+/** Before a new file lands, git learns to ignore it and its directory is made. */
+export const ignore: Feature<IgnoreFacts, typeof effects> = {
+  effects,
+  look: lookAtNewPaths,
+  looksEveryRound: true,
+  plan: planIgnoreRules,
+};

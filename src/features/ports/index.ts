@@ -1,0 +1,14 @@
+import { decide } from '../env/plan/decisions.ts';
+import type { Feature } from '../feature.ts';
+import { ports as portsKind } from './effects/ports.ts';
+
+const effects = { ports: portsKind };
+
+export const ports: Feature<undefined, typeof effects> = {
+  effects,
+  plan(_facts, round) {
+    const { effect } = decide(round).wanted.ports;
+    const isScarce = effect.wanted.some(({ pool }) => pool);
+    return { tasks: [{ name: 'ports', effects: [effect], informsPlan: 'result', isScarce }] };
+  },
+};

@@ -1,0 +1,7 @@
+import type { Feature } from '../feature.ts';
+import { setup as setupKind } from './effects/setup-command.ts';
+import { planSetup } from './plan.ts';
+
+const effects = { setup: setupKind };
+
+export const setup: Feature<undefined, typeof effects> = { effects, plan: planSetup };

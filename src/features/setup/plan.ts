@@ -1,0 +1,46 @@
+import type { Plan, Task } from '../../journal/plan.ts';
+import { mergePlans } from '../../journal/plan.ts';
+import type { Notice } from '../../shared/notices.ts';
+import { OVERRIDE_TASKS } from '../compose/plan.ts';
+import { decide } from '../env/plan/decisions.ts';
+import { unagreedDatabase } from '../env/plan/still-shared.ts';
+import type { Round } from '../feature.ts';
+export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setup', command: 'wt-env up' };
+
+export function planSetup(_facts: undefined, round: Round): Plan {
+  const { config, request, journal, facts } = round;
+  const { env, override } = decide(round);
+  const { tasks, shared } = mergePlans(round.plans);
+  const commands = config.setup;
+  const unagreed = request.isTyped ? undefined : unagreedDatabase(shared);
+  // With no override, a setup command's `docker compose` would mount the main checkout's named volumes.
+  const needsOverride = facts.compose.compose !== undefined && !request.steps.includes('compose');
+  const setup: Task = {
+    name: 'setup',
+    effects:
+      commands.length > 0 ? [{ kind: 'setup', key: 'setup', step: 'setup', label: 'setup', commands }] : [],
+    runsBranchCode: 'data',
+    after: tasks.map(({ name }) => name),
+    requires: needsOverride ? OVERRIDE_TASKS : [],
+    stopsAtAnyFailure: true,
+    isBlocked: unagreed !== undefined || (needsOverride && !override),
+    whenLeftOut: unagreed ? { kind: 'setup-held-back', subject: unagreed, command: 'wt-env up' } : HELD_BACK,
+  };
+  const recordsTeardown = request.isTrusted && request.steps.includes('setup');
+  return {
+    tasks: [
+      {
+        name: 'teardown',
+        notes: recordsTeardown ? { teardown: config.teardown, teardownBegun: undefined } : {},
+      },
+      setup,
+      {
+        name: 'old-setup',
+        reverts: commands.length > 0 ? [] : journal.effectsOf('setup'),
+        runsBranchCode: 'names',
+      },
+      // A project's own script often copies the main checkout's env file in.
+      { name: 'env-files-again', effects: env.effects, after: ['setup'], requires: ['env-files'] },
+    ],
+  };
+}
