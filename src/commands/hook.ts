@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
 import { holdsHooks } from '../hosts/editing/editors.ts';
+import { joinGlobalHook, leaveGlobalHook, servesOthers } from '../hosts/editing/global-hook.ts';
 import { type Edit, planInstall, planUninstall } from '../hosts/editing/host-file.ts';
 import { removeLauncher, writeLauncher } from '../hosts/editing/launcher.ts';
 import { readReceipts, removeReceipt } from '../hosts/editing/receipts.ts';
-import { joinSharedHook, leaveSharedHook, servesOthers } from '../hosts/editing/shared-hook.ts';
 import { CLI_PATH } from '../hosts/editing/templates.ts';
 import {
   HOSTS,
@@ -99,7 +99,7 @@ export async function installHooks({ cwd, host, create }: InstallHookOptions = {
       for (const wiring of await wiringsOf(each, site, creates)) {
         const { file, committed, isAuxiliary, isShared } = wiring;
         const edit = await planInstall(site, each, wiring, receipts.get(file));
-        edits.push(edit, isShared ? () => joinSharedHook(file, commonDir) : undefined);
+        edits.push(edit, isShared ? () => joinGlobalHook(file, commonDir) : undefined);
         if (!isAuxiliary && (edit || holdsHooks(readBytes(file))))
           hooks.push({ host: each, file, action: edit ? 'installed' : 'unchanged', committed });
       }
@@ -127,7 +127,7 @@ export async function uninstallHooks({ cwd, host }: HookOptions = {}): Promise<H
         const receipt = receipts.find((candidate) => candidate.file === file);
         const edit = servesOthers(file, commonDir) ? undefined : await planUninstall(site, file, receipt);
         const forget = (): void => {
-          leaveSharedHook(file, commonDir);
+          leaveGlobalHook(file, commonDir);
           removeReceipt(commonDir, file);
         };
         edits.push(edit, forget);

@@ -18,7 +18,7 @@ import { catchUp } from '../worktree/create/pull-request.ts';
 import { branchFor, isRequestBranch, parsePullRequest } from '../worktree/create/request-name.ts';
 import { findStartingPoint, withoutRemote } from '../worktree/create/starting-point.ts';
 import { randomId, readRepositoryId } from '../worktree/identity.ts';
-import { listSurroundings } from '../worktree/listings.ts';
+import { listSource } from '../worktree/listings.ts';
 import { generatedName } from '../worktree/names.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { findSource } from '../worktree/source.ts';
@@ -91,9 +91,9 @@ async function findOrCreate(
     : createWorktree(creation, point);
   // A turn of the event loop lets git start first. If the listing fails, `up` asks again and reports why.
   const listing = nextTurn()
-    .then(() => listSurroundings(source))
+    .then(() => listSource(source))
     .catch(() => undefined);
-  const [surroundings] = await Promise.all([listing, checkingOut]);
+  const [sourceListings] = await Promise.all([listing, checkingOut]);
   const complaint = trusted ? await runPostCheckout(path, commit) : undefined;
   if (complaint !== undefined)
     warnings.push({ kind: 'hook-failed', subject: 'post-checkout', detail: complaint });
@@ -106,7 +106,7 @@ async function findOrCreate(
     warnings,
     context: {
       name,
-      made: { checkout: worktreeBeside(checkout, path), source: { ...source, worktrees }, surroundings },
+      made: { checkout: worktreeBeside(checkout, path), source: { ...source, worktrees }, sourceListings },
     },
   };
 }

@@ -14,7 +14,7 @@ import type { Checkout } from '../worktree/checkout.ts';
 import { openAnyDirectory, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree } from '../worktree/describe.ts';
 import { readWorktreeId } from '../worktree/identity.ts';
-import type { Listings, Surroundings } from '../worktree/listings.ts';
+import type { Listings, SourceListings } from '../worktree/listings.ts';
 import { listFiles } from '../worktree/listings.ts';
 import { openJournal, withCheckoutLock } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
@@ -43,7 +43,7 @@ export interface UpContext {
   /** The main checkout, for when git cannot tell it from the worktree. */
   likelyMain?: string;
   /** What `new` has found out about the worktree that it has just made. */
-  made?: { checkout: Checkout; source: Source; surroundings: Surroundings | undefined };
+  made?: { checkout: Checkout; source: Source; sourceListings: SourceListings | undefined };
   /** Runs none of the branch's code, and uses the branch's config all the same. */
   valuesOnly?: boolean;
   /** The ports that a host has set aside for this worktree. */
@@ -76,7 +76,7 @@ async function bringUp(
   if (source.root === checkout.root) return emptyUpReport(dryRun);
   const worktree = recordFor(checkout, source, known?.worktree, id, context.name);
   const journal = known ?? Journal.create(worktree);
-  const listAgain = (): Promise<Listings> => listFiles(checkout, source, context.made?.surroundings);
+  const listAgain = (): Promise<Listings> => listFiles(checkout, source, context.made?.sourceListings);
   const [listings, trusted] = await Promise.all([
     listAgain(),
     !unattended || isTrusted(checkout, source, worktree.repositoryId || undefined),

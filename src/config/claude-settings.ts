@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { MEND_FILE, UsageError } from '../shared/errors.ts';
+import { FIX_FILE, UsageError } from '../shared/errors.ts';
 import { readText } from '../system/files.ts';
 
 export const MAX_SETTINGS_BYTES = 4 * 1024 * 1024;
@@ -22,7 +22,7 @@ function worktreeSection({ file, text }: SettingsText): Record<string, unknown> 
     return JSON.parse(text).worktree ?? {};
   } catch (cause) {
     throw new UsageError(`${file} is not valid JSON: ${(cause as Error).message}.`, {
-      hint: MEND_FILE,
+      hint: FIX_FILE,
       cause,
     });
   }
@@ -31,11 +31,11 @@ function worktreeSection({ file, text }: SettingsText): Record<string, unknown> 
 async function pathsOf(value: unknown, key: string, file: string): Promise<string[]> {
   if (value === undefined) return [];
   if (!Array.isArray(value))
-    throw new UsageError(`${file}: worktree.${key} must be a list.`, { hint: MEND_FILE });
+    throw new UsageError(`${file}: worktree.${key} must be a list.`, { hint: FIX_FILE });
   const { innerPath } = await import('./schema.ts');
   for (const path of value) {
     const problem = innerPath.safeParse(path).error?.issues[0]?.message;
-    if (problem) throw new UsageError(`${file}: worktree.${key}: "${path}" ${problem}.`, { hint: MEND_FILE });
+    if (problem) throw new UsageError(`${file}: worktree.${key}: "${path}" ${problem}.`, { hint: FIX_FILE });
   }
   return value;
 }

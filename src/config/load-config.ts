@@ -2,7 +2,7 @@ import { join, normalize } from 'node:path';
 import { lstatIfPresent, readBytes, readText } from '../system/files.ts';
 import { MAX_SETTINGS_BYTES, readClaudeSettings, type SettingsText } from './claude-settings.ts';
 import type { ConfigFile } from './schema.ts';
-import type { Config, PortSetting } from './types.ts';
+import type { Config, PortConfig } from './types.ts';
 
 export const CONFIG_FILE = 'worktree.env.yaml';
 export const INCLUDE_FILE = '.worktreeinclude';
@@ -22,7 +22,7 @@ const cleanPaths = (paths: string[]): string[] => [
   ...new Set(paths.map((path) => normalize(path).replace(/\/$/, ''))),
 ];
 
-function portSetting(setting: NonNullable<ConfigFile['ports']>[string]): PortSetting {
+function portConfig(setting: NonNullable<ConfigFile['ports']>[string]): PortConfig {
   if (setting === 'shared') return setting;
   if (typeof setting === 'number') return { original: setting };
   const [first, last] = setting.pool?.split('-').map(Number) ?? [];
@@ -53,7 +53,7 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
     sparse: cleanPaths(parsed.sparse ?? claude.sparsePaths),
     symlink: cleanPaths(parsed.symlink ?? claude.symlinkDirectories),
     baseRef: claude.baseRef ?? 'fresh',
-    ports: mapValues(parsed.ports, portSetting),
+    ports: mapValues(parsed.ports, portConfig),
     databases: mapValues(parsed.databases, (mode) => mode),
     env: mapValues(parsed.env, String),
     compose: parsed.compose !== false && {

@@ -1,7 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { type Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from 'yaml';
 import type { $ZodIssue } from 'zod/v4/core';
-import { MEND_FILE, UsageError } from '../shared/errors.ts';
+import { FIX_FILE, UsageError } from '../shared/errors.ts';
 import { type ConfigFile, configSchema, KNOWN_KEYS } from './schema.ts';
 
 const MAX_NESTING = 32;
@@ -65,20 +65,20 @@ function settingsOf(document: Document, file: string): unknown {
   try {
     return document.toJS() ?? {};
   } catch (cause) {
-    throw new UsageError(`${file}: ${(cause as Error).message}.`, { hint: MEND_FILE, cause });
+    throw new UsageError(`${file}: ${(cause as Error).message}.`, { hint: FIX_FILE, cause });
   }
 }
 
 export function parseConfig(text: string, file: string): ConfigFile {
   if (isTooDeep(text))
-    throw new UsageError(`${file} is nested deeper than ${MAX_NESTING} levels.`, { hint: MEND_FILE });
+    throw new UsageError(`${file} is nested deeper than ${MAX_NESTING} levels.`, { hint: FIX_FILE });
   const lineCounter = new LineCounter();
   const document = parseDocument(text.replace(/\r\n?/g, '\n'), { lineCounter, prettyErrors: false });
   const place = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
   const [syntaxError] = document.errors;
   if (syntaxError) {
     throw new UsageError(`${place(syntaxError.pos[0])}: invalid YAML: ${syntaxError.message}.`, {
-      hint: MEND_FILE,
+      hint: FIX_FILE,
     });
   }
   const parsed = configSchema.safeParse(settingsOf(document, file));
@@ -87,5 +87,5 @@ export function parseConfig(text: string, file: string): ConfigFile {
     .flatMap((issue) => problemsOf(issue))
     .slice(0, 10)
     .map(({ path, message }) => `${place(nodeAt(document, path)?.range?.[0])}: ${message}`);
-  throw new UsageError(lines.join('\n'), { hint: MEND_FILE });
+  throw new UsageError(lines.join('\n'), { hint: FIX_FILE });
 }

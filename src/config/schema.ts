@@ -31,7 +31,7 @@ const pool = z.string(POOL).check(
   }, POOL),
 );
 
-const portSetting = z.union(
+const portConfig = z.union(
   [
     port,
     z.literal('shared'),
@@ -60,7 +60,7 @@ export const configSchema = z
       ),
       sparse: described('The only directories to check out.', list(innerPath)),
       symlink: described("Directories to link to the main checkout's, and so share.", list(innerPath)),
-      ports: described('Ports to move, or to leave alone, by variable.', byVariable(portSetting)),
+      ports: described('Ports to move, or to leave alone, by variable.', byVariable(portConfig)),
       databases: described(
         'What the worktree gets for the database that a variable names.',
         byVariable(z.enum(['clone', 'empty', 'shared'], 'must be clone, empty or shared')),

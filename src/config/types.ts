@@ -2,9 +2,9 @@ import type { DatabaseMode, EngineName } from '../features/databases/address.ts'
 import type { EnvEdit, EnvFileOrigin } from '../features/env/edit.ts';
 import type { Notice } from '../shared/notices.ts';
 
-export type PortSetting = 'shared' | { original?: number; pool?: { first: number; last: number } };
+export type PortConfig = 'shared' | { original?: number; pool?: { first: number; last: number } };
 
-export interface ComposeSettings {
+export interface ComposeConfig {
   /** Whether the config has a `compose` key at all. */
   stated: boolean;
   files: string[] | undefined;
@@ -19,12 +19,12 @@ export interface Config {
   sparse: string[];
   symlink: string[];
   baseRef: 'fresh' | 'head';
-  ports: Map<string, PortSetting>;
+  ports: Map<string, PortConfig>;
   /** For ports with no pool of their own; set by a host that reserves a range. */
   pool?: { first: number; last: number } | undefined;
   databases: Map<string, DatabaseMode>;
   env: Map<string, string>;
-  compose: ComposeSettings | false;
+  compose: ComposeConfig | false;
   install: 'auto' | false | string;
   spares: number;
   setup: string[];

@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { isInside } from '../shared/paths.ts';
 import { lstatIfPresent, readBytes, realPath } from '../system/files.ts';
 import { git } from '../system/git/run.ts';
-import { OPT_IN_FILE } from './editing/shared-hook.ts';
+import { OPT_IN_FILE } from './editing/global-hook.ts';
 import { portableCommand } from './editing/templates.ts';
 import type { Site, Wiring } from './types.ts';
 

@@ -34,7 +34,7 @@ export function errorCode(error: unknown): string | undefined {
 
 /** How a hint ends when the same command will finish the job. */
 export const AGAIN = 'then run the command again.';
-export const MEND_FILE = `Mend the file, ${AGAIN}`;
+export const FIX_FILE = `Fix the file, ${AGAIN}`;
 
 const SYSTEM_HINTS: Record<string, string> = {
   ENOSPC: `Free some disk space, ${AGAIN}`,

@@ -10,7 +10,7 @@ const LOCAL_VM_FORWARD = /[._/]lima\/(?:[^./\s][^/\s]*\/)+ssh\.sock/;
 
 const ENVIRONMENT = /[\0 ][A-Z_][A-Z\d_]*=.*/s;
 
-export interface TunnelSurvey {
+export interface Tunnels {
   /** The loopback ports that lead to another machine, each with the program that holds it. */
   tunnels: Map<number, string>;
   /** The program that is refused or missing, for a port that could be a tunnel's for all that can be seen. */
@@ -23,7 +23,7 @@ const isTunnelProgram = ({ name }: NamedProcess): boolean => TUNNEL_PROGRAM.test
 const forwards = (command: string, port: number): boolean =>
   new RegExp(`(?:[\\0 L]|localhost:|127\\.0\\.0\\.1:)${port}:|(?:port[\\0 =]|=tcp:)${port}\\b`).test(command);
 
-export async function surveyTunnels(): Promise<TunnelSurvey> {
+export async function lookForTunnels(): Promise<Tunnels> {
   const table = await platform.processes();
   const suspects = table.found.filter(isTunnelProgram);
   if (suspects.length === 0 && !table.without) return { tunnels: new Map(), unverified: () => undefined };
@@ -51,4 +51,4 @@ export async function surveyTunnels(): Promise<TunnelSurvey> {
   return { tunnels, unverified };
 }
 
-export const findTunnels = async (): Promise<Map<number, string>> => (await surveyTunnels()).tunnels;
+export const findTunnels = async (): Promise<Map<number, string>> => (await lookForTunnels()).tunnels;

@@ -17,7 +17,7 @@ async function output(program: string, args: string[], cwd: string): Promise<str
   const { status, stdout, stderr } = await exec(program, args, { cwd });
   if (status === 0) return stdout;
   throw new WtEnvError(`${program} ${args[0]} failed in ${cwd}: ${stderr.trim()}`, {
-    hint: `Mend what ${program} reports, then run the command again.`,
+    hint: `Fix what ${program} reports, then run the command again.`,
   });
 }
 

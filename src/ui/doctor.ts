@@ -9,7 +9,7 @@ import { counted, hanging, type Terminal } from './terminal.ts';
 const SENTENCES: Record<DoctorKind, (finding: Finding) => string> = {
   error: ({ subject }) => subject,
   'unmatched-pattern': ({ subject }) =>
-    `The include pattern ${subject} matches no ignored file of the main checkout, so it copies nothing. Mend or remove it in .worktreeinclude or worktree.env.yaml.`,
+    `The include pattern ${subject} matches no ignored file of the main checkout, so it copies nothing. Fix or remove it in .worktreeinclude or worktree.env.yaml.`,
   'env-file-left-out': ({ subject }) =>
     `Worktrees get no ${subject}: no pattern in .worktreeinclude or \`include\` selects it.`,
   'missing-program': ({ subject }) =>

@@ -1,7 +1,7 @@
-import type { TrackedOfNote } from '../features/sort-tracked.ts';
-import { sortTracked } from '../features/sort-tracked.ts';
+import type { ProjectFiles } from '../features/project-files.ts';
+import { findProjectFiles } from '../features/project-files.ts';
 import type { TrackedFiles } from '../system/git/files.ts';
-import { surveyTunnels, type TunnelSurvey } from '../system/tunnels.ts';
+import { lookForTunnels, type Tunnels } from '../system/tunnels.ts';
 import { type Vcs, WORKING_COPIES } from '../system/working-copy.ts';
 
 interface Place {
@@ -10,30 +10,30 @@ interface Place {
 }
 
 /** What `up` asks of other programs that does not depend on the worktree, and so need not wait for its checkout. */
-export interface Surroundings extends TunnelSurvey {
+export interface SourceListings extends Tunnels {
   ignoredInSource: string[];
 }
 
-export interface Listings extends Surroundings {
+export interface Listings extends SourceListings {
   tracked: TrackedFiles;
   ignoredHere: string[];
-  projectFiles: TrackedOfNote;
+  projectFiles: ProjectFiles;
 }
 
-export async function listSurroundings({ root, vcs }: Place): Promise<Surroundings> {
-  const [ignoredInSource, tunnels] = await Promise.all([WORKING_COPIES[vcs].ignored(root), surveyTunnels()]);
+export async function listSource({ root, vcs }: Place): Promise<SourceListings> {
+  const [ignoredInSource, tunnels] = await Promise.all([WORKING_COPIES[vcs].ignored(root), lookForTunnels()]);
   return { ignoredInSource, ...tunnels };
 }
 
 export async function listFiles(
   { root, vcs }: Place,
   source: Place,
-  known?: Surroundings,
+  known?: SourceListings,
 ): Promise<Listings> {
-  const [tracked, ignoredHere, surroundings] = await Promise.all([
+  const [tracked, ignoredHere, sourceListings] = await Promise.all([
     WORKING_COPIES[vcs].tracked(root),
     WORKING_COPIES[vcs].ignored(root),
-    known ?? listSurroundings(source),
+    known ?? listSource(source),
   ]);
-  return { tracked, ignoredHere, projectFiles: sortTracked(tracked.checkedOut), ...surroundings };
+  return { tracked, ignoredHere, projectFiles: findProjectFiles(tracked.checkedOut), ...sourceListings };
 }

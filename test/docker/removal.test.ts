@@ -1,6 +1,6 @@
 import Docker from 'dockerode';
 import { expect, test } from 'vitest';
-import { removeContainer } from '../../src/system/docker/engine.ts';
+import { removeContainer } from '../../src/system/docker/client.ts';
 import { lacksEngine } from '../support/compose.ts';
 
 test.skipIf(lacksEngine())('a container that the engine is already removing is waited for', async () => {

@@ -39,7 +39,7 @@ function plan(
       ownDatabases: [],
       tunnels: new Map(tunnels),
     },
-    clues: {
+    context: {
       root: '/tree',
       source: '/main',
       user: 'ada',

@@ -44,7 +44,7 @@ export function missingPrograms({ config, facts }: Round): Finding[] {
 
 /** Asks the servers that `up` would ask, and no others, whether they have the databases to clone. */
 export async function missingSources(round: Round, signal: AbortSignal | undefined): Promise<Finding[]> {
-  const { root } = round.facts.env.clues;
+  const { root } = round.facts.env.context;
   const unused = { owner: 'doctor', worktree: { root, adminDir: root }, signal, advance() {}, omitted() {} };
   const checks = decide(round).needs.databases.wanted.map(async ({ source, mode }): Promise<Finding[]> => {
     try {

@@ -1,12 +1,12 @@
 import type { Journal } from '../../journal/journal.ts';
 import type { StatusReport } from '../../shared/reports.ts';
-import { labelled, reachEngine, SERVICE_LABEL } from '../../system/docker/engine.ts';
+import { labelled, reachDocker, SERVICE_LABEL } from '../../system/docker/client.ts';
 import { PROJECT_LABEL } from './model.ts';
 
 export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
   const [effect] = journal.effectsOf('compose-project');
   const [engine] = (effect && journal.resultOf(effect)) ?? [];
-  const docker = engine && (await reachEngine(engine));
+  const docker = engine && (await reachDocker(engine));
   const containers =
     (await docker?.listContainers({ all: true, ...labelled(`${PROJECT_LABEL}=${effect?.project}`) })) ?? [];
   return containers.map(({ Labels, State, Status }) => ({

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Notes, ResolvedStack } from '../../journal/notes.ts';
 import { isInside } from '../../shared/paths.ts';
-import { clientProgram, engineSelection } from '../../system/docker/endpoint.ts';
+import { clientProgram, dockerSelection } from '../../system/docker/endpoint.ts';
 import { composeProjectFor, repositoryNameOf } from '../../worktree/names.ts';
 import type { StackService } from '../env/facts.ts';
 import type { Round } from '../feature.ts';
@@ -36,7 +36,7 @@ export interface ComposeFacts extends Reading {
   nativeVerdicts: Notes['nativePorts'] | undefined;
   /** Whether Compose, which searches upwards, would leave the worktree and find the main checkout's file. */
   findsMain: boolean;
-  /** See `engineSelection`. */
+  /** See `dockerSelection`. */
   selection: string;
   client: string;
 }
@@ -94,7 +94,7 @@ export async function lookAtCompose(round: Round): Promise<ComposeFacts> {
     project:
       journal.effectsOf('compose-project')[0]?.project ?? composeProjectFor(repositoryNameOf(source), slug),
     findsMain: isInside(source, root) && hasBase(source) && !hasBase(root),
-    selection: isUsed ? engineSelection() : '',
+    selection: isUsed ? dockerSelection() : '',
     client: compose ? clientProgram() : '',
   };
 }

@@ -139,7 +139,7 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
   const { command, links = [], fills = [], start } = containersOf(round) ?? {};
   const project = planProject(facts, journal);
   const hasProject = compose ? Boolean(stack ?? toRead ?? error) : namesProject(round.facts.env);
-  const engineAnswers = journal.resultOf(project)?.[0]?.answered ?? request.dryRun;
+  const dockerAnswers = journal.resultOf(project)?.[0]?.answered ?? request.dryRun;
   const lacksOverride = !usableOverride(round);
   const runsContainers = {
     runsBranchCode: 'names',
@@ -175,14 +175,14 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
       name: 'shared-services',
       effects: links,
       after: ['compose-project', 'compose-command'],
-      isBlocked: !engineAnswers,
+      isBlocked: !dockerAnswers,
     },
     {
       ...runsContainers,
       name: 'stack-data',
       effects: fills,
       after: ['shared-services'],
-      isBlocked: lacksOverride || !engineAnswers,
+      isBlocked: lacksOverride || !dockerAnswers,
     },
     {
       ...runsContainers,
@@ -214,7 +214,7 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
   }
   const amended = lacksOverride ? [] : amendedBy(composeFilesOf(round));
   const waiting = [...links, ...fills].map(({ label }) => label).join(', ');
-  if (!engineAnswers && waiting && request.steps.includes('compose'))
+  if (!dockerAnswers && waiting && request.steps.includes('compose'))
     warnings.push({ kind: 'engine-stopped', subject: waiting, command: 'wt-env up' });
   return {
     ...{ tasks, failures },

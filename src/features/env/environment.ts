@@ -4,9 +4,9 @@ import type { Journal } from '../../journal/journal.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { knownEdits, VALUES_FILE } from './edit.ts';
-import { databaseClues } from './look/database-clues.ts';
+import { databaseContext } from './look/database-context.ts';
 import { plainEnvFile, seeThrough } from './look/env-files.ts';
-import { pathClues } from './look/path-clues.ts';
+import { pathContext } from './look/path-context.ts';
 import { type ExportChoice, exportedValues } from './plan/exports.ts';
 import { redirectInherited } from './plan/run-environment.ts';
 import { isEditable, mayBeLoadedAlone } from './plan/uncarried.ts';
@@ -60,10 +60,10 @@ export function worktreeValues(
 ): WorktreeValues {
   const recorded = journal.note('values');
   if (recorded === undefined) return { set: new Map(), unset: [] };
-  const clues = databaseClues(root, journal.worktree.source, [], recorded.engineHint);
+  const context = databaseContext(root, journal.worktree.source, [], recorded.engineHint);
   const linked = journal.effectsOf('link-directory').map(({ path }) => path);
-  const paths = pathClues(root, journal.worktree.source, linked);
-  const redirected = [...redirectInherited(process.env, recorded.moves, clues, paths)].filter(
+  const paths = pathContext(root, journal.worktree.source, linked);
+  const redirected = [...redirectInherited(process.env, recorded.moves, context, paths)].filter(
     ([name]) => !recorded.names.includes(name),
   );
   const exported = exportedValues(currentProject(journal, root, recorded), recorded.names, directory, {

@@ -1,8 +1,8 @@
 import type { App, Config, EnvFile, ForeignStack } from '../../config/types.ts';
 import type { SharedNotice } from '../../shared/notices.ts';
 import type { EngineName } from '../databases/address.ts';
-import type { DatabaseClues } from '../databases/plan/references.ts';
-import type { PathClues } from './plan/paths.ts';
+import type { DatabaseContext } from '../databases/plan/references.ts';
+import type { PathContext } from './plan/paths.ts';
 import type { Inherited } from './plan/view.ts';
 
 export interface Identity {
@@ -24,7 +24,7 @@ export interface StackService {
 }
 
 /** Everything that `up` reads before it decides on the worktree's values. */
-export interface Facts {
+export interface EnvFacts {
   identity: Identity;
   config: Config;
   envFiles: EnvFile[];
@@ -37,8 +37,8 @@ export interface Facts {
   tunnels: Map<number, string>;
   /** The refused or missing program that would tell whether a tunnel holds a port. */
   unverified?: (port: number) => string | undefined;
-  clues: DatabaseClues;
-  paths?: PathClues;
+  context: DatabaseContext;
+  paths?: PathContext;
   inherited: Inherited;
   /** What earlier runs gave this worktree, so that it is never taken for an original. */
   ownPorts: number[];

@@ -11,11 +11,11 @@ import { isEnvCopy } from '../files/plan.ts';
 import { allocationOf } from '../ports/allocation.ts';
 import { knownEdits, VALUES_FILE } from './edit.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';
-import type { Facts } from './facts.ts';
+import type { EnvFacts } from './facts.ts';
 import { isEnvFile } from './file-names.ts';
-import { databaseClues } from './look/database-clues.ts';
+import { databaseContext } from './look/database-context.ts';
 import { plainEnvFile, readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
-import { pathClues } from './look/path-clues.ts';
+import { pathContext } from './look/path-context.ts';
 import { shellOverlay } from './plan/overlays.ts';
 import type { Inherited } from './plan/view.ts';
 
@@ -47,7 +47,14 @@ function rootFirst(a: EnvFile, b: EnvFile): number {
 }
 
 /** Reads the env files, and what the project's frameworks say of ports and databases. */
-export function lookAtEnv({ worktree: record, journal, config, listings, request, ...round }: Round): Facts {
+export function lookAtEnv({
+  worktree: record,
+  journal,
+  config,
+  listings,
+  request,
+  ...round
+}: Round): EnvFacts {
   const { root, source, name, slug, adminDir } = record;
   const { tracked, tunnels } = listings;
   if (tracked.checkedOut.includes(VALUES_FILE)) {
@@ -56,7 +63,7 @@ export function lookAtEnv({ worktree: record, journal, config, listings, request
     });
   }
   const { included, copies } = round.facts.files;
-  const ofNote = listings.projectFiles;
+  const projectFiles = listings.projectFiles;
 
   const recorded = new Map(
     [...Object.values(readKeptEnvFiles(adminDir)), ...journal.effectsOf('env-file')].map((effect) => [
@@ -74,22 +81,22 @@ export function lookAtEnv({ worktree: record, journal, config, listings, request
   const ignored = [...new Set([...arriving, ...present])].flatMap((path) => read(path) ?? []);
   const real = [
     ...ignored,
-    ...ofNote.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
+    ...projectFiles.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
   ];
-  const apps = detectApps(root, ofNote.project);
+  const apps = detectApps(root, projectFiles.project);
   const scripts =
-    real.length > ignored.length ? ofNote.scripts.map((path) => readText(join(root, path))) : [];
+    real.length > ignored.length ? projectFiles.scripts.map((path) => readText(join(root, path))) : [];
   const sourced = [...scripts.join('\n').matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g)].map(
     ([, path = '']) => basename(path),
   );
   for (const file of real) file.isSourced = sourced.includes(basename(file.path));
   for (const file of real) file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
-  const settings = detectSettings(root, ofNote.project);
+  const settings = detectSettings(root, projectFiles.project);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
 
   const values = journal.note('values');
   const ownPorts = Object.values(allocationOf(journal)?.ports ?? {});
-  const facts: Facts = {
+  const facts: EnvFacts = {
     identity: { name, slug, root, source },
     config,
     envFiles: [...real, ...portDefaults(apps, config), ...settings.files].sort(rootFirst),
@@ -103,16 +110,16 @@ export function lookAtEnv({ worktree: record, journal, config, listings, request
       journal.effectsOf('database').some(({ source }) => source.port === port)
         ? undefined
         : listings.unverified(port),
-    clues: {
-      ...databaseClues(
+    context: {
+      ...databaseContext(
         request.futureRoot ?? root,
         source,
-        ofNote.prismaDirectories,
+        projectFiles.prismaDirectories,
         apps.find(({ engine }) => engine)?.engine,
       ),
       namesInCode: apps.some(({ framework }) => framework === 'Rails'),
     },
-    paths: pathClues(
+    paths: pathContext(
       root,
       source,
       config.symlink,

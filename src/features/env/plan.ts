@@ -3,7 +3,7 @@ import type { Plan } from '../../journal/plan.ts';
 import { amendedBy } from '../compose/plan/files.ts';
 import { composeFilesOf } from '../compose/plan.ts';
 import type { Round } from '../feature.ts';
-import type { Facts } from './facts.ts';
+import type { EnvFacts } from './facts.ts';
 import type { Decisions } from './plan/decisions.ts';
 import { decide } from './plan/decisions.ts';
 import { givenByShell } from './plan/overlays.ts';
@@ -12,19 +12,19 @@ import { exposedNames, isEditable } from './plan/uncarried.ts';
 import { findWarnings } from './plan/warnings.ts';
 
 /** What `run`, `env` and the project's own commands will export. `landed`: whether the env files have the values. */
-function valuesNote(facts: Facts, { env, moves, needs }: Decisions, landed: boolean): RecordedValues {
+function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: boolean): RecordedValues {
   const files = env.project.files.map(({ path, directory, mode, role, variables, loader, isOverlay }) => ({
     ...{ path, directory, mode, role, loader, isOverlay },
     variables: landed && isEditable({ role }) ? [] : variables.map(({ name, raw }) => ({ name, raw })),
   }));
   return {
-    ...{ names: env.names, files, moves, apps: facts.apps, engineHint: facts.clues.engineHint, landed },
+    ...{ names: env.names, files, moves, apps: facts.apps, engineHint: facts.context.engineHint, landed },
     exposed: exposedNames(env.uncarried),
     fromShell: givenByShell(facts, needs),
   };
 }
 
-export function planEnv(facts: Facts, round: Round): Plan {
+export function planEnv(facts: EnvFacts, round: Round): Plan {
   const decisions = decide(round);
   const { needs, env, moves } = decisions;
   const amended = amendedBy(composeFilesOf(round));

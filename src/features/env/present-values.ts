@@ -7,7 +7,7 @@ import type { DatabaseAddress } from '../databases/address.ts';
 import { serverKey } from '../databases/plan/reference.ts';
 import { referencesOf } from '../databases/plan/references.ts';
 import { isEnvFile } from './file-names.ts';
-import { databaseClues } from './look/database-clues.ts';
+import { databaseContext } from './look/database-context.ts';
 import { plainEnvFile } from './look/env-files.ts';
 import { EnvProject, literalFile, type Setting, settingsOf } from './plan/view.ts';
 import { parseAssignments, readEnvText } from './text.ts';
@@ -39,7 +39,7 @@ export function addressesIn(
   { engine }: DatabaseAddress,
 ): DatabaseAddress[] {
   const { root, source } = journal.worktree;
-  const references = referencesOf(setting, databaseClues(root, source, [], engine));
+  const references = referencesOf(setting, databaseContext(root, source, [], engine));
   return Array.isArray(references) ? references.map(({ address }) => address) : [];
 }
 

@@ -5,10 +5,10 @@ import { type Environment, signalAll } from '../../system/exec.ts';
 import type { ProcessInfo } from '../../system/platform/types.ts';
 import { platform } from '../../system/platform.ts';
 import { isAlive, lineages } from '../../system/process-table.ts';
+import { type Claimed, findShared } from './daemons.ts';
 import { identityOf, readLeftBehind } from './left-behind.ts';
 import { isMarkFileOf, MARK_DESCRIPTOR, markFilesOf } from './mark-file.ts';
 import { deleteFromPm2 } from './pm2.ts';
-import { type Claimed, findShared } from './shared-daemons.ts';
 
 /**
  * Processes that we start carry a mark in their environment. Unlike a recorded pid, it is inherited by

@@ -20,7 +20,7 @@ export const readHostFile = (file: string): Buffer | undefined => readBytes(file
 
 const cannotEdit = (file: string, reason: string, cause?: unknown): UsageError =>
   new UsageError(`Cannot edit ${file}: ${reason.replace(/\.$/, '')}.`, {
-    hint: 'Nothing was changed. Mend that, then run the command again.',
+    hint: 'Nothing was changed. Fix that, then run the command again.',
     cause,
   });
 

@@ -14,7 +14,7 @@ export interface Endpoint {
 const DEFAULT_HOST = 'unix:///var/run/docker.sock';
 
 /** Differs whenever `docker` might choose another engine. It starts no process. */
-export function engineSelection(): string {
+export function dockerSelection(): string {
   const { DOCKER_HOST, DOCKER_CONTEXT, DOCKER_CONFIG } = process.env;
   const config = readText(join(DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json'));
   return DOCKER_HOST || DOCKER_CONTEXT || config?.match(/"currentContext"\s*:\s*"([^"]+)"/)?.[1] || 'default';

@@ -1,14 +1,14 @@
 import type Docker from 'dockerode';
 import type { Notice } from '../../../shared/notices.ts';
 import { shellQuote } from '../../../shared/shell-quote.ts';
-import { clientProgram } from '../../../system/docker/endpoint.ts';
 import {
   isAnonymous,
   labelled,
   OWN_LABEL,
   removeContainer,
   unlessGone,
-} from '../../../system/docker/engine.ts';
+} from '../../../system/docker/client.ts';
+import { clientProgram } from '../../../system/docker/endpoint.ts';
 import { PROJECT_LABEL } from '../model.ts';
 
 async function containersOn(docker: Docker, network: string): Promise<Docker.ContainerInfo[]> {

@@ -9,7 +9,7 @@ import {
   OWN_LABEL,
   removeContainer,
   unlessGone,
-} from '../../../system/docker/engine.ts';
+} from '../../../system/docker/client.ts';
 import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../../../system/files.ts';
 import { refuseUndeletable } from '../../../system/undeletable.ts';
 import { PLACEHOLDER, PROJECT_LABEL } from '../model.ts';

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { digest } from '../../../shared/digest.ts';
 import type { Notice } from '../../../shared/notices.ts';
+import { reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint, type Endpoint } from '../../../system/docker/endpoint.ts';
-import { reachEngine } from '../../../system/docker/engine.ts';
 import { listIfPresent, readBytes } from '../../../system/files.ts';
 import { writeAtomic } from '../../../system/landing.ts';
 import { statePath, withPrivateParent } from '../../../system/state.ts';
@@ -36,7 +36,7 @@ export async function sweepUnswept(): Promise<Notice[]> {
   const sweeps = names.map(async (name): Promise<Notice[]> => {
     const { owner, ...endpoint } = await readUnswept(statePath('unswept', name));
     const isInUse = owner !== undefined && readWorktreeId(owner.adminDir) === owner.id;
-    const docker = isInUse ? undefined : await reachEngine(endpoint);
+    const docker = isInUse ? undefined : await reachDocker(endpoint);
     if (!docker) return [];
     const kept = await removeProject(docker, name.split('+')[0] ?? name);
     rmSync(statePath('unswept', name), { force: true });

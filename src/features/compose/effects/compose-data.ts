@@ -2,8 +2,8 @@ import { isAbsolute } from 'node:path';
 import type Docker from 'dockerode';
 import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
+import { containerOf, requireDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
-import { containerOf, requireEngine } from '../../../system/docker/engine.ts';
 import type { Login } from '../docker/copy-data.ts';
 import type { ServiceData, Store } from '../docker/service-data.ts';
 import type { ComposeCommand } from '../model.ts';
@@ -47,7 +47,7 @@ async function chooseTwin(docker: Docker, effect: ComposeDataEffect): Promise<Co
 }
 
 async function openJob(planned: ComposeDataEffect, context: EffectContext): Promise<Job> {
-  const docker = await requireEngine(await currentEndpoint());
+  const docker = await requireDocker(await currentEndpoint());
   const effect = await chooseTwin(docker, planned);
   const { ServiceData } = await import('../docker/service-data.ts');
   const data = new ServiceData(docker, effect.command.project, effect.service, effect.stores, context.root);

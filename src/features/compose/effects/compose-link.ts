@@ -1,7 +1,7 @@
 import type Docker from 'dockerode';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { containerOf, OWN_LABEL, requireDocker, unlessGone } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
-import { containerOf, OWN_LABEL, requireEngine, unlessGone } from '../../../system/docker/engine.ts';
 import { removeNetwork } from '../docker/remove-project.ts';
 
 /**
@@ -31,7 +31,7 @@ export const composeLink: EffectKind<ComposeLinkEffect, null> = {
   livesIn: 'machine',
   async apply(effect, { notify }, earlier) {
     const { project, network, subnet, aliases } = effect;
-    const docker = await requireEngine(await currentEndpoint());
+    const docker = await requireDocker(await currentEndpoint());
     if (earlier && earlier.effect.subnet !== subnet) await removeNetwork(docker, network);
     if (!(await unlessGone(docker.getNetwork(network).inspect()))) {
       const ipam = { Driver: 'default', Config: [{ Subnet: subnet }] };
@@ -53,7 +53,7 @@ export const composeLink: EffectKind<ComposeLinkEffect, null> = {
     return null;
   },
   async inspect(effect) {
-    const services = await survey(await requireEngine(await currentEndpoint()), effect);
+    const services = await survey(await requireDocker(await currentEndpoint()), effect);
     return services.every(({ container, isLinked }) => isLinked && container?.State === 'running');
   },
   // The network bears the project's label, and goes with the project.

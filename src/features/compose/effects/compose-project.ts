@@ -1,6 +1,6 @@
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { reachDocker, silentEngine } from '../../../system/docker/client.ts';
 import { currentEndpoint, type Endpoint, socketOf } from '../../../system/docker/endpoint.ts';
-import { reachEngine, silentEngine } from '../../../system/docker/engine.ts';
 import { lstatIfPresent } from '../../../system/files.ts';
 import { removeProject } from '../docker/remove-project.ts';
 import { rememberUnswept } from '../docker/unswept.ts';
@@ -11,16 +11,16 @@ export interface ComposeProjectEffect extends BaseEffect {
   project: string;
   /** The projects of the stacks in other directories. */
   others?: string[];
-  /** See `engineSelection`. A change adds the new engine to those that teardown visits. */
+  /** See `dockerSelection`. A change adds the new engine to those that teardown visits. */
   selection: string;
 }
 
-export interface KnownEngine extends Endpoint {
+export interface KnownDocker extends Endpoint {
   /** Whether it has ever answered us. One that has not is taken to hold no stack. */
   answered: boolean;
 }
 
-export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
+export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = {
   livesIn: 'machine',
   flushes: 'after',
   async apply(_effect, _context, earlier) {
@@ -28,7 +28,7 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
     const known = earlier?.result ?? [];
     const answered =
       known.some((engine) => engine.host === endpoint.host && engine.answered) ||
-      (await reachEngine(endpoint)) !== undefined;
+      (await reachDocker(endpoint)) !== undefined;
     return [{ ...endpoint, answered }, ...known.filter(({ host }) => host !== endpoint.host)];
   },
   inspect(_effect, [current]) {
@@ -37,9 +37,9 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownEngine[]> = {
   },
   async revert({ effect: { project, others = [] }, result = [] }, { id, adminDir, notify }) {
     const projects = [...others, project];
-    const silent: KnownEngine[] = [];
+    const silent: KnownDocker[] = [];
     for (const engine of result) {
-      const docker = await reachEngine(engine);
+      const docker = await reachDocker(engine);
       if (!docker) silent.push(engine);
       for (const name of projects) {
         if (docker) (await removeProject(docker, name)).forEach(notify);

@@ -1,6 +1,6 @@
 import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
+import { labelled, requireDocker, SERVICE_LABEL } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
-import { labelled, requireEngine, SERVICE_LABEL } from '../../../system/docker/engine.ts';
 import { runProjectCommand } from '../../processes/project-command.ts';
 import { composeLine } from '../docker/compose.ts';
 import type { ComposeCommand } from '../model.ts';
@@ -29,7 +29,7 @@ export function runCompose(
 }
 
 async function runningServices({ project }: ComposeCommand): Promise<string[]> {
-  const docker = await requireEngine(await currentEndpoint());
+  const docker = await requireDocker(await currentEndpoint());
   const containers = await docker.listContainers(labelled(`${PROJECT_LABEL}=${project}`));
   return containers.flatMap(({ Labels }) => Labels[SERVICE_LABEL] ?? []);
 }

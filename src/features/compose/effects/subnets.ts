@@ -1,8 +1,8 @@
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { heldBy, readClaims, releaseClaims, updateClaims } from '../../../journal/registry.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
+import { reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
-import { reachEngine } from '../../../system/docker/engine.ts';
 import { reachableNetworks } from '../routes.ts';
 import { overlap, parseSubnet, type Subnet, subnetText } from '../subnet.ts';
 
@@ -36,8 +36,8 @@ function firstFree(size: number, taken: Subnet[]): Subnet {
   );
 }
 
-async function engineSubnets(): Promise<Subnet[]> {
-  const networks = (await (await reachEngine(await currentEndpoint()))?.listNetworks()) ?? [];
+async function dockerSubnets(): Promise<Subnet[]> {
+  const networks = (await (await reachDocker(await currentEndpoint()))?.listNetworks()) ?? [];
   return parseAll(networks.flatMap(({ IPAM }) => IPAM?.Config?.flatMap(({ Subnet }) => Subnet ?? []) ?? []));
 }
 
@@ -45,7 +45,7 @@ export const subnets: EffectKind<SubnetsEffect, Record<string, string>> = {
   livesIn: 'machine',
   revertPhase: () => 'last',
   async apply({ sizes, avoid }, { id, root }, earlier) {
-    const inUse = (await Promise.all([engineSubnets(), reachableNetworks()])).flat();
+    const inUse = (await Promise.all([dockerSubnets(), reachableNetworks()])).flat();
     return updateClaims((claims) => {
       const held = heldBy(claims, id, PREFIX);
       const granted: Record<string, string> = {};

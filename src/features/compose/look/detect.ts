@@ -1,5 +1,5 @@
 import { basename, dirname, join, normalize } from 'node:path';
-import type { ComposeSettings, EnvFile } from '../../../config/types.ts';
+import type { ComposeConfig, EnvFile } from '../../../config/types.ts';
 import { digest } from '../../../shared/digest.ts';
 import { UsageError } from '../../../shared/errors.ts';
 import { unquote } from '../../env/quote.ts';
@@ -32,7 +32,7 @@ export const hasBaseFile = (read: ComposeReader): boolean => foundByName(read, '
 
 function statedFiles(
   read: ComposeReader,
-  settings: ComposeSettings,
+  settings: ComposeConfig,
   envFiles: EnvFile[],
 ): string[] | undefined {
   const written = envFiles
@@ -103,7 +103,7 @@ function placeOf(read: ComposeReader, files: string[], calls: ComposeCall[]): St
 /** `candidates` are the files with Compose's names. */
 export function detectCompose(
   read: ComposeReader,
-  settings: ComposeSettings,
+  settings: ComposeConfig,
   envFiles: EnvFile[],
   { candidates, calls }: { candidates: string[]; calls: ComposeCall[] },
 ): ComposeFiles | undefined {

@@ -1,10 +1,10 @@
 import { lookup } from 'node:dns/promises';
 import type { Journal } from '../../../journal/journal.ts';
+import { reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
-import { reachEngine } from '../../../system/docker/engine.ts';
 import { type Listener, listListeners } from '../../../system/listeners.ts';
 import { listProcesses } from '../../../system/process-table.ts';
-import type { Facts, StackService } from '../../env/facts.ts';
+import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { planNeeds } from '../../env/plan/needs.ts';
 import type { ComposeFacts } from '../look.ts';
 import { PROJECT_LABEL } from '../model.ts';
@@ -41,7 +41,7 @@ async function isNative(host: string, listeners: Listener[], published: string[]
 const portsOf = (services: StackService[]): number[] =>
   services.flatMap(({ shared, ports }) => (shared ? [] : ports.map(({ published }) => published)));
 
-async function judge(ports: number[], facts: Facts, services: StackService[]): Promise<number[]> {
+async function judge(ports: number[], facts: EnvFacts, services: StackService[]): Promise<number[]> {
   // A database's image may have any name, so a variable that dials the port counts too.
   const dials = planNeeds(facts, services).databases.inStack.map(({ address }) => address);
   const ofDatabases = [...portsOf(services.filter(({ engine }) => engine)), ...dials.map(({ port }) => port)];
@@ -50,7 +50,7 @@ async function judge(ports: number[], facts: Facts, services: StackService[]): P
     wanted.includes(port),
   );
   if (listeners.length === 0) return [];
-  const docker = await reachEngine(await currentEndpoint());
+  const docker = await reachDocker(await currentEndpoint());
   const bindings = ((await docker?.listContainers()) ?? []).flatMap(({ Labels, Ports }) =>
     Labels[PROJECT_LABEL] ? (Ports ?? []) : [],
   );
@@ -72,7 +72,7 @@ async function judge(ports: number[], facts: Facts, services: StackService[]): P
  */
 export async function findNativePorts(
   journal: Journal,
-  facts: Facts,
+  facts: EnvFacts,
   services: StackService[],
 ): Promise<Pick<ComposeFacts, 'nativePorts' | 'nativeVerdicts'>> {
   const ports = portsOf(services);

@@ -4,7 +4,7 @@ import { digest } from '../../../shared/digest.ts';
 import { cleanEnvironment, type Environment } from '../../../system/exec.ts';
 import { lstatIfPresent, readText } from '../../../system/files.ts';
 import { withScratch } from '../../../system/scratch.ts';
-import type { Facts } from '../../env/facts.ts';
+import type { EnvFacts } from '../../env/facts.ts';
 import { decide } from '../../env/plan/decisions.ts';
 import type { EnvPlan } from '../../env/plan/env-files.ts';
 import type { Needs } from '../../env/plan/needs.ts';
@@ -15,7 +15,10 @@ import { type ComposeFiles, type ComposeModel, GUARD_PASS } from '../model.ts';
 import { changesOf, defaultProjectOf } from '../plan/stack.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */
-function originalDotEnv({ envFiles, config }: Facts, { directory, envFiles: stated }: ComposeFiles): string {
+function originalDotEnv(
+  { envFiles, config }: EnvFacts,
+  { directory, envFiles: stated }: ComposeFiles,
+): string {
   const configured = [...config.ports].flatMap(([name, port]) =>
     port !== 'shared' && port.original ? `${name}=${port.original}\n` : [],
   );
@@ -30,7 +33,7 @@ function originalEnvironment(ownNames: string[]): Environment {
   return { ...cleanEnvironment(), ...Object.fromEntries(hidden.map((name) => [name, undefined])) };
 }
 
-export function fingerprintOf(facts: Facts, compose: ComposeFiles, ownNames: string[]): string {
+export function fingerprintOf(facts: EnvFacts, compose: ComposeFiles, ownNames: string[]): string {
   const env = originalEnvironment(ownNames);
   const files = facts.envFiles
     .filter(({ variables }) => variables.length > 0)

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import type { Step } from '../../../shared/steps.ts';
-import type { Facts } from '../../env/facts.ts';
+import type { EnvFacts } from '../../env/facts.ts';
 import { quoteEnvValue } from '../../env/quote.ts';
 import { asBlock } from '../block/text.ts';
 import type { ComposeFileEffect } from '../effects/compose-file.ts';
@@ -17,7 +17,7 @@ import { autoOverridePath } from './ways-in.ts';
 import { toYaml } from './yaml.ts';
 
 export interface FilesInput {
-  facts: Facts;
+  facts: EnvFacts;
   compose: ComposeFiles | undefined;
   project: string;
   values: ComposeValues;

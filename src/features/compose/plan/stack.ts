@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { VALUES_FILE } from '../../env/edit.ts';
-import type { Facts, Identity } from '../../env/facts.ts';
+import type { EnvFacts, Identity } from '../../env/facts.ts';
 import type { EnvPlan, RequiredLine } from '../../env/plan/env-files.ts';
 import type { Needs } from '../../env/plan/needs.ts';
 import type { ComposeFiles, ComposeModel, StackPlace } from '../model.ts';
@@ -28,13 +28,13 @@ export function otherProjects(compose: ComposeFiles | undefined, project: string
 }
 
 /** With no stack in sight, a name that the env files give must still not be the main checkout's. */
-export const namesProject = ({ config, envFiles }: Facts): boolean =>
+export const namesProject = ({ config, envFiles }: EnvFacts): boolean =>
   config.compose !== false &&
   envFiles.some(({ variables }) => variables.some(({ name }) => name === PROJECT));
 
 /** `override` is the path of the override or its stand-in. `further` are the values that it relies on. */
 export function composeValues(
-  facts: Facts,
+  facts: EnvFacts,
   compose: ComposeFiles | undefined,
   project: string,
   override?: string,

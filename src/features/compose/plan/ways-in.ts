@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import type { Notice, SharedNotice } from '../../../shared/notices.ts';
-import type { Facts } from '../../env/facts.ts';
+import type { EnvFacts } from '../../env/facts.ts';
 import type { ComposeFiles, ComposeModel, StackPlace } from '../model.ts';
 import { unsafeScripts } from './scripts.ts';
 
@@ -21,7 +21,7 @@ export const usesFileVariable = ({ stated, foundByName, byName, directory }: Com
 export function unsafeWaysIn(
   compose: ComposeFiles,
   model: ComposeModel,
-  facts: Facts,
+  facts: EnvFacts,
   amended: string[],
 ): SharedNotice[] {
   const dotEnv = facts.envFiles.find(({ path }) => path === join(compose.directory, '.env'));

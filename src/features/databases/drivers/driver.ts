@@ -55,7 +55,7 @@ export interface Session {
 
 export type FailureKind = 'login' | 'privilege';
 
-export interface Engine {
+export interface Driver {
   /** Connects and logs in. */
   open(copy: Copy): Promise<Session>;
   /** Recognises the driver's errors that the user can fix. */

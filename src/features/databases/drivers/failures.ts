@@ -1,6 +1,6 @@
 import { AGAIN, asWtEnvError, errorCode, WtEnvError } from '../../../shared/errors.ts';
 import type { DatabaseAddress, EngineName } from '../address.ts';
-import { type Engine, SILENCE_MS } from './driver.ts';
+import { type Driver, SILENCE_MS } from './driver.ts';
 import { hostAndPort } from './transport.ts';
 
 const TITLES: Record<EngineName, string> = {
@@ -36,7 +36,7 @@ function isNotListening(error: unknown): boolean {
 }
 
 /** Turns a driver's error into one that names the server, the cause and the fix. */
-export function explain(error: unknown, source: DatabaseAddress, engine: Engine): WtEnvError {
+export function explain(error: unknown, source: DatabaseAddress, engine: Driver): WtEnvError {
   if (error instanceof WtEnvError) return error;
   const server = serverName(source);
   const { message, hint } = asWtEnvError(error);

@@ -6,7 +6,7 @@ import {
   type Content,
   type Copy,
   type CopyState,
-  type Engine,
+  type Driver,
   markOf,
   type Namesake,
   type OwnState,
@@ -147,7 +147,7 @@ class MongoSession implements Session, InPlaceServer {
   }
 }
 
-export const mongodb: Engine = {
+export const mongodb: Driver = {
   async open(copy) {
     const client = newClient(copy.source);
     whenOver(copy, () => client.close().catch(() => {}));

@@ -4,7 +4,7 @@ import {
   type Content,
   type Copy,
   type CopyState,
-  type Engine,
+  type Driver,
   markOf,
   type Namesake,
   type OwnState,
@@ -161,7 +161,7 @@ class MysqlSession implements Session, InPlaceServer {
   }
 }
 
-export const mysql: Engine = {
+export const mysql: Driver = {
   open: async (copy) => new MysqlSession(copy, await connect(copy)),
   classify(error) {
     if (BAD_LOGIN.includes(errorNumber(error))) return 'login';

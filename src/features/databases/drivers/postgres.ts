@@ -7,7 +7,7 @@ import {
   type Content,
   type Copy,
   type CopyState,
-  type Engine,
+  type Driver,
   markOf,
   type Namesake,
   type OwnState,
@@ -180,7 +180,7 @@ class PostgresSession implements Session {
   }
 }
 
-export const postgres: Engine = {
+export const postgres: Driver = {
   async open(copy) {
     const client = await connectForMaintenance(copy);
     if (!(await isPooled(copy, client))) return new PostgresSession(copy, client);

@@ -4,7 +4,7 @@ import {
   type Content,
   type Copy,
   type CopyState,
-  type Engine,
+  type Driver,
   markOf,
   type OwnState,
   partialMarkOf,
@@ -126,7 +126,7 @@ class RedisSession implements Session {
   }
 }
 
-export const redis: Engine = {
+export const redis: Driver = {
   async open(copy) {
     const send = await connect(copy);
     await send('SELECT', copy.name);

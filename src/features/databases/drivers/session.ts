@@ -1,8 +1,8 @@
 import type { EngineName } from '../address.ts';
-import type { Copy, Engine, Session } from './driver.ts';
+import type { Copy, Driver, Session } from './driver.ts';
 import { visitServer } from './watch.ts';
 
-const ENGINES: Record<EngineName, () => Promise<Engine>> = {
+const ENGINES: Record<EngineName, () => Promise<Driver>> = {
   postgres: async () => (await import('./postgres.ts')).postgres,
   mysql: async () => (await import('./mysql.ts')).mysql,
   sqlite: async () => (await import('./sqlite.ts')).sqlite,

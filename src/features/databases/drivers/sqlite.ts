@@ -27,7 +27,7 @@ import {
   type Content,
   type Copy,
   type CopyState,
-  type Engine,
+  type Driver,
   LOCK_WAIT_SECONDS,
   type Namesake,
   type Session,
@@ -180,7 +180,7 @@ class SqliteSession implements Session {
   }
 }
 
-export const sqlite: Engine = {
+export const sqlite: Driver = {
   open: async (copy) => new SqliteSession(copy),
   classify: (error) =>
     /^SQLITE_(CANTOPEN|PERM|READONLY)/.test(errorCode(error) ?? '') ? 'privilege' : undefined,

@@ -4,14 +4,14 @@ import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { findTunnels } from '../../../system/tunnels.ts';
 import type { DatabaseAddress } from '../address.ts';
-import { type Engine, SILENCE_MS, whenOver } from './driver.ts';
+import { type Driver, SILENCE_MS, whenOver } from './driver.ts';
 import { explain, serverName, silentServer } from './failures.ts';
 
 const PROBE_EVERY_MS = 3000;
 
 export interface Visit<C> {
   source: DatabaseAddress;
-  engine: Engine;
+  engine: Driver;
   signal: AbortSignal | undefined;
   /** Connects. The connection must end when `signal` aborts. */
   connect(signal: AbortSignal): Promise<C>;

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { SharedKind, SharedNotice } from '../../../shared/notices.ts';
 import { isWithin } from '../../../shared/paths.ts';
-import type { Facts, StackService } from '../../env/facts.ts';
+import type { EnvFacts, StackService } from '../../env/facts.ts';
 import type { Setting } from '../../env/plan/view.ts';
 import type { DatabaseAddress } from '../address.ts';
 import { type DatabaseReference, databaseKey } from './reference.ts';
@@ -81,13 +81,13 @@ function reachable(address: DatabaseAddress, service: StackService | undefined):
 function reasonToShare(
   setting: Setting,
   address: DatabaseAddress,
-  facts: Facts,
+  facts: EnvFacts,
 ): Omit<SharedNotice, 'subject'> | undefined {
   const because = (kind: SharedKind, detail?: string) => ({ kind, detail });
   if (isForProduction(setting)) return because('production-database', setting.file.path);
   if (!isOnThisMachine(address)) return because('remote-database', address.host);
   // A copy would lie beside the original, and no path that a branch brings may lead a write there.
-  const isOutside = address.engine === 'sqlite' && !isWithin(facts.clues.source, address.name);
+  const isOutside = address.engine === 'sqlite' && !isWithin(facts.context.source, address.name);
   if (isOutside && setting.file.role !== 'ignored') return because('database-in-code', setting.file.path);
   if (address.socket?.includes('/cloudsql')) return because('tunnelled-database', 'a Cloud SQL proxy');
   const isOnPort = address.socket === undefined && address.engine !== 'sqlite';
@@ -100,19 +100,19 @@ function reasonToShare(
 }
 
 /** A SQLite file that is tracked or already there is the worktree's own; one behind a link is not. */
-function sqliteStanding(file: string, facts: Facts): 'own' | 'linked' | 'missing' {
-  if (!isWithin(facts.clues.source, file)) return 'missing';
-  const path = relative(facts.clues.source, file);
+function sqliteStanding(file: string, facts: EnvFacts): 'own' | 'linked' | 'missing' {
+  if (!isWithin(facts.context.source, file)) return 'missing';
+  const path = relative(facts.context.source, file);
   if (facts.config.symlink.some((directory) => isWithin(directory, path))) return 'linked';
-  const privatePath = `${facts.clues.root}/${path}`;
-  return facts.clues.isFile(privatePath) && !facts.ownDatabases.includes(privatePath) ? 'own' : 'missing';
+  const privatePath = `${facts.context.root}/${path}`;
+  return facts.context.isFile(privatePath) && !facts.ownDatabases.includes(privatePath) ? 'own' : 'missing';
 }
 
 export function chooseDatabases(
   settings: Setting[],
   services: StackService[],
   nativePorts: number[],
-  facts: Facts,
+  facts: EnvFacts,
 ): DatabaseChoices {
   const choices: DatabaseChoices = {
     wanted: [],
@@ -137,7 +137,7 @@ export function chooseDatabases(
     .filter(({ name, file }) => file.role !== 'alias' && !facts.config.env.has(name))
     .filter(({ name, value }) => !(/^[\w+:]+\/\/[^/]*\/?$/.test(value) && prefixes.has(name)))
     .flatMap((setting) => {
-      const references = referencesOf(setting, facts.clues);
+      const references = referencesOf(setting, facts.context);
       const isInContainer = setting.file.role === 'container';
       if (references === 'unknown' && !isInContainer)
         share(setting, { kind: 'unknown-database', detail: setting.value });

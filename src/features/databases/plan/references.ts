@@ -7,43 +7,46 @@ import { referencesInValue } from './from-url.ts';
 import type { DatabaseReference } from './reference.ts';
 import { hasUnknownAddress, isSecretReference, looksLikeDatabase } from './unread.ts';
 
-export interface DatabaseClues extends SqlitePlaces {
+export interface DatabaseContext extends SqlitePlaces {
   user: string;
   /** Whether the framework takes from its own settings the name that a URL leaves out. */
   namesInCode?: boolean;
   engineHint: EngineName | undefined;
 }
 
-function findReferences(setting: Setting, clues: DatabaseClues): DatabaseReference[] | 'unknown' | 'unread' {
+function findReferences(
+  setting: Setting,
+  context: DatabaseContext,
+): DatabaseReference[] | 'unknown' | 'unread' {
   const { value } = setting;
   if (value === '') return [];
   const family = familyOf(setting);
   const named = (reference: DatabaseReference): DatabaseReference =>
-    reference.assumedName && clues.namesInCode
+    reference.assumedName && context.namesInCode
       ? { ...reference, address: { ...reference.address, name: '' } }
       : reference;
-  const inValue = referencesInValue(value, clues.user).map(named);
+  const inValue = referencesInValue(value, context.user).map(named);
   const isFile = family?.engine === 'sqlite' && !isSecretReference(value) && !value.includes('://');
   const other = (): DatabaseReference | undefined =>
-    referenceInJson(setting, clues.engineHint) ?? referenceToSqlite(setting, isFile, clues);
+    referenceInJson(setting, context.engineHint) ?? referenceToSqlite(setting, isFile, context);
   const found = inValue.length > 0 ? inValue : [other() ?? []].flat();
   if (found.length > 0) return hasUnknownAddress(setting) ? 'unread' : found;
   if (family === undefined || isFile || value.includes(':memory:')) return [];
   // A value that is no plain name may hold a password, and must not be shown as a name.
   if (/[:;={]/.test(value) || hasUnknownAddress(setting) || hasUnknownPart(family) || family.foreignEngine)
     return 'unread';
-  const reference = referenceOfFamily(setting, family, clues.engineHint);
+  const reference = referenceOfFamily(setting, family, context.engineHint);
   return reference ? [reference] : 'unknown';
 }
 
 /** `unknown`: the variable holds a database's name, but nothing says whose. */
-export function referencesOf(setting: Setting, clues: DatabaseClues): DatabaseReference[] | 'unknown' {
-  const found = findReferences(setting, clues);
+export function referencesOf(setting: Setting, context: DatabaseContext): DatabaseReference[] | 'unknown' {
+  const found = findReferences(setting, context);
   return found === 'unread' ? [] : found;
 }
 
 /** Whether it names a database in a form that we cannot read, or of an engine that we cannot clone. */
-export function isUnread(setting: Setting, clues: DatabaseClues): boolean {
-  const found = findReferences(setting, clues);
+export function isUnread(setting: Setting, context: DatabaseContext): boolean {
+  const found = findReferences(setting, context);
   return found === 'unread' || (found.length === 0 && looksLikeDatabase(setting));
 }

@@ -7,7 +7,7 @@ import { claim, discard, sparesIn, startWork } from './pool.ts';
 import { readSeal } from './seal.ts';
 import { finishSearch } from './set-aside.ts';
 import { type Checkouts, findSealed, findUsersTree } from './sources.ts';
-import { keepProven, sealedClaim, survey, type TreeClaim } from './survey.ts';
+import { type CandidateTree, keepProven, sealedTree, survey } from './survey.ts';
 
 export interface Reused {
   complete: boolean;
@@ -17,7 +17,7 @@ export interface Reused {
 
 /** Leaves a proven, sealed copy of a tree in `work`. */
 export async function copyProven(
-  source: TreeClaim,
+  source: CandidateTree,
   work: string,
   install: Install,
   key: string,
@@ -27,7 +27,7 @@ export async function copyProven(
   // After the copy and not beside it: an edit between a file's check and its copy would get through.
   const findings = await survey(source, install);
   // Another tree may have taken this one's place meanwhile.
-  const now = source.sealed ? sealedClaim(source.base, install, key) : source;
+  const now = source.sealed ? sealedTree(source.base, install, key) : source;
   if (now?.cutoff !== source.cutoff) throw new Error(`The packages in ${source.base} were replaced.`);
   keepProven(work, install, key, { ...findings, complete: findings.complete && now.complete });
 }
@@ -66,7 +66,7 @@ async function takeSpare(pool: string, install: Install, key: string): Promise<T
   for (const spare of sparesIn(pool).filter((spare) => spare.key === key)) {
     const work = claim(spare.path);
     if (!work) continue;
-    const returned = spare.state === 'returned' && sealedClaim(work, install, key);
+    const returned = spare.state === 'returned' && sealedTree(work, install, key);
     const findings = returned ? await survey(returned, install).catch(() => undefined) : undefined;
     await finishSearch(work, findings?.complete);
     if (findings) keepProven(work, install, key, findings);

@@ -9,7 +9,7 @@ import { MANAGERS } from './managers.ts';
 import { hasScripts } from './manifest.ts';
 import { compareNpmRecord } from './npm-record.ts';
 import { projectConfig } from './reuse-key.ts';
-import { sealedClaim, type TreeClaim } from './survey.ts';
+import { type CandidateTree, sealedTree } from './survey.ts';
 
 export interface Checkouts {
   root: string;
@@ -22,12 +22,12 @@ export function findSealed(
   { root, source, commonDir }: Checkouts,
   install: Install,
   key: string,
-): TreeClaim | undefined {
+): CandidateTree | undefined {
   const siblings = commonDir
     ? listAdminDirs(commonDir).map((adminDir) => registeredRoot(dirname(adminDir)))
     : [];
   const claims = [...new Set([root, source, ...siblings])]
-    .flatMap((checkout) => sealedClaim(checkout, install, key) ?? [])
+    .flatMap((checkout) => sealedTree(checkout, install, key) ?? [])
     // The newest may still be being moved in, or have their scripts to run.
     .sort((a, b) => a.cutoff - b.cutoff);
   return claims.find(({ complete }) => complete) ?? claims[0];
@@ -48,7 +48,7 @@ function unpackingEnd(directory: string, { manager }: Install): number | undefin
  * The tree that the user installed in the source. Its cutoff is the end of the first install, not of the
  * last: a later `npm install` leaves an edited file as it is. What later installs added is fetched again.
  */
-export function findUsersTree({ root, source }: Checkouts, install: Install): TreeClaim | undefined {
+export function findUsersTree({ root, source }: Checkouts, install: Install): CandidateTree | undefined {
   const { firstInstall, lockfiles } = MANAGERS[install.manager];
   const marker = firstInstall
     ? lstatIfPresent(join(source, mainDirectory(install), firstInstall))

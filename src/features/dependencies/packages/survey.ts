@@ -10,7 +10,7 @@ import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts'
 import { hasSealedListing, readSeal, writeSeal } from './seal.ts';
 
 /** A tree, and what is claimed of it. */
-export interface TreeClaim extends Provenance {
+export interface CandidateTree extends Provenance {
   base: string;
   cutoff: number;
   /** Whether it has all of the lockfile's packages. */
@@ -29,7 +29,7 @@ export interface Findings {
   located: string[];
 }
 
-export function sealedClaim(base: string, install: Install, key: string): TreeClaim | undefined {
+export function sealedTree(base: string, install: Install, key: string): CandidateTree | undefined {
   const seal = readSeal(base, install);
   if (seal?.key !== key) return undefined;
   const complete = seal.complete && hasSealedListing(base, install, seal);
@@ -41,7 +41,7 @@ export function sealedClaim(base: string, install: Install, key: string): TreeCl
  * Between unpacking and its end, an install writes only in packages that have scripts. Any other write then
  * may be an edit between an aborted install and the one that finished it, so the cutoff proves nothing.
  */
-function refuseInterrupted(claim: TreeClaim, touched: Entry[], scripted: string[]): void {
+function refuseInterrupted(claim: CandidateTree, touched: Entry[], scripted: string[]): void {
   const { base, cutoff, unpackedAt = cutoff } = claim;
   const stray = touched.find(
     ({ path, stats }) =>
@@ -56,7 +56,7 @@ function refuseInterrupted(claim: TreeClaim, touched: Entry[], scripted: string[
 }
 
 /** Checks a claim against every file of the tree. Changes nothing. */
-export async function survey(claim: TreeClaim, install: Install): Promise<Findings> {
+export async function survey(claim: CandidateTree, install: Install): Promise<Findings> {
   const { base, origin, cutoff, sealed, unpackedAt = cutoff } = claim;
   const directories = treeDirectories(base, install);
   const isFirstSurvey = !claim.located;

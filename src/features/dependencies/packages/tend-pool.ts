@@ -3,7 +3,7 @@ import { copyProven } from './reuse.ts';
 import { discardSearched, finishSearch } from './set-aside.ts';
 import { findSealed } from './sources.ts';
 import type { SpareJob } from './spare-job.ts';
-import { keepProven, sealedClaim, survey } from './survey.ts';
+import { keepProven, sealedTree, survey } from './survey.ts';
 
 function sparesFor({ pool, install }: SpareJob): Spare[] {
   return sparesIn(pool).filter(
@@ -23,7 +23,7 @@ async function trim(job: SpareJob): Promise<void> {
 
 /** The survey runs before the claim, so that a `new` which comes meanwhile still finds the spare. */
 async function prove(spare: Spare, { install }: SpareJob): Promise<void> {
-  const returned = sealedClaim(spare.path, install, spare.key);
+  const returned = sealedTree(spare.path, install, spare.key);
   const findings = returned && (await survey(returned, install).catch(() => undefined));
   const work = claim(spare.path);
   if (!work) return;

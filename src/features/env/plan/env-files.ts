@@ -3,7 +3,7 @@ import type { EnvFile } from '../../../config/types.ts';
 import type { Notice } from '../../../shared/notices.ts';
 import { type EnvEdit, VALUES_FILE } from '../edit.ts';
 import type { EnvFileEffect } from '../effects/env-file.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import { portableValue, quoteEnvValue } from '../quote.ts';
 import { representativeValues } from './exports.ts';
 import type { Needs } from './needs.ts';
@@ -97,7 +97,12 @@ function withoutNeedlessOverlays(files: EnvFile[], inherited: Inherited): EnvPro
   return new EnvProject([...needed, ...plain.files], inherited);
 }
 
-export function planEnvFiles(facts: Facts, needs: Needs, values: Values, required: RequiredLine[]): EnvPlan {
+export function planEnvFiles(
+  facts: EnvFacts,
+  needs: Needs,
+  values: Values,
+  required: RequiredLine[],
+): EnvPlan {
   const { rewritten, provided } = values;
   const defaults = literalFile('wt-env', 'default', Object.fromEntries(provided));
   const project = withoutNeedlessOverlays([...rewritten.values(), defaults], facts.inherited);
@@ -124,7 +129,7 @@ export function planEnvFiles(facts: Facts, needs: Needs, values: Values, require
   // Migration tools and dotenv read the tracked file, and not the one that the framework loads over it.
   const hasOtherReaders = ({ name, directory }: Uncarried): boolean =>
     databaseVariables.has(name) &&
-    (facts.clues.prismaDirectories.length > 0 ||
+    (facts.context.prismaDirectories.length > 0 ||
       facts.apps.some((app) => app.directory === directory && app.hasOtherLoaders));
   const isCarried = (item: Uncarried): boolean =>
     add(

@@ -5,7 +5,7 @@ import { type DatabaseReference, databaseKey } from '../../databases/plan/refere
 import { isUnread } from '../../databases/plan/references.ts';
 import { isSecretReference } from '../../databases/plan/unread.ts';
 import { holdsPort, isUnknownPort } from '../../ports/plan/port-use.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import type { Needs } from './needs.ts';
 import { SHELL } from './overlays.ts';
 import { shellSettings } from './run-environment.ts';
@@ -14,7 +14,7 @@ import type { Setting } from './view.ts';
 
 /** What looks like a database or a port, and could be neither read nor moved. */
 export function unreadValues(
-  { config, clues }: Facts,
+  { config, context }: EnvFacts,
   { settings, ports, inContainers }: Needs,
 ): SharedNotice[] {
   const moved = new Set(ports.effect.wanted.map(({ key }) => Number(key)));
@@ -29,7 +29,7 @@ export function unreadValues(
     return isService || named.some((port) => moved.has(port));
   };
   const reasonFor = (setting: Setting): SharedKind | undefined => {
-    if (isUnread(setting, clues)) {
+    if (isUnread(setting, context)) {
       if (isInStack(setting)) return undefined;
       return config.databases.get(setting.name) === 'shared' ? 'configured' : 'unread-database';
     }
@@ -48,7 +48,7 @@ export function unreadValues(
 
 /** The databases of the shell that were not cloned: remote ones, and those that we cannot read. */
 export function shellDatabases(
-  { inherited, clues, identity }: Facts,
+  { inherited, context, identity }: EnvFacts,
   { settings, databases }: Needs,
 ): SharedNotice[] {
   const known = new Set(databases.named.map(databaseKey));
@@ -58,8 +58,8 @@ export function shellDatabases(
   return shellSettings(inherited).flatMap((setting): SharedNotice[] => {
     const { name, value } = setting;
     if (inFiles.has(name)) return [];
-    if (isUnread(setting, clues)) return [{ kind: 'unread-database', subject: name, detail: SHELL }];
-    const isShared = value.includes('://') && referencesInValue(value, clues.user).some(isUnknown);
+    if (isUnread(setting, context)) return [{ kind: 'unread-database', subject: name, detail: SHELL }];
+    const isShared = value.includes('://') && referencesInValue(value, context.user).some(isUnknown);
     return isShared ? [{ kind: 'shell-database', subject: name }] : [];
   });
 }

@@ -2,7 +2,7 @@ import { databaseNameFor } from '../../../worktree/names.ts';
 import { privateSqlitePath } from '../../databases/plan/from-path.ts';
 import type { DatabaseReference } from '../../databases/plan/reference.ts';
 import type { Allocation } from '../../ports/effects/ports.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import type { Needs } from './needs.ts';
 import type { PortMoves } from './rewrite.ts';
 import type { Span } from './spans.ts';
@@ -14,7 +14,7 @@ export interface Moves {
 }
 
 export function movesFor(
-  facts: Facts,
+  facts: EnvFacts,
   needs: Needs,
   allocation: Allocation | undefined,
   redisSlots: Map<string, number>,
@@ -29,7 +29,7 @@ export function movesFor(
     return [
       key,
       source.engine === 'sqlite'
-        ? privateSqlitePath(source.name, slug, facts.clues)
+        ? privateSqlitePath(source.name, slug, facts.context)
         : (facts.databaseNames?.[`database:${key}`] ?? databaseNameFor(source.name, slug)),
     ];
   });

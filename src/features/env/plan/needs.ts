@@ -1,6 +1,6 @@
 import { chooseDatabases, type DatabaseChoices, isForProduction } from '../../databases/plan/choose.ts';
 import { choosePorts, type PortChoices } from '../../ports/plan/choose.ts';
-import type { Facts, StackService } from '../facts.ts';
+import type { EnvFacts, StackService } from '../facts.ts';
 import { modeOverlays } from './overlays.ts';
 import { EnvProject, literalFile, type Setting, settingsOf } from './view.ts';
 
@@ -19,7 +19,7 @@ const containerSettings = ({ name, environment }: StackService): Setting[] =>
   settingsOf(new EnvProject([literalFile(`service ${name}`, 'container', environment)], {}));
 
 /** `nativePorts` are published in the stack, but held by a server outside it. */
-export function planNeeds(facts: Facts, services: StackService[], nativePorts: number[] = []): Needs {
+export function planNeeds(facts: EnvFacts, services: StackService[], nativePorts: number[] = []): Needs {
   const original = new EnvProject([...modeOverlays(facts), ...facts.envFiles], facts.inherited);
   const settings = settingsOf(original);
   const inContainers = new Map(

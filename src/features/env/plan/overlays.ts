@@ -4,26 +4,26 @@ import { isWithin } from '../../../shared/paths.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import { ADDRESS_PARTS, familyOf } from '../../databases/plan/from-family.ts';
 import { type DatabaseReference, databaseKey } from '../../databases/plan/reference.ts';
-import { type DatabaseClues, referencesOf } from '../../databases/plan/references.ts';
-import type { Facts } from '../facts.ts';
+import { type DatabaseContext, referencesOf } from '../../databases/plan/references.ts';
+import type { EnvFacts } from '../facts.ts';
 import type { Needs } from './needs.ts';
 import { usersOwn } from './run-environment.ts';
 import { EnvProject, literalFile, RUN_MODES, type Setting, settingIn, settingsOf } from './view.ts';
 
 export const SHELL = 'your shell';
 
-const databasesOf = (setting: Setting, clues: DatabaseClues): DatabaseReference[] =>
-  [referencesOf(setting, clues)].flat().filter((reference) => reference !== 'unknown');
+const databasesOf = (setting: Setting, context: DatabaseContext): DatabaseReference[] =>
+  [referencesOf(setting, context)].flat().filter((reference) => reference !== 'unknown');
 
 /**
  * One line can mean another database in each mode: `URL=…/${NAME}` in `.env`, with `NAME` set again in
  * `.env.test`. Each such reading is planned as a line of its own, in an overlay.
  */
-export function modeOverlays({ envFiles, inherited, clues }: Facts): EnvFile[] {
+export function modeOverlays({ envFiles, inherited, context }: EnvFacts): EnvFile[] {
   const project = new EnvProject(envFiles, inherited);
   const differs = (alone: Setting, inMode: Setting): boolean => {
     if (alone.value !== inMode.value) return true;
-    const [first, second] = [alone, inMode].map((setting) => databasesOf(setting, clues)[0]?.address);
+    const [first, second] = [alone, inMode].map((setting) => databasesOf(setting, context)[0]?.address);
     return (
       first !== undefined && first.engine === second?.engine && databaseKey(first) !== databaseKey(second)
     );
@@ -52,7 +52,7 @@ export function modeOverlays({ envFiles, inherited, clues }: Facts): EnvFile[] {
  * config asks for. `remembered` are the ones that an earlier `up` cloned, perhaps from another shell.
  */
 export function shellOverlay(
-  { envFiles, inherited, clues, config, identity }: Facts,
+  { envFiles, inherited, context, config, identity }: EnvFacts,
   remembered: Record<string, string>,
 ): EnvFile[] {
   const leavesToShell = ({ name, raw }: EnvVariable): boolean =>
@@ -80,14 +80,14 @@ export function shellOverlay(
     .filter(
       (setting) =>
         (config.databases.has(setting.name) && setting.value !== '') ||
-        (!isForProduction(setting) && databasesOf(setting, clues).some(isLocal)),
+        (!isForProduction(setting) && databasesOf(setting, context).some(isLocal)),
     )
     .map(({ name, raw }) => ({ name, raw }));
   return variables.length > 0 ? [{ ...unnamed, variables }] : [];
 }
 
 /** What the shell gave for the cloned databases, which a later `up` from another shell needs too. */
-export function givenByShell({ inherited }: Facts, { databases }: Needs): Record<string, string> {
+export function givenByShell({ inherited }: EnvFacts, { databases }: Needs): Record<string, string> {
   const given = databases.uses.flatMap(({ setting }) => [
     ...(familyOf(setting)?.variablesOf(...ADDRESS_PARTS) ?? []).map((name) => [name, inherited[name]]),
     ...(setting.file.path === SHELL ? [[setting.name, setting.value]] : []),

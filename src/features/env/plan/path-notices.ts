@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Notice, SharedNotice } from '../../../shared/notices.ts';
 import { shellQuote } from '../../../shared/shell-quote.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import { type Needs, pathSettings } from './needs.ts';
 import { type MainPath, mainPathsIn } from './paths.ts';
 import { shellSettings } from './run-environment.ts';
@@ -11,7 +11,7 @@ const MADE_BY_TOOLS = /(?:^|\/)(?:node_modules|\.?venv|vendor|target)(?:\/|$)/;
 
 type NamedPath = MainPath & { name: string };
 
-function findMainPaths(facts: Facts, needs: Needs): Record<'inFiles' | 'inShell', NamedPath[]> {
+function findMainPaths(facts: EnvFacts, needs: Needs): Record<'inFiles' | 'inShell', NamedPath[]> {
   const pathsOf = (settings: Setting[]): NamedPath[] =>
     settings
       .filter(({ name }) => !facts.config.env.has(name))
@@ -26,13 +26,13 @@ function findMainPaths(facts: Facts, needs: Needs): Record<'inFiles' | 'inShell'
 }
 
 /** Paths to what only the main checkout has, such as a key file. */
-export const sharedPaths = (facts: Facts, needs: Needs): SharedNotice[] =>
+export const sharedPaths = (facts: EnvFacts, needs: Needs): SharedNotice[] =>
   Object.values(findMainPaths(facts, needs))
     .flat()
     .filter(({ fate }) => fate === 'shared')
     .map(({ name, path }) => ({ kind: 'main-path', subject: name, detail: path }));
 
-export function pathWarnings(facts: Facts, needs: Needs): Notice[] {
+export function pathWarnings(facts: EnvFacts, needs: Needs): Notice[] {
   const { inFiles, inShell } = findMainPaths(facts, needs);
   const missing = inFiles
     .filter(({ fate, path }) => fate === 'starts-empty' && !MADE_BY_TOOLS.test(path))

@@ -3,7 +3,7 @@ import { ancestorsOf, isWithin } from '../../../shared/paths.ts';
 import type { Span } from './spans.ts';
 import type { Setting } from './view.ts';
 
-export interface PathClues {
+export interface PathContext {
   root: string;
   source: string;
   home: string;
@@ -35,7 +35,7 @@ const PATH_END = /[:,;'")\]\n]|\s+[-/]|$/;
 const MAX_PATH = 4096;
 
 /** How much of the text spells the main checkout's directory. */
-function sourceLength(text: string, { source, home, kindOf, isSource }: PathClues): number | undefined {
+function sourceLength(text: string, { source, home, kindOf, isSource }: PathContext): number | undefined {
   const rest = text.slice(source.length);
   if (text.startsWith(source) && (rest.startsWith('/') || rest.search(PATH_END) === 0)) return source.length;
   const path = text.slice(0, text.search(PATH_END));
@@ -49,7 +49,7 @@ function sourceLength(text: string, { source, home, kindOf, isSource }: PathClue
 
 function fateOf(
   path: string,
-  { root, source, arriving, linked, kindOf }: PathClues,
+  { root, source, arriving, linked, kindOf }: PathContext,
 ): MainPath['fate'] | undefined {
   const isLacking = (place: string): boolean =>
     !kindOf(join(root, place)) && !arriving.some((file) => isWithin(place, file));
@@ -71,20 +71,23 @@ function fateOf(
 }
 
 /** The paths into the main checkout that a value holds, alone or in a list such as `PATH`. */
-export function mainPathsIn({ name, value, pieces }: Setting, clues: PathClues | undefined): MainPath[] {
+export function mainPathsIn({ name, value, pieces }: Setting, context: PathContext | undefined): MainPath[] {
   // When the repository is the home directory, every path of the user's leads into it.
-  if (!clues || !value.includes('/') || STAYS.test(name) || isWithin(clues.source, clues.home)) return [];
+  if (!context || !value.includes('/') || STAYS.test(name) || isWithin(context.source, context.home))
+    return [];
   if (pieces.some(({ reference }) => reference === 'WT_MAIN')) return [];
   return [...value.matchAll(PATH_START)].flatMap(({ index: start }): MainPath[] => {
     const text = value.slice(start, start + MAX_PATH);
-    const length = isWithin(clues.root, text.split(':', 1)[0] ?? '') ? undefined : sourceLength(text, clues);
+    const length = isWithin(context.root, text.split(':', 1)[0] ?? '')
+      ? undefined
+      : sourceLength(text, context);
     if (length === undefined) return [];
     const rest = text.slice(length);
-    const path = relative(clues.source, clues.source + rest.slice(0, rest.search(PATH_END))) || '.';
-    const fate = fateOf(path, clues);
-    return fate ? [{ path, fate, span: { start, end: start + length, text: clues.root } }] : [];
+    const path = relative(context.source, context.source + rest.slice(0, rest.search(PATH_END))) || '.';
+    const fate = fateOf(path, context);
+    return fate ? [{ path, fate, span: { start, end: start + length, text: context.root } }] : [];
   });
 }
 
-export const pathSpans = (setting: Setting, clues: PathClues | undefined): Span[] =>
-  mainPathsIn(setting, clues).flatMap(({ fate, span }) => (fate === 'shared' ? [] : span));
+export const pathSpans = (setting: Setting, context: PathContext | undefined): Span[] =>
+  mainPathsIn(setting, context).flatMap(({ fate, span }) => (fate === 'shared' ? [] : span));

@@ -1,8 +1,8 @@
 import { isForProduction } from '../../databases/plan/choose.ts';
 import { databaseKey } from '../../databases/plan/reference.ts';
-import { type DatabaseClues, referencesOf } from '../../databases/plan/references.ts';
+import { type DatabaseContext, referencesOf } from '../../databases/plan/references.ts';
 import { databaseSpans, type Moves } from './moves.ts';
-import { type PathClues, pathSpans } from './paths.ts';
+import { type PathContext, pathSpans } from './paths.ts';
 import { portSpans } from './rewrite.ts';
 import { applySpans } from './spans.ts';
 import { EnvProject, type Inherited, literalFile, type Setting, settingsOf } from './view.ts';
@@ -23,12 +23,12 @@ export const shellSettings = (inherited: Inherited): Setting[] => inheritedSetti
 export function redirectInherited(
   inherited: Inherited,
   moves: Moves,
-  clues: DatabaseClues,
-  paths?: PathClues,
+  context: DatabaseContext,
+  paths?: PathContext,
 ): Map<string, string> {
   const redirected = new Map<string, string>();
   for (const setting of inheritedSettings(inherited).filter((candidate) => !isForProduction(candidate))) {
-    const found = referencesOf(setting, clues);
+    const found = referencesOf(setting, context);
     const references = found === 'unknown' ? [] : found;
     const spans = [
       ...portSpans(setting, moves.ports),

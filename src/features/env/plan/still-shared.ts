@@ -4,7 +4,7 @@ import type { SharedNotice } from '../../../shared/notices.ts';
 import { isPrivateName } from '../../databases/plan/choose.ts';
 import { referencesInValue } from '../../databases/plan/from-url.ts';
 import { isLoneHost, portUseOf } from '../../ports/plan/port-use.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';
 import { exportedValues } from './exports.ts';
 import { shellDatabases, unreadValues } from './left-alone.ts';
@@ -15,7 +15,7 @@ import { exposedNames, type Uncarried } from './uncarried.ts';
 import { findLocalEndpoints } from './urls.ts';
 
 /** Variables that name a port on this machine which has neither moved nor a database behind it. */
-function localServices(facts: Facts, { settings, databases, ports }: Needs): SharedNotice[] {
+function localServices(facts: EnvFacts, { settings, databases, ports }: Needs): SharedNotice[] {
   const accounted = new Set([
     ...ports.effect.wanted.map(({ key }) => Number(key)),
     ...ports.aliases.keys(),
@@ -41,7 +41,7 @@ function localServices(facts: Facts, { settings, databases, ports }: Needs): Sha
 }
 
 function uncarriedValues(
-  facts: Facts,
+  facts: EnvFacts,
   { databases }: Needs,
   { uncarried, project }: EnvPlan,
 ): SharedNotice[] {
@@ -74,8 +74,8 @@ function uncarriedValues(
   });
 }
 
-export function findShared(facts: Facts, needs: Needs, env: EnvPlan): SharedNotice[] {
-  const isOverridden = ({ variable, directory }: Facts['fixedDatabases'][number]): boolean =>
+export function findShared(facts: EnvFacts, needs: Needs, env: EnvPlan): SharedNotice[] {
+  const isOverridden = ({ variable, directory }: EnvFacts['fixedDatabases'][number]): boolean =>
     referencesInValue(needs.original.view(directory, 'development').value(variable ?? '') ?? '', '').some(
       ({ address, assumedName }) => address.name !== '' && !assumedName,
     );

@@ -1,5 +1,5 @@
 import type { Config } from '../../../config/types.ts';
-import { MEND_FILE, UsageError } from '../../../shared/errors.ts';
+import { FIX_FILE, UsageError } from '../../../shared/errors.ts';
 
 const MAX_LENGTH = 64 * 1024;
 
@@ -11,7 +11,7 @@ export function fillTemplates(
   const filled = new Map<string, string>();
   const refuse = (name: string, problem: string): never => {
     throw new UsageError(`${config.file}: env.${name} ${problem}.`, {
-      hint: MEND_FILE,
+      hint: FIX_FILE,
     });
   };
   const fill = (name: string, trail: string[]): string => {

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import type { EnvFile } from '../../../config/types.ts';
 import type { RunMode } from '../../../shared/reports.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import { type EnvProject, RUN_MODES } from './view.ts';
 
 /** A value that the app would read, as the main checkout has it, from a file that we may not edit. */
@@ -55,7 +55,7 @@ export function findInTrackedFiles(rewritten: Map<EnvFile, EnvFile>): Uncarried[
 /** The ignored file that the app loads over the one that we may not edit. */
 export function carrierOf(
   { name, file, directory, mode }: Uncarried,
-  { apps, envFiles }: Facts,
+  { apps, envFiles }: EnvFacts,
   actual: EnvProject,
 ): string | undefined {
   const app = apps.find((candidate) => candidate.directory === directory);

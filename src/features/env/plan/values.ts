@@ -1,7 +1,7 @@
 import type { EnvFile } from '../../../config/types.ts';
 import { hostFor } from '../../../worktree/names.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import { databaseSpans, type Moves } from './moves.ts';
 import { type Needs, pathSettings } from './needs.ts';
 import { pathSpans } from './paths.ts';
@@ -18,7 +18,7 @@ export interface Values {
   provided: Map<string, string>;
 }
 
-function spansBySetting(facts: Facts, needs: Needs, moves: Moves): Map<Setting, Span[]> {
+function spansBySetting(facts: EnvFacts, needs: Needs, moves: Moves): Map<Setting, Span[]> {
   const { settings, databases, nativePorts } = needs;
   const ports = Object.fromEntries(
     Object.entries(moves.ports).filter(([port]) => !nativePorts.includes(Number(port))),
@@ -55,7 +55,7 @@ function rewriteFiles(
 
 /** `fromCompose` holds the variables that isolate the Compose project. */
 export function planValues(
-  facts: Facts,
+  facts: EnvFacts,
   needs: Needs,
   moves: Moves,
   index: number | undefined,

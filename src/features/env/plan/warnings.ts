@@ -1,19 +1,19 @@
 import { portIgnoredBy } from '../../../frameworks/start-commands.ts';
 import type { Notice } from '../../../shared/notices.ts';
-import type { Facts } from '../facts.ts';
+import type { EnvFacts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Moves } from './moves.ts';
 import type { Needs } from './needs.ts';
 import { pathWarnings } from './path-notices.ts';
 import { redirectInherited } from './run-environment.ts';
 
-export function findWarnings(facts: Facts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
+export function findWarnings(facts: EnvFacts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
   const views = env.project.files.map((file) => env.project.viewFrom(file));
   const winsWrongly = (name: string): boolean =>
     !name.startsWith('WT_') &&
     facts.inherited[name] !== undefined &&
     !views.some((view) => view.value(name) === facts.inherited[name]);
-  const misdirected = [...redirectInherited(facts.inherited, moves, facts.clues).keys()].filter(
+  const misdirected = [...redirectInherited(facts.inherited, moves, facts.context).keys()].filter(
     (name) => !env.names.includes(name),
   );
   const inFiles = new Set(needs.settings.map(({ name }) => name));

@@ -1,7 +1,7 @@
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { DatabaseChoices } from '../../databases/plan/choose.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
-import type { Facts, StackService } from '../../env/facts.ts';
+import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';
 import { qualifiedName, type Setting } from '../../env/plan/view.ts';
 import type { PortsEffect, WantedPort } from '../effects/ports.ts';
@@ -19,7 +19,7 @@ export function choosePorts(
   settings: Setting[],
   services: StackService[],
   databases: DatabaseChoices,
-  facts: Facts,
+  facts: EnvFacts,
 ): PortChoices {
   const { config } = facts;
   const uses = settings

@@ -17,7 +17,7 @@ export const setup: EffectKind<SetupEffect, null> = {
         owner: `${id}/setup`,
         signal,
         onLine: output,
-        hint: 'Mend that setup command, then run: wt-env up',
+        hint: 'Fix that setup command, then run: wt-env up',
       });
     }
     return null;

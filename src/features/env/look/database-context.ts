@@ -2,14 +2,14 @@ import { statSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { unlessMissing } from '../../../system/files.ts';
 import type { EngineName } from '../../databases/address.ts';
-import type { DatabaseClues } from '../../databases/plan/references.ts';
+import type { DatabaseContext } from '../../databases/plan/references.ts';
 
-export function databaseClues(
+export function databaseContext(
   root: string,
   source: string,
   prismaDirectories: string[],
   engineHint: EngineName | undefined,
-): DatabaseClues {
+): DatabaseContext {
   const isFile = (path: string): boolean =>
     unlessMissing(() => statSync(path, { throwIfNoEntry: false }))?.isFile() ?? false;
   return {

@@ -40,7 +40,7 @@ function optionsFor(endpoint: Endpoint): Docker.DockerOptions {
 }
 
 /** `undefined` when the engine does not answer. */
-export async function reachEngine(endpoint: Endpoint): Promise<Docker | undefined> {
+export async function reachDocker(endpoint: Endpoint): Promise<Docker | undefined> {
   const socket = socketOf(endpoint);
   if (socket && !lstatIfPresent(socket)) return undefined;
   const { default: Dockerode } = await import('dockerode');
@@ -55,8 +55,8 @@ export const silentEngine = ({ host }: Endpoint): WtEnvError =>
     hint: `${host.includes('podman') ? 'Run `podman machine start`, or on Linux `systemctl --user start podman.socket`' : 'Start Docker'}, then run the command again.`,
   });
 
-export async function requireEngine(endpoint: Endpoint): Promise<Docker> {
-  const docker = await reachEngine(endpoint);
+export async function requireDocker(endpoint: Endpoint): Promise<Docker> {
+  const docker = await reachDocker(endpoint);
   if (docker) return docker;
   throw silentEngine(endpoint);
 }

@@ -6,7 +6,7 @@ import { isComposeFile } from './compose/look/files.ts';
 import { envMode, isEnvFile } from './env/file-names.ts';
 
 /** The few tracked files that detection reads, out of what may be a hundred thousand. */
-export interface TrackedOfNote {
+export interface ProjectFiles {
   envFiles: string[];
   project: string[];
   composeFiles: string[];
@@ -24,8 +24,8 @@ const SHELL_SCRIPT =
 const ASIDE =
   /(?:^|\/)(?:_*fixtures?_*|testdata|examples?|samples?|templates?|playgrounds?|node_modules|vendor|third[-_]party)\//i;
 
-export function sortTracked(paths: string[]): TrackedOfNote {
-  const found: TrackedOfNote = {
+export function findProjectFiles(paths: string[]): ProjectFiles {
+  const found: ProjectFiles = {
     envFiles: [],
     project: [],
     composeFiles: [],

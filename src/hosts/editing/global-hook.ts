@@ -12,11 +12,11 @@ export const OPT_IN_FILE = 'wt-env/shared-hook';
 
 const usersFolder = (hook: string): string => statePath('shared-hooks', digest(hook));
 
-export function joinSharedHook(hook: string, commonDir: string): void {
+export function joinGlobalHook(hook: string, commonDir: string): void {
   writeAtomic(withPrivateParent(join(usersFolder(hook), digest(commonDir))), commonDir);
 }
 
-export function leaveSharedHook(hook: string, commonDir: string): void {
+export function leaveGlobalHook(hook: string, commonDir: string): void {
   rmSync(join(usersFolder(hook), digest(commonDir)), { force: true });
   removeEmptyDirectories([statePath('shared-hooks'), usersFolder(hook)]);
 }

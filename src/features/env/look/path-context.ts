@@ -1,6 +1,6 @@
 import { type BigIntStats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import type { PathClues } from '../plan/paths.ts';
+import type { PathContext } from '../plan/paths.ts';
 
 function statIfReadable(path: string): BigIntStats | undefined {
   try {
@@ -11,12 +11,12 @@ function statIfReadable(path: string): BigIntStats | undefined {
   }
 }
 
-export function pathClues(
+export function pathContext(
   root: string,
   source: string,
   linked: string[],
   arriving: string[] = [],
-): PathClues {
+): PathContext {
   const seen = new Map<string, BigIntStats | undefined>();
   const stat = (path: string): BigIntStats | undefined =>
     (seen.has(path) ? seen : seen.set(path, statIfReadable(path))).get(path);
