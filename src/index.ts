@@ -20,7 +20,7 @@ export { status } from './commands/status.ts';
 export { type UpOptions, up } from './commands/up.ts';
 export { HOSTS, type HookChange, type HookStatus, type HooksReport, type Host } from './hosts/names.ts';
 export { UsageError, WtEnvError } from './shared/errors.ts';
-export type { Notice, SharedNotice } from './shared/notices.ts';
+export type { ReportedNotice as Notice, ReportedNotice as SharedNotice } from './shared/notices.ts';
 export type { ProgressEvent } from './shared/progress.ts';
 export type * from './shared/reports.ts';
 export { IncompleteError } from './shared/reports.ts';

@@ -5,7 +5,8 @@ import { cpus } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { describeProcesses, listProcesses } from '../../src/system/process-table.ts';
+import { platform } from '../../src/system/platform.ts';
+import { listProcesses } from '../../src/system/process-table.ts';
 
 export const DIST = fileURLToPath(new URL('../../dist', import.meta.url));
 export const WT = [process.execPath, join(DIST, 'cli.js')];
@@ -82,7 +83,7 @@ export class Lab {
   /** Waits until the background work has ended. */
   async settle(): Promise<void> {
     for (;;) {
-      const descriptions = await describeProcesses((await listProcesses()).map(({ pid }) => pid));
+      const descriptions = await platform.describe((await listProcesses()).map(({ pid }) => pid));
       if (![...descriptions.values()].some((text) => text.includes(`WT_ENV_BENCH=${this.path}`))) return;
       await sleep(50);
     }

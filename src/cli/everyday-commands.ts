@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import type { Notice } from '../shared/notices.ts';
+import { sentenceFor } from '../features/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 import { ENV_FORMATS, formatEnv } from '../ui/env-formats.ts';
 import { listLines, statusLines } from '../ui/listings.ts';
-import { sentenceFor } from '../ui/notices.ts';
 import { examples, jsonOption } from './help.ts';
 import { passThrough } from './pass-through.ts';
 import { printJson, show } from './perform.ts';
@@ -10,7 +10,8 @@ import { printJson, show } from './perform.ts';
 const modeOption = (): Option =>
   new Option('--mode <mode>', "that mode's values, even where modes differ").choices(['development', 'test']);
 
-const onNotice = (notice: Notice): void => void process.stderr.write(`wt-env: ${sentenceFor(notice)}\n`);
+const onNotice = (notice: ReportedNotice): void =>
+  void process.stderr.write(`wt-env: ${sentenceFor(notice)}\n`);
 
 /** The commands for working in a worktree and for looking at it. */
 export function addEverydayCommands(program: Command): void {

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readClaudeSettings } from '../config/claude-settings.ts';
 import { readerOf } from '../config/load-config.ts';
+import type { Notice } from '../features/notices.ts';
 import { digest } from '../shared/digest.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
-import type { Notice } from '../shared/notices.ts';
 import { IncompleteError, type NewReport, type UpReport } from '../shared/reports.ts';
 import { abandonCheckout } from '../system/git/checkout.ts';
 import { listRemotes } from '../system/git/fetch.ts';

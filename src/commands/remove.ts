@@ -1,8 +1,8 @@
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { readKeptEnvFiles } from '../features/env/effects/env-file.ts';
+import type { Notice } from '../features/notices.ts';
 import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { listed } from '../shared/listed.ts';
-import type { Notice } from '../shared/notices.ts';
 import { orNothing } from '../shared/or-nothing.ts';
 import { completed, type RemoveReport } from '../shared/reports.ts';
 import { shellQuote } from '../shared/shell-quote.ts';

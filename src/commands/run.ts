@@ -6,7 +6,7 @@ import { withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
 import { UsageError } from '../shared/errors.ts';
-import type { Notice } from '../shared/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import type { Environment } from '../system/exec.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
@@ -20,7 +20,7 @@ export interface RunOptions {
   /** Ends the command. */
   signal?: AbortSignal | undefined;
   /** Told what the user should know before the command starts. */
-  onNotice?: ((notice: Notice) => void) | undefined;
+  onNotice?: ((notice: ReportedNotice) => void) | undefined;
   onStart?: ((started: Started) => void) | undefined;
 }
 

@@ -1,6 +1,6 @@
 import type { DatabaseMode, EngineName } from '../features/databases/address.ts';
 import type { EnvEdit, EnvFileOrigin } from '../features/env/edit.ts';
-import type { Notice } from '../shared/notices.ts';
+import type { Notice } from '../features/notices.ts';
 
 export type PortConfig = 'shared' | { original?: number; pool?: { first: number; last: number } };
 

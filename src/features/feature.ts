@@ -2,10 +2,10 @@ import type { Config } from '../config/types.ts';
 import type { WorktreeRecord } from '../journal/format.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Plan } from '../journal/plan.ts';
-import type { Notice } from '../shared/notices.ts';
 import type { Step } from '../shared/steps.ts';
 import type { Listings } from '../worktree/listings.ts';
 import type { AllFacts } from './index.ts';
+import type { Notice } from './notices.ts';
 /** What this `up` was asked to do. */
 export interface UpRequest {
   dryRun: boolean;
@@ -37,7 +37,11 @@ export interface Round {
 }
 
 /** One thing that `up` gives a worktree. */
-export interface Feature<Facts, Kinds> {
+export interface Feature<
+  Facts,
+  Kinds,
+  Notices = { shared: Record<never, never>; warnings: Record<never, never> },
+> {
   /** Reads what the plan needs, and changes nothing. It is called again when the worktree's files have changed. */
   look?(round: Round): Facts | Promise<Facts>;
   looksEveryRound?: boolean;
@@ -47,6 +51,7 @@ export interface Feature<Facts, Kinds> {
   review?(facts: Facts, round: Round): Notice[];
   /** Its kinds of effect, by the names that the journal has for them. */
   effects: Kinds;
+  notices: Notices;
 }
 
 /** For what several features derive from a round, so that it is worked out once. */

@@ -7,10 +7,22 @@ import { env } from './env/index.ts';
 import { files } from './files/index.ts';
 import { ignore } from './ignore/index.ts';
 import { ports } from './ports/index.ts';
+import { processes } from './processes/index.ts';
 import { setup } from './setup/index.ts';
 
 /** A feature looks and plans after those before it. Databases come first, so that the slowest work starts first. */
-export const FEATURES = { databases, ports, checkout, dependencies, files, env, compose, ignore, setup };
+export const FEATURES = {
+  databases,
+  ports,
+  checkout,
+  dependencies,
+  files,
+  env,
+  compose,
+  ignore,
+  setup,
+  processes,
+};
 
 type Features = typeof FEATURES;
 type Kind = { [F in keyof Features]: Features[F]['effects'][keyof Features[F]['effects']] }[keyof Features];

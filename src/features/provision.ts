@@ -17,7 +17,8 @@ export interface Provisioned {
   isUnfinished: boolean;
 }
 
-const everyFeature = (): [keyof AllFacts, Feature<unknown, unknown>][] => Object.entries(FEATURES) as never;
+const everyFeature = (): [keyof AllFacts, Feature<unknown, unknown, unknown>][] =>
+  Object.entries(FEATURES) as never;
 
 /** With `known` facts, only the features that always do so look again. */
 async function look(start: Start & Pick<Round, 'previous'>, known?: AllFacts): Promise<Round> {

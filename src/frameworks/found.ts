@@ -1,7 +1,7 @@
 import type { EnvFile, EnvVariable, ForeignStack } from '../config/types.ts';
 import { plainEnvFile } from '../features/env/look/env-files.ts';
 import { quoteEnvValue } from '../features/env/quote.ts';
-import type { SharedNotice } from '../shared/notices.ts';
+import type { SharedNotice } from '../features/notices.ts';
 
 /** What tracked files, other than env files, say about databases and ports. */
 export interface Settings {

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { App } from '../config/types.ts';
-import type { Notice } from '../shared/notices.ts';
+import type { Notice } from '../features/notices.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
 
 export const inDirectory = (directory: string, command: string): string =>

@@ -1,7 +1,7 @@
 import type { Effect } from '../features/index.ts';
+import type { Notice } from '../features/notices.ts';
 import { stopOwned } from '../features/processes/owned-processes.ts';
 import { asWtEnvError } from '../shared/errors.ts';
-import type { Notice } from '../shared/notices.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
 import type { Step } from '../shared/steps.ts';
 import { STEPS } from '../shared/steps.ts';

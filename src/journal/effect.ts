@@ -1,5 +1,5 @@
 import type { DatabaseAddress } from '../features/databases/address.ts';
-import type { Notice } from '../shared/notices.ts';
+import type { Notice } from '../features/notices.ts';
 import type { Step } from '../shared/steps.ts';
 import type { Environment } from '../system/exec.ts';
 import type { Journal } from './journal.ts';

@@ -2,7 +2,7 @@ import type { App, EnvFile } from '../config/types.ts';
 import type { ComposeCommand, ComposeModel } from '../features/compose/model.ts';
 import type { EngineName } from '../features/databases/address.ts';
 import type { Moves } from '../features/env/plan/moves.ts';
-import type { SharedNotice } from '../shared/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 import type { Resources } from '../shared/reports.ts';
 import type { Journal } from './journal.ts';
 
@@ -29,7 +29,7 @@ export interface ResolvedStack {
   model: ComposeModel;
 }
 
-export type Summary = Omit<Resources, 'shared'> & { shared: SharedNotice[]; start: string[] };
+export type Summary = Omit<Resources, 'shared'> & { shared: ReportedNotice[]; start: string[] };
 
 /** What a journal keeps beside its effects. Part of the journal's format. */
 export interface Notes {

@@ -1,5 +1,5 @@
 import type { Effect } from '../features/index.ts';
-import type { Notice, SharedNotice } from '../shared/notices.ts';
+import type { Notice, SharedNotice } from '../features/notices.ts';
 import type { Step } from '../shared/steps.ts';
 import type { Notes } from './notes.ts';
 /** A root-relative path that a task is about to create. A directory ends in a slash. */

@@ -1,44 +1,23 @@
-import { compose } from '../features/compose/notices.ts';
-import { databases } from '../features/databases/notices.ts';
-import { dependencies } from '../features/dependencies/notices.ts';
-import { env } from '../features/env/notices.ts';
-import { files } from '../features/files/notices.ts';
-import { processes } from '../features/processes/notices.ts';
-import { setup } from '../features/setup/notices.ts';
-import { git } from '../worktree/git-notices.ts';
-import { teardown } from '../worktree/notices.ts';
-import type { NoticeFields } from './notices/wording.ts';
-
-export const REASONS = {
-  ...compose.shared,
-  ...databases.shared,
-  ...dependencies.shared,
-  ...env.shared,
-  ...files.shared,
-  ...git.shared,
-  ...processes.shared,
-  ...setup.shared,
-  ...teardown.shared,
-};
-export const WARNINGS = {
-  ...compose.warnings,
-  ...databases.warnings,
-  ...dependencies.warnings,
-  ...env.warnings,
-  ...files.warnings,
-  ...git.warnings,
-  ...processes.warnings,
-  ...setup.warnings,
-  ...teardown.warnings,
-};
-
-/** Why something could not be, or was not to be, isolated. */
-export type SharedKind = keyof typeof REASONS;
-export type WarningKind = keyof typeof WARNINGS;
-
-/** A fact for the user. Each kind has its sentence in `notices/`. */
-export interface Notice extends NoticeFields {
-  kind: SharedKind | WarningKind;
+/** A fact for the user, as reports have it. Each kind has its sentence in a feature's `notices.ts`. */
+export interface ReportedNotice {
+  kind: string;
+  /** The variable, path or service that it is about. */
+  subject: string;
+  detail?: string;
+  /** A command that deals with it. */
+  command?: string;
+  /** A one-line edit that deals with it. */
+  edit?: { file: string; from: string; to: string };
 }
 
-export type SharedNotice = Notice & { kind: SharedKind };
+/** What a sentence takes. The compiler then demands that `detail` of every notice of its kind, or forbids one. */
+export type Plain = Omit<ReportedNotice, 'kind' | 'detail'> & { detail?: undefined };
+export type Detailed<Detail = string> = Omit<Plain, 'detail'> & { detail: Detail };
+export type MaybeDetailed = Omit<ReportedNotice, 'kind'>;
+
+/** Kinds of notice, each with its sentence. */
+export interface Wording {
+  /** Why something is still shared with the main checkout. It reads as "SUBJECT: reason". */
+  shared: Record<string, (notice: never) => string>;
+  warnings: Record<string, (notice: never) => string>;
+}

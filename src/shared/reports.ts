@@ -1,5 +1,5 @@
 import { WtEnvError } from './errors.ts';
-import type { Notice, SharedNotice } from './notices.ts';
+import type { ReportedNotice } from './notices.ts';
 import type { Step } from './steps.ts';
 
 export type WorktreeState = 'ready' | 'partial' | 'unprovisioned' | 'orphaned';
@@ -45,14 +45,14 @@ export interface Outcome {
   version: 1;
   dryRun: boolean;
   changes: Change[];
-  warnings: Notice[];
+  warnings: ReportedNotice[];
   failures: Failure[];
 }
 
 export interface UpReport extends Outcome {
   /** `null` in the main checkout, where `up` does nothing. */
   worktree: WorktreeInfo | null;
-  shared: SharedNotice[];
+  shared: ReportedNotice[];
   /** Commands that start the project's servers on their ports. */
   start: string[];
 }
@@ -135,7 +135,7 @@ export interface StatusReport {
   version: 1;
   /** `null` in the main checkout. */
   worktree: WorktreeInfo | null;
-  shared: SharedNotice[];
+  shared: ReportedNotice[];
   start: string[];
   /** By port. The holder is `null` when it is another user's. */
   listening: Record<string, { pid: number; name: string } | null>;

@@ -1,6 +1,6 @@
 import type { EngineName } from '../features/databases/address.ts';
 import type { HookChange, HookStatus } from '../hosts/names.ts';
-import type { Notice, SharedNotice } from './notices.ts';
+import type { ReportedNotice } from './notices.ts';
 import type { Failure } from './reports.ts';
 
 export const TEMPLATES = [
@@ -40,8 +40,8 @@ export interface InitReport {
   hosts: HookStatus[];
   /** What was done to their files. */
   hooks: HookChange[];
-  shared: SharedNotice[];
-  warnings: Notice[];
+  shared: ReportedNotice[];
+  warnings: ReportedNotice[];
   failures: Failure[];
 }
 
@@ -58,8 +58,8 @@ export type DoctorKind =
   | 'out-of-date'
   | 'port-taken';
 
-export interface Finding extends Omit<Notice, 'kind'> {
-  kind: Notice['kind'] | DoctorKind;
+export interface Finding extends Omit<ReportedNotice, 'kind'> {
+  kind: ReportedNotice['kind'] | DoctorKind;
   /** A `fault` leads to a collision, shared data or a failure. A `note` is only worth knowing. */
   severity: 'fault' | 'note';
   /** The worktree that it is about, when that is not the current checkout. */

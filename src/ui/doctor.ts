@@ -1,4 +1,4 @@
-import type { Notice } from '../shared/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 import type { Absence } from '../shared/reports.ts';
 import type { DoctorKind, DoctorReport, Finding } from '../shared/setup-reports.ts';
 import { remediesFor, standaloneSentence } from './notices.ts';
@@ -30,7 +30,9 @@ function findingLines(terminal: Terminal, finding: Finding): string[] {
   const { red, yellow, bold, cyan } = terminal.paint;
   const { kind, severity, worktree, hint } = finding;
   const sentence =
-    kind in SENTENCES ? SENTENCES[kind as DoctorKind](finding) : standaloneSentence(finding as Notice);
+    kind in SENTENCES
+      ? SENTENCES[kind as DoctorKind](finding)
+      : standaloneSentence(finding as ReportedNotice);
   return [
     ...hanging(
       terminal,

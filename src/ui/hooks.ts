@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
+import { sentenceFor } from '../features/notices.ts';
 import type { HookChange, HooksReport, Host } from '../hosts/names.ts';
 import { redact } from '../shared/redact.ts';
 import type { EnvReport, UpReport } from '../shared/reports.ts';
 import { formatEnv } from './env-formats.ts';
-import { sentenceFor } from './notices.ts';
 import { hanging, type Terminal, table } from './terminal.ts';
 
 const NEXT_STEPS: Partial<Record<Host, string>> = {

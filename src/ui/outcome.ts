@@ -1,8 +1,9 @@
+import { sentenceFor } from '../features/notices.ts';
 import { listed } from '../shared/listed.ts';
-import type { Notice } from '../shared/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
 import { STEPS } from '../shared/steps.ts';
-import { remediesFor, sentenceFor } from './notices.ts';
+import { remediesFor } from './notices.ts';
 import { hanging, type Terminal, table } from './terminal.ts';
 
 /** The width that `labelledRows` gives to the labels. */
@@ -22,23 +23,23 @@ export function changeLines(terminal: Terminal, changes: Change[]): string[] {
   );
 }
 
-export function noticeLines(terminal: Terminal, lead: string, notice: Notice): string[] {
+export function noticeLines(terminal: Terminal, lead: string, notice: ReportedNotice): string[] {
   return [
     ...hanging(terminal, lead, sentenceFor(notice)),
     ...remediesFor(notice).map((line) => `    ${terminal.paint.cyan(line)}`),
   ];
 }
 
-export function sharedLines(terminal: Terminal, shared: Notice[]): string[] {
+export function sharedLines(terminal: Terminal, shared: ReportedNotice[]): string[] {
   if (shared.length === 0) return [];
   // Subjects with one reason and one remedy share their lines.
-  const groups = new Map<string, Notice[]>();
+  const groups = new Map<string, ReportedNotice[]>();
   for (const notice of shared) {
     const key = noticeLines(terminal, '', notice).join('\n');
     groups.set(key, [...(groups.get(key) ?? []), notice]);
   }
   const lines = [...groups.values()].flatMap((group) => {
-    const notice = group[0] as Notice;
+    const notice = group[0] as ReportedNotice;
     const subjects = terminal.paint.bold(group.map(({ subject }) => subject).join(', '));
     const [first = '', ...rest] = noticeLines(terminal, '    ', notice);
     const inline = `  ${subjects}: ${first.trimStart()}`;
@@ -80,7 +81,7 @@ export function troubleLines(
   streamed: (failure: Failure) => boolean,
 ): string[] {
   // The summary has just shown the start commands.
-  const briefly = (warning: Notice): Notice =>
+  const briefly = (warning: ReportedNotice): ReportedNotice =>
     !warning.edit && start.includes(warning.command ?? '') ? { ...warning, command: undefined } : warning;
   return [
     ...warnings.flatMap((warning) =>

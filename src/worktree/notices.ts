@@ -1,15 +1,27 @@
-import type { Wording } from '../shared/notices/wording.ts';
+import type { Detailed, MaybeDetailed, Plain, Wording } from '../shared/notices.ts';
 
-export const teardown = {
+export const notices = {
   shared: {},
   warnings: {
-    'kept-file': ({ subject }) => `Kept ${subject}, which was edited since.`,
-    unused: ({ subject }) => `No variable names ${subject} any more. It stays until \`wt-env down\`.`,
-    'given-up': ({ subject, detail }) =>
+    'not-fetched': ({ subject, detail }: Detailed) => `Using ${subject} as last fetched: ${detail}`,
+    'request-differs': ({ subject }: Plain) =>
+      `${subject} lacks commits that the request has now. To take its present state, in the worktree:`,
+    'base-ignored': ({ subject }: Plain) => `The branch ${subject} exists, so --base does not apply.`,
+    'hook-failed': ({ subject, detail }: Detailed) => `Git's ${subject} hook failed. ${detail}`,
+    undeletable: ({ subject }: Plain) =>
+      `${subject} holds another user's files, which you cannot delete. To free the space, run:`,
+    'directory-left': ({ subject }: Plain) => `The files in ${subject} were left as they are.`,
+    'unreadable-state': ({ subject, detail = '' }: MaybeDetailed) =>
+      `Skipped a worktree of another repository. ${subject} ${detail}`,
+    'damaged-journal': ({ subject, detail }: Detailed) =>
+      `The journal of ${subject} was damaged. What only its damaged lines named, such as a database, is yours to drop. The file is in ${detail}`,
+    'kept-file': ({ subject }: Plain) => `Kept ${subject}, which was edited since.`,
+    unused: ({ subject }: Plain) => `No variable names ${subject} any more. It stays until \`wt-env down\`.`,
+    'given-up': ({ subject, detail }: Detailed) =>
       `Left ${subject} behind, for you to remove if it still exists. ${detail}`,
-    'in-use-elsewhere': ({ subject, detail }) =>
+    'in-use-elsewhere': ({ subject, detail }: Detailed) =>
       `Kept ${subject}, because ${detail} points at it. wt-env no longer manages it.`,
-    'set-aside': ({ subject, detail }) =>
+    'set-aside': ({ subject, detail }: Detailed) =>
       `${subject} had changes that nothing else holds. It is recoverable for seven days, in ${detail}`,
   },
 } satisfies Wording;

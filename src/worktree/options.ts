@@ -1,4 +1,4 @@
-import type { Notice } from '../shared/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 import type { ProgressListener } from '../shared/progress.ts';
 
 export interface CommonOptions {
@@ -13,5 +13,5 @@ export interface RestoreOptions {
   /** As for `up`. */
   unattended?: boolean | undefined;
   /** Told what the user should know first, such as that an env file's values were put back. */
-  onNotice?: ((notice: Notice) => void) | undefined;
+  onNotice?: ((notice: ReportedNotice) => void) | undefined;
 }

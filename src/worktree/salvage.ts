@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import type { Notice } from '../features/notices.ts';
 import {
   JOURNAL_FORMAT,
   linesOf,
@@ -10,7 +11,6 @@ import {
 } from '../journal/format.ts';
 import { journalPath } from '../journal/journal.ts';
 import { updateClaims } from '../journal/registry.ts';
-import type { Notice } from '../shared/notices.ts';
 import { orNothing } from '../shared/or-nothing.ts';
 import { lstatIfPresent, readBytes } from '../system/files.ts';
 import { landFile } from '../system/landing.ts';

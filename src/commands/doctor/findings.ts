@@ -1,10 +1,10 @@
 import { asWtEnvError } from '../../shared/errors.ts';
-import type { Notice } from '../../shared/notices.ts';
+import type { ReportedNotice } from '../../shared/notices.ts';
 import type { Problem } from '../../shared/reports.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 
 /** What has a remedy, and does harm without it. Sharing that was chosen or cannot be helped is a note. */
-const FAULTS: Notice['kind'][] = [
+const FAULTS: ReportedNotice['kind'][] = [
   'unknown-database',
   'shell-database',
   'database-in-code',
@@ -16,7 +16,7 @@ const FAULTS: Notice['kind'][] = [
   'empty-cone',
 ];
 
-export const fromNotice = (notice: Notice): Finding => ({
+export const fromNotice = (notice: ReportedNotice): Finding => ({
   ...notice,
   severity: notice.edit || FAULTS.includes(notice.kind) ? 'fault' : 'note',
 });

@@ -7,6 +7,7 @@ import { composeStart } from './effects/compose-start.ts';
 import { subnets } from './effects/subnets.ts';
 import type { ComposeFacts } from './look.ts';
 import { lookAtCompose } from './look.ts';
+import { notices } from './notices.ts';
 import { planCompose, reviewCompose } from './plan.ts';
 
 const effects = {
@@ -18,7 +19,8 @@ const effects = {
   subnets,
 };
 
-export const compose: Feature<ComposeFacts, typeof effects> = {
+export const compose: Feature<ComposeFacts, typeof effects, typeof notices> = {
+  notices,
   effects,
   look: lookAtCompose,
   plan: planCompose,

@@ -1,13 +1,13 @@
-import type { Wording } from '../../shared/notices/wording.ts';
+import type { Detailed, MaybeDetailed, Plain, Wording } from '../../shared/notices.ts';
 
-export const compose = {
+export const notices = {
   shared: {
     'host-network': () => "uses the host's network, so its ports cannot move",
     'external-resource': () => 'an external volume or network',
-    'outside-mount': ({ detail }) => `mounted by ${detail}, from outside the worktree`,
+    'outside-mount': ({ detail }: Detailed) => `mounted by ${detail}, from outside the worktree`,
     'bare-compose': () =>
       "with these files tracked, a bare `docker compose` here loads no override. It cannot remove the main checkout's containers or volumes, but fixed ports and names collide",
-    'compose-script': ({ detail }) =>
+    'compose-script': ({ detail }: MaybeDetailed) =>
       detail
         ? "passes -p or -f to Compose in a way that could stop the main checkout's containers or remove its volumes. Until this edit is made, wt-env blocks Compose in the project's scripts"
         : 'passes -f to Compose, which then loads no override: fixed ports and names collide, and `down -v` can remove a named volume of the main checkout',
@@ -16,16 +16,16 @@ export const compose = {
       'a second Compose stack: it has a project name of its own, but its fixed ports and names stay',
   },
   warnings: {
-    'no-docker': ({ subject }) =>
+    'no-docker': ({ subject }: Plain) =>
       `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it; Podman needs docker-compose, not podman-compose.`,
-    'root-only-override': ({ subject, detail }) =>
+    'root-only-override': ({ subject, detail }: Detailed) =>
       `From a subdirectory, a bare \`docker compose\` would use the main checkout's fixed ports and names, or stop. Use \`wt-env compose\` there, or rename ${subject} to ${detail}.`,
-    'block-added': ({ subject }) =>
+    'block-added': ({ subject }: Plain) =>
       `To keep Compose off the main checkout's stack, this worktree's ${subject} ends with a block from wt-env. Git does not see it, and \`wt-env down\` removes it.`,
-    'kept-in-engine': ({ subject, detail }) => `Kept the ${subject}, because ${detail}.`,
-    'engine-stopped': ({ subject }) =>
+    'kept-in-engine': ({ subject, detail }: Detailed) => `Kept the ${subject}, because ${detail}.`,
+    'engine-stopped': ({ subject }: Plain) =>
       `The Docker engine does not answer, so this waits: ${subject}. Start Docker before you start the stack.`,
-    'shared-service-down': ({ subject }) =>
+    'shared-service-down': ({ subject }: Plain) =>
       `The shared service ${subject} is not running. Start it in the main checkout, then run \`wt-env up\` here.`,
   },
 } satisfies Wording;

@@ -1,6 +1,6 @@
 import { networkInterfaces } from 'node:os';
+import { parseSubnet, type Subnet } from '../../shared/subnet.ts';
 import { platform } from '../../system/platform.ts';
-import { parseSubnet, type Subnet } from './subnet.ts';
 
 /** A VPN claims everything with two half-routes; those are a default route, not a network. */
 const LARGEST_NETWORK = 2 ** 24;

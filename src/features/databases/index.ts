@@ -1,11 +1,13 @@
 import type { Feature } from '../feature.ts';
 import { database } from './effects/database.ts';
 import { redisSlot } from './effects/redis-slot.ts';
+import { notices } from './notices.ts';
 import { planClones, reportUnused } from './plan.ts';
 
 const effects = { database, 'redis-slot': redisSlot };
 
-export const databases: Feature<undefined, typeof effects> = {
+export const databases: Feature<undefined, typeof effects, typeof notices> = {
+  notices,
   effects,
   plan: planClones,
   review: reportUnused,

@@ -1,10 +1,10 @@
 import { relative } from 'node:path';
 import type { Plan, Task } from '../../journal/plan.ts';
 import { WtEnvError } from '../../shared/errors.ts';
-import type { Notice } from '../../shared/notices.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
+import type { Notice } from '../notices.ts';
 import type { EngineName } from './address.ts';
 import type { DatabaseEffect } from './effects/database.ts';
 import { planDatabases, planRedisSlots } from './plan/effects.ts';

@@ -5,13 +5,15 @@ import { dependencies as dependenciesKind } from './effects/dependencies.ts';
 import { install } from './effects/install.ts';
 import { DEPENDENCY_DIRECTORIES } from './installs.ts';
 import { detectInstalls } from './look.ts';
+import { notices } from './notices.ts';
 import { missingHooks } from './packages/husky.ts';
 import type { DependencyFacts } from './plan.ts';
 import { planDependencies } from './plan.ts';
 
 const effects = { dependencies: dependenciesKind, install };
 
-export const dependencies: Feature<DependencyFacts, typeof effects> = {
+export const dependencies: Feature<DependencyFacts, typeof effects, typeof notices> = {
+  notices,
   effects,
   async look({ worktree: { root, source }, listings }) {
     const installs = await detectInstalls(root, source, listings.tracked.checkedOut);

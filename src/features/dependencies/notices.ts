@@ -1,16 +1,16 @@
-import type { Wording } from '../../shared/notices/wording.ts';
+import type { Plain, Wording } from '../../shared/notices.ts';
 
-export const dependencies = {
+export const notices = {
   shared: {
     'common-store': () =>
       "its packages are links into the package manager's global store, so an edit to one reaches every checkout",
   },
   warnings: {
-    'hooks-missing': ({ subject }) =>
+    'hooks-missing': ({ subject }: Plain) =>
       `Husky's git hooks do not run in this worktree: ${subject} is missing. The project's install creates it.`,
-    'linked-dependencies': ({ subject }) =>
+    'linked-dependencies': ({ subject }: Plain) =>
       `Through the link ${subject}, this worktree runs the main checkout's code, not its own.`,
-    'install-through-link': ({ subject }) =>
+    'install-through-link': ({ subject }: Plain) =>
       `Nothing was installed: ${subject} is a link, and an install would change the main checkout's files.`,
   },
 } satisfies Wording;

@@ -1,8 +1,8 @@
 import { basename, join } from 'node:path';
 import type { NewPath, Plan } from '../../journal/plan.ts';
-import type { Notice, SharedNotice } from '../../shared/notices.ts';
 import { isWithin } from '../../shared/paths.ts';
 import type { Round } from '../feature.ts';
+import type { Notice, SharedNotice } from '../notices.ts';
 import { HELD_BACK } from '../setup/plan.ts';
 import {
   type CustomInstall,

@@ -1,7 +1,7 @@
 import type { App, Config, EnvFile, ForeignStack } from '../../config/types.ts';
-import type { SharedNotice } from '../../shared/notices.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
+import type { SharedNotice } from '../notices.ts';
 import type { PathContext } from './plan/paths.ts';
 import type { Inherited } from './plan/view.ts';
 

@@ -3,8 +3,14 @@ import { copyFile } from './effects/copy-file.ts';
 import { linkDirectory } from './effects/link-directory.ts';
 import type { FileFacts } from './look.ts';
 import { lookAtFiles } from './look.ts';
+import { notices } from './notices.ts';
 import { planFiles } from './plan.ts';
 
 const effects = { 'copy-file': copyFile, 'link-directory': linkDirectory };
 
-export const files: Feature<FileFacts, typeof effects> = { effects, look: lookAtFiles, plan: planFiles };
+export const files: Feature<FileFacts, typeof effects, typeof notices> = {
+  notices,
+  effects,
+  look: lookAtFiles,
+  plan: planFiles,
+};

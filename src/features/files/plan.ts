@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { FileToCopy } from '../../config/types.ts';
 import type { Plan } from '../../journal/plan.ts';
-import type { Notice } from '../../shared/notices.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { isEnvFile } from '../env/file-names.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
+import type { Notice } from '../notices.ts';
 import type { CopyFileEffect } from './effects/copy-file.ts';
 import type { LinkDirectoryEffect } from './effects/link-directory.ts';
 import type { FileFacts } from './look.ts';

@@ -10,6 +10,7 @@ const effects = { directory, 'shared-exclude': sharedExclude, 'private-exclude':
 
 /** Before a new file lands, git learns to ignore it and its directory is made. */
 export const ignore: Feature<IgnoreFacts, typeof effects> = {
+  notices: { shared: {}, warnings: {} },
   effects,
   look: lookAtNewPaths,
   looksEveryRound: true,

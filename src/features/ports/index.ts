@@ -5,6 +5,7 @@ import { ports as portsKind } from './effects/ports.ts';
 const effects = { ports: portsKind };
 
 export const ports: Feature<undefined, typeof effects> = {
+  notices: { shared: {}, warnings: {} },
   effects,
   plan(_facts, round) {
     const { effect } = decide(round).wanted.ports;

@@ -1,17 +1,18 @@
-import type { Wording } from '../../shared/notices/wording.ts';
+import type { Detailed, MaybeDetailed, Plain, Wording } from '../../shared/notices.ts';
 
-export const processes = {
+export const notices = {
   shared: {
-    'unverified-database': ({ detail }) =>
+    'unverified-database': ({ detail }: Detailed) =>
       `not cloned: its port could be a tunnel to another machine, and \`${detail}\`, which would tell, is refused or missing here. Run \`wt-env up\` outside the sandbox, or set it to \`clone\` under \`databases\` in the config`,
   },
   warnings: {
-    'stranger-listening': ({ subject, detail }) =>
+    'stranger-listening': ({ subject, detail }: MaybeDetailed) =>
       `Port ${subject} is still held by ${detail ?? 'a process that cannot be seen from here'}, which wt-env did not stop.`,
-    'daemon-kept': ({ subject }) =>
+    'daemon-kept': ({ subject }: Plain) =>
       `Left running: ${subject}. It was started from this worktree and has its variables, but it also works for others.`,
-    'not-stopped': ({ subject }) => `Still running: ${subject}. The system did not let wt-env stop it.`,
-    'processes-unseen': ({ subject }) =>
+    'not-stopped': ({ subject }: Plain) =>
+      `Still running: ${subject}. The system did not let wt-env stop it.`,
+    'processes-unseen': ({ subject }: Plain) =>
       `\`${subject}\` is refused or missing here, as in an agent's sandbox, so some of the worktree's processes may still run.`,
   },
 } satisfies Wording;

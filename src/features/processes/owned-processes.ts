@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Notice } from '../../shared/notices.ts';
 import { type Environment, signalAll } from '../../system/exec.ts';
 import type { ProcessInfo } from '../../system/platform/types.ts';
 import { platform } from '../../system/platform.ts';
 import { isAlive, lineages } from '../../system/process-table.ts';
+import type { Notice } from '../notices.ts';
 import { type Claimed, findShared } from './daemons.ts';
 import { identityOf, readLeftBehind } from './left-behind.ts';
 import { isMarkFileOf, MARK_DESCRIPTOR, markFilesOf } from './mark-file.ts';
@@ -50,7 +50,7 @@ async function findClaimed(owner: string, table: ProcessInfo[]): Promise<Claimed
   return { members, lineageOf, descriptions };
 }
 
-const noticeOf = (kind: Notice['kind'], { name, pid }: ProcessInfo): Notice => ({
+const noticeOf = (kind: 'daemon-kept' | 'not-stopped', { name, pid }: ProcessInfo): Notice => ({
   kind,
   subject: `${name}, pid ${pid}`,
   command: `kill ${pid}`,

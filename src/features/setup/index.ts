@@ -1,7 +1,12 @@
 import type { Feature } from '../feature.ts';
 import { setup as setupKind } from './effects/setup-command.ts';
+import { notices } from './notices.ts';
 import { planSetup } from './plan.ts';
 
 const effects = { setup: setupKind };
 
-export const setup: Feature<undefined, typeof effects> = { effects, plan: planSetup };
+export const setup: Feature<undefined, typeof effects, typeof notices> = {
+  notices,
+  effects,
+  plan: planSetup,
+};

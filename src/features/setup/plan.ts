@@ -1,10 +1,10 @@
 import type { Plan, Task } from '../../journal/plan.ts';
 import { mergePlans } from '../../journal/plan.ts';
-import type { Notice } from '../../shared/notices.ts';
 import { OVERRIDE_TASKS } from '../compose/plan.ts';
 import { decide } from '../env/plan/decisions.ts';
 import { unagreedDatabase } from '../env/plan/still-shared.ts';
 import type { Round } from '../feature.ts';
+import type { Notice } from '../notices.ts';
 export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setup', command: 'wt-env up' };
 
 export function planSetup(_facts: undefined, round: Round): Plan {

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { addressNumber } from '../../features/compose/subnet.ts';
+import { addressNumber } from '../../shared/subnet.ts';
 import { cleanEnvironment, exec } from '../exec.ts';
 import type { Listener, NamedProcess, Platform, ProcessInfo } from './types.ts';
 

@@ -1,4 +1,4 @@
-import type { Subnet } from '../../features/compose/subnet.ts';
+import type { Subnet } from '../../shared/subnet.ts';
 
 export interface NamedProcess {
   pid: number;

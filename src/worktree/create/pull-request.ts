@@ -1,5 +1,5 @@
+import type { Notice } from '../../features/notices.ts';
 import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
-import type { Notice } from '../../shared/notices.ts';
 import { fetchQuietly, listRemotes } from '../../system/git/fetch.ts';
 import { isContained, resolveCommit } from '../../system/git/history.ts';
 import { noHooks } from '../../system/git/hooks.ts';
@@ -55,7 +55,7 @@ export async function catchUp(
     warnings.push({
       kind: 'not-fetched',
       subject: branch,
-      detail: asWtEnvError(error).message.split('\n')[0],
+      detail: asWtEnvError(error).message.replace(/\n.*/s, ''),
     });
     return commit;
   });

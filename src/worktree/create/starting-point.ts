@@ -1,6 +1,6 @@
+import type { Notice } from '../../features/notices.ts';
 import { digest } from '../../shared/digest.ts';
 import { UsageError } from '../../shared/errors.ts';
-import type { Notice } from '../../shared/notices.ts';
 import { ancestorsOf } from '../../shared/paths.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { fetchQuietly, lastFetchTime } from '../../system/git/fetch.ts';
@@ -69,7 +69,11 @@ async function freshCommit(
       : undefined;
   const complaint = await withLock(`fetch-${digest(commonDir)}`, fetch, { signal });
   if (complaint !== undefined)
-    warnings.push({ kind: 'not-fetched', subject: `${remote}/${branch}`, detail: complaint.split('\n')[0] });
+    warnings.push({
+      kind: 'not-fetched',
+      subject: `${remote}/${branch}`,
+      detail: complaint.replace(/\n.*/s, ''),
+    });
   return commitOf(source, tracking);
 }
 

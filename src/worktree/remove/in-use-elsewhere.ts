@@ -3,8 +3,8 @@ import { databaseKey } from '../../features/databases/plan/reference.ts';
 import type { Setting } from '../../features/env/plan/view.ts';
 import { addressesIn, envDirectories, presentSettings } from '../../features/env/present-values.ts';
 import type { Effect } from '../../features/index.ts';
+import type { Notice } from '../../features/notices.ts';
 import type { Journal } from '../../journal/journal.ts';
-import type { Notice } from '../../shared/notices.ts';
 import { registeredRoot } from '../../system/git/worktrees.ts';
 import { listAdminDirs } from '../identity.ts';
 

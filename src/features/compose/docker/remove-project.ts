@@ -1,5 +1,4 @@
 import type Docker from 'dockerode';
-import type { Notice } from '../../../shared/notices.ts';
 import { shellQuote } from '../../../shared/shell-quote.ts';
 import {
   isAnonymous,
@@ -9,6 +8,7 @@ import {
   unlessGone,
 } from '../../../system/docker/client.ts';
 import { clientProgram } from '../../../system/docker/endpoint.ts';
+import type { Notice } from '../../notices.ts';
 import { PROJECT_LABEL } from '../model.ts';
 
 async function containersOn(docker: Docker, network: string): Promise<Docker.ContainerInfo[]> {

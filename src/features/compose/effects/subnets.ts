@@ -1,10 +1,10 @@
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { heldBy, readClaims, releaseClaims, updateClaims } from '../../../journal/registry.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
+import { overlap, parseSubnet, type Subnet, subnetText } from '../../../shared/subnet.ts';
 import { reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
 import { reachableNetworks } from '../routes.ts';
-import { overlap, parseSubnet, type Subnet, subnetText } from '../subnet.ts';
 
 export interface SubnetsEffect extends BaseEffect {
   kind: 'subnets';

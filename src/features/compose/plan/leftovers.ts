@@ -1,5 +1,5 @@
-import type { Notice, SharedNotice } from '../../../shared/notices.ts';
 import { isWithin } from '../../../shared/paths.ts';
+import type { Notice, SharedNotice } from '../../notices.ts';
 import type { ComposeModel } from '../model.ts';
 import { PROJECT_LABEL } from '../model.ts';
 import { isPinned } from './override.ts';

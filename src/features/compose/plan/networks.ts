@@ -1,7 +1,7 @@
 import { digest } from '../../../shared/digest.ts';
+import { addressNumber, addressText, parseSubnet, type Subnet } from '../../../shared/subnet.ts';
 import type { SubnetsEffect } from '../effects/subnets.ts';
 import type { ComposeModel, ComposeNetwork } from '../model.ts';
-import { addressNumber, addressText, parseSubnet, type Subnet } from '../subnet.ts';
 import { servicesOf } from './topology.ts';
 
 /** The network through which the worktree's containers reach the main checkout's shared services. */

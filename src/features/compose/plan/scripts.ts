@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
-import type { SharedNotice } from '../../../shared/notices.ts';
 import type { RequiredLine } from '../../env/plan/env-files.ts';
+import type { SharedNotice } from '../../notices.ts';
 import { type ComposeCall, type ComposeFiles, type ComposeModel, GUARD_PASS } from '../model.ts';
 import { pinsVolume } from './override.ts';
 

@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
-import type { Notice, SharedNotice } from '../../../shared/notices.ts';
 import type { EnvFacts } from '../../env/facts.ts';
+import type { Notice, SharedNotice } from '../../notices.ts';
 import type { ComposeFiles, ComposeModel, StackPlace } from '../model.ts';
 import { unsafeScripts } from './scripts.ts';
 

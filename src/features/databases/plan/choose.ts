@@ -1,9 +1,10 @@
 import { relative } from 'node:path';
 import { isOnThisMachine } from '../../../shared/local-host.ts';
-import type { SharedKind, SharedNotice } from '../../../shared/notices.ts';
+import type { Detailed } from '../../../shared/notices.ts';
 import { isWithin } from '../../../shared/paths.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import type { Setting } from '../../env/plan/view.ts';
+import type { SharedNotice } from '../../notices.ts';
 import type { DatabaseAddress } from '../address.ts';
 import { type DatabaseReference, databaseKey } from './reference.ts';
 import { referencesOf } from './references.ts';
@@ -82,8 +83,12 @@ function reasonToShare(
   setting: Setting,
   address: DatabaseAddress,
   facts: EnvFacts,
-): Omit<SharedNotice, 'subject'> | undefined {
-  const because = (kind: SharedKind, detail?: string) => ({ kind, detail });
+): SharedNotice | undefined {
+  const because = (kind: Extract<SharedNotice, Detailed>['kind'], detail = '') => ({
+    kind,
+    subject: setting.name,
+    detail,
+  });
   if (isForProduction(setting)) return because('production-database', setting.file.path);
   if (!isOnThisMachine(address)) return because('remote-database', address.host);
   // A copy would lie beside the original, and no path that a branch brings may lead a write there.
@@ -122,8 +127,8 @@ export function chooseDatabases(
     shared: [],
     untouched: new Set(),
   };
-  const share = (setting: Setting, reason: Omit<SharedNotice, 'subject'>): void => {
-    choices.shared.push({ ...reason, subject: setting.name });
+  const share = (setting: Setting, reason: SharedNotice): void => {
+    choices.shared.push(reason);
     choices.untouched.add(setting);
   };
   // A server's URL, to which another value adds the database's name, names no database itself.
@@ -140,7 +145,7 @@ export function chooseDatabases(
       const references = referencesOf(setting, facts.context);
       const isInContainer = setting.file.role === 'container';
       if (references === 'unknown' && !isInContainer)
-        share(setting, { kind: 'unknown-database', detail: setting.value });
+        share(setting, { kind: 'unknown-database', subject: setting.name, detail: setting.value });
       return references === 'unknown'
         ? []
         : references.flatMap((reference) => {
@@ -183,7 +188,8 @@ export function chooseDatabases(
       (stated !== 'shared' || !isOnThisMachine(reference.address))
     ) {
       choices.inStack.push({ service: service.name, address, setting, variable: setting.name, mode });
-    } else if (stated === 'shared' || standing === 'linked') share(setting, { kind: 'configured' });
+    } else if (stated === 'shared' || standing === 'linked')
+      share(setting, { kind: 'configured', subject: setting.name });
     else if (reason) share(setting, reason);
     else if (address.name !== '' && standing !== 'own' && !isPrivateName(address.name, facts.identity.slug)) {
       const database = wanted.get(key) ?? {

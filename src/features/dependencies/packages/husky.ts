@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Notice } from '../../../shared/notices.ts';
+import type { Notice } from '../../notices.ts';
 import type { Install } from '../installs.ts';
 
 /** Husky makes its hooks' folder during an install, and git says nothing when that folder is missing. */

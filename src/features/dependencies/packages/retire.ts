@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Notice } from '../../../shared/notices.ts';
 import { listIfPresent, lstatIfPresent } from '../../../system/files.ts';
+import type { Notice } from '../../notices.ts';
 import type { CustomInstall, Install } from '../installs.ts';
 import { packageDirectories, STORES, treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';

@@ -1,10 +1,10 @@
 import { cpSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Notice } from '../../../shared/notices.ts';
 import { listIfPresent, readJson } from '../../../system/files.ts';
 import { keepRecoverable } from '../../../system/recoverable.ts';
 import { withScratch } from '../../../system/scratch.ts';
 import { statePath, withPrivateParent } from '../../../system/state.ts';
+import type { Notice } from '../../notices.ts';
 import { type Baseline, findEdits } from './edits.ts';
 import { claim, discard } from './pool.ts';
 

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import type { EnvFile } from '../../../config/types.ts';
-import type { Notice } from '../../../shared/notices.ts';
+import type { Notice } from '../../notices.ts';
 import { type EnvEdit, VALUES_FILE } from '../edit.ts';
 import type { EnvFileEffect } from '../effects/env-file.ts';
 import type { EnvFacts } from '../facts.ts';

@@ -1,9 +1,9 @@
-import type { SharedKind, SharedNotice } from '../../../shared/notices.ts';
 import { isPrivateName } from '../../databases/plan/choose.ts';
 import { referencesInValue } from '../../databases/plan/from-url.ts';
 import { type DatabaseReference, databaseKey } from '../../databases/plan/reference.ts';
 import { isUnread } from '../../databases/plan/references.ts';
 import { isSecretReference } from '../../databases/plan/unread.ts';
+import type { SharedNotice } from '../../notices.ts';
 import { holdsPort, isUnknownPort } from '../../ports/plan/port-use.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { Needs } from './needs.ts';
@@ -28,7 +28,7 @@ export function unreadValues(
       words.some((word) => inContainers.has(word) && !value.startsWith(`${word}:`));
     return isService || named.some((port) => moved.has(port));
   };
-  const reasonFor = (setting: Setting): SharedKind | undefined => {
+  const reasonFor = (setting: Setting): 'configured' | 'unread-database' | 'unread-port' | undefined => {
     if (isUnread(setting, context)) {
       if (isInStack(setting)) return undefined;
       return config.databases.get(setting.name) === 'shared' ? 'configured' : 'unread-database';
@@ -42,6 +42,7 @@ export function unreadValues(
     .filter(({ name, file }) => file.mode !== 'production' && !config.env.has(name) && !fromShell.has(name))
     .flatMap((setting): SharedNotice[] => {
       const kind = reasonFor(setting);
+      if (kind === 'configured') return [{ kind, subject: setting.name }];
       return kind ? [{ kind, subject: setting.name, detail: setting.file.path }] : [];
     });
 }

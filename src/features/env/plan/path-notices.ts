@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Notice, SharedNotice } from '../../../shared/notices.ts';
 import { shellQuote } from '../../../shared/shell-quote.ts';
+import type { Notice, SharedNotice } from '../../notices.ts';
 import type { EnvFacts } from '../facts.ts';
 import { type Needs, pathSettings } from './needs.ts';
 import { type MainPath, mainPathsIn } from './paths.ts';

@@ -1,8 +1,8 @@
 import { inDirectory, startCommandOf } from '../../../frameworks/start-commands.ts';
 import { isOnThisMachine } from '../../../shared/local-host.ts';
-import type { SharedNotice } from '../../../shared/notices.ts';
 import { isPrivateName } from '../../databases/plan/choose.ts';
 import { referencesInValue } from '../../databases/plan/from-url.ts';
+import type { SharedNotice } from '../../notices.ts';
 import { isLoneHost, portUseOf } from '../../ports/plan/port-use.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';

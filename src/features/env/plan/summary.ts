@@ -1,8 +1,8 @@
 import { startCommandOf } from '../../../frameworks/start-commands.ts';
 import type { Summary } from '../../../journal/notes.ts';
-import type { SharedNotice } from '../../../shared/notices.ts';
 import { shownName } from '../../databases/plan/effects.ts';
 import type { Round } from '../../feature.ts';
+import type { SharedNotice } from '../../notices.ts';
 import { decide } from './decisions.ts';
 import { DEAD_PORT } from './urls.ts';
 import { qualifiedName } from './view.ts';

@@ -1,5 +1,5 @@
 import { portIgnoredBy } from '../../../frameworks/start-commands.ts';
-import type { Notice } from '../../../shared/notices.ts';
+import type { Notice } from '../../notices.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Moves } from './moves.ts';

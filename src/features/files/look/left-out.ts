@@ -1,9 +1,9 @@
 import { constants, existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { listed } from '../../../shared/listed.ts';
-import type { Notice } from '../../../shared/notices.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
 import { entriesOf, lstatIfPresent, permits, realPath } from '../../../system/files.ts';
+import type { Notice } from '../../notices.ts';
 import { CHECKOUT_MARKERS, matchesAtAnyDepth, reachOf, WILDCARD } from './includes.ts';
 
 /** What the patterns ask for, but the worktree will lack because a directory on the way is a link in either checkout. */
