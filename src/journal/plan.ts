@@ -1,7 +1,9 @@
+import type { Setting } from '../features/env/plan/view.ts';
 import type { Effect } from '../features/index.ts';
 import type { Notice, SharedNotice } from '../features/notices.ts';
 import type { Step } from '../shared/steps.ts';
 import type { Notes } from './notes.ts';
+
 /** A root-relative path that a task is about to create. A directory ends in a slash. */
 export interface NewPath {
   path: string;
@@ -52,9 +54,45 @@ export interface Task {
   fallbackNotes?: Partial<Notes>;
 }
 
+/** What becomes of a resource. A function that decides it returns one on every path, so none is dropped. */
+export type Fate =
+  /** The worktree gets its own. `key` finds its port number or database name, once it has one. */
+  | { is: 'own'; key: string }
+  /** A database in the worktree's own stack, where it keeps its name. */
+  | { is: 'in-stack'; service: string; database: string }
+  /** It is the worktree's own already, as a tracked SQLite file is. */
+  | { is: 'private' }
+  /** Another resource decides: a URL follows the port that it names, and a server's port its databases. */
+  | { is: 'covered' }
+  /** The worktree's commands do not load it, as with a value in `.env.production`. */
+  | { is: 'unused' }
+  /** `isAgreed`: the user chose this, in the config or by editing the value. */
+  | { is: 'shared'; notice: SharedNotice; isAgreed: boolean };
+
+/** Something that the project points at. */
+export interface Resource {
+  kind: 'port' | 'database' | 'service' | 'path';
+  /** The variable, service or path, as reports name it. */
+  name: string;
+  /** The setting that points at it, if one does. */
+  setting?: Setting;
+  fate: Fate;
+}
+
+export const sharedFate = (notice: SharedNotice, isAgreed = notice.kind === 'configured'): Fate => ({
+  is: 'shared',
+  notice,
+  isAgreed,
+});
+
+export function sharedResource(kind: Resource['kind'], notice: SharedNotice): Resource {
+  return { kind, name: notice.subject, fate: sharedFate(notice) };
+}
+
 /** What `up` is going to do, and to say. */
 export interface Plan {
   tasks: Task[];
+  resources?: Resource[];
   shared?: SharedNotice[];
   warnings?: Notice[];
   /** Faults that stop one step and let the others go on. */
@@ -63,7 +101,14 @@ export interface Plan {
 
 export const mergePlans = (plans: Plan[]): Required<Plan> => ({
   tasks: plans.flatMap(({ tasks }) => tasks),
-  shared: plans.flatMap(({ shared = [] }) => shared),
+  resources: plans.flatMap(({ shared = [], resources = [] }) => [
+    ...shared.map((notice) => sharedResource('service', notice)),
+    ...resources,
+  ]),
+  shared: plans.flatMap(({ shared = [], resources = [] }) => [
+    ...shared,
+    ...resources.flatMap(({ fate }) => (fate.is === 'shared' ? fate.notice : [])),
+  ]),
   warnings: plans.flatMap(({ warnings = [] }) => warnings),
   failures: plans.flatMap(({ failures = [] }) => failures),
 });

@@ -1,8 +1,8 @@
 import { startCommandOf } from '../../../frameworks/start-commands.ts';
 import type { Summary } from '../../../journal/notes.ts';
+import { mergePlans } from '../../../journal/plan.ts';
 import { shownName } from '../../databases/plan/effects.ts';
 import type { Round } from '../../feature.ts';
-import type { SharedNotice } from '../../notices.ts';
 import { decide } from './decisions.ts';
 import { DEAD_PORT } from './urls.ts';
 import { qualifiedName } from './view.ts';
@@ -10,7 +10,8 @@ import { qualifiedName } from './view.ts';
 /** An app's own variable, or a container's port on which HTTP is usual. */
 const SERVES_PAGES = /(?:^|:)(?:SERVER_)?PORT$|^[^:]+:(?:80|3000|4200|5000|5173|8000|8080)(?::|$)/;
 
-export function summarize(round: Round, shared: SharedNotice[]): Summary {
+export function summarize(round: Round, _resources?: unknown): Summary {
+  const { shared } = mergePlans(round.plans);
   const { env: facts, compose } = round.facts;
   const {
     needs: { ports, databases },
