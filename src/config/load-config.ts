@@ -52,7 +52,6 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
       (includeLines ?? parsed.include) && patterns.filter((line) => line !== '' && !line.startsWith('#')),
     sparse: cleanPaths(parsed.sparse ?? claude.sparsePaths),
     symlink: cleanPaths(parsed.symlink ?? claude.symlinkDirectories),
-    baseRef: claude.baseRef ?? 'fresh',
     ports: mapValues(parsed.ports, portConfig),
     databases: mapValues(parsed.databases, (mode) => mode),
     env: mapValues(parsed.env, String),

@@ -18,7 +18,6 @@ export interface Config {
   include: string[] | undefined;
   sparse: string[];
   symlink: string[];
-  baseRef: 'fresh' | 'head';
   ports: Map<string, PortConfig>;
   /** For ports with no pool of their own; set by a host that reserves a range. */
   pool?: { first: number; last: number } | undefined;
@@ -53,6 +52,8 @@ export interface EnvFile {
    * `container`: a Compose service's environment.
    */
   role: 'ignored' | 'tracked' | 'alias' | 'default' | 'forced' | 'container';
+  /** Set for values that are in no file. `path` is then only a label for reports. */
+  givenBy?: 'shell' | 'wt-env';
   variables: EnvVariable[];
   /** That of the app in its directory. */
   loader?: Loader | undefined;

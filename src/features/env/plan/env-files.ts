@@ -9,7 +9,7 @@ import { representativeValues } from './exports.ts';
 import type { Needs } from './needs.ts';
 import { carrierOf, findInTrackedFiles, findUncarried, isEditable, type Uncarried } from './uncarried.ts';
 import type { Values } from './values.ts';
-import { EnvProject, type Inherited, literalFile, type Setting, settingIn } from './view.ts';
+import { EnvProject, givenValues, type Inherited, type Setting, settingIn } from './view.ts';
 
 /** A variable that must stand in a certain file, such as Compose's `.env`. */
 export interface RequiredLine {
@@ -104,7 +104,7 @@ export function planEnvFiles(
   required: RequiredLine[],
 ): EnvPlan {
   const { rewritten, provided } = values;
-  const defaults = literalFile('wt-env', 'default', Object.fromEntries(provided));
+  const defaults = givenValues('wt-env', Object.fromEntries(provided));
   const project = withoutNeedlessOverlays([...rewritten.values(), defaults], facts.inherited);
   const names = [...new Set([...provided.keys(), ...changedNames(needs, values, project)])];
   const onDisk = facts.envFiles.map((file) => (isEditable(file) && rewritten.get(file)) || file);

@@ -8,7 +8,7 @@ import { type DatabaseContext, referencesOf } from '../../databases/plan/referen
 import type { EnvFacts } from '../facts.ts';
 import type { Needs } from './needs.ts';
 import { usersOwn } from './run-environment.ts';
-import { EnvProject, literalFile, RUN_MODES, type Setting, settingIn, settingsOf } from './view.ts';
+import { EnvProject, givenValues, RUN_MODES, type Setting, settingIn, settingsOf } from './view.ts';
 
 export const SHELL = 'your shell';
 
@@ -64,7 +64,7 @@ export function shellOverlay(
   );
   // Under `wt-env run` the shell has this worktree's values, which are no originals.
   const exported = inherited.WT_SLUG === identity.slug ? {} : usersOwn(inherited);
-  const all = literalFile(SHELL, 'default', { ...remembered, ...exported });
+  const all = givenValues('shell', { ...remembered, ...exported });
   const isLocal = ({ address, assumedName }: DatabaseReference): boolean =>
     // A SQLite file outside the project belongs to some other tool, such as the shell's history.
     address.engine === 'sqlite'
@@ -90,7 +90,7 @@ export function shellOverlay(
 export function givenByShell({ inherited }: EnvFacts, { databases }: Needs): Record<string, string> {
   const given = databases.uses.flatMap(({ setting }) => [
     ...(familyOf(setting)?.variablesOf(...ADDRESS_PARTS) ?? []).map((name) => [name, inherited[name]]),
-    ...(setting.file.path === SHELL ? [[setting.name, setting.value]] : []),
+    ...(setting.file.givenBy === 'shell' ? [[setting.name, setting.value]] : []),
   ]);
   return Object.fromEntries(given.filter(([, value]) => value));
 }

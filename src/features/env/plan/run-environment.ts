@@ -5,10 +5,10 @@ import { databaseSpans, type Moves } from './moves.ts';
 import { type PathContext, pathSpans } from './paths.ts';
 import { portSpans } from './rewrite.ts';
 import { applySpans } from './spans.ts';
-import { EnvProject, type Inherited, literalFile, type Setting, settingsOf } from './view.ts';
+import { EnvProject, givenValues, type Inherited, type Setting, settingsOf } from './view.ts';
 
-const inheritedSettings = (inherited: Inherited): Setting[] =>
-  settingsOf(new EnvProject([literalFile('the environment', 'default', inherited)], {}));
+export const inheritedSettings = (inherited: Inherited): Setting[] =>
+  settingsOf(new EnvProject([givenValues('shell', inherited)], {}));
 
 /** Set by whatever launched this command, such as `npm run`, and not by the user. */
 const OF_THE_LAUNCHER =

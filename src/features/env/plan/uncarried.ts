@@ -65,7 +65,7 @@ export function carrierOf(
     return app.readsPort === 'file' && name === app.portVariable && hasDotEnv ? dotEnv : undefined;
   }
   // No file beats a test config or the shell.
-  if (file.role === 'forced' || (file.isOverlay && file.role === 'default')) return undefined;
+  if (file.role === 'forced' || file.givenBy === 'shell') return undefined;
   // An overlay comes of a stronger file, so whatever loads that one gets the line too.
   if (!app?.loader) return file.isOverlay ? actual.loaded(directory, mode)[0]?.path : undefined;
   const fitsLocal = mode === 'development' && file.mode === 'base' && !file.path.endsWith('.local');

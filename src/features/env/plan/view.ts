@@ -160,3 +160,9 @@ export function literalFile(path: string, role: 'default' | 'container', values:
   const variables = Object.entries(values).map(([name, value = '']) => ({ name, raw: `'${value}'` }));
   return { path, directory: '.', mode: 'base', role, variables, handEdits: new Map(), liveEdits: [] };
 }
+
+/** The same, for the values that the shell exports or that wt-env provides. */
+export const givenValues = (givenBy: 'shell' | 'wt-env', values: Inherited): EnvFile => ({
+  ...literalFile(givenBy === 'shell' ? 'your shell' : givenBy, 'default', values),
+  givenBy,
+});
