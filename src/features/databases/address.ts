@@ -1,4 +1,6 @@
-export type EngineName = 'postgres' | 'mysql' | 'sqlite' | 'redis' | 'mongodb';
+import type { EngineName } from './drivers/engines.ts';
+
+export type { EngineName };
 
 /** One database and the way to reach it, with every part decoded. */
 export interface DatabaseAddress {
@@ -6,7 +8,7 @@ export interface DatabaseAddress {
   /** A name or an address without brackets. Empty for SQLite, and for the client's default socket. */
   host: string;
   port: number;
-  /** PostgreSQL: the socket's directory. MySQL, Redis and MongoDB: the socket file. */
+  /** The socket file or, for PostgreSQL, its directory. */
   socket?: string;
   user?: string;
   password?: string;

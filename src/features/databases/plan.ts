@@ -5,7 +5,7 @@ import { isWithin } from '../../shared/paths.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
-import type { EngineName } from './address.ts';
+import { ENGINES, type Engine } from './drivers/engines.ts';
 import type { DatabaseEffect } from './effects/database.ts';
 import { planDatabases, planRedisSlots } from './plan/effects.ts';
 
@@ -17,10 +17,10 @@ function clonesOf(round: Round): DatabaseEffect[] {
 export function planClones(_facts: undefined, round: Round): Plan {
   const { journal, worktree, facts } = round;
   const clones = clonesOf(round);
-  const ofEngine = (...engines: EngineName[]) =>
-    clones.filter(({ source }) => engines.includes(source.engine));
+  const ofKind = (kind: Engine['kind']) =>
+    clones.filter(({ source }) => ENGINES[source.engine].kind === kind);
   const slots = planRedisSlots(decide(round).wanted.databases);
-  const creates = ofEngine('sqlite')
+  const creates = ofKind('file')
     .filter(({ key, name }) => isWithin(worktree.root, name) && !journal.entries.has(key))
     .map(({ name, step }) => ({ path: relative(worktree.root, name), step }));
   // Compose's files may show that a database belongs to the stack, and needs no clone.
@@ -32,13 +32,13 @@ export function planClones(_facts: undefined, round: Round): Plan {
   const unpublished = decide(round).needs.databases.wanted.filter(({ unpublishedBy }) => unpublishedBy);
   return {
     tasks: [
-      { ...common, name: 'clones', effects: ofEngine('postgres', 'mysql', 'mongodb') },
+      { ...common, name: 'clones', effects: ofKind('named') },
       { ...common, name: 'redis-numbers', effects: slots, informsPlan: 'result', isScarce: slots.length > 0 },
-      { ...common, name: 'redis-clones', effects: ofEngine('redis'), unlessFailed: ['redis-numbers'] },
+      { ...common, name: 'redis-clones', effects: ofKind('numbered'), unlessFailed: ['redis-numbers'] },
       {
         ...common,
         name: 'sqlite-clones',
-        effects: ofEngine('sqlite'),
+        effects: ofKind('file'),
         creates,
         unlessFailed: ['ignore-rules'],
       },

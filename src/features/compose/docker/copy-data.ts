@@ -8,8 +8,8 @@ import { WtEnvError } from '../../../shared/errors.ts';
 import { unlessGone } from '../../../system/docker/client.ts';
 import { clientProgram } from '../../../system/docker/endpoint.ts';
 import { cleanEnvironment, exec, spawnFailure } from '../../../system/exec.ts';
+import type { ContainerScripts } from '../../databases/drivers/driver.ts';
 import { withOwner } from '../../processes/owned-processes.ts';
-import { DATABASE_SCRIPTS } from './database-scripts.ts';
 
 export interface Login {
   user?: string | undefined;
@@ -20,7 +20,7 @@ export interface Login {
 export interface LiveCopy {
   from: Docker.Container;
   to: Docker.Container;
-  engine: keyof typeof DATABASE_SCRIPTS;
+  scripts: ContainerScripts;
   login: Login;
   owner: string;
   signal: AbortSignal | undefined;
@@ -44,11 +44,11 @@ function optionsFor({ login, owner, signal }: Omit<LiveCopy, 'from'>) {
 }
 
 export async function waitUntilReady(copy: Omit<LiveCopy, 'from'>): Promise<void> {
-  const { to, engine, signal } = copy;
+  const { to, scripts, signal } = copy;
   for (const deadline = Date.now() + START_MS; ; await sleep(100, undefined, { signal })) {
     const { status, stderr } = await exec(
       clientProgram(),
-      execArguments(to, DATABASE_SCRIPTS[engine].ready),
+      execArguments(to, scripts.ready),
       optionsFor(copy),
     );
     if (status === 0) return;
@@ -79,16 +79,8 @@ export async function copyLive(copy: LiveCopy): Promise<void> {
     });
     return { child, ended };
   };
-  const dump = start(
-    copy.from,
-    DATABASE_SCRIPTS[copy.engine].dump,
-    "dump the main checkout's database service",
-  );
-  const load = start(
-    copy.to,
-    DATABASE_SCRIPTS[copy.engine].load,
-    "load the dump into the worktree's database service",
-  );
+  const dump = start(copy.from, copy.scripts.dump, "dump the main checkout's database service");
+  const load = start(copy.to, copy.scripts.load, "load the dump into the worktree's database service");
   dump.child.stdin.end();
   load.child.stdout.resume();
   // When either side fails, its own message says more than the broken pipe does.

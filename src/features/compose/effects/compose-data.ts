@@ -4,6 +4,7 @@ import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/eff
 import { WtEnvError } from '../../../shared/errors.ts';
 import { containerOf, requireDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
+import { ENGINES, type EngineName } from '../../databases/drivers/engines.ts';
 import type { Login } from '../docker/copy-data.ts';
 import type { ServiceData, Store } from '../docker/service-data.ts';
 import type { ComposeCommand } from '../model.ts';
@@ -17,7 +18,7 @@ export interface ComposeDataEffect extends BaseEffect {
   service: string;
   /** Other services with the same data, of which one runs at a time. */
   twins?: string[];
-  engine: 'postgres' | 'mysql' | 'mongodb';
+  engine: EngineName;
   login: Login;
   stores: Store[];
   variables: string[];
@@ -70,8 +71,10 @@ async function createContainer({
 async function fill(job: Job, main: Docker.ContainerInfo | undefined): Promise<void> {
   const { effect, context, docker, data, tools } = job;
   const { service, engine, login, mainProject } = effect;
+  const scripts = await ENGINES[engine].containerScripts?.();
+  if (!scripts) throw new Error(`${engine} has no container scripts.`);
   const to = await createContainer(job);
-  const copy = { to, engine, login, owner: `${context.id}/compose`, signal: context.signal };
+  const copy = { to, scripts, login, owner: `${context.id}/compose`, signal: context.signal };
   if (main?.State === 'running') {
     await to.start();
     return tools.copyLive({ ...copy, from: docker.getContainer(main.Id) });

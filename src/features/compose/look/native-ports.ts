@@ -4,12 +4,11 @@ import { reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint } from '../../../system/docker/endpoint.ts';
 import { type Listener, listListeners } from '../../../system/listeners.ts';
 import { listProcesses } from '../../../system/process-table.ts';
+import { ofAllEngines } from '../../databases/drivers/engines.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { planNeeds } from '../../env/plan/needs.ts';
 import type { ComposeFacts } from '../look.ts';
 import { PROJECT_LABEL } from '../model.ts';
-
-const DATABASE_SERVER = /postgres|postmaster|pgbouncer|mysqld|mariadbd|mongod|redis|valkey/;
 
 const isWildcard = (address: string): boolean => ['', '0.0.0.0', '::'].includes(address);
 
@@ -35,7 +34,7 @@ async function isNative(host: string, listeners: Listener[], published: string[]
   const holder = (await listListeners(await listProcesses())).find(
     ({ address, port }) => address === reached.address && port === reached.port,
   )?.process;
-  return holder === undefined || DATABASE_SERVER.test(holder.name);
+  return holder === undefined || ofAllEngines('processNames').some((name) => holder.name.includes(name));
 }
 
 const portsOf = (services: StackService[]): number[] =>

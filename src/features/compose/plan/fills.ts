@@ -1,13 +1,13 @@
 import { basename, join, relative } from 'node:path';
 import { isWithin } from '../../../shared/paths.ts';
+import { ENGINES, ofAllEngines } from '../../databases/drivers/engines.ts';
 import type { DatabaseChoices } from '../../databases/plan/choose.ts';
-import { DEFAULT_PORTS } from '../../databases/plan/reference.ts';
 import type { Identity, StackService } from '../../env/facts.ts';
 import type { ComposeDataEffect } from '../effects/compose-data.ts';
 import { type ComposeCommand, type ComposeModel, type ComposeMount, PLACEHOLDER } from '../model.ts';
 import { mainVolumeName } from './leftovers.ts';
 
-const DATA_DIRECTORY = /^\/(?:var\/lib\/(?:postgresql|mysql)|data\/db|bitnami)(?:\/|$)/;
+const DATA_DIRECTORY = new RegExp(`^(?:${ofAllEngines('dataDirectories').join('|')}|/bitnami)(?:/|$)`);
 const NOT_DATA = /backup|dump|export|import|log|run|tmp/i;
 
 /** The mounts that hold a service's database. Others, such as a volume for backups, are not ours to replace. */
@@ -79,8 +79,7 @@ export function planFills(
     const uses = inStack.filter((use) => use.service === service.name);
     const engine = service.engine ?? uses[0]?.address.engine;
     const wantsData = uses.length === 0 || uses.some(({ mode }) => mode === 'clone');
-    if (service.shared || !wantsData || (engine !== 'postgres' && engine !== 'mysql' && engine !== 'mongodb'))
-      return [];
+    if (service.shared || !wantsData || !engine || !ENGINES[engine].containerScripts) return [];
     const stores = storesOf(model, service, command.project, mainProject, identity, tracked);
     if (stores === 'not-ours') return [];
     const address = uses[0]?.address;
@@ -88,7 +87,7 @@ export function planFills(
       service.ports.find(({ published }) => published === address?.port)?.target ??
       service.ports[0]?.target ??
       address?.port ??
-      DEFAULT_PORTS[engine];
+      ENGINES[engine].port;
     const login = { user: address?.user, password: address?.password, port };
     const variables = [...new Set(uses.map(({ variable }) => variable))];
     return [

@@ -1,10 +1,9 @@
-import { engineNamed } from '../../databases/plan/reference.ts';
+import { engineNamed, ofAllEngines } from '../../databases/drivers/engines.ts';
 import type { StackService } from '../../env/facts.ts';
 import type { ComposeModel, ComposeService } from '../model.ts';
 
-/** Not `postgrest`, `mongo-express` or the exporters, whose names only speak of a database. */
-const DATABASE_IMAGE =
-  /(?:^|\/)(postgres(?:ql)?|postgis|pgvector|timescaledb(?:-ha)?|mysql(?:-server)?|mariadb|percona|mongo(?:db)?|redis|valkey)(?:[:@]|$)/;
+/** Whole names only: `postgrest` and the exporters mention a database without being one. */
+const DATABASE_IMAGE = new RegExp(`(?:^|/)(${ofAllEngines('images').join('|')})(?:[:@]|$)`);
 
 export const undoubled = (text: string): string => text.replaceAll('$$', '$');
 

@@ -91,3 +91,10 @@ export function whenOver({ signal }: Pick<Copy, 'signal'>, release: () => unknow
   signal.throwIfAborted();
   signal.addEventListener('abort', release, { once: true });
 }
+
+/**
+ * Shell scripts that run inside a database's container, where its own tools are. The official images'
+ * variables give the login, else WT_USER and WT_PASSWORD do. All connect by TCP, to WT_PORT: while an image
+ * initialises, its temporary server listens on the socket alone.
+ */
+export type ContainerScripts = Record<'ready' | 'dump' | 'load', string>;

@@ -1,15 +1,8 @@
 import { AGAIN, asWtEnvError, errorCode, WtEnvError } from '../../../shared/errors.ts';
-import type { DatabaseAddress, EngineName } from '../address.ts';
+import type { DatabaseAddress } from '../address.ts';
 import { type Driver, SILENCE_MS } from './driver.ts';
+import { ENGINES } from './engines.ts';
 import { hostAndPort } from './transport.ts';
-
-const TITLES: Record<EngineName, string> = {
-  postgres: 'PostgreSQL',
-  mysql: 'MySQL',
-  sqlite: 'SQLite',
-  redis: 'Redis',
-  mongodb: 'MongoDB',
-};
 
 const NOT_LISTENING = /^(ECONNREFUSED|ENOENT|ENOTFOUND|EADDRNOTAVAIL|EHOSTUNREACH|ENETUNREACH)$/;
 const CUT_OFF =
@@ -20,7 +13,7 @@ export class LoginError extends WtEnvError {}
 
 export function serverName(source: DatabaseAddress): string {
   const place = source.engine === 'sqlite' ? source.name : (source.socket ?? hostAndPort(source));
-  return `${TITLES[source.engine]} at ${place}`;
+  return `${ENGINES[source.engine].title} at ${place}`;
 }
 
 export function silentServer(source: DatabaseAddress): WtEnvError {

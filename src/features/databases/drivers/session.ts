@@ -1,20 +1,12 @@
-import type { EngineName } from '../address.ts';
-import type { Copy, Driver, Session } from './driver.ts';
+import type { Copy, Session } from './driver.ts';
+import { ENGINES } from './engines.ts';
 import { visitServer } from './watch.ts';
-
-const ENGINES: Record<EngineName, () => Promise<Driver>> = {
-  postgres: async () => (await import('./postgres.ts')).postgres,
-  mysql: async () => (await import('./mysql.ts')).mysql,
-  sqlite: async () => (await import('./sqlite.ts')).sqlite,
-  redis: async () => (await import('./redis.ts')).redis,
-  mongodb: async () => (await import('./mongodb.ts')).mongodb,
-};
 
 export type CopyRequest = Omit<Copy, 'signal'> & { signal: AbortSignal | undefined };
 
 /** Runs `work` on the copy's server. Whatever goes wrong comes out as an error for the user. */
 export async function withSession<T>(copy: CopyRequest, work: (session: Session) => Promise<T>): Promise<T> {
-  const engine = await ENGINES[copy.source.engine]();
+  const engine = await ENGINES[copy.source.engine].driver();
   return visitServer({ ...copy, engine, connect: (signal) => engine.open({ ...copy, signal }) }, work);
 }
 

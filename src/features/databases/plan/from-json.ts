@@ -1,6 +1,7 @@
 import type { Setting } from '../../env/plan/view.ts';
-import type { DatabaseAddress, EngineName } from '../address.ts';
-import { type DatabaseReference, DEFAULT_PORTS, engineNamed, engineOnPort } from './reference.ts';
+import type { DatabaseAddress } from '../address.ts';
+import { ENGINES, type EngineName, engineNamed, engineOnPort } from '../drivers/engines.ts';
+import type { DatabaseReference } from './reference.ts';
 
 /** A connection object such as node-postgres and Knex take. It is searched as text, for the name's position. */
 export function referenceInJson(
@@ -22,7 +23,7 @@ export function referenceInJson(
   const address: DatabaseAddress = {
     engine,
     ...(host.startsWith('/') ? { host: '', socket: host } : { host }),
-    port: Number(port) || DEFAULT_PORTS[engine],
+    port: Number(port) || ENGINES[engine].port,
     user: field('user|username'),
     password: field('password'),
     name,

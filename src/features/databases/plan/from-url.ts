@@ -1,7 +1,8 @@
 import type { Span } from '../../env/plan/spans.ts';
 import { DEAD_PORT, findUrls, type Url } from '../../env/plan/urls.ts';
-import type { DatabaseAddress, EngineName } from '../address.ts';
-import { type DatabaseReference, DEFAULT_PORTS, engineNamed } from './reference.ts';
+import type { DatabaseAddress } from '../address.ts';
+import { ENGINES, type EngineName, engineNamed, engineOnPort } from '../drivers/engines.ts';
+import type { DatabaseReference } from './reference.ts';
 
 function addressOf(url: Url, engine: EngineName, defaultUser: string): DatabaseAddress {
   const parameters = (url.query ?? '')
@@ -25,7 +26,7 @@ function addressOf(url: Url, engine: EngineName, defaultUser: string): DatabaseA
   return {
     engine,
     host: socket === undefined ? host : '',
-    port: Number(options.port ?? port ?? DEFAULT_PORTS[engine]),
+    port: Number(options.port ?? port ?? ENGINES[engine].port),
     socket,
     ...address,
     name: options.dbname ?? options.db ?? ((!isSocketUrl && decode(url.path.slice(1))) || unnamed),
@@ -52,21 +53,22 @@ function renameIn(url: Url, address: DatabaseAddress, name: string): Span[] {
   if (address.socket === url.path) return [append(`db=${name}`)];
   const inPath =
     url.path === '' ? { start: pathEnd, text: `/${name}` } : { start: url.hostsEnd + 1, text: name };
-  // MongoDB looks a user up in the URL's database, unless told where.
-  const needsAuthSource = address.engine === 'mongodb' && address.user && !address.options.authSource;
+  // The user stays in the original database, where some engines would no longer look for it.
+  const parameter = ENGINES[address.engine].loginDatabaseParameter;
+  const needsParameter = parameter && address.user && !address.options[parameter];
   return [
     { ...inPath, end: pathEnd },
-    ...(needsAuthSource ? [append(`authSource=${encodeURIComponent(address.name)}`)] : []),
+    ...(needsParameter ? [append(`${parameter}=${encodeURIComponent(address.name)}`)] : []),
   ];
 }
 
-/** Ecto's URLs do not say which engine they are for. It is PostgreSQL unless the port is MySQL's. */
+/** Ecto's URLs do not name their engine, so the port decides. 1433 is SQL Server's. */
 const ectoEngine = ({ hosts }: Url): EngineName | undefined =>
-  hosts.endsWith(':1433') ? undefined : hosts.endsWith(':3306') ? 'mysql' : 'postgres';
+  engineOnPort(hosts.match(/:(\d+)$/)?.[1]) ?? (hosts.endsWith(':1433') ? undefined : 'postgres');
 
 function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
   const engine = url.scheme === 'ecto' ? ectoEngine(url) : engineNamed(url.scheme);
-  // These two speak protocols of their own.
+  // Redis Sentinel and Prisma's proxy speak protocols of their own.
   if (engine === undefined || engine === 'sqlite' || /sentinel|^prisma\+/.test(url.scheme)) return [];
   const address = addressOf(url, engine, defaultUser);
   const hostsStart = url.hostsEnd - url.hosts.length;
@@ -93,13 +95,16 @@ function fromKeywords(value: string): DatabaseReference[] {
   const host = field('host|server')?.[0];
   const port = field('port')?.[0];
   if (!name || (host === undefined && !value.includes('dbname='))) return [];
-  const isMysql = value.startsWith('mysql:') || port === '3306';
-  if (!isMysql && field('server') && port !== '5432') return [];
-  const engine = isMysql ? 'mysql' : 'postgres';
+  const stated = [engineNamed(value.match(/^(\w+):/)?.[1] ?? ''), engineOnPort(port)].find(
+    (engine) => engine && ENGINES[engine].kind === 'named',
+  );
+  // `Server=` is how .NET addresses many engines, SQL Server above all.
+  if (!stated && field('server')) return [];
+  const engine = stated ?? 'postgres';
   const address: DatabaseAddress = {
     engine,
     ...(host?.startsWith('/') ? { host: '', socket: host } : { host: host ?? '' }),
-    port: Number(port ?? DEFAULT_PORTS[engine]),
+    port: Number(port ?? ENGINES[engine].port),
     user: field('user|username|user id|uid')?.[0],
     password: field('password|pwd')?.[0],
     name: name[0],
@@ -117,7 +122,7 @@ function fromGoDsn(value: string): DatabaseReference[] {
   const address: DatabaseAddress = {
     engine: 'mysql',
     host,
-    port: Number(port ?? DEFAULT_PORTS.mysql),
+    port: Number(port ?? ENGINES.mysql.port),
     user,
     password,
     name,

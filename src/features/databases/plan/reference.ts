@@ -1,6 +1,7 @@
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { Span } from '../../env/plan/spans.ts';
 import type { DatabaseAddress, EngineName } from '../address.ts';
+import { ENGINES } from '../drivers/engines.ts';
 
 /** A place in a value that names a database. */
 export interface DatabaseReference {
@@ -17,30 +18,10 @@ export interface DatabaseReference {
   assumedName?: boolean;
 }
 
-export const DEFAULT_PORTS: Record<EngineName, number> = {
-  postgres: 5432,
-  mysql: 3306,
-  redis: 6379,
-  mongodb: 27017,
-  sqlite: 0,
-};
-
-const ENGINE_WORDS: [RegExp, EngineName][] = [
-  [/postgres|postgis|pgsql|psql|pgvector|timescale|^pg$/i, 'postgres'],
-  [/mysql|maria|trilogy|percona/i, 'mysql'],
-  [/sqlite/i, 'sqlite'],
-  [/redis|valkey/i, 'redis'],
-  [/mongo/i, 'mongodb'],
-];
-
-/** The engine that a scheme, a driver's name or an image's name speaks of. */
-export const engineNamed = (word: string): EngineName | undefined =>
-  ENGINE_WORDS.find(([pattern]) => pattern.test(word))?.[1];
-
-export const engineOnPort = (port: string | undefined): EngineName | undefined =>
-  Object.entries(DEFAULT_PORTS).find(([, standard]) => String(standard) === port)?.[0] as
-    | EngineName
-    | undefined;
+export const DEFAULT_PORTS = Object.fromEntries(
+  Object.entries(ENGINES).map(([name, { port }]) => [name, port]),
+) as Record<EngineName, number>;
+export { engineNamed, engineOnPort } from '../drivers/engines.ts';
 
 /** Equal for addresses of one server: `localhost`, `127.0.0.1` and PostgreSQL's socket go by the port. */
 export function serverKey(address: DatabaseAddress): string {

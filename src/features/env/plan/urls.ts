@@ -1,4 +1,5 @@
 import { isLocalHost, LOCAL_HOST } from '../../../shared/local-host.ts';
+import { ENGINES } from '../../databases/drivers/engines.ts';
 import type { Span } from './spans.ts';
 
 /** Stands in for what is not allocated: nothing listens there, so a client fails rather than reach the main checkout. */
@@ -52,10 +53,6 @@ export function findUrls(value: string): Url[] {
 const IMPLICIT_PORTS: [RegExp, number][] = [
   [/^(?:http|ws)$/, 80],
   [/^(?:https|wss)$/, 443],
-  [/postgres|postgis|pgsql|psql/, 5432],
-  [/mysql|mariadb|trilogy/, 3306],
-  [/^(?:redis|valkey)/, 6379],
-  [/^mongodb$/, 27017],
   [/^amqp$/, 5672],
   [/^smtp$/, 25],
   [/^nats$/, 4222],
@@ -63,6 +60,7 @@ const IMPLICIT_PORTS: [RegExp, number][] = [
 ];
 
 export const implicitPort = (scheme: string): number | undefined =>
+  Object.values(ENGINES).find(({ schemes }) => schemes?.test(scheme))?.port ??
   IMPLICIT_PORTS.find(([pattern]) => pattern.test(scheme))?.[1];
 
 /** A port on this machine that a value names. */

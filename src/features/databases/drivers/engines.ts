@@ -1,0 +1,105 @@
+import type { ContainerScripts, Driver } from './driver.ts';
+
+/** What wt-env knows about a kind of database, apart from how to talk to it. That is the driver's job. */
+export interface Engine {
+  title: string;
+  /** What a database is: one with a name on a server, one with a number on a server, or a file. */
+  kind: 'named' | 'numbered' | 'file';
+  /** The default port. */
+  port: number;
+  /** Finds the engine in a URL's scheme, an adapter's name, one of its `stems` or one of its `images`. */
+  words: RegExp;
+  /** The URL schemes that mean the default port when the URL gives none. */
+  schemes?: RegExp;
+  /** The engine's part of a variable's name, as in `MYSQL_HOST` and `PGDATABASE`. */
+  stems?: string[];
+  /** Docker images that run the server, without their registry and tag. */
+  images?: string[];
+  processNames?: string[];
+  /** A Node app that depends on one of these most likely means this engine by `DB_NAME`. */
+  nodeClients?: string[];
+  /** Where the images keep their data. */
+  dataDirectories?: string[];
+  /** For an engine that looks the user up in the URL's database: the query parameter that names another. */
+  loginDatabaseParameter?: string;
+  driver(): Promise<Driver>;
+  /** Without these, a worktree's Compose service starts empty. */
+  containerScripts?(): Promise<ContainerScripts>;
+}
+
+const ROWS = {
+  postgres: {
+    title: 'PostgreSQL',
+    kind: 'named',
+    port: 5432,
+    words: /postgres|postgis|pgsql|psql|pgvector|timescale|^pg$/i,
+    schemes: /postgres|postgis|pgsql|psql/,
+    stems: ['PG', 'POSTGRES', 'POSTGRESQL'],
+    images: ['postgres', 'postgresql', 'postgis', 'pgvector', 'timescaledb', 'timescaledb-ha'],
+    processNames: ['postgres', 'postmaster', 'pgbouncer'],
+    nodeClients: ['pg', 'postgres'],
+    dataDirectories: ['/var/lib/postgresql'],
+    driver: async (): Promise<Driver> => (await import('./postgres.ts')).postgres,
+    containerScripts: () => import('./postgres/container-scripts.ts'),
+  },
+  mysql: {
+    title: 'MySQL',
+    kind: 'named',
+    port: 3306,
+    words: /mysql|maria|trilogy|percona/i,
+    schemes: /mysql|mariadb|trilogy/,
+    stems: ['MYSQL', 'MARIADB'],
+    images: ['mysql', 'mysql-server', 'mariadb', 'percona'],
+    processNames: ['mysqld', 'mariadbd'],
+    nodeClients: ['mysql', 'mysql2', 'mariadb'],
+    dataDirectories: ['/var/lib/mysql'],
+    driver: async (): Promise<Driver> => (await import('./mysql.ts')).mysql,
+    containerScripts: () => import('./mysql/container-scripts.ts'),
+  },
+  sqlite: {
+    title: 'SQLite',
+    kind: 'file',
+    port: 0,
+    words: /sqlite/i,
+    driver: async (): Promise<Driver> => (await import('./sqlite.ts')).sqlite,
+  },
+  redis: {
+    title: 'Redis',
+    kind: 'numbered',
+    port: 6379,
+    words: /redis|valkey/i,
+    schemes: /^(?:redis|valkey)/,
+    stems: ['REDIS'],
+    images: ['redis', 'valkey'],
+    processNames: ['redis', 'valkey'],
+    driver: async (): Promise<Driver> => (await import('./redis.ts')).redis,
+  },
+  mongodb: {
+    title: 'MongoDB',
+    kind: 'named',
+    port: 27017,
+    words: /mongo/i,
+    schemes: /^mongodb$/,
+    stems: ['MONGO', 'MONGODB'],
+    images: ['mongo', 'mongodb'],
+    processNames: ['mongod'],
+    dataDirectories: ['/data/db'],
+    loginDatabaseParameter: 'authSource',
+    driver: async (): Promise<Driver> => (await import('./mongodb.ts')).mongodb,
+    containerScripts: () => import('./mongodb/container-scripts.ts'),
+  },
+} satisfies Record<string, Engine>;
+
+export type EngineName = keyof typeof ROWS;
+export const ENGINES: Record<EngineName, Engine> = ROWS;
+
+/** The first engine whose row passes the test. */
+export const findEngine = (test: (engine: Engine) => boolean | undefined): EngineName | undefined =>
+  (Object.keys(ENGINES) as EngineName[]).find((name) => test(ENGINES[name]));
+
+export const engineNamed = (word: string) => findEngine(({ words }) => words.test(word));
+export const engineOnPort = (text: string | undefined) => findEngine(({ port }) => String(port) === text);
+
+/** One column of the table, for all engines together. */
+export const ofAllEngines = (column: 'stems' | 'images' | 'processNames' | 'dataDirectories'): string[] =>
+  Object.values(ENGINES).flatMap((engine) => engine[column] ?? []);
