@@ -32,7 +32,7 @@ async function look(start: Start & Pick<Round, 'previous'>, known?: AllFacts): P
 function plan(round: Round): { plan: Plan; summary: Summary } {
   for (const [name, feature] of everyFeature()) round.plans.push(feature.plan(round.facts[name], round));
   const merged = mergePlans(round.plans);
-  const summary = summarize(round, merged.shared);
+  const summary = summarize(round, merged.resources);
   return { plan: { ...merged, tasks: [...merged.tasks, { name: 'summary', notes: { summary } }] }, summary };
 }
 
