@@ -1,11 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CONFIG_FILE } from '../config/load-config.ts';
-import type { Manifest } from '../features/dependencies/packages/manifest.ts';
+import { FRAMEWORKS, TEMPLATES, type TemplateName } from '../frameworks/index.ts';
 import { usedHosts } from '../hosts/used-hosts.ts';
 import { UsageError } from '../shared/errors.ts';
-import { type InitReport, TEMPLATES, type TemplateName } from '../shared/setup-reports.ts';
-import { lstatIfPresent, readJson } from '../system/files.ts';
+import type { InitReport } from '../shared/setup-reports.ts';
+import { lstatIfPresent } from '../system/files.ts';
 import { packagedFile } from '../system/packaged-file.ts';
 import { openCheckout } from '../worktree/checkout.ts';
 import type { CommonOptions } from '../worktree/options.ts';
@@ -24,18 +24,12 @@ export interface InitOptions extends CommonOptions {
 const SCHEMA_FILE = 'worktree.env.schema.json';
 const INSTALLED_SCHEMA = `./node_modules/wt-env/${SCHEMA_FILE}`;
 
-/** The installed version counts, else the one that the manifest asks for. Prisma 8 has no `generate`. */
-function templateFile(name: TemplateName, root: string): string {
-  if (name !== 'prisma') return name;
-  const manifest = readJson<Manifest>(join(root, 'package.json'));
-  const version =
-    readJson<Manifest>(join(root, 'node_modules/prisma/package.json'))?.version ??
-    manifest?.devDependencies?.prisma ??
-    manifest?.dependencies?.prisma;
-  return Number(String(version).match(/\d+/)?.[0]) >= 8 ? 'prisma-8' : name;
+function templateText(name: TemplateName, root: string): string {
+  const file = FRAMEWORKS.find(({ template }) => template?.name === name)?.template?.file?.(root) ?? name;
+  return packagedFile(`templates/stacks/${file}.yaml`);
 }
 
-/** Gives the paths that it created. Whatever is there stays, even a link to nowhere. */
+/** Returns the paths that it created. It overwrites nothing, not even a broken link. */
 function createFiles(root: string, files: Record<string, string>): string[] {
   const absent = Object.entries(files).filter(([path]) => !lstatIfPresent(join(root, path)));
   for (const [path, text] of absent) writeFileSync(join(root, path), text, { flag: 'wx' });
@@ -64,7 +58,7 @@ export async function init({ cwd, signal, template, hooks = false }: InitOptions
     isDependency ? INSTALLED_SCHEMA : `./${SCHEMA_FILE}`,
     detected,
     includesFor(ignoredInSource, detected.envFiles, facts.config.include !== undefined),
-    templates.map((name) => packagedFile(`templates/stacks/${templateFile(name, root)}.yaml`)),
+    templates.map((name) => templateText(name, root)),
   );
   const files = { [CONFIG_FILE]: config, ...(!isDependency && { [SCHEMA_FILE]: packagedFile(SCHEMA_FILE) }) };
   // First, because a host's file that cannot be edited stops it before any change.

@@ -55,7 +55,11 @@ export interface EnvFile {
   /** Set for values that are in no file. `path` is then only a label for reports. */
   givenBy?: 'shell' | 'wt-env';
   variables: EnvVariable[];
-  /** That of the app in its directory. */
+  /** A database port that a config file hard-codes, where it might have read the variable `insteadOf`. */
+  fixedPort?: { insteadOf: string; port: number } | undefined;
+  /** A root-relative SQLite file that a config file names. Reports and `databases:` know it by `label`. */
+  sqliteFile?: { label: string; path: string };
+  /** The loader of the app in its directory. */
   loader?: Loader | undefined;
   /** Set for values that are in no file of this name and beat the real ones; see `plan/env/overlays.ts`. */
   isOverlay?: boolean | undefined;

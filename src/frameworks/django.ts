@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { databaseFamily, defaultsFile, type Expression, type Reader } from './found.ts';
+import { databaseDefaults, defaultsFile, type Expression, namingSqlite } from './detect/config-files.ts';
+import type { ConfigReader, Framework } from './framework.ts';
 
 const STRING = `"[^"\\n]*"|'[^'\\n]*'`;
 /** A dictionary's value: everything up to a comma that is outside its strings and brackets. */
@@ -16,32 +18,27 @@ function parse(source = ''): Expression {
   };
 }
 
-const urlSettings: Reader = (text, path, { files, fixed }) => {
+const readUrls: ConfigReader = (text, path, { envFiles, hardCoded }) => {
   for (const [call, inner = ''] of text.matchAll(URL_CALL)) {
     const [written, url] = inner.match(/["'](\w+:\/\/[^"'{}]*)["']/) ?? [];
     const named = inner.match(/["']([A-Z][A-Z\d_]*)["']/)?.[1];
     if (!written || !url) continue;
     if (named || !call.includes('.parse('))
-      files.push(defaultsFile(path, { [named ?? 'DATABASE_URL']: url }));
+      envFiles.push(defaultsFile(path, { [named ?? 'DATABASE_URL']: url }));
     else {
       const edit = { file: path, from: 'dj_database_url.parse(', to: 'dj_database_url.config(default=' };
-      fixed.push({
-        kind: 'database-in-code',
-        subject: url.replace(/.*\/|\?.*/g, ''),
-        detail: path,
-        edit,
-        directory: '.',
-      });
+      const subject = url.replace(/.*\/|\?.*/g, '');
+      hardCoded.push({ kind: 'database-in-code', subject, detail: path, edit, directory: '.' });
     }
   }
 };
 
-export const djangoDatabases: Reader = (source, path, settings) => {
+const readSettings: ConfigReader = (source, path, facts) => {
   const text = source.replace(/^[ \t]*#.*/gm, '');
-  urlSettings(text, path, settings);
+  readUrls(text, path, facts);
   const directory = dirname(dirname(path).replace(/\/settings$/, ''));
   const body = text.match(/^[ \t]*DATABASES\b[^=\n]*=\s*(\{.*\}[ \t]*$|\{[\s\S]*?^\})/m)?.[1] ?? '';
-  // Options such as `"TEST": {"NAME": …}` have a name and no engine, and so are passed over.
+  // `"TEST": {"NAME": …}` is an option of a database, and no database itself.
   const aliases = body
     .replace(/["'](?:TEST|OPTIONS)["']\s*:\s*\{[^{}]*\}/g, '')
     .matchAll(/["'](\w+)["']\s*:\s*\{([^{}]*)\}/g);
@@ -57,16 +54,33 @@ export const djangoDatabases: Reader = (source, path, settings) => {
     if (engine?.includes('sqlite')) {
       const file = value.match(/["']([\w./-]+\.\w+)["']/)?.[1];
       if (file && !file.startsWith('/'))
-        settings.files.push(
-          defaultsFile(path, { [`${prefix}SQLITE_FILE`]: `sqlite:${join(directory, file)}` }),
-        );
+        facts.envFiles.push(namingSqlite(path, `${prefix}SQLITE_FILE`, join(directory, file)));
     } else if (variable) {
-      settings.files.push(defaultsFile(path, databaseFamily(variable, name, engine, field)));
+      facts.envFiles.push(databaseDefaults(path, field('NAME'), engine, field));
     } else if (name) {
       const os = /^import os\b/m.test(text) ? 'os' : '__import__("os")';
       const to = line.replace(value, () => `${os}.environ.get("${prefix}DB_NAME", ${value})`);
       const edit = { file: path, from: line, to };
-      settings.fixed.push({ kind: 'database-in-code', subject: name, detail: path, edit, directory });
+      facts.hardCoded.push({ kind: 'database-in-code', subject: name, detail: path, edit, directory });
     }
   }
 };
+
+const SETTINGS = [
+  'settings.py',
+  ...['base', 'local', 'dev', 'development'].map((name) => `settings/${name}.py`),
+];
+
+export const django = {
+  name: 'Django',
+  marker: {
+    file: 'manage.py',
+    server(directory) {
+      const runner = ['uv', 'poetry'].find((name) => existsSync(join(directory, `${name}.lock`)));
+      const start = [...(runner ? [runner, 'run', 'python'] : ['python3']), 'manage.py', 'runserver'];
+      return { port: 8000, readsPort: 'nowhere', start, portArguments: ['{port}'] };
+    },
+  },
+  configFiles: [{ endings: SETTINGS, read: readSettings }],
+  template: { name: 'django' as const },
+} satisfies Framework;

@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { databaseFamily, defaultsFile, type Expression, type Reader } from './found.ts';
+import { databaseDefaults, defaultsFile, type Expression, namingSqlite } from './detect/config-files.ts';
+import type { ConfigReader, Framework } from './framework.ts';
+import { rack } from './rack.ts';
 
 const PREFIXES = { development: 'DEV', test: 'TEST' };
 
@@ -17,7 +20,7 @@ const entries = (section: string, key: string): string[][] =>
     match.slice(1),
   );
 
-export const railsDatabases: Reader = (text, path, { files, fixed }) => {
+const readDatabases: ConfigReader = (text, path, { envFiles, hardCoded }) => {
   const directory = dirname(dirname(path));
   const section = (name: string): string =>
     text.match(new RegExp(`^${name}:.*\\r?\\n((?:(?:[ \\t#].*)?\\r?\\n|[ \\t].*$)*)`, 'm'))?.[1] ?? '';
@@ -28,7 +31,7 @@ export const railsDatabases: Reader = (text, path, { files, fixed }) => {
     const field = (key: string): Expression => parse(all(key === 'user' ? 'username' : key)[0]?.[1]);
     const adapter = field('adapter').literal;
     const url = field('url');
-    if (url.variable && url.literal) files.push(defaultsFile(path, { [url.variable]: url.literal }));
+    if (url.variable && url.literal) envFiles.push(defaultsFile(path, { [url.variable]: url.literal }));
 
     for (const [index, [line = '', value = '']] of all('database').entries()) {
       const { variable, literal } = parse(value);
@@ -36,12 +39,12 @@ export const railsDatabases: Reader = (text, path, { files, fixed }) => {
       if (adapter?.includes('sqlite')) {
         // Rails builds the test database from the schema.
         if (literal && mode === 'development' && !literal.startsWith('/'))
-          files.push(defaultsFile(path, { [`${lead}_SQLITE_FILE`]: `sqlite:${join(directory, literal)}` }));
+          envFiles.push(namingSqlite(path, `${lead}_SQLITE_FILE`, join(directory, literal)));
       } else if (variable) {
-        files.push(defaultsFile(path, databaseFamily(variable, literal, adapter, field)));
+        envFiles.push(databaseDefaults(path, { variable, literal }, adapter, field));
       } else {
         const to = `database: <%= ENV.fetch("${lead}_DB_NAME", "${literal}") %>`;
-        fixed.push({
+        hardCoded.push({
           kind: 'database-in-code',
           subject: literal ?? value,
           detail: path,
@@ -54,3 +57,19 @@ export const railsDatabases: Reader = (text, path, { files, fixed }) => {
     }
   }
 };
+
+export const rails = {
+  name: 'Rails',
+  marker: {
+    file: 'config.ru',
+    server(directory) {
+      if (!['bin/rails', 'config/application.rb'].some((path) => existsSync(join(directory, path)))) return;
+      const start = ['bin/rails', 'server'];
+      return { ...rack.marker.server(directory), port: 3000, readsPort: 'environment', start };
+    },
+  },
+  configFiles: [{ endings: ['config/database.yml'], read: readDatabases }],
+  namesDatabaseInCode: true,
+  keyFiles: /(?:^|\/)config\/(?:master|credentials\/(?:development|test))\.key$/,
+  template: { name: 'rails' as const },
+} satisfies Framework;

@@ -1,20 +1,11 @@
 import type { EngineName } from '../features/databases/address.ts';
+import type { TemplateName } from '../frameworks/index.ts';
 import type { HookChange, HookStatus } from '../hosts/names.ts';
 import type { ReportedNotice } from './notices.ts';
 import type { Failure } from './reports.ts';
 
-export const TEMPLATES = [
-  'next',
-  'vite',
-  'prisma',
-  'pnpm-monorepo',
-  'django',
-  'rails',
-  'laravel',
-  'compose',
-] as const;
-
-export type TemplateName = (typeof TEMPLATES)[number];
+export { TEMPLATES } from '../frameworks/index.ts';
+export type { TemplateName };
 
 /** What a new worktree would get of its own. */
 export interface Detected {

@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/parse-config.ts';
-import { TEMPLATES } from '../../src/shared/setup-reports.ts';
+import { TEMPLATES } from '../../src/frameworks/index.ts';
 import { findProgram, lacks } from '../support/programs.ts';
 import { PROJECT, tempRepo } from '../support/sandbox.ts';
 import { node } from './projects.ts';

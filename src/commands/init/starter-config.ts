@@ -1,33 +1,28 @@
 import { basename } from 'node:path';
-import type { Detected, TemplateName } from '../../shared/setup-reports.ts';
+import { FRAMEWORKS, frameworkNamed, type TemplateName } from '../../frameworks/index.ts';
+import type { Detected } from '../../shared/setup-reports.ts';
 
-const BY_FRAMEWORK: Record<string, TemplateName> = {
-  'Next.js': 'next',
-  Vite: 'vite',
-  'React Router': 'vite',
-  Django: 'django',
-  Rails: 'rails',
-  Laravel: 'laravel',
-};
-
-/** Ignored files without which an app does not start or install, though they are no env files. */
-const KEYS =
-  /(?:^|\/)(?:config\/master\.key|config\/credentials\/(?:development|test)\.key|storage\/oauth-(?:private|public)\.key|\.npmrc|auth\.json)$/;
+/** Ignored files that an install or an app needs, though they are not env files. */
+const KEY_FILES = [
+  /(?:^|\/)(?:\.npmrc|auth\.json)$/,
+  ...FRAMEWORKS.flatMap(({ keyFiles }) => keyFiles ?? []),
+];
 
 export function templatesFor({ apps, composeFiles }: Detected, tracked: string[]): TemplateName[] {
-  const has = (...paths: string[]): boolean => paths.some((path) => tracked.includes(path));
-  const names: (TemplateName | false | undefined)[] = [
-    ...apps.map(({ framework }) => BY_FRAMEWORK[framework]),
-    has('package.json') && has('prisma/schema.prisma', 'prisma.config.ts') && 'prisma',
-    has('pnpm-workspace.yaml') && tracked.some((path) => path.endsWith('/package.json')) && 'pnpm-monorepo',
+  const names = [
+    ...apps.map(({ framework }) => frameworkNamed(framework)?.template?.name),
+    ...FRAMEWORKS.map(({ template }) => template?.isUsed?.(tracked) && template.name),
+    tracked.includes('pnpm-workspace.yaml') &&
+      tracked.some((path) => path.endsWith('/package.json')) &&
+      'pnpm-monorepo',
     composeFiles.length > 0 && 'compose',
   ];
-  return [...new Set(names.flatMap((name) => name || []))];
+  return [...new Set(names.flatMap((name) => name || []))] as TemplateName[];
 }
 
 /** Any `include` replaces the default choice of env files, so they are then named too. */
 export function includesFor(ignored: string[], envFiles: string[], hasIncludeFile: boolean): string[] {
-  const keys = ignored.filter((path) => KEYS.test(path));
+  const keys = ignored.filter((path) => KEY_FILES.some((pattern) => pattern.test(path)));
   if (keys.length === 0 || hasIncludeFile) return [];
   const asPattern = (path: string): string => path.replace(/[*?[\\]|^[!#]/g, '\\$&');
   return [...new Set(['.env', ...envFiles.map((path) => basename(path)), ...keys])].map(asPattern);

@@ -5,12 +5,12 @@ import type { RecordedValues } from '../../journal/notes.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { knownEdits, VALUES_FILE } from './edit.ts';
 import { databaseContext } from './look/database-context.ts';
-import { plainEnvFile, seeThrough } from './look/env-files.ts';
+import { seeThrough } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
 import { type ExportChoice, exportedValues } from './plan/exports.ts';
 import { redirectInherited } from './plan/run-environment.ts';
 import { isEditable, mayBeLoadedAlone } from './plan/uncarried.ts';
-import { EnvProject } from './plan/view.ts';
+import { EnvProject, plainEnvFile } from './plan/view.ts';
 import { unquote } from './quote.ts';
 import { applyEdits, parseAssignments, readEnvText } from './text.ts';
 

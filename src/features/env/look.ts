@@ -1,7 +1,8 @@
 import { basename, join } from 'node:path';
 import type { App, Config, EnvFile } from '../../config/types.ts';
-import { detectApps } from '../../frameworks/detect-apps.ts';
-import { detectSettings } from '../../frameworks/detect-settings.ts';
+import { detectApps, readConfigFiles } from '../../frameworks/detect/apps.ts';
+import { defaultsFile } from '../../frameworks/detect/config-files.ts';
+import { frameworkNamed } from '../../frameworks/index.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { lstatIfPresent, readText } from '../../system/files.ts';
@@ -14,7 +15,7 @@ import { readKeptEnvFiles } from './effects/env-file.ts';
 import type { EnvFacts } from './facts.ts';
 import { isEnvFile } from './file-names.ts';
 import { databaseContext } from './look/database-context.ts';
-import { plainEnvFile, readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
+import { readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
 import { shellOverlay } from './plan/overlays.ts';
 import type { Inherited } from './plan/view.ts';
@@ -24,11 +25,7 @@ function portDefaults(apps: App[], config: Config): EnvFile[] {
   return apps.map(({ directory, file, port, portVariable }) => {
     const stated = directory === '.' || apps.length === 1 ? config.ports.get(portVariable) : undefined;
     const original = (stated !== 'shared' && stated?.original) || port;
-    return {
-      ...plainEnvFile(file, 'default', [{ name: portVariable, raw: String(original) }]),
-      directory,
-      mode: 'base',
-    };
+    return defaultsFile(file, { [portVariable]: String(original) }, directory);
   });
 }
 
@@ -83,7 +80,7 @@ export function lookAtEnv({
     ...ignored,
     ...projectFiles.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
   ];
-  const apps = detectApps(root, projectFiles.project);
+  const apps = detectApps(root, projectFiles.frameworkFiles);
   const scripts =
     real.length > ignored.length ? projectFiles.scripts.map((path) => readText(join(root, path))) : [];
   const sourced = [...scripts.join('\n').matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g)].map(
@@ -91,7 +88,7 @@ export function lookAtEnv({
   );
   for (const file of real) file.isSourced = sourced.includes(basename(file.path));
   for (const file of real) file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
-  const settings = detectSettings(root, projectFiles.project);
+  const inCode = readConfigFiles(root, projectFiles.frameworkFiles);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
 
   const values = journal.note('values');
@@ -99,11 +96,11 @@ export function lookAtEnv({
   const facts: EnvFacts = {
     identity: { name, slug, root, source },
     config,
-    envFiles: [...real, ...portDefaults(apps, config), ...settings.files].sort(rootFirst),
+    envFiles: [...real, ...portDefaults(apps, config), ...inCode.envFiles].sort(rootFirst),
     valuesFile,
     apps,
-    fixedDatabases: settings.fixed,
-    foreignStacks: settings.stacks,
+    fixedDatabases: inCode.hardCoded,
+    foreignStacks: inCode.foreignStacks,
     tunnels,
     // A port that has a clone was verified then.
     unverified: (port) =>
@@ -117,7 +114,7 @@ export function lookAtEnv({
         projectFiles.prismaDirectories,
         apps.find(({ engine }) => engine)?.engine,
       ),
-      namesInCode: apps.some(({ framework }) => framework === 'Rails'),
+      namesInCode: apps.some(({ framework }) => frameworkNamed(framework)?.namesDatabaseInCode),
     },
     paths: pathContext(
       root,

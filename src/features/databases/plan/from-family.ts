@@ -99,7 +99,11 @@ export function referenceOfFamily(
 ): DatabaseReference | undefined {
   const rename: DatabaseReference['rename'] = (name) => [wholeSpan(value, name)];
   const host = family.part('HOST', 'HOSTNAME', 'SERVER');
-  const port = family.part('PORT', 'PORT_IN_CODE');
+  const fixedPort = family
+    .variablesOf('PORT')
+    .map((name) => view.files.find((file) => file.fixedPort?.insteadOf === name)?.fixedPort?.port)
+    .find(Boolean);
+  const port = family.part('PORT') ?? fixedPort?.toString();
   const findUrl = INDEXES.get(view) ?? indexUrls(view);
   // With no host of its own, the family describes the server of the URL beside it.
   const twin = findUrl(family.engine, 'name', value) ?? findUrl(family.engine, 'name', '');
@@ -128,7 +132,7 @@ export function referenceOfFamily(
   return {
     address,
     rename,
-    assumedHost: host === undefined && socket === undefined && family.part('PORT_IN_CODE') === undefined,
+    assumedHost: host === undefined && socket === undefined && fixedPort === undefined,
     hasFixedPort: family.part('PORT') === undefined,
   };
 }

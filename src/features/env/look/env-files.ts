@@ -6,22 +6,11 @@ import { linkedAncestor } from '../../../system/containment.ts';
 import { lstatIfPresent } from '../../../system/files.ts';
 import { withoutBlock } from '../../compose/block/text.ts';
 import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../edit.ts';
-import { envMode } from '../file-names.ts';
+import { plainEnvFile } from '../plan/view.ts';
 import { unquote } from '../quote.ts';
 import { matchEdits, parseAssignments, readEnvText } from '../text.ts';
 
-/** A file with nothing of ours in it. */
-export function plainEnvFile(path: string, role: EnvFile['role'], variables: EnvVariable[]): EnvFile {
-  return {
-    path,
-    directory: dirname(path),
-    mode: envMode(path),
-    role,
-    variables,
-    handEdits: new Map(),
-    liveEdits: [],
-  };
-}
+export { plainEnvFile };
 
 /**
  * Sees the original values through an earlier `up`, so that a clone is never cloned. Where we once wrote

@@ -1,4 +1,4 @@
-import { basename, dirname } from 'node:path';
+import { basename } from 'node:path';
 import type { EnvFile } from '../../../config/types.ts';
 import type { Notice } from '../../notices.ts';
 import { type EnvEdit, VALUES_FILE } from '../edit.ts';
@@ -9,7 +9,7 @@ import { representativeValues } from './exports.ts';
 import type { Needs } from './needs.ts';
 import { carrierOf, findInTrackedFiles, findUncarried, isEditable, type Uncarried } from './uncarried.ts';
 import type { Values } from './values.ts';
-import { EnvProject, givenValues, type Inherited, type Setting, settingIn } from './view.ts';
+import { EnvProject, givenValues, type Inherited, plainEnvFile, type Setting, settingIn } from './view.ts';
 
 /** A variable that must stand in a certain file, such as Compose's `.env`. */
 export interface RequiredLine {
@@ -30,13 +30,8 @@ export interface EnvPlan {
 }
 
 const blankFile = (path: string): EnvFile => ({
-  path,
-  directory: dirname(path),
+  ...plainEnvFile(path, 'ignored', []),
   mode: 'base',
-  role: 'ignored',
-  variables: [],
-  handEdits: new Map(),
-  liveEdits: [],
   origin: { kind: 'generated' },
 });
 

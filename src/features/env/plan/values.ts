@@ -41,7 +41,7 @@ function rewriteFiles(
   rawOf: (setting: Setting) => string,
 ): Map<EnvFile, EnvFile> {
   const rewritten = new Map(files.map((file): [EnvFile, EnvFile] => [file, { ...file, variables: [] }]));
-  for (const setting of settings)
+  for (const setting of settings.filter(({ file }) => !file.sqliteFile))
     rewritten.get(setting.file)?.variables.push({ name: setting.name, raw: rawOf(setting) });
   // A link shows what its target shows.
   for (const [file, copy] of rewritten) {

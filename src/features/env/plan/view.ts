@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
-import type { EnvFile, EnvMode } from '../../../config/types.ts';
+import type { EnvFile, EnvMode, EnvVariable } from '../../../config/types.ts';
 import { UsageError } from '../../../shared/errors.ts';
+import { envMode } from '../file-names.ts';
 import { unquote } from '../quote.ts';
 import { expand, joined, type Lookup, type Piece, type Text } from './expand.ts';
 import { inLoadOrder } from './file-order.ts';
@@ -27,7 +28,7 @@ export class View {
 
   /** `files` go from the strongest to the weakest. */
   constructor(
-    files: EnvFile[],
+    readonly files: EnvFile[],
     readonly inherited: Inherited,
   ) {
     for (const file of files.toReversed()) {
@@ -147,6 +148,10 @@ export function settingsOf(project: EnvProject, files = project.files): Setting[
     const used = file.variables.filter(
       ({ name }) => file.role !== 'default' || view.definition(name)?.file === file,
     );
+    const { label, path } = file.sqliteFile ?? {};
+    // A SQLite file is planned like a setting, but is no variable: nothing overrides, expands or exports it.
+    if (label && view.files.find(({ sqliteFile }) => sqliteFile?.label === label) === file)
+      used.push({ name: label, raw: `'sqlite:${path}'` });
     return used.map(({ name, raw }) => settingIn(view, { file, name, raw }));
   });
 }
@@ -155,10 +160,16 @@ export function settingsOf(project: EnvProject, files = project.files): Setting[
 export const qualifiedName = ({ file, name }: Setting): string =>
   `${file.path}${file.isOverlay && file.mode !== 'base' ? ` (${file.mode})` : ''}:${name}`;
 
+/** A file that wt-env has not edited. */
+export function plainEnvFile(path: string, role: EnvFile['role'], variables: EnvVariable[]): EnvFile {
+  const mode = envMode(path);
+  return { path, directory: dirname(path), mode, role, variables, handEdits: new Map(), liveEdits: [] };
+}
+
 /** Values that come from no env file, and in which `$` is plain text. */
 export function literalFile(path: string, role: 'default' | 'container', values: Inherited): EnvFile {
   const variables = Object.entries(values).map(([name, value = '']) => ({ name, raw: `'${value}'` }));
-  return { path, directory: '.', mode: 'base', role, variables, handEdits: new Map(), liveEdits: [] };
+  return { ...plainEnvFile(path, role, variables), directory: '.', mode: 'base' };
 }
 
 /** The same, for the values that the shell exports or that wt-env provides. */

@@ -1,19 +1,27 @@
 import { dirname, join } from 'node:path';
-import type { App, Loader } from '../config/types.ts';
-import type { EngineName } from '../features/databases/address.ts';
-import type { Manifest } from '../features/dependencies/packages/manifest.ts';
-import { isInside } from '../shared/paths.ts';
-import { readJson, readText } from '../system/files.ts';
-import { NODE_FRAMEWORKS, type NodeFramework } from './node-frameworks.ts';
-import { findPinnedPort, findPortInCode } from './pinned-port.ts';
+import type { App, Loader } from '../../config/types.ts';
+import type { EngineName } from '../../features/databases/address.ts';
+import type { Manifest } from '../../features/dependencies/packages/manifest.ts';
+import { isInside } from '../../shared/paths.ts';
+import { readJson, readText } from '../../system/files.ts';
+import { FRAMEWORKS } from '../index.ts';
+import { findPortInCode, findPortInCommand } from './fixed-port.ts';
 
+export const RUNNERS = {
+  'pnpm-lock.yaml': 'pnpm',
+  'yarn.lock': 'yarn',
+  'bun.lock': 'bun',
+  'bun.lockb': 'bun',
+};
+
+const SERVERS = FRAMEWORKS.flatMap(({ name, script }) => (script ? { name, ...script } : []));
 const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const STARTS_OTHER_PACKAGES =
   /\b(?:turbo|nx|lerna)\b|--workspaces?\b|--filter\b|--recursive\b|pnpm (?:-r|-F)\b|yarn workspaces?\b|\bdocker\b/;
 const ONLY_BUILDS = /^(?:tsc|tsup|tsdown|rollup|unbuild|vite build|vitest|jest)\b[^&|;]*$/;
 // Build output is not there yet when a new worktree is first looked at.
 const BUILT = /(?:^|\/)(?:dist|build|out|node_modules)\//;
-const DRIVERS: Record<string, EngineName> = {
+const CLIENT_PACKAGES: Record<string, EngineName> = {
   pg: 'postgres',
   postgres: 'postgres',
   mysql: 'mysql',
@@ -21,21 +29,21 @@ const DRIVERS: Record<string, EngineName> = {
   mariadb: 'mysql',
 };
 
-function configuredPort(directory: string, framework: NodeFramework | undefined): Partial<App> {
-  const text = framework?.configFiles?.map((name) => readText(join(directory, name))).find(Boolean) ?? '';
-  const setting = text.match(/\bserver\s*:\s*\{[^}]*?\bport\s*:\s*([^\n}]*)/)?.[1] ?? '';
-  const port = setting.match(/\b\d{2,5}\b/)?.[0];
+function configuredPort(directory: string, portFiles: string[] = []): Partial<App> {
+  const text = portFiles.map((name) => readText(join(directory, name))).find(Boolean) ?? '';
+  const value = text.match(/\bserver\s*:\s*\{[^}]*?\bport\s*:\s*([^\n}]*)/)?.[1] ?? '';
+  const port = value.match(/\b\d{2,5}\b/)?.[0];
   return {
     ...(port && { port: Number(port) }),
-    ...(/\bPORT\b/.test(setting) && { readsPort: 'environment' }),
+    ...(/\bPORT\b/.test(value) && { readsPort: 'environment' }),
   };
 }
 
 function loaderOf(script: string, packages: string[]): Loader | undefined {
   if (packages.includes('dotenv-flow')) return 'dotenv-flow';
-  return /^bun\b/.test(script) || packages.includes('next') || packages.includes('@next/env')
-    ? 'next'
-    : undefined;
+  if (/^bun\b/.test(script)) return 'next';
+  return SERVERS.find(({ loaderPackages }) => loaderPackages?.some((name) => packages.includes(name)))
+    ?.loader;
 }
 
 /** With no framework, the port is in the file that the script runs. */
@@ -54,12 +62,14 @@ export function detectNodeApp(root: string, file: string, runner: string): App |
   const name = START_SCRIPTS.find((candidate) => typeof scripts?.[candidate] === 'string');
   if (name === undefined) return undefined;
   const script = String(scripts?.[name]);
-  const framework = NODE_FRAMEWORKS.find(({ command }) => command.test(script));
+  const framework = SERVERS.find(({ command }) => command.test(script));
   if (!framework && (STARTS_OTHER_PACKAGES.test(script) || ONLY_BUILDS.test(script))) return undefined;
 
   const packages = Object.keys({ ...dependencies, ...devDependencies });
   const engines = new Set(
-    packages.flatMap((dependency) => (Object.hasOwn(DRIVERS, dependency) && DRIVERS[dependency]) || []),
+    packages.flatMap(
+      (dependency) => (Object.hasOwn(CLIENT_PACKAGES, dependency) && CLIENT_PACKAGES[dependency]) || [],
+    ),
   );
   const loadsFiles =
     /--env-file|^bun\b/.test(script) ||
@@ -71,7 +81,7 @@ export function detectNodeApp(root: string, file: string, runner: string): App |
     framework: framework?.name ?? 'Node',
     file,
     port: framework?.port ?? 3000,
-    portVariable: 'PORT',
+    portVariable: framework?.portVariable ?? 'PORT',
     readsPort: framework?.readsPort ?? (loadsFiles ? 'file' : 'environment'),
     start: [runner, 'run', name],
     portArguments: isLast ? framework?.portArguments : undefined,
@@ -82,10 +92,10 @@ export function detectNodeApp(root: string, file: string, runner: string): App |
         /^(?:dotenv|dotenv-cli|prisma|drizzle-kit|knex|typeorm|sequelize-cli)$/.test(dependency),
       ),
     engine: engines.size === 1 ? [...engines][0] : undefined,
-    ...configuredPort(join(root, dirname(file)), framework),
+    ...configuredPort(join(root, dirname(file)), framework?.portFiles),
   };
-  const pinned = findPinnedPort(script, file);
-  if (pinned) return { ...app, ...pinned };
+  const stated = findPortInCommand(script, file);
+  if (stated) return { ...app, ...stated };
   if (!framework) return { ...app, ...portInEntry(root, app.directory, script) };
   if (app.readsPort !== 'nowhere' || isLast) return app;
   const flags = framework.portArguments?.join(' ').replace('{port}', `\${PORT:-${app.port}}`);

@@ -1,19 +1,19 @@
-import type { App } from '../config/types.ts';
+import type { App } from '../../config/types.ts';
 
-const PORT_SETTING =
+const PORT_OPTION =
   /(?<![\w-])(-p[ =]?|--port[ =]|PORT=|runserver (?:[\w.]+:)?)(?:(\d{2,5})\b(?!:)|"?\$\{?PORT\b(?::?[-=](\d+))?)/;
 
 /** What a start command, in `file`, says about its port. */
-export function findPinnedPort(command: string, file: string): Partial<App> | undefined {
-  const [setting, flag, fixed, fallback] = command.match(PORT_SETTING) ?? [];
-  if (setting === undefined) return undefined;
+export function findPortInCommand(command: string, file: string): Partial<App> | undefined {
+  const [option, flag, fixed, fallback] = command.match(PORT_OPTION) ?? [];
+  if (option === undefined) return undefined;
   if (fixed === undefined) return { readsPort: 'environment', ...(fallback && { port: Number(fallback) }) };
   const flexible = `${flag}\${PORT:-${fixed}}`;
   return {
     port: Number(fixed),
     readsPort: 'nowhere',
-    directStart: command.replace(PORT_SETTING, () => flexible),
-    edit: { file, from: setting, to: flexible },
+    directStart: command.replace(PORT_OPTION, () => flexible),
+    edit: { file, from: option, to: flexible },
   };
 }
 
@@ -26,7 +26,7 @@ const IN_CODE =
 export function findPortInCode(source: string, file: string): Partial<App> | undefined {
   const code = source.replace(/^\s*\/\/.*/gm, '');
   const lookups = [...code.matchAll(FROM_VARIABLE)];
-  // Other names, such as DB_PORT, are for servers that it dials.
+  // Other names, such as DB_PORT, are for servers that it connects to.
   const [, portVariable, fallback] =
     lookups.find(([, name]) => /^(?:(?:APP|API|HTTP|SERVER|WEB)_)?PORT$/.test(name ?? '')) ?? [];
   if (portVariable) return { portVariable, port: Number(fallback) };

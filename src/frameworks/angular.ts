@@ -1,0 +1,6 @@
+import { type Framework, PORT_FLAG } from './framework.ts';
+
+export const angular = {
+  name: 'Angular',
+  script: { command: /\bng serve/, port: 4200, readsPort: 'nowhere', portArguments: PORT_FLAG },
+} satisfies Framework;

@@ -1,0 +1,41 @@
+import { angular } from './angular.ts';
+import { astro } from './astro.ts';
+import { createReactApp } from './create-react-app.ts';
+import { django } from './django.ts';
+import type { Framework } from './framework.ts';
+import { laravel } from './laravel.ts';
+import { next } from './next.ts';
+import { nuxt } from './nuxt.ts';
+import { prisma } from './prisma.ts';
+import { rack } from './rack.ts';
+import { rails } from './rails.ts';
+import { reactRouter } from './react-router.ts';
+import { supabase } from './supabase.ts';
+import { vite } from './vite.ts';
+
+/** Where several match, the first `script` wins, and the last `marker`. */
+const ALL = [
+  next,
+  vite,
+  reactRouter,
+  astro,
+  nuxt,
+  angular,
+  createReactApp,
+  prisma,
+  django,
+  rack,
+  rails,
+  laravel,
+  supabase,
+] as const;
+
+export const FRAMEWORKS: readonly Framework[] = ALL;
+
+export const frameworkNamed = (name: string) => FRAMEWORKS.find((framework) => framework.name === name);
+
+export type TemplateName =
+  Extract<(typeof ALL)[number], { template: object }>['template']['name'] | 'pnpm-monorepo' | 'compose';
+
+const names = new Set(FRAMEWORKS.flatMap(({ template }) => template?.name ?? []));
+export const TEMPLATES = [...names, 'pnpm-monorepo', 'compose'] as TemplateName[];
