@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { App, Loader } from '../../config/types.ts';
-import type { EngineName } from '../../features/databases/address.ts';
+import { findEngine } from '../../features/databases/drivers/engines.ts';
 import type { Manifest } from '../../features/dependencies/packages/manifest.ts';
 import { isInside } from '../../shared/paths.ts';
 import { readJson, readText } from '../../system/files.ts';
@@ -21,13 +21,6 @@ const STARTS_OTHER_PACKAGES =
 const ONLY_BUILDS = /^(?:tsc|tsup|tsdown|rollup|unbuild|vite build|vitest|jest)\b[^&|;]*$/;
 // Build output is not there yet when a new worktree is first looked at.
 const BUILT = /(?:^|\/)(?:dist|build|out|node_modules)\//;
-const CLIENT_PACKAGES: Record<string, EngineName> = {
-  pg: 'postgres',
-  postgres: 'postgres',
-  mysql: 'mysql',
-  mysql2: 'mysql',
-  mariadb: 'mysql',
-};
 
 function configuredPort(directory: string, portFiles: string[] = []): Partial<App> {
   const text = portFiles.map((name) => readText(join(directory, name))).find(Boolean) ?? '';
@@ -68,7 +61,7 @@ export function detectNodeApp(root: string, file: string, runner: string): App |
   const packages = Object.keys({ ...dependencies, ...devDependencies });
   const engines = new Set(
     packages.flatMap(
-      (dependency) => (Object.hasOwn(CLIENT_PACKAGES, dependency) && CLIENT_PACKAGES[dependency]) || [],
+      (dependency) => findEngine(({ nodeClients }) => nodeClients?.includes(dependency)) ?? [],
     ),
   );
   const loadsFiles =

@@ -1,13 +1,14 @@
 import { wholeSpan } from '../../env/plan/spans.ts';
 import type { Setting, View } from '../../env/plan/view.ts';
 import type { DatabaseAddress, EngineName } from '../address.ts';
+import { ENGINES, engineNamed, engineOnPort, ofAllEngines } from '../drivers/engines.ts';
 import { referencesInValue } from './from-url.ts';
-import { type DatabaseReference, DEFAULT_PORTS, engineNamed, engineOnPort } from './reference.ts';
+import type { DatabaseReference } from './reference.ts';
 import { isSecretReference } from './unread.ts';
 
 const PURPOSE =
   '(?:TEST|TESTING|E2E|CI|DEV|DEVELOPMENT|SHADOW|CACHE|QUEUE|READ|WRITE|REPLICA|SECOND|SECONDARY|LEGACY|INITDB|\\d)';
-const STEM = '(?:DB|DATABASE|PG|SQL|POSTGRES|POSTGRESQL|MYSQL|MARIADB|MONGO|MONGODB|REDIS|TYPEORM)\\d?';
+const STEM = `(?:DB|DATABASE|SQL|TYPEORM|${ofAllEngines('stems').join('|')})\\d?`;
 // The shortest lead, so that POSTGRES_DB_NAME is PostgreSQL's and not a `DB_NAME` led by POSTGRES_.
 const NAME_VARIABLE = new RegExp(
   `^(\\w+?_)??(${STEM})_?(${PURPOSE}_)?(?:DATABASE_NAME|DB_NAME|DBNAME|DATABASE|DB|NAME)(_${PURPOSE})?$`,
@@ -122,7 +123,7 @@ export function referenceOfFamily(
   const address: DatabaseAddress = {
     engine,
     host: socket === undefined ? (host ?? noHost) : '',
-    port: Number(port) || DEFAULT_PORTS[engine],
+    port: Number(port) || ENGINES[engine].port,
     socket,
     user: user ?? (family.part('ROOT_PASSWORD') && 'root'),
     password: family.part('PASSWORD', 'PASS', 'PWD') ?? (user ? undefined : family.part('ROOT_PASSWORD')),
