@@ -14,13 +14,15 @@ import { fingerprintOf, resolveStack } from './look/stack.ts';
 import type { ComposeFiles } from './model.ts';
 import { namesProject } from './plan/stack.ts';
 import { topologyOf } from './plan/topology.ts';
+import type { Tree } from './plan/yaml.ts';
 
 /** How far Compose has got with reading the project's files. */
 interface Reading {
-  /** What it made of them, now or in an earlier `up`. */
+  /** The resolved model, from this `up` or an earlier one. */
   stack: ResolvedStack | undefined;
   /** Set while the files are new or changed. Compose reads them once the env files are in place. */
   toRead?: Omit<ResolvedStack, 'model'>;
+  /** Compose is not installed, and the config does not ask for it. */
   isMissing?: boolean;
   /** Why Compose cannot be used. */
   error?: unknown;
@@ -31,13 +33,15 @@ export interface ComposeFacts extends Reading {
   compose: ComposeFiles | undefined;
   project: string;
   services: StackService[];
-  /** Published in the stack, but held by a server outside it. */
+  /** Ports that the stack publishes, but on which a server outside Docker is listening. */
   nativePorts: number[];
   nativeVerdicts: Notes['nativePorts'] | undefined;
   /** Whether Compose, which searches upwards, would leave the worktree and find the main checkout's file. */
   findsMain: boolean;
   /** See `dockerSelection`. */
   selection: string;
+  /** Loaded only for a project with Compose files, since the YAML library is slow to load. */
+  toYaml: ((tree: Tree) => string) | undefined;
   client: string;
 }
 
@@ -88,12 +92,17 @@ export async function lookAtCompose(round: Round): Promise<ComposeFacts> {
     reading.stack && config.compose ? topologyOf(reading.stack.model, config.compose.shared) : [];
   const hasBase = (checkout: string): boolean => hasBaseFile(composeReader(checkout, source, included));
   const isUsed = compose !== undefined || namesProject(facts.env);
+  const findsMain = isInside(source, root) && hasBase(source) && !hasBase(root);
+  const writesYaml = compose || (config.compose && findsMain);
   return {
-    ...{ ...reading, compose, services },
+    ...reading,
+    compose,
+    services,
     ...(await findNativePorts(journal, facts.env, services)),
     project:
       journal.effectsOf('compose-project')[0]?.project ?? composeProjectFor(repositoryNameOf(source), slug),
-    findsMain: isInside(source, root) && hasBase(source) && !hasBase(root),
+    findsMain,
+    toYaml: writesYaml ? (await import('./to-yaml.ts')).toYaml : undefined,
     selection: isUsed ? dockerSelection() : '',
     client: compose ? clientProgram() : '',
   };

@@ -1,45 +1,38 @@
 import { basename, dirname, join } from 'node:path';
 import type { Step } from '../../../shared/steps.ts';
 import type { EnvFacts } from '../../env/facts.ts';
+import { decide } from '../../env/plan/decisions.ts';
 import { quoteEnvValue } from '../../env/quote.ts';
+import { oncePerRound, type Round } from '../../feature.ts';
 import { asBlock } from '../block/text.ts';
 import type { ComposeFileEffect } from '../effects/compose-file.ts';
-import {
-  type ComposeFiles,
-  type ComposeModel,
-  GUARD_PASS,
-  OVERRIDE_HEADER,
-  type StackPlace,
-} from '../model.ts';
+import type { ComposeFacts } from '../look.ts';
+import { GUARD_PASS, OVERRIDE_HEADER, overridePathIn, type StackPlace } from '../model.ts';
 import { pinsVolume } from './override.ts';
-import { type ComposeValues, defaultProjectOf, otherProjects, PROJECT } from './stack.ts';
+import { type ComposeValues, composeValues, defaultProjectOf, otherProjects, PROJECT } from './stack.ts';
+import type { OverridePlan } from './stack-values.ts';
 import { autoOverridePath } from './ways-in.ts';
-import { toYaml } from './yaml.ts';
 
-export interface FilesInput {
+interface FilesInput extends ComposeFacts {
   facts: EnvFacts;
-  compose: ComposeFiles | undefined;
-  project: string;
   values: ComposeValues;
   tracked: string[];
   step: Step;
-  /** Whether Compose, which searches upwards, would leave the worktree and find the main checkout's file. */
-  findsMain: boolean;
-  /** Absent while Compose has not read the project's files. */
-  override?: { text: string; model: ComposeModel } | undefined;
+  override: OverridePlan | undefined;
 }
 
 /** Compose loads only the first base file that it finds, and this name comes first. */
 const FIRST_BASE = 'compose.yaml';
 
-/** Stands in for an override. Compose stops at a `${X:?}`, and removes volumes by name whoever owns them. */
-const standIn = (project: string, stops: boolean): string =>
-  toYaml({
-    name: project,
-    'x-wt-env': stops
-      ? `\${${GUARD_PASS}:?this call loads no override, so it could reach the containers or volumes of the main checkout. Run wt-env up, or use wt-env compose}`
-      : undefined,
-  });
+/**
+ * Takes the override's place until there is one, and only sets the project's name. With `stops` it also makes
+ * Compose fail, at a `${X:?}`: `down -v` would remove a volume with a fixed name, whoever owns it.
+ */
+function standIn({ toYaml }: FilesInput, name: string, stops: boolean): string {
+  if (!toYaml) throw new Error('The YAML library was not loaded.');
+  const guard = `\${${GUARD_PASS}:?this call loads no override, so it could reach the containers or volumes of the main checkout. Run wt-env up, or use wt-env compose}`;
+  return toYaml({ name, 'x-wt-env': stops ? guard : undefined });
+}
 
 const baseOf = ({ step }: FilesInput, key: string, label: string) =>
   ({ kind: 'compose-file', key, step, label }) as const;
@@ -101,7 +94,7 @@ function envBlocks(input: FilesInput, places: StackPlace[]): ComposeFileEffect[]
   });
 }
 
-/** The file that reaches a bare call which finds its files by name, from any directory below. */
+/** The file that a bare `docker compose` loads by its name, in the stack's directory or any below it. */
 function byNameFile(
   input: FilesInput,
   place: StackPlace,
@@ -122,21 +115,40 @@ function byNameFile(
   const path = autoOverridePath(place);
   if (!isHarmful && !(isStack && path)) return [];
   const fits = isStack || (!path && place === compose && compose.files.includes(ownOverride?.path ?? ''));
-  const text = override && fits ? override.text : standIn(project, volumes);
+  const text = override && fits ? override.text : standIn(input, project, volumes);
   // Ours hides the project's own override from Compose, so it starts with a copy of that.
   if (path) return [generated(input, path, ownOverride ? `${ownOverride.text}\n---\n${text}` : text)];
   if (basename(byName.base) !== FIRST_BASE)
-    return [generated(input, join(directory, FIRST_BASE), standIn(project, true))];
+    return [generated(input, join(directory, FIRST_BASE), standIn(input, project, true))];
   return ownOverride ? [appended(input, ownOverride.path, `---\n${text}`)] : [];
 }
 
-/** The override, and whatever else it takes to keep every call that we can reach off the main checkout's stack. */
-export function planComposeFiles(input: FilesInput): ComposeFileEffect[] {
-  const { facts, compose, project, override } = input;
-  if (facts.config.compose === false) return [];
+/** An override that no longer fits the project's files may miss a named volume, so its stand-in comes back. */
+export function usableOverride(round: Round): OverridePlan | undefined {
+  const { error, compose } = round.facts.compose;
+  return error && compose?.pinsVolume ? undefined : decide(round).override;
+}
+
+/** The override, and the other files and blocks that keep calls of Compose off the main checkout's stack. */
+export const composeFilesOf = oncePerRound((round): ComposeFileEffect[] => {
+  if (round.config.compose === false) return [];
+  const facts = round.facts.env;
+  const { compose, project } = round.facts.compose;
+  const override = usableOverride(round);
+  // The stand-ins must be written even when the `compose` step is skipped, so they join another step.
+  const anyStep = (['env', 'files'] as const).find((step) => round.request.steps.includes(step));
+  const input: FilesInput = {
+    ...round.facts.compose,
+    facts,
+    override,
+    values:
+      override?.values ?? composeValues(facts, compose, project, overridePathIn(round.worktree.adminDir)),
+    tracked: round.listings.tracked.checkedOut,
+    step: (override ? undefined : anyStep) ?? 'compose',
+  };
   const fence =
     input.findsMain && !input.tracked.includes(FIRST_BASE)
-      ? [generated(input, FIRST_BASE, standIn(project, true))]
+      ? [generated(input, FIRST_BASE, standIn(input, project, true))]
       : [];
   if (!compose) return [...fence, ...envBlocks(input, [])];
   const places = [compose, ...compose.others];
@@ -144,12 +156,12 @@ export function planComposeFiles(input: FilesInput): ComposeFileEffect[] {
   const amended = amendedBy(blocks);
   const projects = otherProjects(compose, project);
   return [
-    generated(input, undefined, override?.text ?? standIn(project, compose.pinsVolume)),
+    generated(input, undefined, override?.text ?? standIn(input, project, compose.pinsVolume)),
     ...places.flatMap((place) => byNameFile(input, place, projects.get(place.directory) ?? project, amended)),
     ...fence,
     ...blocks,
   ];
-}
+});
 
 export const amendedBy = (effects: ComposeFileEffect[]): string[] =>
   effects.flatMap(({ appendTo }) => appendTo?.file ?? []);

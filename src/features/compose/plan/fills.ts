@@ -1,8 +1,9 @@
 import { basename, join, relative } from 'node:path';
 import { isWithin } from '../../../shared/paths.ts';
 import { ENGINES, ofAllEngines } from '../../databases/drivers/engines.ts';
-import type { DatabaseChoices } from '../../databases/plan/choose.ts';
-import type { Identity, StackService } from '../../env/facts.ts';
+import type { StackService } from '../../env/facts.ts';
+import { decide } from '../../env/plan/decisions.ts';
+import type { Round } from '../../feature.ts';
 import type { ComposeDataEffect } from '../effects/compose-data.ts';
 import { type ComposeCommand, type ComposeModel, type ComposeMount, PLACEHOLDER } from '../model.ts';
 import { mainVolumeName } from './leftovers.ts';
@@ -39,49 +40,47 @@ function dataMounts(model: ComposeModel, { name, environment }: StackService): C
     : writable.filter(({ type, target }) => type === 'volume' && !NOT_DATA.test(target));
 }
 
-/** Where a database service keeps its data; `not-ours` when that is the main checkout's place too, or holds tracked files. */
-function storesOf(
-  model: ComposeModel,
-  service: StackService,
-  project: string,
-  mainProject: string,
-  { root, source }: Identity,
-  tracked: string[],
-): ComposeDataEffect['stores'] | 'not-ours' {
+/** Where a database service keeps its data. `undefined` if the main checkout uses that place too, or git tracks it. */
+function storesOf(round: Round, model: ComposeModel, service: StackService, mainProject: string) {
+  const { root, source } = round.facts.env.identity;
+  const tracked = round.listings.tracked.checkedOut;
   const stores: ComposeDataEffect['stores'] = [];
   const mounts = dataMounts(model, service);
   for (const { type, source: from = '', target } of mounts) {
     if (type === 'volume') {
-      if (model.volumes?.[from]?.external || model.volumes?.[from]?.driver_opts?.device) return 'not-ours';
-      stores.push({ target, main: mainVolumeName(model, mainProject, from), own: `${project}_${from}` });
+      if (model.volumes?.[from]?.external || model.volumes?.[from]?.driver_opts?.device) return undefined;
+      stores.push({
+        target,
+        main: mainVolumeName(model, mainProject, from),
+        own: `${round.facts.compose.project}_${from}`,
+      });
     } else {
-      if (!isWithin(root, from)) return 'not-ours';
+      if (!isWithin(root, from)) return undefined;
       const path = relative(root, from);
       // A directory with tracked files, such as the server's config, is the project's and not the database's.
       if (path !== '' && !tracked.some((file) => isWithin(path, file) && !PLACEHOLDER.test(basename(file))))
         stores.push({ target, main: join(source, path), own: from });
     }
   }
-  return mounts.length > 0 && stores.length === 0 ? 'not-ours' : stores;
+  return mounts.length > 0 && stores.length === 0 ? undefined : stores;
 }
 
-/** One fill for each isolated database service. Redis is left out: its jobs and caches are the main app's. */
+/** Copies the main checkout's data into each private database service. Redis starts empty, so no job runs twice. */
 export function planFills(
+  round: Round,
   model: ComposeModel,
   command: ComposeCommand,
   mainProject: string,
-  services: StackService[],
-  { inStack }: DatabaseChoices,
-  identity: Identity,
-  tracked: string[],
 ): ComposeDataEffect[] {
-  const fills = services.flatMap((service): ComposeDataEffect[] => {
+  const { services } = round.facts.compose;
+  const { inStack } = decide(round).needs.databases;
+  const fills = services.flatMap((service): ComposeDataEffect | [] => {
     const uses = inStack.filter((use) => use.service === service.name);
     const engine = service.engine ?? uses[0]?.address.engine;
     const wantsData = uses.length === 0 || uses.some(({ mode }) => mode === 'clone');
     if (service.shared || !wantsData || !engine || !ENGINES[engine].containerScripts) return [];
-    const stores = storesOf(model, service, command.project, mainProject, identity, tracked);
-    if (stores === 'not-ours') return [];
+    const stores = storesOf(round, model, service, mainProject);
+    if (!stores) return [];
     const address = uses[0]?.address;
     const port =
       service.ports.find(({ published }) => published === address?.port)?.target ??
@@ -90,23 +89,21 @@ export function planFills(
       ENGINES[engine].port;
     const login = { user: address?.user, password: address?.password, port };
     const variables = [...new Set(uses.map(({ variable }) => variable))];
-    return [
-      {
-        kind: 'compose-data',
-        key: `compose-data:${service.name}`,
-        step: 'compose',
-        label: `${service.name}'s data`,
-        command,
-        mainProject,
-        service: service.name,
-        engine,
-        login,
-        stores,
-        variables,
-      },
-    ];
+    return {
+      kind: 'compose-data',
+      key: `compose-data:${service.name}`,
+      step: 'compose',
+      label: `${service.name}'s data`,
+      command,
+      mainProject,
+      service: service.name,
+      engine,
+      login,
+      stores,
+      variables,
+    };
   });
-  // Services of different profiles may take turns at one volume, which is filled once.
+  // Services of different profiles may use the same volume, which is filled once.
   return fills.flatMap((fill) => {
     const [first, ...twins] = fills.filter(
       (other) => other === fill || other.stores.some(({ own }) => own === fill.stores[0]?.own),

@@ -3,7 +3,7 @@ import type { ComposeModel, ComposeResource, ComposeService } from '../model.ts'
 import type { ContainerValues } from './container-values.ts';
 import { type Addressing, LINK_NETWORK } from './networks.ts';
 import { servicesOf } from './topology.ts';
-import { RESET, replacing, type Tree, toYaml } from './yaml.ts';
+import { RESET, replacing, type Tree } from './yaml.ts';
 
 export interface OverrideInput {
   model: ComposeModel;
@@ -18,7 +18,7 @@ export interface OverrideInput {
 
 export const linkNetworkName = (project: string): string => `${project}_${LINK_NETWORK}`;
 
-/** Compose fills in every name, so a pinned one shows only by differing from the usual form. */
+/** Whether a volume or network has a fixed `name`. The model names them all, so it shows by not being the default. */
 export const isPinned = (model: ComposeModel, key: string, { name, external }: ComposeResource): boolean =>
   !external && name !== `${model.name}_${key}`;
 
@@ -33,7 +33,7 @@ function movedPorts(
   const hasReplicas = (deploy?.replicas ?? scale ?? 1) > 1;
   return replacing(
     ports.map((port) => {
-      // Replicas cannot share one port, so the engine picks theirs.
+      // Replicas cannot share one port, so Docker picks theirs.
       if (hasReplicas && port.published?.includes('-')) return { ...port, published: undefined };
       const moved = moves[Number.parseInt(port.published ?? '', 10)];
       const target = bothSides.includes(port.target) ? moved : undefined;
@@ -63,7 +63,7 @@ function references(
     const bearers = servicesOf(model).filter(
       ([name, other]) => other.container_name === container && !shared.includes(name),
     );
-    // Services of different profiles may bear one name.
+    // Services of different profiles may have the same container name.
     const inProfile = bearers.find(([, { profiles }]) =>
       profiles?.some((name) => service.profiles?.includes(name)),
     );
@@ -110,7 +110,7 @@ function attachments(
   const before = service.networks;
   if (before === undefined) return undefined;
   const after = Object.entries(before).map(([key, attachment]) => {
-    // On a network that the main checkout's containers share, a second holder of the name would mislead them.
+    // On a network that the main checkout's containers share, a second container with that alias would get their traffic.
     const oldName = model.networks?.[key]?.external ? [] : [service.container_name ?? []].flat();
     const moved = {
       ...attachment,
@@ -131,7 +131,7 @@ function serviceOverride(name: string, service: ComposeService, input: OverrideI
     container_name: service.container_name && RESET,
     networks: attachments(service, input, isShared),
   };
-  // No profile of that name is ever on; and if the service is started by name, it still collides with nothing.
+  // A profile that is never on keeps a shared service from starting. If started by name, it collides with nothing.
   if (isShared) return { ...identity, profiles: replacing([LINK_NETWORK]), ports: service.ports && RESET };
   const values = service.network_mode === 'host' ? { build: {} } : input.values.overrideFor(name, service);
   return {
@@ -144,7 +144,7 @@ function serviceOverride(name: string, service: ComposeService, input: OverrideI
   };
 }
 
-export function writeOverride(input: OverrideInput): string {
+export function overrideTree(input: OverrideInput): Tree {
   const { model, project, shared, addressing } = input;
   const mapOf = <T>(
     resources: Record<string, T> | undefined,
@@ -156,7 +156,7 @@ export function writeOverride(input: OverrideInput): string {
   const renamed = (key: string, resource: ComposeResource): Tree => ({
     name: isPinned(model, key, resource) ? `${project}_${key}` : undefined,
   });
-  return toYaml({
+  return {
     name: project,
     services: mapOf(model.services, (name, service) => serviceOverride(name, service, input)),
     volumes: mapOf(model.volumes, renamed),
@@ -170,5 +170,5 @@ export function writeOverride(input: OverrideInput): string {
       })),
       [LINK_NETWORK]: shared.length > 0 ? { name: linkNetworkName(project), external: true } : undefined,
     },
-  });
+  };
 }

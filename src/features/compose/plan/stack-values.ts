@@ -6,7 +6,7 @@ import type { Round } from '../../feature.ts';
 import { type ComposeModel, overridePathIn } from '../model.ts';
 import { BOTH_SIDES, ContainerValues } from './container-values.ts';
 import { planAddresses, planSubnets } from './networks.ts';
-import { writeOverride } from './override.ts';
+import { overrideTree } from './override.ts';
 import { type ComposeValues, changesOf, composeValues } from './stack.ts';
 
 export interface OverridePlan {
@@ -23,11 +23,9 @@ export function planOverride(
   moves: Moves,
   env: EnvPlan,
 ): OverridePlan | undefined {
-  const {
-    env: facts,
-    compose: { compose, stack, project },
-  } = round.facts;
-  if (!compose || !stack) return undefined;
+  const facts = round.facts.env;
+  const { compose, stack, project, toYaml } = round.facts.compose;
+  if (!compose || !stack || !toYaml) return undefined;
   const { model } = stack;
   const shared = facts.config.compose ? facts.config.compose.shared : [];
   const subnets = round.journal.resultOf(planSubnets(model, shared.length > 0)) ?? {};
@@ -45,7 +43,7 @@ export function planOverride(
   const bothSides = [...BOTH_SIDES]
     .map(([name, usual]) => [name, Number(dotEnv.value(name) ?? usual)] as const)
     .filter(([name, port]) => compose.variables.includes(name) && moves.ports[port]);
-  const text = writeOverride({
+  const tree = overrideTree({
     model,
     project,
     shared,
@@ -59,5 +57,10 @@ export function planOverride(
     ...bothSides.map(([name, port]) => [name, String(moves.ports[port])] as const),
   ]);
   const path = overridePathIn(round.worktree.adminDir);
-  return { text, model, values: composeValues(facts, compose, project, path, model, further), subnets };
+  return {
+    text: toYaml(tree),
+    model,
+    values: composeValues(facts, compose, project, path, model, further),
+    subnets,
+  };
 }
