@@ -1,70 +1,38 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { plainEnvFile } from '../../src/features/env/look/env-files.ts';
 import { planEnvFiles } from '../../src/features/env/plan/env-files.ts';
 import { movesFor } from '../../src/features/env/plan/moves.ts';
 import { planNeeds } from '../../src/features/env/plan/needs.ts';
-import { findShared, unagreedDatabase } from '../../src/features/env/plan/still-shared.ts';
+import { findResources } from '../../src/features/env/plan/resources.ts';
 import { planValues } from '../../src/features/env/plan/values.ts';
-import { applyEdits, parseAssignments } from '../../src/features/env/text.ts';
+import { applyEdits } from '../../src/features/env/text.ts';
+import { unagreedDatabase } from '../../src/features/setup/plan.ts';
 import { composeProjectFor, databaseNameFor, hostFor, slugFor } from '../../src/worktree/names.ts';
+import { factsFor } from './facts.ts';
 
 /** Plans for env files given as text. Nothing is contacted: the plan is pure. */
-function plan(
-  files,
-  {
-    databases = {},
-    existing = [],
-    tunnels = [],
-    prisma = [],
-    slot = 15,
-    services = [],
-    namesInCode = false,
-  } = {},
-) {
+function plan(files, { slot = 15, services = [], ...options } = {}) {
   const texts = typeof files === 'string' ? { '.env': files } : files;
-  const facts = {
-    identity: { name: 'a', slug: 'a_k3f9q2', root: '/tree', source: '/main' },
-    config: { ports: new Map(), databases: new Map(Object.entries(databases)), env: new Map(), symlink: [] },
-    envFiles: Object.entries(texts).map(([path, text]) => ({
-      ...plainEnvFile(path, 'ignored', parseAssignments(text)),
-      origin: { kind: 'copied' },
-    })),
-    ...{
-      apps: [],
-      fixedDatabases: [],
-      foreignStacks: [],
-      inherited: {},
-      ownPorts: [],
-      ownDatabases: [],
-      tunnels: new Map(tunnels),
-    },
-    context: {
-      root: '/tree',
-      source: '/main',
-      user: 'ada',
-      prismaDirectories: prisma,
-      namesInCode,
-      isFile: (path) => existing.includes(path),
-    },
-  };
+  const facts = factsFor(texts, options);
   const needs = planNeeds(facts, services);
   const moves = movesFor(
     facts,
     needs,
-    undefined,
+    {},
     new Map(slot === null ? [] : needs.databases.wanted.map(({ key }) => [key, slot])),
   );
   const env = planEnvFiles(facts, needs, planValues(facts, needs, moves, 1, new Map()), []);
   const after = Object.fromEntries(
     env.effects.map(({ path, edits }) => [path, applyEdits(texts[path] ?? '', edits)]),
   );
-  const notices = findShared(facts, needs, env);
+  const resources = findResources(facts, needs, env);
+  const notices = resources.flatMap(({ fate }) => fate.notice ?? []);
   const shared = Object.fromEntries(notices.map(({ subject, kind }) => [subject, kind]));
   return {
     wanted: needs.databases.wanted,
     ports: [...needs.ports.labels.keys()],
     notices,
+    resources,
     names: Object.values(moves.databases),
     after,
     text: after['.env'],
@@ -285,13 +253,15 @@ describe('what cannot be read', () => {
   ])('%j stays, is named without its value, and holds back setup', (text) => {
     const { notices, ...result } = plan(text);
     expect(result).toMatchObject({ wanted: [], text });
-    expect(unagreedDatabase(notices)).toBe(text.split('=')[0]);
+    expect(unagreedDatabase(result.resources)).toBe(text.split('=')[0]);
     expect(JSON.stringify(notices)).not.toContain('s3cret');
   });
 
   test('the config can agree to share it', () => {
-    const { notices } = plan('DATABASE_URL=op://dev/db/url', { databases: { DATABASE_URL: 'shared' } });
-    expect([notices[0].kind, unagreedDatabase(notices)]).toEqual(['configured', undefined]);
+    const { notices, resources } = plan('DATABASE_URL=op://dev/db/url', {
+      databases: { DATABASE_URL: 'shared' },
+    });
+    expect([notices[0].kind, unagreedDatabase(resources)]).toEqual(['configured', undefined]);
   });
 
   test("other secrets, a database in memory and one in the worktree's own stack are not named", () => {

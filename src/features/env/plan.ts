@@ -7,7 +7,7 @@ import type { EnvFacts } from './facts.ts';
 import type { Decisions } from './plan/decisions.ts';
 import { decide } from './plan/decisions.ts';
 import { givenByShell } from './plan/overlays.ts';
-import { findShared } from './plan/still-shared.ts';
+import { findResources } from './plan/resources.ts';
 import { exposedNames, isEditable } from './plan/uncarried.ts';
 import { findWarnings } from './plan/warnings.ts';
 
@@ -49,8 +49,10 @@ export function planEnv(facts: EnvFacts, round: Round): Plan {
         fallbackNotes: { values: valuesNote(facts, decisions, false) },
       },
     ],
-    shared: findShared(facts, needs, env).filter(
-      ({ subject, detail = '' }) => !(subject.startsWith('COMPOSE_') && amended.includes(detail)),
+    // Compose reads its variables from the block that we add to a tracked file.
+    resources: findResources(facts, needs, env).filter(
+      ({ name, fate }) =>
+        !(name.startsWith('COMPOSE_') && fate.is === 'shared' && amended.includes(fate.notice.detail ?? '')),
     ),
     warnings: findWarnings(facts, needs, env, moves),
   };

@@ -5,11 +5,11 @@ import { orNothing } from '../../shared/or-nothing.ts';
 import { listIfPresent } from '../../system/files.ts';
 import type { DatabaseAddress } from '../databases/address.ts';
 import { serverKey } from '../databases/plan/reference.ts';
-import { referencesOf } from '../databases/plan/references.ts';
+import { referencesInSetting } from '../databases/plan/references.ts';
 import { isEnvFile } from './file-names.ts';
 import { databaseContext } from './look/database-context.ts';
-import { plainEnvFile } from './look/env-files.ts';
-import { EnvProject, literalFile, type Setting, settingsOf } from './plan/view.ts';
+import { inheritedSettings } from './plan/run-environment.ts';
+import { EnvProject, plainEnvFile, type Setting, settingsOf } from './plan/view.ts';
 import { parseAssignments, readEnvText } from './text.ts';
 
 /** The root-relative directories in which `up` found env files. */
@@ -39,8 +39,8 @@ export function addressesIn(
   { engine }: DatabaseAddress,
 ): DatabaseAddress[] {
   const { root, source } = journal.worktree;
-  const references = referencesOf(setting, databaseContext(root, source, [], engine));
-  return Array.isArray(references) ? references.map(({ address }) => address) : [];
+  const references = referencesInSetting(setting, databaseContext(root, source, [], engine));
+  return references.map(({ address }) => address);
 }
 
 /** Gives the other logins for a server that the main checkout, the worktree and the shell have now. */
@@ -50,7 +50,7 @@ export const presentLogins =
     const { root, source } = journal.worktree;
     const settings = [
       ...[source, root].flatMap((checkout) => presentSettings(checkout, envDirectories(journal))),
-      ...settingsOf(new EnvProject([literalFile('the environment', 'default', process.env)], {})),
+      ...inheritedSettings(process.env),
     ];
     const loginOf = ({ user, password }: DatabaseAddress): string => JSON.stringify([user, password]);
     const logins = new Map(

@@ -1,18 +1,22 @@
-import type { Plan, Task } from '../../journal/plan.ts';
+import type { Plan, Resource, Task } from '../../journal/plan.ts';
 import { mergePlans } from '../../journal/plan.ts';
 import { OVERRIDE_TASKS } from '../compose/plan.ts';
 import { decide } from '../env/plan/decisions.ts';
-import { unagreedDatabase } from '../env/plan/still-shared.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
+
 export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setup', command: 'wt-env up' };
+
+/** A database that `setup` could change in the main checkout too, without the user having agreed to that. */
+export const unagreedDatabase = (resources: Resource[]): string | undefined =>
+  resources.find(({ kind, fate }) => kind === 'database' && fate.is === 'shared' && !fate.isAgreed)?.name;
 
 export function planSetup(_facts: undefined, round: Round): Plan {
   const { config, request, journal, facts } = round;
   const { env, override } = decide(round);
-  const { tasks, shared } = mergePlans(round.plans);
+  const { tasks, resources } = mergePlans(round.plans);
   const commands = config.setup;
-  const unagreed = request.isTyped ? undefined : unagreedDatabase(shared);
+  const unagreed = request.isTyped ? undefined : unagreedDatabase(resources);
   // With no override, a setup command's `docker compose` would mount the main checkout's named volumes.
   const needsOverride = facts.compose.compose !== undefined && !request.steps.includes('compose');
   const setup: Task = {
@@ -39,7 +43,7 @@ export function planSetup(_facts: undefined, round: Round): Plan {
         reverts: commands.length > 0 ? [] : journal.effectsOf('setup'),
         runsBranchCode: 'names',
       },
-      // A project's own script often copies the main checkout's env file in.
+      // A setup script often copies the main checkout's env file over the worktree's.
       { name: 'env-files-again', effects: env.effects, after: ['setup'], requires: ['env-files'] },
     ],
   };

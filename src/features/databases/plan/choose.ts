@@ -1,46 +1,52 @@
 import { relative } from 'node:path';
+import { type Fate, type Resource, sharedFate } from '../../../journal/plan.ts';
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { Detailed } from '../../../shared/notices.ts';
 import { isWithin } from '../../../shared/paths.ts';
-import type { EnvFacts, StackService } from '../../env/facts.ts';
+import type { EnvFacts } from '../../env/facts.ts';
+import { findLocalEndpoints } from '../../env/plan/urls.ts';
 import type { Setting } from '../../env/plan/view.ts';
 import type { SharedNotice } from '../../notices.ts';
 import type { DatabaseAddress } from '../address.ts';
-import { type DatabaseReference, databaseKey } from './reference.ts';
-import { referencesOf } from './references.ts';
+import type { AddressMention, Mention } from './mentions.ts';
+import { isSecretReference } from './unread.ts';
 
-export interface DatabaseUse {
-  setting: Setting;
-  reference: DatabaseReference;
-  key: string;
-}
+type Mode = 'clone' | 'empty';
+/** What the config says of a database, if anything. */
+type Stated = Mode | 'shared' | undefined;
 
 export interface WantedDatabase {
   key: string;
   source: DatabaseAddress;
-  mode: 'clone' | 'empty';
+  mode: Mode;
   variables: string[];
   /** The shared service that holds it, when that publishes no port through which to clone it. */
   unpublishedBy: string | undefined;
 }
 
+/** Every database with its fate. The other lists are views of `resources`. */
 export interface DatabaseChoices {
+  resources: (Resource & Mention)[];
+  /** The databases to clone. */
   wanted: WantedDatabase[];
   /** The places that get a private name. */
-  uses: DatabaseUse[];
+  uses: AddressMention[];
   /** Databases that an isolated Compose service holds. They keep their names. */
-  inStack: {
+  inStack: (Pick<AddressMention, 'address' | 'setting'> & {
     service: string;
-    address: DatabaseAddress;
-    setting: Setting;
     variable: string;
-    mode: 'clone' | 'empty';
-  }[];
-  /** Every address that the files name, whatever becomes of it. */
+    mode: Mode;
+  })[];
+  /** Every address that the files name, whatever its fate. */
   named: DatabaseAddress[];
-  shared: SharedNotice[];
   /** Settings whose values must stay exactly as they are. */
   untouched: Set<Setting>;
+}
+
+/** The servers that the worktree has to itself: its stack's services, and those on a port that moves. */
+interface OwnServers {
+  services: string[];
+  ports: number[];
 }
 
 // LIVE_RELOAD_PORT is not for production.
@@ -50,34 +56,8 @@ const PRODUCTION_VARIABLE =
 export const isForProduction = ({ name, file }: Setting): boolean =>
   file.mode === 'production' || PRODUCTION_VARIABLE.test(name);
 
-/** A long name keeps only the random end of the slug. */
+/** Whether a database is named after this worktree. A long name keeps only the slug's random end. */
 export const isPrivateName = (name: string, slug: string): boolean => name.includes(slug.slice(-7));
-
-function serviceOf(
-  { address, assumedHost, hasFixedPort }: DatabaseReference,
-  services: StackService[],
-  nativePorts: number[],
-): StackService | undefined {
-  if (address.engine === 'sqlite' || address.socket !== undefined) return undefined;
-  if (!isOnThisMachine(address)) return services.find(({ hosts }) => hosts.includes(address.host));
-  // An app that cannot be told of a moved port dials the main checkout's server, so its copy must be in that.
-  if (nativePorts.includes(address.port) || (hasFixedPort && !assumedHost)) return undefined;
-  const publisher = services.find(({ ports }) => ports.some(({ published }) => published === address.port));
-  return publisher ?? (assumedHost ? services.find(({ engine }) => engine === address.engine) : undefined);
-}
-
-/** The address as this machine reaches it, which a container's own view of it is not. */
-function reachable(address: DatabaseAddress, service: StackService | undefined): DatabaseAddress {
-  const publishes = (side: 'published' | 'target') =>
-    service?.ports.find((port) => port[side] === address.port);
-  if (isOnThisMachine(address) && (!service || publishes('published'))) {
-    return /docker\.internal$|\.localhost$|^0\.0\.0\.0$/.test(address.host)
-      ? { ...address, host: 'localhost' }
-      : address;
-  }
-  const port = publishes('target')?.published;
-  return port === undefined ? address : { ...address, host: 'localhost', port };
-}
 
 function reasonToShare(
   setting: Setting,
@@ -91,7 +71,7 @@ function reasonToShare(
   });
   if (isForProduction(setting)) return because('production-database', setting.file.path);
   if (!isOnThisMachine(address)) return because('remote-database', address.host);
-  // A copy would lie beside the original, and no path that a branch brings may lead a write there.
+  // A clone would be written beside the original, and a tracked file must not cause writes outside the checkout.
   const isOutside = address.engine === 'sqlite' && !isWithin(facts.context.source, address.name);
   if (isOutside && setting.file.role !== 'ignored') return because('database-in-code', setting.file.path);
   if (address.socket?.includes('/cloudsql')) return because('tunnelled-database', 'a Cloud SQL proxy');
@@ -104,106 +84,103 @@ function reasonToShare(
   return stack && because('foreign-stack', stack.file);
 }
 
-/** A SQLite file that is tracked or already there is the worktree's own; one behind a link is not. */
-function sqliteStanding(file: string, facts: EnvFacts): 'own' | 'linked' | 'missing' {
-  if (!isWithin(facts.context.source, file)) return 'missing';
-  const path = relative(facts.context.source, file);
-  if (facts.config.symlink.some((directory) => isWithin(directory, path))) return 'linked';
-  const privatePath = `${facts.context.root}/${path}`;
-  return facts.context.isFile(privatePath) && !facts.ownDatabases.includes(privatePath) ? 'own' : 'missing';
+function fateOfAddress(mention: AddressMention, stated: Stated, facts: EnvFacts): Fate {
+  const { setting, reference, service, address, key } = mention;
+  const { config, context, identity } = facts;
+  const isProduction = isForProduction(setting);
+  // Only a value that goes through a published port can be left with the main checkout's container.
+  if (
+    service &&
+    !service.shared &&
+    !isProduction &&
+    (stated !== 'shared' || !isOnThisMachine(reference.address))
+  )
+    return { is: 'in-stack', service: service.name, database: address.name };
+
+  const isFileInCheckout = address.engine === 'sqlite' && isWithin(context.source, address.name);
+  const path = isFileInCheckout ? relative(context.source, address.name) : undefined;
+  const isLinked = path !== undefined && config.symlink.some((directory) => isWithin(directory, path));
+  if (stated === 'shared' || isLinked) return sharedFate({ kind: 'configured', subject: setting.name });
+
+  // The config can ask for any database to be cloned, except from a production file.
+  const mayRefuse = stated ? setting.file.mode === 'production' : !service || isProduction;
+  const reason = mayRefuse && reasonToShare(setting, address, facts);
+  if (reason) return sharedFate(reason);
+  // It names only a server, and that server's port is a resource of its own.
+  if (address.name === '') return { is: 'covered' };
+
+  const file = `${context.root}/${path}`;
+  const hasFile = path !== undefined && context.isFile(file) && !facts.ownDatabases.includes(file);
+  return hasFile || isPrivateName(address.name, identity.slug) ? { is: 'private' } : { is: 'own', key };
 }
 
-export function chooseDatabases(
-  settings: Setting[],
-  services: StackService[],
-  nativePorts: number[],
-  facts: EnvFacts,
-): DatabaseChoices {
-  const choices: DatabaseChoices = {
-    wanted: [],
-    uses: [],
-    inStack: [],
-    named: [],
-    shared: [],
-    untouched: new Set(),
-  };
-  const share = (setting: Setting, reason: SharedNotice): void => {
-    choices.shared.push(reason);
-    choices.untouched.add(setting);
-  };
-  // A server's URL, to which another value adds the database's name, names no database itself.
-  const prefixes = new Set(
-    settings.flatMap(({ pieces }) => {
-      const [first, next] = pieces.filter(({ text }) => text !== '');
-      return first?.reference && /^\/?\w/.test(next?.text ?? '') ? first.reference : [];
-    }),
+/** Whether a value that we cannot parse still shows the name or port of one of the worktree's own servers. */
+function namesOwnServer({ name, value, view }: Setting, own: OwnServers): boolean {
+  const sibling = (part: string): string => view.value(name.replace(/[A-Z]+$/, part)) ?? '';
+  const words = isSecretReference(value) ? [] : [...value.split(/[/@:;,=]/), sibling('HOST')];
+  const ports = [...findLocalEndpoints(value).map(({ port }) => port), Number(sibling('PORT'))];
+  return (
+    words.some((word) => own.services.includes(word) && !value.startsWith(`${word}:`)) ||
+    ports.some((port) => own.ports.includes(port))
   );
-  const found = settings
-    .filter(({ name, file }) => file.role !== 'alias' && !facts.config.env.has(name))
-    .filter(({ name, value }) => !(/^[\w+:]+\/\/[^/]*\/?$/.test(value) && prefixes.has(name)))
-    .flatMap((setting) => {
-      const references = referencesOf(setting, facts.context);
-      const isInContainer = setting.file.role === 'container';
-      if (references === 'unknown' && !isInContainer)
-        share(setting, { kind: 'unknown-database', subject: setting.name, detail: setting.value });
-      return references === 'unknown'
-        ? []
-        : references.flatMap((reference) => {
-            const service = serviceOf(reference, services, nativePorts);
-            // A container's localhost and its paths are its own.
-            if (
-              isInContainer &&
-              isOnThisMachine(reference.address) &&
-              !reference.address.host.endsWith('.internal')
-            )
-              return [];
-            const address = reachable(reference.address, service);
-            return {
-              setting,
-              reference,
-              service,
-              address,
-              key: databaseKey(address),
-              stated: facts.config.databases.get(setting.name),
-            };
-          });
-    });
-  // A setting speaks for every variable that names the same database, unless that has its own.
-  const statedFor = new Map(found.flatMap(({ key, stated }) => (stated ? [[key, stated] as const] : [])));
-  const wanted = new Map<string, WantedDatabase>();
+}
 
-  for (const { setting, reference, service, address, key, ...own } of found) {
-    const stated = own.stated ?? (isForProduction(setting) ? undefined : statedFor.get(key));
-    const mode = stated === 'empty' ? 'empty' : 'clone';
-    const isJudged =
-      (stated === undefined && !service) ||
-      (isForProduction(setting) && (!own.stated || setting.file.mode === 'production'));
-    const reason = isJudged ? reasonToShare(setting, address, facts) : undefined;
-    const standing = address.engine === 'sqlite' ? sqliteStanding(address.name, facts) : 'missing';
-    choices.named.push(address);
-    if (
-      service &&
-      !service.shared &&
-      !isForProduction(setting) &&
-      (stated !== 'shared' || !isOnThisMachine(reference.address))
-    ) {
-      choices.inStack.push({ service: service.name, address, setting, variable: setting.name, mode });
-    } else if (stated === 'shared' || standing === 'linked')
-      share(setting, { kind: 'configured', subject: setting.name });
-    else if (reason) share(setting, reason);
-    else if (address.name !== '' && standing !== 'own' && !isPrivateName(address.name, facts.identity.slug)) {
-      const database = wanted.get(key) ?? {
-        key,
-        source: address,
-        mode,
-        variables: [],
-        unpublishedBy: isOnThisMachine(address) ? undefined : service?.name,
-      };
-      if (address.password && !database.source.password) database.source = address;
-      if (!database.variables.includes(setting.name)) database.variables.push(setting.name);
-      wanted.set(key, database);
-      choices.uses.push({ setting, reference, key });
-    }
+function fateOf(mention: Mention, stated: Stated, own: OwnServers, facts: EnvFacts): Fate {
+  if (mention.form === 'address') return fateOfAddress(mention, stated, facts);
+  const { form, setting } = mention;
+  const { name: subject, value, file } = setting;
+  if (form === 'server') return { is: 'covered' };
+  // Without an address, a container's setting is taken to be about its own stack.
+  if (file.role === 'container') return { is: 'private' };
+  if (form === 'unknown') return sharedFate({ kind: 'unknown-database', subject, detail: value });
+  if (file.mode === 'production') return { is: 'unused' };
+  if (isLeftToShell(setting, facts)) return { is: 'covered' };
+  if (namesOwnServer(setting, own)) return { is: 'private' };
+  if (stated === 'shared') return sharedFate({ kind: 'configured', subject });
+  return sharedFate({ kind: 'unread-database', subject, detail: file.path });
+}
+
+/** As with `URL=${URL}`: the shell's value is a setting of its own, and that one gets the fate. */
+const isLeftToShell = ({ name, file }: Setting, { envFiles }: EnvFacts): boolean =>
+  file.givenBy !== 'shell' &&
+  envFiles.some(
+    ({ givenBy, variables }) => givenBy === 'shell' && variables.some((other) => other.name === name),
+  );
+
+export function chooseDatabases(mentions: Mention[], own: OwnServers, facts: EnvFacts): DatabaseChoices {
+  const inConfig = ({ setting }: Mention): Stated => facts.config.databases.get(setting.name);
+  // What the config says of one variable holds for the others that name the same database.
+  const byKey = new Map(
+    mentions.flatMap((mention) =>
+      mention.form === 'address' && inConfig(mention) ? [[mention.key, inConfig(mention)] as const] : [],
+    ),
+  );
+  const resources = mentions.map((mention) => {
+    const inherits = mention.form === 'address' && !isForProduction(mention.setting);
+    const stated = inConfig(mention) ?? (inherits ? byKey.get(mention.key) : undefined);
+    const mode: Mode = stated === 'empty' ? 'empty' : 'clone';
+    const fate = fateOf(mention, stated, own, facts);
+    return { ...mention, kind: 'database' as const, name: mention.setting.name, mode, fate };
+  });
+  const addressed = resources.filter((resource) => resource.form === 'address');
+  const uses = addressed.filter(({ fate }) => fate.is === 'own');
+  const wanted = new Map<string, WantedDatabase>();
+  for (const { key, address, mode, name, service } of uses) {
+    const unpublishedBy = isOnThisMachine(address) ? undefined : service?.name;
+    const database = wanted.get(key) ?? { key, source: address, mode, variables: [], unpublishedBy };
+    if (address.password && !database.source.password) database.source = address;
+    if (!database.variables.includes(name)) database.variables.push(name);
+    wanted.set(key, database);
   }
-  return { ...choices, wanted: [...wanted.values()] };
+  const untouched = resources.filter(({ fate, form }) => fate.is === 'shared' && form !== 'unread');
+  return {
+    resources,
+    wanted: [...wanted.values()],
+    uses,
+    inStack: addressed.flatMap(({ fate, address, setting, name, mode }) =>
+      fate.is === 'in-stack' ? { service: fate.service, address, setting, variable: name, mode } : [],
+    ),
+    named: addressed.map(({ address }) => address),
+    untouched: new Set(untouched.map(({ setting }) => setting)),
+  };
 }

@@ -9,7 +9,7 @@ import { hasUnknownAddress, isSecretReference, looksLikeDatabase } from './unrea
 
 export interface DatabaseContext extends SqlitePlaces {
   user: string;
-  /** Whether the framework takes from its own settings the name that a URL leaves out. */
+  /** Whether a URL without a database's name gets one from the framework's config files, as in Rails. */
   namesInCode?: boolean;
   engineHint: EngineName | undefined;
 }
@@ -39,14 +39,21 @@ function findReferences(
   return reference ? [reference] : 'unknown';
 }
 
-/** `unknown`: the variable holds a database's name, but nothing says whose. */
-export function referencesOf(setting: Setting, context: DatabaseContext): DatabaseReference[] | 'unknown' {
+/** The databases whose addresses can be read from a setting. */
+export function referencesInSetting(setting: Setting, context: DatabaseContext): DatabaseReference[] {
   const found = findReferences(setting, context);
-  return found === 'unread' ? [] : found;
+  return typeof found === 'string' ? [] : found;
 }
 
-/** Whether it names a database in a form that we cannot read, or of an engine that we cannot clone. */
-export function isUnread(setting: Setting, context: DatabaseContext): boolean {
+/**
+ * The same, or why a setting that looks like a database has no address. `unknown`: it holds a database's name, but
+ * nothing gives the engine. `unread`: its form cannot be parsed, or we have no driver for its engine.
+ */
+export function readDatabases(setting: Setting, context: DatabaseContext): ReturnType<typeof findReferences> {
   const found = findReferences(setting, context);
-  return found === 'unread' || (found.length === 0 && looksLikeDatabase(setting));
+  return found.length === 0 && looksLikeDatabase(setting) ? 'unread' : found;
 }
+
+export const referencesOf: (
+  ...all: Parameters<typeof referencesInSetting>
+) => DatabaseReference[] | 'unknown' = referencesInSetting;

@@ -1,14 +1,15 @@
 import type { Setting } from '../../env/plan/view.ts';
+import { ofAllEngines } from '../drivers/engines.ts';
 
-const ENGINES =
+const UNSUPPORTED_ENGINES =
   'libsql|turso|sqlserver|sqlsrv|mssql|oracle|oci|cockroach(?:db)?|clickhouse|neo4j|bolt|cassandra|couch(?:db|base)|snowflake|edgedb|gel|surreal(?:db)?|firebird|db2|arango(?:db)?|rethinkdb|influx(?:db)?|prisma';
 const OTHER_SCHEME = new RegExp(
-  String.raw`(?<![\w+.-])(?:(?:${ENGINES}|[\w+-]{0,20}sentinel)(?:\+\w+)?://|(?:jdbc|r2dbc):(?!sqlite|h2:mem))`,
+  String.raw`(?<![\w+.-])(?:(?:${UNSUPPORTED_ENGINES}|[\w+-]{0,20}sentinel)(?:\+\w+)?://|(?:jdbc|r2dbc):(?!sqlite|h2:mem))`,
   'i',
 );
 const CONNECTION_STRING = /(?:^|[;:])\s*(?:database|initial catalog|dbname)\s*=/i;
 const ADDRESS_VARIABLE = new RegExp(
-  `(?:^|_)(?:DB|DATABASE|DATASOURCE|SQL|PG|POSTGRES(?:QL)?|MYSQL|MARIADB|MONGO(?:DB)?|REDIS|VALKEY|${ENGINES})` +
+  `(?:^|_)(?:DB|DATABASE|DATASOURCE|SQL|${ofAllEngines('stems').join('|')}|VALKEY|${UNSUPPORTED_ENGINES})` +
     '(?:_(?:TEST|DEV|PRISMA|DIRECT|CONNECTION))?_?(?:URL|URI|DSN|CONN(?:ECTION)?_?STR(?:ING)?)(?:_[A-Z_]+)?$' +
     '|^DIRECT_URL$|^ConnectionStrings__',
   'i',

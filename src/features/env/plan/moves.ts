@@ -1,13 +1,16 @@
 import { databaseNameFor } from '../../../worktree/names.ts';
 import { privateSqlitePath } from '../../databases/plan/from-path.ts';
 import type { DatabaseReference } from '../../databases/plan/reference.ts';
-import type { Allocation } from '../../ports/effects/ports.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { Needs } from './needs.ts';
 import type { PortMoves } from './rewrite.ts';
 import type { Span } from './spans.ts';
+import { DEAD_PORT } from './urls.ts';
 
-/** Where each of the main checkout's resources has moved. `null`: its private name is not known yet. */
+/** The worktree's ports, by key. `null`: it has no number yet. A port is absent while its step is skipped. */
+export type PortNumbers = Record<string, number | null>;
+
+/** What to write in place of the main checkout's ports and databases. `null`: the name is not known yet. */
 export interface Moves {
   ports: PortMoves;
   databases: Record<string, string | null>;
@@ -16,14 +19,15 @@ export interface Moves {
 export function movesFor(
   facts: EnvFacts,
   needs: Needs,
-  allocation: Allocation | undefined,
+  portNumbers: PortNumbers,
   redisSlots: Map<string, number>,
 ): Moves {
   const { slug } = facts.identity;
   const keys = [...needs.ports.aliases, ...needs.ports.effect.wanted.map(({ key }) => [key, key] as const)];
-  const ports = keys.flatMap(([original, key]) =>
-    allocation?.ports[key] ? [[original, allocation.ports[key]]] : [],
-  );
+  // A port that has no number yet, or could not get one, must not stay the main checkout's.
+  const ports = keys
+    .filter(([, key]) => key in portNumbers)
+    .map(([original, key]) => [original, portNumbers[key] ?? DEAD_PORT]);
   const databases = needs.databases.wanted.map(({ key, source }) => {
     if (source.engine === 'redis') return [key, redisSlots.get(key)?.toString() ?? null];
     return [

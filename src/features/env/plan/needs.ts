@@ -1,4 +1,5 @@
 import { chooseDatabases, type DatabaseChoices, isForProduction } from '../../databases/plan/choose.ts';
+import { findMentions } from '../../databases/plan/mentions.ts';
 import { choosePorts, type PortChoices } from '../../ports/plan/choose.ts';
 import type { EnvFacts, StackService } from '../facts.ts';
 import { modeOverlays } from './overlays.ts';
@@ -25,20 +26,20 @@ export function planNeeds(facts: EnvFacts, services: StackService[], nativePorts
   const inContainers = new Map(
     services.filter(({ shared }) => !shared).map((service) => [service.name, containerSettings(service)]),
   );
-  const databases = chooseDatabases(
+  const mentions = findMentions(
     [...settings, ...[...inContainers.values()].flat()],
     services,
     nativePorts,
     facts,
   );
-  return {
-    nativePorts,
-    original,
-    settings,
-    inContainers,
-    databases,
-    ports: choosePorts(settings, services, databases, facts),
+  const addresses = mentions.flatMap((mention) => (mention.form === 'address' ? mention.address : []));
+  const ports = choosePorts(settings, services, addresses, facts);
+  const own = {
+    services: [...inContainers.keys()],
+    ports: ports.effect.wanted.map(({ key }) => Number(key)),
   };
+  const databases = chooseDatabases(mentions, own, facts);
+  return { nativePorts, original, settings, inContainers, databases, ports };
 }
 
 /** The settings in which a path may follow into the worktree. A database's file or socket has its own rules. */

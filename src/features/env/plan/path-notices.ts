@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import { type Resource, sharedResource } from '../../../journal/plan.ts';
 import { shellQuote } from '../../../shared/shell-quote.ts';
-import type { Notice, SharedNotice } from '../../notices.ts';
+import type { Notice } from '../../notices.ts';
 import type { EnvFacts } from '../facts.ts';
 import { type Needs, pathSettings } from './needs.ts';
 import { type MainPath, mainPathsIn } from './paths.ts';
@@ -26,11 +27,11 @@ function findMainPaths(facts: EnvFacts, needs: Needs): Record<'inFiles' | 'inShe
 }
 
 /** Paths to what only the main checkout has, such as a key file. */
-export const sharedPaths = (facts: EnvFacts, needs: Needs): SharedNotice[] =>
+export const sharedPaths = (facts: EnvFacts, needs: Needs): Resource[] =>
   Object.values(findMainPaths(facts, needs))
     .flat()
     .filter(({ fate }) => fate === 'shared')
-    .map(({ name, path }) => ({ kind: 'main-path', subject: name, detail: path }));
+    .map(({ name, path }) => sharedResource('path', { kind: 'main-path', subject: name, detail: path }));
 
 export function pathWarnings(facts: EnvFacts, needs: Needs): Notice[] {
   const { inFiles, inShell } = findMainPaths(facts, needs);

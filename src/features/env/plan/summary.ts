@@ -1,49 +1,43 @@
 import { startCommandOf } from '../../../frameworks/start-commands.ts';
 import type { Summary } from '../../../journal/notes.ts';
-import { mergePlans } from '../../../journal/plan.ts';
+import type { Resource } from '../../../journal/plan.ts';
 import { shownName } from '../../databases/plan/effects.ts';
 import type { Round } from '../../feature.ts';
 import { decide } from './decisions.ts';
-import { DEAD_PORT } from './urls.ts';
 import { qualifiedName } from './view.ts';
 
 /** An app's own variable, or a container's port on which HTTP is usual. */
 const SERVES_PAGES = /(?:^|:)(?:SERVER_)?PORT$|^[^:]+:(?:80|3000|4200|5000|5173|8000|8080)(?::|$)/;
 
-export function summarize(round: Round, _resources?: unknown): Summary {
-  const { shared } = mergePlans(round.plans);
+/** The list of fates, as reports and the journal have it. */
+export function summarize(round: Round, resources: Resource[]): Summary {
   const { env: facts, compose } = round.facts;
-  const {
-    needs: { ports, databases },
-    moves,
-  } = decide(round);
-  const numbered = [...ports.labels].flatMap(([label, key]): [string, number | null][] => {
-    const port = moves.ports[key];
-    return port === undefined ? [] : [[label, port === DEAD_PORT ? null : port]];
-  });
-  const likely = numbered.filter(
-    ([label, port]) => port && SERVES_PAGES.test(label) && !label.includes('.test'),
+  const { portNumbers, moves } = decide(round);
+  const own = resources.flatMap(({ fate, ...resource }) =>
+    fate.is === 'own' ? { ...resource, ...fate } : [],
+  );
+  const ports = own.filter(({ kind, key }) => kind === 'port' && key in portNumbers);
+  const likely = ports.filter(
+    ({ name, key }) => portNumbers[key] && SERVES_PAGES.test(name) && !name.includes('.test'),
   );
   // PORT is always set, but where nothing in the project states it, nothing is known to listen there.
-  const stated = likely.filter(([label]) => ports.labels.get(label) !== 'PORT');
-  const served = stated.length > 0 ? stated : likely;
-  const names = new Map<string, string | null>();
-  for (const { setting, key } of databases.uses) {
-    const name = moves.databases[key] ?? null;
-    const shown = name && shownName(name, facts.identity.root);
-    names.set(
-      names.has(setting.name) && names.get(setting.name) !== shown ? qualifiedName(setting) : setting.name,
-      shown,
-    );
+  const stated = likely.filter(({ key }) => key !== 'PORT');
+  const urls = (stated.length > 0 ? stated : likely).map(({ key }) => `http://localhost:${portNumbers[key]}`);
+  const databases = new Map<string, string | null>();
+  for (const { name, setting, key } of own.filter(({ kind }) => kind === 'database')) {
+    const clone = moves.databases[key] ?? null;
+    const shown = clone && shownName(clone, facts.identity.root);
+    const isTaken = databases.has(name) && databases.get(name) !== shown;
+    databases.set(isTaken && setting ? qualifiedName(setting) : name, shown);
   }
-  for (const { variable, address } of databases.inStack)
-    if (!names.has(variable)) names.set(variable, address.name);
+  for (const { name, fate } of resources)
+    if (fate.is === 'in-stack' && !databases.has(name)) databases.set(name, fate.database);
   return {
-    ports: Object.fromEntries(numbered),
-    urls: [...new Set(served.map(([, port]) => `http://localhost:${port}`))],
-    databases: Object.fromEntries(names),
+    ports: Object.fromEntries(ports.map(({ name, key }) => [name, portNumbers[key] ?? null])),
+    urls: [...new Set(urls)],
+    databases: Object.fromEntries(databases),
     composeProject: compose.compose ? compose.project : null,
-    shared,
+    shared: resources.flatMap(({ fate }) => (fate.is === 'shared' ? fate.notice : [])),
     start: facts.apps.map(startCommandOf),
   };
 }

@@ -1,5 +1,5 @@
 import { isOnThisMachine } from '../../../shared/local-host.ts';
-import type { DatabaseChoices } from '../../databases/plan/choose.ts';
+import type { DatabaseAddress } from '../../databases/address.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';
@@ -11,14 +11,15 @@ export interface PortChoices {
   effect: PortsEffect;
   /** The key of the port that each name in a report stands for. */
   labels: Map<string, string>;
-  /** Ports that the config gives for a variable whose env files say otherwise. Both move alike. */
+  /** Where the config and an env file give a variable different ports, the config's moves to the same new one. */
   aliases: Map<number, string>;
 }
 
+/** Picks the ports that move: those of the config, of the project's own servers and of its isolated services. */
 export function choosePorts(
   settings: Setting[],
   services: StackService[],
-  databases: DatabaseChoices,
+  databases: DatabaseAddress[],
   facts: EnvFacts,
 ): PortChoices {
   const { config } = facts;
@@ -37,37 +38,33 @@ export function choosePorts(
     ...publishedBy(true).map(({ published }) => published),
     ...facts.foreignStacks.flatMap(({ ports }) => ports),
   ]);
-  const databasePorts = new Set(databases.named.filter(isOnThisMachine).map(({ port }) => port));
+  const databasePorts = new Set(databases.filter(isOnThisMachine).map(({ port }) => port));
 
   const wanted = new Map<string, WantedPort>();
   const labels = new Map<string, string>();
   const aliases = new Map<number, string>();
-  const label = (key: string, name: string, qualified: string): string => {
-    const chosen = (labels.get(name) ?? key) === key ? name : qualified;
-    labels.set(chosen, key);
-    return chosen;
-  };
-  // Ports beyond a host's range come from the usual one.
+  // Once the range that a host reserved is used up, further ports come from the default pool.
   const hostPool = (taken: number): WantedPort['pool'] =>
     config.pool && taken <= config.pool.last - config.pool.first ? config.pool : undefined;
   const want = (key: string, name: string, qualified = name, pool?: WantedPort['pool']): void => {
-    const chosen = label(key, name, qualified);
-    if (!wanted.has(key)) wanted.set(key, { key, label: chosen, pool: pool ?? hostPool(wanted.size) });
+    const label = (labels.get(name) ?? key) === key ? name : qualified;
+    labels.set(label, key);
+    if (!wanted.has(key)) wanted.set(key, { key, label, pool: pool ?? hostPool(wanted.size) });
   };
   const qualify = (setting: Setting): string => {
     const { mode, directory } = setting.file;
     return mode === 'base' && directory !== '.' ? `${directory}:${setting.name}` : qualifiedName(setting);
   };
 
-  for (const [name, setting] of config.ports) {
-    if (setting === 'shared') continue;
+  for (const [name, entry] of config.ports) {
+    if (entry === 'shared') continue;
     const inFiles = settings.find(
       (other) => other.name === name && other.file.mode !== 'test' && /^\d+$/.test(other.value),
     );
-    const isSure = inFiles && (setting.original === undefined || inFiles.file.directory === '.');
-    const key = String(isSure ? inFiles.value : (setting.original ?? name));
-    want(key, name, name, setting.pool);
-    if (setting.original) aliases.set(setting.original, key);
+    const isSure = inFiles && (entry.original === undefined || inFiles.file.directory === '.');
+    const key = String(isSure ? inFiles.value : (entry.original ?? name));
+    want(key, name, name, entry.pool);
+    if (entry.original) aliases.set(entry.original, key);
   }
   for (const { port, role, setting } of uses) {
     if (role === 'listens' && !leftAlone.has(port) && !databasePorts.has(port))

@@ -1,4 +1,5 @@
 import { isLocalHost } from '../../../shared/local-host.ts';
+import { ENGINES, ofAllEngines } from '../../databases/drivers/engines.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';
 import type { Setting, View } from '../../env/plan/view.ts';
 
@@ -22,14 +23,16 @@ const LOWEST_PORT = 80;
 const LISTEN_VARIABLE = /(?:^|_)(?:LISTEN|BIND|(?:HTTP|SERVER|LISTEN|BIND|APP)_ADDR(?:ESS)?)$|^ADDR$/;
 
 /** Servers that a project dials and does not run itself. */
-const OTHERS_SERVER =
-  /(?:^|_)(?:DB|DATABASE|SQL|PG|PGBOUNCER|POSTGRES(?:QL)?|MYSQL|MARIADB|MSSQL|ORACLE|REDIS|VALKEY|CACHE|MEMCACHED?|MONGO(?:DB)?|SMTP|IMAP|E?MAIL\w*|RABBIT\w*|AMQP|BROKER|KAFKA|NATS|MQTT|ELASTIC\w*|OPENSEARCH|ES|MEILI\w*|TYPESENSE|SOLR|S3|MINIO|LOCALSTACK|CLICKHOUSE|CASSANDRA|NEO4J|INFLUX\w*|QDRANT|OLLAMA|LDAP|S?FTP|SSH|STATSD|JAEGER|OTEL|DD|PUSHER|KEYCLOAK|TEMPORAL|VAULT|CONSUL)_?$/;
+const OTHERS_SERVER = new RegExp(
+  String.raw`(?:^|_)(?:${ofAllEngines('stems').join('|')}|DB|DATABASE|SQL|PGBOUNCER|MSSQL|ORACLE|VALKEY|CACHE|MEMCACHED?|SMTP|IMAP|E?MAIL\w*|RABBIT\w*|AMQP|BROKER|KAFKA|NATS|MQTT|ELASTIC\w*|OPENSEARCH|ES|MEILI\w*|TYPESENSE|SOLR|S3|MINIO|LOCALSTACK|CLICKHOUSE|CASSANDRA|NEO4J|INFLUX\w*|QDRANT|OLLAMA|LDAP|S?FTP|SSH|STATSD|JAEGER|OTEL|DD|PUSHER|KEYCLOAK|TEMPORAL|VAULT|CONSUL)_?$`,
+);
 
 const OWN_SERVER =
   /(?:^|_)(?:APP|API|WEB|WWW|SERVER|SERVICE|HTTPS?|BACKEND|FRONTEND|CLIENT|UI|ADMIN|AUTH|GATEWAY|WORKER|DEV|VITE|HMR|WS|SOCKET|GRPC|GRAPHQL|METRICS|DEBUG|STORYBOOK|DOCS)_$/;
 
 const WELL_KNOWN_PORTS = new Set([
-  22, 25, 465, 587, 1025, 1433, 1521, 3306, 5432, 5672, 6379, 9092, 9200, 11211, 27017,
+  ...[22, 25, 465, 587, 1025, 1433, 1521, 5672, 9092, 9200, 11211],
+  ...Object.values(ENGINES).flatMap(({ port }) => port || []),
 ]);
 
 /** A service that the project dials on this machine, at a port that no variable gives. */

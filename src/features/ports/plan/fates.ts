@@ -1,0 +1,54 @@
+import { type Fate, type Resource, sharedFate } from '../../../journal/plan.ts';
+import { isOnThisMachine } from '../../../shared/local-host.ts';
+import type { EnvFacts } from '../../env/facts.ts';
+import type { Needs } from '../../env/plan/needs.ts';
+import { findLocalEndpoints } from '../../env/plan/urls.ts';
+import type { Setting } from '../../env/plan/view.ts';
+import { holdsPort, isLoneHost, isUnknownPort, portUseOf } from './port-use.ts';
+
+/** The ports that move, under each of their names, then every setting that names a port or a local server. */
+export function portResources(
+  { config, ownPorts }: EnvFacts,
+  { settings, databases, ports }: Needs,
+): Resource[] {
+  const covered = new Set([
+    ...ports.effect.wanted.map(({ key }) => Number(key)),
+    ...ports.aliases.keys(),
+    ...databases.named
+      .filter((address) => address.name !== '' && isOnThisMachine(address))
+      .map(({ port }) => port),
+    ...ownPorts,
+  ]);
+  const cloned = [...databases.uses, ...databases.inStack].map(({ setting }) => setting);
+  const databaseVariables = [...cloned, ...databases.untouched].map(({ name }) => name);
+  // Its notice as a database says enough.
+  const unread = databases.resources.filter(({ form, fate }) => form === 'unread' && fate.is === 'shared');
+
+  const fateOf = (setting: Setting, named: number[], isUnsure: boolean): Fate => {
+    const { name: subject, file } = setting;
+    const isUsed = file.mode !== 'production' && !config.env.has(subject);
+    if (isUsed && isUnsure) return sharedFate({ kind: 'unread-port', subject, detail: file.path });
+    if (config.ports.get(subject) === 'shared') return sharedFate({ kind: 'configured', subject });
+    if (!isUsed) return { is: 'unused' };
+    if (file.role === 'default' || unread.some(({ name }) => name === subject)) return { is: 'covered' };
+    if (
+      isLoneHost(setting) &&
+      !databaseVariables.some((name) => name.startsWith(subject.replace(/HOST$/, '')))
+    )
+      return sharedFate({ kind: 'local-service', subject });
+    const port = named.find((candidate) => !covered.has(candidate));
+    return port === undefined
+      ? { is: 'covered' }
+      : sharedFate({ kind: 'local-service', subject, detail: String(port) });
+  };
+  return [
+    ...[...ports.labels].map(([name, key]): Resource => ({ kind: 'port', name, fate: { is: 'own', key } })),
+    ...settings.flatMap((setting): Resource[] => {
+      const { name, value } = setting;
+      const named = [portUseOf(setting) ?? [], findLocalEndpoints(value)].flat().map(({ port }) => port);
+      const isUnsure = isUnknownPort(setting) || (holdsPort(setting) === 'unsure' && !config.ports.has(name));
+      const isPort = named.length > 0 || isUnsure || isLoneHost(setting) || config.ports.has(name);
+      return isPort ? [{ kind: 'port', name, setting, fate: fateOf(setting, named, isUnsure) }] : [];
+    }),
+  ];
+}

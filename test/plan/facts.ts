@@ -1,0 +1,46 @@
+import { plainEnvFile } from '../../src/features/env/plan/view.ts';
+import { parseAssignments } from '../../src/features/env/text.ts';
+
+/** The facts of a project whose ignored env files are given as text. A lone text is `.env`. */
+export function factsFor(
+  files,
+  {
+    databases = {},
+    ports = {},
+    symlink = [],
+    existing = [],
+    tunnels = [],
+    prisma = [],
+    namesInCode = false,
+  } = {},
+) {
+  const texts = typeof files === 'string' ? { '.env': files } : files;
+  return {
+    identity: { name: 'a', slug: 'a_k3f9q2', root: '/tree', source: '/main' },
+    config: {
+      ports: new Map(Object.entries(ports)),
+      databases: new Map(Object.entries(databases)),
+      env: new Map(),
+      symlink,
+    },
+    envFiles: Object.entries(texts).map(([path, text]) => ({
+      ...plainEnvFile(path, 'ignored', parseAssignments(text)),
+      origin: { kind: 'copied' },
+    })),
+    apps: [],
+    fixedDatabases: [],
+    foreignStacks: [],
+    inherited: {},
+    ownPorts: [],
+    ownDatabases: [],
+    tunnels: new Map(tunnels),
+    context: {
+      root: '/tree',
+      source: '/main',
+      user: 'ada',
+      prismaDirectories: prisma,
+      namesInCode,
+      isFile: (path) => existing.includes(path),
+    },
+  };
+}
