@@ -5,8 +5,8 @@ import { PROJECT_LABEL } from './model.ts';
 
 export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
   const [effect] = journal.effectsOf('compose-project');
-  const [engine] = (effect && journal.resultOf(effect)) ?? [];
-  const docker = engine && (await reachDocker(engine));
+  const [endpoint] = (effect && journal.resultOf(effect)) ?? [];
+  const docker = endpoint && (await reachDocker(endpoint));
   const containers =
     (await docker?.listContainers({ all: true, ...labelled(`${PROJECT_LABEL}=${effect?.project}`) })) ?? [];
   return containers.map(({ Labels, State, Status }) => ({

@@ -19,7 +19,7 @@ export interface ComposeNetwork extends ComposeResource {
 
 export interface ComposePort {
   target: number;
-  /** One port, or a range from which the engine picks. */
+  /** One port, or a range from which Docker picks. */
   published?: string;
 }
 
@@ -95,7 +95,7 @@ export interface ComposeFiles extends StackPlace {
   others: (StackPlace & { path: string })[];
 }
 
-/** A script's line that passes `-f`, and so loads no override, or `-p`, and so names the main checkout's project. */
+/** A call in a script with `-f`, which loads no override, or `-p`, which names the main checkout's project. */
 export interface ComposeCall {
   file: string;
   /** The program and its own options. */

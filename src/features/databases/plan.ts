@@ -55,7 +55,7 @@ export function planClones(_facts: undefined, round: Round): Plan {
   };
 }
 
-/** `up` never drops a database, so one that no variable names any more stays, and is named. */
+/** `up` never drops a database, so it reports those that no variable names any more. */
 export function reportUnused(_facts: undefined, round: Round): Notice[] {
   const planned = new Set(clonesOf(round).map(({ key }) => key));
   return round.journal

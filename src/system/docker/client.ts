@@ -5,10 +5,10 @@ import type Docker from 'dockerode';
 import { PROJECT_LABEL } from '../../features/compose/model.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { lstatIfPresent, readBytes } from '../files.ts';
-import { type Endpoint, socketOf } from './endpoint.ts';
+import { currentEndpoint, type Endpoint, socketOf } from './endpoint.ts';
 
 export const SERVICE_LABEL = 'com.docker.compose.service';
-/** On what wt-env itself creates for a project, so that Compose does not take it for its own. */
+/** Labels what wt-env itself creates for a project. With Compose's label, Compose would treat it as its own. */
 export const OWN_LABEL = 'wt-env.project';
 
 const PING_MS = 5000;
@@ -39,8 +39,9 @@ function optionsFor(endpoint: Endpoint): Docker.DockerOptions {
   };
 }
 
-/** `undefined` when the engine does not answer. */
-export async function reachDocker(endpoint: Endpoint): Promise<Docker | undefined> {
+/** `undefined` when Docker does not answer. By default, the one that the `docker` command uses. */
+export async function reachDocker(given?: Endpoint): Promise<Docker | undefined> {
+  const endpoint = given ?? (await currentEndpoint());
   const socket = socketOf(endpoint);
   if (socket && !lstatIfPresent(socket)) return undefined;
   const { default: Dockerode } = await import('dockerode');
@@ -50,15 +51,16 @@ export async function reachDocker(endpoint: Endpoint): Promise<Docker | undefine
   return answers === undefined ? undefined : new Dockerode({ ...optionsFor(endpoint), timeout: IDLE_MS });
 }
 
-export const silentEngine = ({ host }: Endpoint): WtEnvError =>
+export const dockerNotAnswering = ({ host }: Endpoint): WtEnvError =>
   new WtEnvError(`The Docker engine at ${host} does not answer.`, {
     hint: `${host.includes('podman') ? 'Run `podman machine start`, or on Linux `systemctl --user start podman.socket`' : 'Start Docker'}, then run the command again.`,
   });
 
-export async function requireDocker(endpoint: Endpoint): Promise<Docker> {
+export async function requireDocker(): Promise<Docker> {
+  const endpoint = await currentEndpoint();
   const docker = await reachDocker(endpoint);
   if (docker) return docker;
-  throw silentEngine(endpoint);
+  throw dockerNotAnswering(endpoint);
 }
 
 export const isAnonymous = (volume: string): boolean => /^[\da-f]{64}$/.test(volume);
@@ -87,7 +89,7 @@ export function unlessGone<T>(request: Promise<T>): Promise<T | undefined> {
   });
 }
 
-/** With its anonymous volumes. The engine goes on with a killed client's removal, and refuses a second meanwhile. */
+/** Removes its anonymous volumes too. Docker finishes a killed client's removal, and refuses another until then. */
 export async function removeContainer(container: Docker.Container): Promise<void> {
   for (const deadline = Date.now() + IDLE_MS; ; await sleep(50)) {
     try {

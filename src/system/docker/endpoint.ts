@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { cleanEnvironment, type Environment, exec, MissingProgramError } from '../exec.ts';
+import { cleanEnvironment, type ExecOptions, exec, MissingProgramError } from '../exec.ts';
 import { readText } from '../files.ts';
 
-/** Where an engine listens, as the `docker` command would have it. */
+/** Where a Docker engine listens, in the form of `DOCKER_HOST`. */
 export interface Endpoint {
   host: string;
-  /** The folder with `ca.pem`, `cert.pem` and `key.pem`, for an engine behind TLS. */
+  /** The folder with `ca.pem`, `cert.pem` and `key.pem`, for a connection with TLS. */
   certificates?: string;
 }
 
 const DEFAULT_HOST = 'unix:///var/run/docker.sock';
 
-/** Differs whenever `docker` might choose another engine. It starts no process. */
+/** Differs whenever `docker` might choose another Docker engine. It starts no process. */
 export function dockerSelection(): string {
   const { DOCKER_HOST, DOCKER_CONTEXT, DOCKER_CONFIG } = process.env;
   const config = readText(join(DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json'));
@@ -23,20 +23,20 @@ export function dockerSelection(): string {
 const isInstalled = (program: string): boolean =>
   (process.env.PATH ?? '').split(delimiter).some((directory) => existsSync(join(directory, program)));
 
-/** The command that talks to the engine. */
+/** The installed command for containers. */
 export const clientProgram = (): 'docker' | 'podman' =>
   !isInstalled('docker') && isInstalled('podman') ? 'podman' : 'docker';
 
 /** What a program prints, or nothing when it fails or is not installed. */
-export async function answerOf(line: string[], env?: Environment): Promise<string | undefined> {
+export async function answerOf(line: string[], options: ExecOptions = {}): Promise<string | undefined> {
   const [program = '', ...args] = line;
-  const answer = await exec(program, args, { env: { ...cleanEnvironment(), ...env } }).catch((error) => {
+  const answer = await exec(program, args, options).catch((error) => {
     if (!(error instanceof MissingProgramError)) throw error;
   });
   return answer?.status === 0 ? answer.stdout.trim() : undefined;
 }
 
-/** The first gives the very socket that `podman compose` uses. A stopped machine or an old Podman needs the others. */
+/** The first gives the socket that `podman compose` uses. A stopped machine or an old Podman needs the others. */
 const PODMAN_QUESTIONS = [
   ['compose', 'DOCKER_HOST'],
   ['machine', 'inspect', '--format', '{{.ConnectionInfo.PodmanSocket.Path}}'],
@@ -44,8 +44,9 @@ const PODMAN_QUESTIONS = [
 ];
 
 async function podmanHost(): Promise<string | undefined> {
+  const env = { ...cleanEnvironment(), PODMAN_COMPOSE_PROVIDER: 'printenv' };
   for (const question of PODMAN_QUESTIONS) {
-    const answer = await answerOf(['podman', ...question], { PODMAN_COMPOSE_PROVIDER: 'printenv' });
+    const answer = await answerOf(['podman', ...question], { env });
     const address = answer?.match(/^(?:\w+:\/)?\/.*/m)?.[0];
     if (address) return address.replace(/^\//, 'unix:///');
   }

@@ -23,7 +23,7 @@ const CLEAN = `LC_ALL=C awk ${shellQuote(
 const blocksIn = (adminDir: string): string => join(adminDir, 'blocks');
 const attributesIn = (adminDir: string): string => join(adminDir, 'attributes');
 
-/** A clone has a config to itself. A linked worktree has the one that its private exclude includes. */
+/** The git config for this worktree alone: a clone's own, or the file that a linked worktree's config includes. */
 const configOf = ({ adminDir, commonDir }: BlockPlace): string =>
   dirname(adminDir) === commonDir ? join(commonDir, 'config') : join(adminDir, 'gitconfig');
 

@@ -33,7 +33,7 @@ const LOCAL_REGISTRY = /^(?:localhost|docker\.io\/library)\//;
 const CONTAINER_LABEL = 'com.docker.compose.container-number';
 
 /**
- * Goes by labels and by the project's random name, so it needs no Compose file. Gives what it had to keep:
+ * Goes by labels and by the project's random name, so it needs no Compose file. Reports what it had to keep:
  * what may be somebody else's, and what another project's container uses.
  */
 export async function removeProject(docker: Docker, project: string): Promise<Notice[]> {
@@ -70,7 +70,7 @@ export async function removeProject(docker: Docker, project: string): Promise<No
     ),
   );
 
-  // An image's labels pass to whatever is built on it, so its name must be ours too, or be gone.
+  // An image's labels pass to whatever is built on it, so it must also have our name, or no name.
   for (const { Id, RepoTags, Labels } of await docker.listImages()) {
     const tags = (RepoTags ?? []).filter((tag) => tag !== '<none>:<none>');
     const isUntagged = tags.length === 0 && Labels?.[PROJECT_LABEL] === project;

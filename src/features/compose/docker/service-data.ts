@@ -24,7 +24,7 @@ export interface Store {
 const dataIn = (directory: string): string[] =>
   listIfPresent(directory).filter((name) => !PLACEHOLDER.test(name));
 
-/** A directory that its database has closed to us is in use. */
+/** A directory that we may not read belongs to the database's user, so it counts as holding data. */
 function holdsData(directory: string): boolean {
   try {
     return dataIn(directory).length > 0;
@@ -97,7 +97,7 @@ export class ServiceData {
     await removeContainer(this.docker.getContainer(this.holderName(purpose)));
   }
 
-  /** Only a whole copy bears the name `saved`. */
+  /** Only a complete copy is renamed to `saved`. */
   async markSaved(holder: Docker.Container): Promise<void> {
     await this.removeHolder('saved');
     await holder.rename({ name: this.holderName('saved') });

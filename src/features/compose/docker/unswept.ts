@@ -14,7 +14,7 @@ interface Unswept extends Endpoint {
   owner?: { id: string; adminDir: string };
 }
 
-/** For an engine that does not answer at teardown: `gc` looks when it can. */
+/** Records a project that teardown could not remove because Docker did not answer. `gc` tries again. */
 export function rememberUnswept(project: string, unswept: Unswept): void {
   const file = statePath('unswept', `${project}+${digest(unswept.host).slice(0, 8)}`);
   writeAtomic(withPrivateParent(file), JSON.stringify(unswept), 0o600);
@@ -25,12 +25,12 @@ async function readUnswept(file: string): Promise<Unswept> {
     const unswept: Unswept = JSON.parse(String(readBytes(file)));
     if (URL.canParse(unswept.host)) return unswept;
   } catch {
-    // A damaged file still has the project in its name, and the present engine is the likeliest.
+    // A damaged file still has the project in its name, and the current Docker engine is the likeliest.
   }
   return currentEndpoint();
 }
 
-/** Gives what had to be kept. */
+/** Removes the recorded projects, and reports what had to be kept. */
 export async function sweepUnswept(): Promise<Notice[]> {
   const names = listIfPresent(statePath('unswept')).filter((name) => !name.includes('.'));
   const sweeps = names.map(async (name): Promise<Notice[]> => {

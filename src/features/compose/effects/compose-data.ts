@@ -3,7 +3,6 @@ import type Docker from 'dockerode';
 import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
 import { containerOf, requireDocker } from '../../../system/docker/client.ts';
-import { currentEndpoint } from '../../../system/docker/endpoint.ts';
 import { ENGINES, type EngineName } from '../../databases/drivers/engines.ts';
 import type { Login } from '../docker/copy-data.ts';
 import type { ServiceData, Store } from '../docker/service-data.ts';
@@ -35,7 +34,7 @@ interface Job {
   tools: typeof import('../docker/copy-data.ts');
 }
 
-/** Of services that take turns at the data, the one that the main checkout runs, or else has. */
+/** Of services with the same data, picks the one that is running in the main checkout, or else one that exists there. */
 async function chooseTwin(docker: Docker, effect: ComposeDataEffect): Promise<ComposeDataEffect> {
   if (!effect.twins) return effect;
   const services = [effect.service, ...effect.twins];
@@ -48,7 +47,7 @@ async function chooseTwin(docker: Docker, effect: ComposeDataEffect): Promise<Co
 }
 
 async function openJob(planned: ComposeDataEffect, context: EffectContext): Promise<Job> {
-  const docker = await requireDocker(await currentEndpoint());
+  const docker = await requireDocker();
   const effect = await chooseTwin(docker, planned);
   const { ServiceData } = await import('../docker/service-data.ts');
   const data = new ServiceData(docker, effect.command.project, effect.service, effect.stores, context.root);
@@ -137,7 +136,7 @@ async function fillService(planned: ComposeDataEffect, context: EffectContext): 
     await data.discard();
     await fill(job, main);
   } catch (error) {
-    // After Ctrl-C, the next run does this.
+    // After Ctrl-C, the next run rolls back.
     if (!context.signal?.aborted) await rollBack(job);
     throw error;
   }
@@ -159,7 +158,7 @@ export const composeData: EffectKind<ComposeDataEffect, FillResult> = {
   async revert({ effect, result }, context) {
     if (result !== 'filled' || !effect.stores.some(({ own }) => isAbsolute(own))) return;
     const { data } = await openJob(effect, context);
-    // Half-deleted data must not pass for the user's own.
+    // Half-deleted data must not be mistaken for the user's own.
     await data.beginFill();
     await data.discard();
     await data.endFill();

@@ -1,7 +1,6 @@
 import type Docker from 'dockerode';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { containerOf, OWN_LABEL, requireDocker, unlessGone } from '../../../system/docker/client.ts';
-import { currentEndpoint } from '../../../system/docker/endpoint.ts';
 import { removeNetwork } from '../docker/remove-project.ts';
 
 /**
@@ -19,7 +18,7 @@ export interface ComposeLinkEffect extends BaseEffect {
   aliases: Record<string, string[]>;
 }
 
-async function survey(docker: Docker, { mainProject, aliases, network }: ComposeLinkEffect) {
+async function sharedContainers(docker: Docker, { mainProject, aliases, network }: ComposeLinkEffect) {
   const services = Object.keys(aliases).map(async (service) => {
     const container = await containerOf(docker, mainProject, service);
     return { service, container, isLinked: network in (container?.NetworkSettings.Networks ?? {}) };
@@ -31,7 +30,7 @@ export const composeLink: EffectKind<ComposeLinkEffect, null> = {
   livesIn: 'machine',
   async apply(effect, { notify }, earlier) {
     const { project, network, subnet, aliases } = effect;
-    const docker = await requireDocker(await currentEndpoint());
+    const docker = await requireDocker();
     if (earlier && earlier.effect.subnet !== subnet) await removeNetwork(docker, network);
     if (!(await unlessGone(docker.getNetwork(network).inspect()))) {
       const ipam = { Driver: 'default', Config: [{ Subnet: subnet }] };
@@ -42,7 +41,7 @@ export const composeLink: EffectKind<ComposeLinkEffect, null> = {
         Labels: { [OWN_LABEL]: project },
       });
     }
-    for (const { service, container, isLinked } of await survey(docker, effect)) {
+    for (const { service, container, isLinked } of await sharedContainers(docker, effect)) {
       if (container?.State !== 'running')
         notify({ kind: 'shared-service-down', subject: service, command: `docker compose up -d ${service}` });
       if (container && !isLinked)
@@ -53,9 +52,9 @@ export const composeLink: EffectKind<ComposeLinkEffect, null> = {
     return null;
   },
   async inspect(effect) {
-    const services = await survey(await requireDocker(await currentEndpoint()), effect);
+    const services = await sharedContainers(await requireDocker(), effect);
     return services.every(({ container, isLinked }) => isLinked && container?.State === 'running');
   },
-  // The network bears the project's label, and goes with the project.
+  // The network has the project's label, and is removed with the project.
   revert() {},
 };

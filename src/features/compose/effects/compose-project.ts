@@ -1,5 +1,5 @@
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
-import { reachDocker, silentEngine } from '../../../system/docker/client.ts';
+import { dockerNotAnswering, reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint, type Endpoint, socketOf } from '../../../system/docker/endpoint.ts';
 import { lstatIfPresent } from '../../../system/files.ts';
 import { removeProject } from '../docker/remove-project.ts';
@@ -11,7 +11,7 @@ export interface ComposeProjectEffect extends BaseEffect {
   project: string;
   /** The projects of the stacks in other directories. */
   others?: string[];
-  /** See `dockerSelection`. A change adds the new engine to those that teardown visits. */
+  /** See `dockerSelection`. A change adds the new Docker engine to those that teardown visits. */
   selection: string;
 }
 
@@ -27,7 +27,7 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = {
     const endpoint = await currentEndpoint();
     const known = earlier?.result ?? [];
     const answered =
-      known.some((engine) => engine.host === endpoint.host && engine.answered) ||
+      known.some(({ host, answered }) => host === endpoint.host && answered) ||
       (await reachDocker(endpoint)) !== undefined;
     return [{ ...endpoint, answered }, ...known.filter(({ host }) => host !== endpoint.host)];
   },
@@ -38,15 +38,15 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = {
   async revert({ effect: { project, others = [] }, result = [] }, { id, adminDir, notify }) {
     const projects = [...others, project];
     const silent: KnownDocker[] = [];
-    for (const engine of result) {
-      const docker = await reachDocker(engine);
-      if (!docker) silent.push(engine);
+    for (const endpoint of result) {
+      const docker = await reachDocker(endpoint);
+      if (!docker) silent.push(endpoint);
       for (const name of projects) {
         if (docker) (await removeProject(docker, name)).forEach(notify);
-        else rememberUnswept(name, { ...engine, owner: { id, adminDir } });
+        else rememberUnswept(name, { ...endpoint, owner: { id, adminDir } });
       }
     }
     const needed = silent.find(({ answered }) => answered);
-    if (needed) throw silentEngine(needed);
+    if (needed) throw dockerNotAnswering(needed);
   },
 };

@@ -1,6 +1,5 @@
 import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
 import { labelled, requireDocker, SERVICE_LABEL } from '../../../system/docker/client.ts';
-import { currentEndpoint } from '../../../system/docker/endpoint.ts';
 import { runProjectCommand } from '../../processes/project-command.ts';
 import { composeLine } from '../docker/compose.ts';
 import type { ComposeCommand } from '../model.ts';
@@ -29,7 +28,7 @@ export function runCompose(
 }
 
 async function runningServices({ project }: ComposeCommand): Promise<string[]> {
-  const docker = await requireDocker(await currentEndpoint());
+  const docker = await requireDocker();
   const containers = await docker.listContainers(labelled(`${PROJECT_LABEL}=${project}`));
   return containers.flatMap(({ Labels }) => Labels[SERVICE_LABEL] ?? []);
 }
@@ -44,6 +43,6 @@ export const composeStart: EffectKind<ComposeStartEffect, string[]> = {
     const running = await runningServices(command);
     return started.every((service) => running.includes(service));
   },
-  // The containers bear the project's label, and go with the project.
+  // The containers have the project's label, and are removed with the project.
   revert() {},
 };

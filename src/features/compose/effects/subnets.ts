@@ -1,10 +1,10 @@
+import { networkInterfaces } from 'node:os';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { heldBy, readClaims, releaseClaims, updateClaims } from '../../../journal/registry.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
 import { overlap, parseSubnet, type Subnet, subnetText } from '../../../shared/subnet.ts';
 import { reachDocker } from '../../../system/docker/client.ts';
-import { currentEndpoint } from '../../../system/docker/endpoint.ts';
-import { reachableNetworks } from '../routes.ts';
+import { platform } from '../../../system/platform.ts';
 
 export interface SubnetsEffect extends BaseEffect {
   kind: 'subnets';
@@ -14,9 +14,11 @@ export interface SubnetsEffect extends BaseEffect {
   avoid: string[];
 }
 
-/** All outside the engine's default pools. The later ones serve where a VPN routes all of 10.0.0.0/8. */
+/** All outside Docker's default pools. The later ones serve where a VPN routes all of 10.0.0.0/8. */
 const POOLS = ['10.208.0.0/12', '172.16.0.0/16', '198.18.0.0/15'];
 const PREFIX = 'subnet/';
+/** A VPN covers all addresses with two huge routes. They act as a default route, not as a network. */
+const LARGEST_NETWORK = 2 ** 24;
 
 const parseAll = (texts: string[]): Subnet[] => texts.flatMap((text) => parseSubnet(text) ?? []);
 
@@ -36,16 +38,22 @@ function firstFree(size: number, taken: Subnet[]): Subnet {
   );
 }
 
-async function dockerSubnets(): Promise<Subnet[]> {
-  const networks = (await (await reachDocker(await currentEndpoint()))?.listNetworks()) ?? [];
-  return parseAll(networks.flatMap(({ IPAM }) => IPAM?.Config?.flatMap(({ Subnet }) => Subnet ?? []) ?? []));
+/** Docker's networks, and the IPv4 networks that this machine is on or has a route to. */
+async function subnetsInUse(): Promise<Subnet[]> {
+  const [docker, routes] = await Promise.all([reachDocker(), platform.routes()]);
+  const pools = ((await docker?.listNetworks()) ?? []).flatMap(({ IPAM }) => IPAM?.Config ?? []);
+  const addresses = Object.values(networkInterfaces()).flatMap((list = []) =>
+    list.flatMap(({ cidr }) => cidr ?? []),
+  );
+  const reachable = [...parseAll(addresses), ...routes].filter(({ size }) => size <= LARGEST_NETWORK);
+  return [...parseAll(pools.flatMap(({ Subnet }) => Subnet ?? [])), ...reachable];
 }
 
 export const subnets: EffectKind<SubnetsEffect, Record<string, string>> = {
   livesIn: 'machine',
   revertPhase: () => 'last',
   async apply({ sizes, avoid }, { id, root }, earlier) {
-    const inUse = (await Promise.all([dockerSubnets(), reachableNetworks()])).flat();
+    const inUse = await subnetsInUse();
     return updateClaims((claims) => {
       const held = heldBy(claims, id, PREFIX);
       const granted: Record<string, string> = {};

@@ -12,7 +12,7 @@ export const isComposeFile = (name: string): boolean =>
 /** Gives a root-relative file's text, without wt-env's block. */
 export type ComposeReader = (path: string) => string | undefined;
 
-/** Reads the worktree's files as they will be once those that are `arriving` from the source have landed. */
+/** Reads the worktree's files, and the main checkout's for those that are `arriving`: still to be copied. */
 export const composeReader =
   (root: string, source: string, arriving: { has(path: string): boolean }): ComposeReader =>
   (path) => {
@@ -37,7 +37,7 @@ export function readWithIncludes(read: ComposeReader, files: string[]): Map<stri
   return texts;
 }
 
-/** The source's ignored files that a stack cannot do without: its own, and its `env_file`s and secrets. */
+/** The main checkout's ignored files that a stack cannot do without: its own, and its `env_file`s and secrets. */
 export function composeCompanions(
   root: string,
   source: string,

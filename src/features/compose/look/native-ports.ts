@@ -1,7 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import type { Journal } from '../../../journal/journal.ts';
 import { reachDocker } from '../../../system/docker/client.ts';
-import { currentEndpoint } from '../../../system/docker/endpoint.ts';
 import { type Listener, listListeners } from '../../../system/listeners.ts';
 import { listProcesses } from '../../../system/process-table.ts';
 import { ofAllEngines } from '../../databases/drivers/engines.ts';
@@ -12,7 +11,7 @@ import { PROJECT_LABEL } from '../model.ts';
 
 const isWildcard = (address: string): boolean => ['', '0.0.0.0', '::'].includes(address);
 
-/** Of one port's listeners, the one that a dial reaches: the system prefers an exact address to a wildcard. */
+/** Of one port's listeners, the one that a connection reaches: the system prefers an exact address to a wildcard. */
 async function reachedBy(host: string, listeners: Listener[]): Promise<Listener | undefined> {
   const resolved = await lookup(host.replace(/^\[|\]$/g, '') || 'localhost', { all: true }).catch(() => []);
   const serving = resolved.flatMap(({ address, family }) => [
@@ -40,23 +39,26 @@ async function isNative(host: string, listeners: Listener[], published: string[]
 const portsOf = (services: StackService[]): number[] =>
   services.flatMap(({ shared, ports }) => (shared ? [] : ports.map(({ published }) => published)));
 
-async function judge(ports: number[], facts: EnvFacts, services: StackService[]): Promise<number[]> {
-  // A database's image may have any name, so a variable that dials the port counts too.
-  const dials = planNeeds(facts, services).databases.inStack.map(({ address }) => address);
-  const ofDatabases = [...portsOf(services.filter(({ engine }) => engine)), ...dials.map(({ port }) => port)];
+async function checkPorts(ports: number[], facts: EnvFacts, services: StackService[]): Promise<number[]> {
+  // A database's image may have any name, so a variable that points at the port counts too.
+  const addresses = planNeeds(facts, services).databases.inStack.map(({ address }) => address);
+  const ofDatabases = [
+    ...portsOf(services.filter(({ engine }) => engine)),
+    ...addresses.map(({ port }) => port),
+  ];
   const wanted = ports.filter((port) => ofDatabases.includes(port));
   const listeners = (wanted.length > 0 ? await listListeners([]) : []).filter(({ port }) =>
     wanted.includes(port),
   );
   if (listeners.length === 0) return [];
-  const docker = await reachDocker(await currentEndpoint());
+  const docker = await reachDocker();
   const bindings = ((await docker?.listContainers()) ?? []).flatMap(({ Labels, Ports }) =>
     Labels[PROJECT_LABEL] ? (Ports ?? []) : [],
   );
   const verdicts = await Promise.all(
     wanted.map((port) =>
       isNative(
-        dials.find((address) => address.port === port)?.host ?? 'localhost',
+        addresses.find((address) => address.port === port)?.host ?? 'localhost',
         listeners.filter((listener) => listener.port === port),
         bindings.filter(({ PublicPort }) => PublicPort === port).map(({ IP = '' }) => IP),
       ),
@@ -67,7 +69,7 @@ async function judge(ports: number[], facts: EnvFacts, services: StackService[])
 
 /**
  * Ports that a database service would publish, but on which the app reaches a server of the developer's own.
- * Their data is there, and not in the stack. Each port is judged once.
+ * Their data is there, and not in the stack. Each port is checked once, and the result noted.
  */
 export async function findNativePorts(
   journal: Journal,
@@ -77,9 +79,9 @@ export async function findNativePorts(
   const ports = portsOf(services);
   const noted = journal.note('nativePorts');
   const cloned = journal.effectsOf('database').map(({ source }) => source.port);
-  // A worktree that has a stack but no such note shows its verdicts by its clones.
+  // An older worktree has a stack but no such note. There, the ports that have a clone are the native ones.
   const open = !noted && journal.note('compose') ? [] : ports.filter((port) => noted?.[port] === undefined);
-  const found = open.length > 0 ? await judge(open, facts, services) : [];
+  const found = open.length > 0 ? await checkPorts(open, facts, services) : [];
   const nativePorts = ports.filter((port) => noted?.[port] || cloned.includes(port) || found.includes(port));
   const verdicts = Object.fromEntries(open.map((port) => [port, nativePorts.includes(port)]));
   return { nativePorts, nativeVerdicts: open.length > 0 ? { ...noted, ...verdicts } : undefined };

@@ -44,7 +44,7 @@ export function fingerprintOf(facts: EnvFacts, compose: ComposeFiles, ownNames: 
   );
 }
 
-/** Compose reads each `env_file` as it is now, with the worktree's values in it. */
+/** Puts the main checkout's values back in the model: Compose has read each `env_file` with the worktree's. */
 function restoreOriginals(model: ComposeModel, needs: Needs, env: EnvPlan): void {
   const originals = new Map(
     changesOf(needs, env).map(({ name, before, after }) => [`${name}=${after}`, before]),
@@ -74,13 +74,10 @@ export async function resolveStack(
   program: string[],
 ): Promise<ComposeModel | undefined> {
   const { signal, dryRun } = round.request;
-  const {
-    env: facts,
-    files: { copies },
-  } = round.facts;
+  const facts = round.facts.env;
   const { needs, env } = decide(round);
   const { root, source } = facts.identity;
-  const toCome = (dryRun ? [...copies, ...env.effects] : [])
+  const toCome = (dryRun ? [...round.facts.files.copies, ...env.effects] : [])
     .map(({ path }) => join(root, path))
     .filter((path) => !lstatIfPresent(path));
   // A file for deployment may name a production env file, which is never copied.

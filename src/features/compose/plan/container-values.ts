@@ -19,8 +19,8 @@ export interface VariableChange {
 }
 
 /**
- * Ports that a server in a container also tells the browser, by their usual variable and number. They move
- * inside the container too.
+ * Ports that must be the same inside and outside a container, because its server tells the browser its own
+ * port. Each is given by its variable and its default.
  */
 export const BOTH_SIDES = new Map([['VITE_PORT', '5173']]);
 
@@ -73,7 +73,7 @@ export class ContainerValues {
   }
 
   /** The value as the override writes it: with `$` doubled, and no secret. */
-  private spell(value: string, place: string): string {
+  private asWritten(value: string, place: string): string {
     const known = this.variables.filter(({ interpolates }) => interpolates);
     const holdsSecret =
       SECRET_NAME.test(place) ||
@@ -97,7 +97,7 @@ export class ContainerValues {
   private pinned(place: string, name: string, original: string, wanted: string): [string, string][] {
     const isAtRisk =
       wanted !== original || this.mayHaveMoved(original) || this.changed.has(`${name}=${original}`);
-    return isAtRisk ? [[name, this.spell(wanted, `${place}_${name}`)]] : [];
+    return isAtRisk ? [[name, this.asWritten(wanted, `${place}_${name}`)]] : [];
   }
 
   /** Commands run inside the container, so their local URLs stay. */
@@ -106,7 +106,7 @@ export class ContainerValues {
     if (!original?.some((word) => this.mayHaveMoved(word) || this.followAddresses(word) !== word))
       return undefined;
     return replacing(
-      original.map((word, index) => this.spell(this.followAddresses(word), `${place}_${index}`)),
+      original.map((word, index) => this.asWritten(this.followAddresses(word), `${place}_${index}`)),
     );
   }
 

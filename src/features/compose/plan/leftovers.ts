@@ -5,7 +5,7 @@ import { PROJECT_LABEL } from '../model.ts';
 import { isPinned } from './override.ts';
 import { servicesOf } from './topology.ts';
 
-/** What no override can give the worktree a copy of. */
+/** What the stack still shares with the main checkout, because no override can separate it. */
 export function sharedByStack(model: ComposeModel, shared: string[], root: string): SharedNotice[] {
   const resources = [...Object.values(model.volumes ?? {}), ...Object.values(model.networks ?? {})];
   return [

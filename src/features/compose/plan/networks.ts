@@ -28,7 +28,7 @@ function staticAddresses(model: ComposeModel, key: string, network: ComposeNetwo
   ];
 }
 
-/** Small subnets of our own, because the engine's default pools run out at about thirty networks. */
+/** Small subnets of our own, because Docker's default pools run out at about thirty networks. */
 export function planSubnets(model: ComposeModel, hasShared: boolean): SubnetsEffect {
   const sizeFor = (addresses: number): number =>
     Math.max(SMALLEST_SUBNET, 2 ** Math.ceil(Math.log2(addresses)));
@@ -72,7 +72,7 @@ export function planAddresses(
       .find(Boolean);
     const pools = [{ subnet, ...(gateway && { gateway }) }];
     if (network.ipam?.config?.some((pool) => pool.subnet?.includes(':'))) {
-      // Unique local addresses have room enough for a hash to keep worktrees apart.
+      // IPv6's private range (fd00::/8) is so large that a hash keeps worktrees apart, with no claim.
       const prefix = `fd${digest(`${project}/${key}`).slice(0, 14)}`.replace(/(.{4})(?=.)/g, '$1:');
       pools.push({ subnet: `${prefix}::/64` });
       for (const [, { networks }] of servicesOf(model)) {

@@ -27,7 +27,7 @@ export function otherProjects(compose: ComposeFiles | undefined, project: string
   );
 }
 
-/** With no stack in sight, a name that the env files give must still not be the main checkout's. */
+/** Whether an env file sets the project's name. It must then change, even if no Compose file was found. */
 export const namesProject = ({ config, envFiles }: EnvFacts): boolean =>
   config.compose !== false &&
   envFiles.some(({ variables }) => variables.some(({ name }) => name === PROJECT));
@@ -56,6 +56,7 @@ export function composeValues(
   return { values, required: [...required, ...scriptGuards(compose, model)] };
 }
 
+/** Each env variable's value in the main checkout and in the worktree. */
 export function changesOf(
   { settings }: Needs,
   { project, effects }: EnvPlan,

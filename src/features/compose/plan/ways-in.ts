@@ -13,7 +13,7 @@ export function autoOverridePath({ directory, byName }: StackPlace): string | un
   return join(directory, byName.ownOverride ? FIRST_OVERRIDE : 'compose.override.yaml');
 }
 
-/** `COMPOSE_FILE` serves at the root only: from elsewhere Compose ignores it, or misreads its paths. */
+/** `COMPOSE_FILE` works at the root only: from elsewhere Compose ignores it, or misreads its paths. */
 export const usesFileVariable = ({ stated, foundByName, byName, directory }: ComposeFiles): boolean =>
   stated || (foundByName && byName?.ownOverride !== undefined && directory === '.');
 
@@ -51,7 +51,7 @@ export function unsafeWaysIn(
 const isLoadedByName = (compose: ComposeFiles, amended: string[]): boolean =>
   autoOverridePath(compose) !== undefined || amended.includes(compose.byName?.ownOverride?.path ?? '');
 
-/** The project has taken the one name that Compose prefers, which leaves only `COMPOSE_FILE`. */
+/** Warns when the project has its own `compose.override.yml`, so that only `COMPOSE_FILE` can load ours. */
 export function rootOnlyWarnings(compose: ComposeFiles, amended: string[]): Notice[] {
   const subject = compose.byName?.ownOverride?.path ?? '';
   const isRootOnly = compose.foundByName && !isLoadedByName(compose, amended) && usesFileVariable(compose);

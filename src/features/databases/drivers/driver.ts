@@ -1,7 +1,7 @@
 import { digest } from '../../../shared/digest.ts';
 import type { DatabaseAddress } from '../address.ts';
 
-/** One worktree's private database, and the source that it stands in for. */
+/** One worktree's private database, and the main checkout's database that it is a copy of. */
 export interface Copy {
   source: DatabaseAddress;
   name: string;
@@ -28,7 +28,7 @@ export type OwnState = 'absent' | 'partial' | 'whole';
  */
 export type CopyState = OwnState | 'unmarked' | 'unproven' | 'local' | 'foreign' | 'linked';
 
-/** Another database whose name holds the copy's. It has `drop` if a test runner derived it from the copy. */
+/** Another database whose name contains the copy's. It has `drop` if a test runner derived it from the copy. */
 export interface Namesake {
   name: string;
   drop?: (() => Promise<void>) | undefined;
@@ -36,6 +36,7 @@ export interface Namesake {
 
 export type Content = 'clone' | 'empty';
 
+/** A connection, for work on one copy. */
 export interface Session {
   /** Changes nothing. */
   state(): Promise<CopyState>;
@@ -44,7 +45,7 @@ export interface Session {
   sourceExists(): Promise<boolean>;
   /** Makes the copy whole. One that is already whole stays until the new data is complete. */
   fill(content: Content, state: OwnState): Promise<void>;
-  /** Whatever a drop that is cut short leaves must not pass for whole. */
+  /** Whatever a drop that is cut short leaves must not look like a whole copy. */
   drop(state: OwnState): Promise<void>;
   /** Throws if an `absent` copy may only be hidden from this login. */
   confirmAbsent?(): Promise<unknown>;
@@ -53,18 +54,17 @@ export interface Session {
   adoption?(): string;
 }
 
-export type FailureKind = 'login' | 'privilege';
-
+/** The code for one engine. */
 export interface Driver {
   /** Connects and logs in. */
   open(copy: Copy): Promise<Session>;
   /** Recognises the driver's errors that the user can fix. */
-  classify(error: unknown): FailureKind | undefined;
-  /** How to give the user what a copy needs. */
+  classify(error: unknown): 'login' | 'privilege' | undefined;
+  /** Tells the user how to grant the privileges that a copy needs. */
   privilegeHint(source: DatabaseAddress): string;
 }
 
-/** How long a server may say nothing before we give it up. */
+/** How long a server may say nothing before we give up. */
 export const SILENCE_MS = 10_000;
 
 /** How long a copy waits for a table that a migration has locked. */
@@ -80,13 +80,14 @@ export function stateByMarks(copy: Copy, marks: unknown[]): CopyState {
   return marks.includes(markOf(copy)) ? 'whole' : 'unmarked';
 }
 
-/** Derived from the worktree's random id, so whatever bears this name is ours even before it is marked. */
+/** Derived from the worktree's random id, so a database of this name is ours even before it is marked. */
 export const stagingName = ({ owner, name }: Pick<Copy, 'owner' | 'name'>): string =>
   `wt_env_tmp_${digest(`${owner}/${name}`)}`;
 
 /** The owner of the copy's child programs; see `ownerMark`. */
 export const processOwner = (copy: Copy): string => `${copy.owner}/databases/${stagingName(copy)}`;
 
+/** Calls `release` when the work on the copy ends, however it ends. */
 export function whenOver({ signal }: Pick<Copy, 'signal'>, release: () => unknown): void {
   signal.throwIfAborted();
   signal.addEventListener('abort', release, { once: true });

@@ -18,7 +18,7 @@ export function serverName(source: DatabaseAddress): string {
 
 export function silentServer(source: DatabaseAddress): WtEnvError {
   return new WtEnvError(`${serverName(source)} has not answered for ${SILENCE_MS / 1000} seconds.`, {
-    hint: `Restart the server, or check that the port is its own, ${AGAIN}`,
+    hint: `Restart the server, or check that no other program holds its port, ${AGAIN}`,
   });
 }
 
@@ -29,14 +29,14 @@ function isNotListening(error: unknown): boolean {
 }
 
 /** Turns a driver's error into one that names the server, the cause and the fix. */
-export function explain(error: unknown, source: DatabaseAddress, engine: Driver): WtEnvError {
+export function explain(error: unknown, source: DatabaseAddress, driver: Driver): WtEnvError {
   if (error instanceof WtEnvError) return error;
   const server = serverName(source);
   const { message, hint } = asWtEnvError(error);
   const reason = message.replace(/\.$/, '');
   const failure = (text: string, fix: string): WtEnvError =>
     new WtEnvError(text, { hint: fix, cause: error });
-  const kind = engine.classify(error);
+  const kind = driver.classify(error);
   if (kind === 'login') {
     return new LoginError(`${server} refused the login: ${reason}.`, {
       hint: `Correct the user or the password in the env files, ${AGAIN}`,
@@ -46,7 +46,7 @@ export function explain(error: unknown, source: DatabaseAddress, engine: Driver)
   if (kind === 'privilege') {
     return failure(
       `${server} denied a privilege that wt-env needs: ${reason}.`,
-      engine.privilegeHint(source),
+      driver.privilegeHint(source),
     );
   }
   if (source.engine !== 'sqlite' && isNotListening(error)) {

@@ -1,5 +1,5 @@
-import type { Content, Copy, OwnState } from './driver.ts';
-import { stagingName } from './driver.ts';
+import { type Content, type Copy, type OwnState, type Session, stagingName } from './driver.ts';
+import { namesakesAmong } from './namesakes.ts';
 
 /** For servers where a grant can cover a prefix such as `shop\_%`: it covers the staging database too. */
 export function prefixedStagingName(copy: Copy): string {
@@ -7,8 +7,9 @@ export function prefixedStagingName(copy: Copy): string {
   return `${prefix}_tmp_${stagingName(copy).slice(-22)}`;
 }
 
-/** What a server that cannot rename a database must offer. */
-export interface InPlaceServer {
+/** The driver of a server that cannot rename a database gives these steps, from which its session is built. */
+export interface InPlaceServer extends Omit<Session, 'fill' | 'drop' | 'namesakes'> {
+  databases(): Promise<string[]>;
   create(database: string): Promise<void>;
   copyContents(from: string, to: string): Promise<void>;
   dropDatabase(database: string): Promise<void>;
@@ -21,34 +22,33 @@ export interface InPlaceServer {
   markPartial(): Promise<void>;
 }
 
-/** These servers drop a database table by table, and its mark may be the last to go. */
-export async function dropInPlace(server: InPlaceServer, copy: Copy, state: OwnState): Promise<void> {
-  if (state === 'whole') await server.markPartial();
-  if (state !== 'absent') await server.dropDatabase(copy.name);
-}
-
-/** Builds the copy under its own name. A whole one is dropped only once the new data lies complete beside it. */
-export async function fillInPlace(
-  server: InPlaceServer,
-  copy: Copy,
-  content: Content,
-  state: OwnState,
-): Promise<void> {
+/** Builds the copy under its final name. A whole one is dropped only once the new data is complete beside it. */
+export function inPlaceSession(copy: Copy, server: InPlaceServer): Session {
   const staging = prefixedStagingName(copy);
-  const isStaged = content === 'clone' && state === 'whole';
-  const fill = async (): Promise<void> => {
-    if (isStaged) {
-      await server.create(staging);
-      await server.copyContents(copy.source.name, staging);
-    }
-    await dropInPlace(server, copy, state);
-    await server.begin();
-    if (content === 'clone') await server.copyContents(isStaged ? staging : copy.source.name, copy.name);
-    await server.markWhole();
-    await server.dropDatabase(staging);
+  // These servers drop a database table by table, and its mark may be the last to go.
+  const drop = async (state: OwnState): Promise<void> => {
+    if (state === 'whole') await server.markPartial();
+    if (state !== 'absent') await server.dropDatabase(copy.name);
   };
-  if (content === 'empty') return fill();
-  // Half a copy must not take up the room that the next attempt needs.
-  if (state === 'partial') await server.dropDatabase(copy.name);
-  return server.withRoomFor(isStaged ? 2 : 1, fill);
+  const fill = async (content: Content, state: OwnState): Promise<void> => {
+    const isStaged = content === 'clone' && state === 'whole';
+    const build = async (): Promise<void> => {
+      if (isStaged) {
+        await server.create(staging);
+        await server.copyContents(copy.source.name, staging);
+      }
+      await drop(state);
+      await server.begin();
+      if (content === 'clone') await server.copyContents(isStaged ? staging : copy.source.name, copy.name);
+      await server.markWhole();
+      await server.dropDatabase(staging);
+    };
+    if (content === 'empty') return build();
+    // Half a copy must not take up the room that the next attempt needs.
+    if (state === 'partial') await server.dropDatabase(copy.name);
+    return server.withRoomFor(isStaged ? 2 : 1, build);
+  };
+  const namesakes = async () =>
+    namesakesAmong(await server.databases(), copy.name, (name) => server.dropDatabase(name));
+  return Object.assign(server, { fill, drop, namesakes });
 }

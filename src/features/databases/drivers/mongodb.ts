@@ -3,22 +3,17 @@ import { MongoClient, type MongoClientOptions } from 'mongodb';
 import { AGAIN } from '../../../shared/errors.ts';
 import type { DatabaseAddress } from '../address.ts';
 import {
-  type Content,
   type Copy,
   type CopyState,
   type Driver,
   markOf,
-  type Namesake,
-  type OwnState,
   partialMarkOf,
-  type Session,
   SILENCE_MS,
   stateByMarks,
   whenOver,
 } from './driver.ts';
-import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
+import { type InPlaceServer, inPlaceSession, prefixedStagingName } from './in-place.ts';
 import { copyContents } from './mongodb/copy-contents.ts';
-import { namesakesAmong } from './namesakes.ts';
 import { MB, withRoom } from './space.ts';
 import { hostAndPort, tlsOf } from './transport.ts';
 
@@ -47,7 +42,7 @@ function newClient(source: DatabaseAddress): MongoClient {
 }
 
 /** The mark is an empty collection: it is made with the database, and outlives a test suite's `deleteMany`. */
-class MongoSession implements Session, InPlaceServer {
+class MongoServer implements InPlaceServer {
   private readonly staging: string;
 
   constructor(
@@ -81,21 +76,9 @@ class MongoSession implements Session, InPlaceServer {
     return (await this.collections(this.copy.source.name)).length > 0;
   }
 
-  fill(content: Content, state: OwnState): Promise<void> {
-    return fillInPlace(this, this.copy, content, state);
-  }
-
-  drop(state: OwnState): Promise<void> {
-    return dropInPlace(this, this.copy, state);
-  }
-
-  async namesakes(): Promise<Namesake[]> {
+  async databases(): Promise<string[]> {
     const { databases } = await this.client.db().admin().listDatabases({ nameOnly: true });
-    return namesakesAmong(
-      databases.map(({ name }) => name),
-      this.copy.name,
-      (name) => this.dropDatabase(name),
-    );
+    return databases.map(({ name }) => name);
   }
 
   adoption(): string {
@@ -156,7 +139,7 @@ export const mongodb: Driver = {
       client.on('serverHeartbeatFailed', ({ failure }) => reject(failure)),
     );
     await Promise.race([client.connect().then(() => client.db('admin').command({ ping: 1 })), refused]);
-    return new MongoSession(copy, client);
+    return inPlaceSession(copy, new MongoServer(copy, client));
   },
   classify(error) {
     const { code } = error as { code?: number };

@@ -1,22 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AGAIN } from '../../../shared/errors.ts';
-import {
-  type Content,
-  type Copy,
-  type CopyState,
-  type Driver,
-  markOf,
-  type Namesake,
-  type OwnState,
-  partialMarkOf,
-  type Session,
-  stateByMarks,
-} from './driver.ts';
-import { dropInPlace, fillInPlace, type InPlaceServer, prefixedStagingName } from './in-place.ts';
+import { type Copy, type CopyState, type Driver, markOf, partialMarkOf, stateByMarks } from './driver.ts';
+import { type InPlaceServer, inPlaceSession, prefixedStagingName } from './in-place.ts';
 import { type Connection, connect, errorNumber, identifier, type Row, userOf } from './mysql/connection.ts';
 import { copyContents, MARK_EVENT } from './mysql/copy-contents.ts';
 import { withRoomFor } from './mysql/space.ts';
-import { namesakesAmong } from './namesakes.ts';
 
 const BAD_LOGIN = [1045, 1130, 1698];
 const DENIED = [1044, 1142, 1143, 1227, 1370, 1419];
@@ -26,12 +14,12 @@ const CANNOT_KILL = [1094, 1095];
 const CONTENTS = `select 1 from information_schema.tables where table_schema = ?
   union all select 1 from information_schema.routines where routine_schema = ? limit 1`;
 
-class MysqlSession implements Session, InPlaceServer {
+class MysqlServer implements InPlaceServer {
   private readonly staging: string;
 
   constructor(
     private readonly copy: Copy,
-    private readonly server: Connection,
+    private readonly connection: Connection,
   ) {
     this.staging = prefixedStagingName(copy);
   }
@@ -39,7 +27,7 @@ class MysqlSession implements Session, InPlaceServer {
   async state(): Promise<CopyState> {
     const { name } = this.copy;
     if (!(await this.describe(name))) return 'absent';
-    const events = await this.server.rows(
+    const events = await this.connection.rows(
       'select event_comment as mark from information_schema.events where event_schema = ?',
       name,
     );
@@ -54,13 +42,13 @@ class MysqlSession implements Session, InPlaceServer {
     // A killed client's session holds the lock until the server has finished its statement.
     const acquire = 'select if(get_lock(?, 0), null, coalesce(is_used_lock(?), 0)) as holder';
     for (; ; await sleep(10)) {
-      const [{ holder } = {}] = await this.server.rows(acquire, this.staging, this.staging);
+      const [{ holder } = {}] = await this.connection.rows(acquire, this.staging, this.staging);
       if (holder === null) break;
       await this.endSession(holder);
     }
     if (!(await this.describe(this.staging))) return;
     const diedBeforeMarking =
-      (await this.state()) === 'unmarked' && (await this.server.rows(CONTENTS, name, name)).length === 0;
+      (await this.state()) === 'unmarked' && (await this.connection.rows(CONTENTS, name, name)).length === 0;
     if (diedBeforeMarking) await this.dropDatabase(name);
     await this.dropDatabase(this.staging);
   }
@@ -76,7 +64,7 @@ class MysqlSession implements Session, InPlaceServer {
   /** Listings hide a database that the user may not read, whereas `USE` tells the two cases apart. */
   private async exists(database: string): Promise<boolean> {
     try {
-      await this.server.rows(`use ${identifier(database)}`);
+      await this.connection.rows(`use ${identifier(database)}`);
       return true;
     } catch (error) {
       if (errorNumber(error) === 1049) return false;
@@ -84,21 +72,9 @@ class MysqlSession implements Session, InPlaceServer {
     }
   }
 
-  fill(content: Content, state: OwnState): Promise<void> {
-    return fillInPlace(this, this.copy, content, state);
-  }
-
-  drop(state: OwnState): Promise<void> {
-    return dropInPlace(this, this.copy, state);
-  }
-
-  async namesakes(): Promise<Namesake[]> {
-    const rows = await this.server.rows('select schema_name as name from information_schema.schemata');
-    return namesakesAmong(
-      rows.map(({ name = '' }) => name),
-      this.copy.name,
-      (name) => this.dropDatabase(name),
-    );
+  async databases(): Promise<string[]> {
+    const rows = await this.connection.rows('select schema_name as name from information_schema.schemata');
+    return rows.map(({ name = '' }) => name);
   }
 
   /** MySQL has no comment on a database. A disabled event is seen by no ORM and dumped by no default. */
@@ -109,60 +85,60 @@ class MysqlSession implements Session, InPlaceServer {
 
   async create(database: string): Promise<void> {
     const collation = (await this.describe(this.copy.source.name))?.collation;
-    await this.server.rows(
+    await this.connection.rows(
       `create database ${identifier(database)} ${collation ? `collate ${collation}` : ''}`,
     );
   }
 
   copyContents(from: string, to: string): Promise<void> {
-    return copyContents(this.copy, this.server, from, to);
+    return copyContents(this.copy, this.connection, from, to);
   }
 
   withRoomFor(times: number, work: () => Promise<void>): Promise<void> {
-    return withRoomFor(times, this.copy, this.server, work);
+    return withRoomFor(times, this.copy, this.connection, work);
   }
 
   async dropDatabase(database: string): Promise<void> {
     // An open transaction there would hold up the drop.
     const users =
       'select id as id from information_schema.processlist where db = ? and id <> connection_id()';
-    for (const { id } of await this.server.rows(users, database)) await this.endSession(id);
-    await this.server.rows(`drop database if exists ${identifier(database)}`);
+    for (const { id } of await this.connection.rows(users, database)) await this.endSession(id);
+    await this.connection.rows(`drop database if exists ${identifier(database)}`);
   }
 
   async begin(): Promise<void> {
-    // Creating and marking are two statements. Between them, the staging database vouches for the new one.
+    // Creating and marking are two statements. Between them, the staging database shows that the new one is ours.
     if (!(await this.describe(this.staging))) await this.create(this.staging);
     await this.create(this.copy.name);
-    await this.server.rows(this.adoption(partialMarkOf(this.copy)));
+    await this.connection.rows(this.adoption(partialMarkOf(this.copy)));
   }
 
   async markWhole(): Promise<void> {
-    await this.server.rows(
+    await this.connection.rows(
       `alter event ${identifier(this.copy.name, MARK_EVENT)} comment '${markOf(this.copy)}'`,
     );
   }
 
   async markPartial(): Promise<void> {
-    await this.server.rows(`drop event if exists ${identifier(this.copy.name, MARK_EVENT)}`);
-    await this.server.rows(this.adoption(partialMarkOf(this.copy)));
+    await this.connection.rows(`drop event if exists ${identifier(this.copy.name, MARK_EVENT)}`);
+    await this.connection.rows(this.adoption(partialMarkOf(this.copy)));
   }
 
   private async describe(database: string): Promise<Row | undefined> {
     const query =
       'select default_collation_name as `collation` from information_schema.schemata where schema_name = ?';
-    return (await this.server.rows(query, database))[0];
+    return (await this.connection.rows(query, database))[0];
   }
 
   private async endSession(id: unknown): Promise<void> {
-    await this.server.rows(`kill ${Number(id)}`).catch((error) => {
+    await this.connection.rows(`kill ${Number(id)}`).catch((error) => {
       if (!CANNOT_KILL.includes(errorNumber(error))) throw error;
     });
   }
 }
 
 export const mysql: Driver = {
-  open: async (copy) => new MysqlSession(copy, await connect(copy)),
+  open: async (copy) => inPlaceSession(copy, new MysqlServer(copy, await connect(copy))),
   classify(error) {
     if (BAD_LOGIN.includes(errorNumber(error))) return 'login';
     return DENIED.includes(errorNumber(error)) ? 'privilege' : undefined;

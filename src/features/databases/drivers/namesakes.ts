@@ -7,14 +7,14 @@ import type { Namesake } from './driver.ts';
  */
 const TEST_FORM = /^(test_)?\/(_test|_shadow)*(([-_]|_gw)(0|[1-9]\d{0,2})(_test|_shadow)*)?$/;
 
-/** Picks the names that hold `own`. `stemOf` takes away what is no part of a name, such as a file's extension. */
+/** Picks the names that contain `own`. `stemOf` removes what is not part of a name, such as a file's extension. */
 export function namesakesAmong(
   names: string[],
   own: string,
   drop: (name: string) => Promise<void>,
   stemOf = (name: string): string => name,
 ): Namesake[] {
-  // MySQL, and SQL without quotes, may fold a name's case.
+  // Some servers, and SQL without quotes, fold a name's case.
   const stem = stemOf(own).toLowerCase();
   return names.flatMap((name) => {
     const form = stemOf(name).toLowerCase().replace(stem, '/');

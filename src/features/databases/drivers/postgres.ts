@@ -130,14 +130,13 @@ class PostgresSession implements Session {
   }
 
   private async cloneIfIdle(source: Properties): Promise<boolean> {
-    // Asking first spares the 5 s that the server would wait. It ends autovacuum, which has no user, by itself.
+    // Checking first saves the 5 s that the server would wait. Autovacuum has no user, and the server ends it.
     const users = `select from pg_stat_get_activity(null) a join pg_database d on d.oid = a.datid
       where datname = $1 and usesysid is not null and pid <> pg_backend_pid()`;
     const { name } = this.copy.source;
     if (!source.mayBeTemplate || (await this.finds(users, name))) return false;
-    return withRoomFor('template', this.copy, source, () => {
-      return this.succeeds(`${this.creation(source, name)} ${templateStrategy(source)}`, IN_USE);
-    });
+    const statement = `${this.creation(source, name)} ${templateStrategy(source)}`;
+    return withRoomFor('template', this.copy, source, () => this.succeeds(statement, IN_USE));
   }
 
   private async clone(source: Properties): Promise<void> {
@@ -148,7 +147,7 @@ class PostgresSession implements Session {
     const { copyLogically } = await import('./postgres/logical-copy.ts');
     const inTurn = async (): Promise<void> => {
       this.client = await connectForMaintenance(this.copy);
-      // The wait may have been long.
+      // The source may have changed, or become idle, during the wait.
       const now = (await readProperties(this.client, this.copy.source.name)) ?? source;
       if (await this.cloneIfIdle(now)) return;
       await withRoomFor('dump', this.copy, now, async () => {

@@ -1,13 +1,11 @@
 import type { Copy, Session } from './driver.ts';
-import { ENGINES } from './engines.ts';
 import { visitServer } from './watch.ts';
 
-export type CopyRequest = Omit<Copy, 'signal'> & { signal: AbortSignal | undefined };
+type CopyRequest = Omit<Copy, 'signal'> & { signal: AbortSignal | undefined };
 
 /** Runs `work` on the copy's server. Whatever goes wrong comes out as an error for the user. */
-export async function withSession<T>(copy: CopyRequest, work: (session: Session) => Promise<T>): Promise<T> {
-  const engine = await ENGINES[copy.source.engine].driver();
-  return visitServer({ ...copy, engine, connect: (signal) => engine.open({ ...copy, signal }) }, work);
+export function withSession<T>(copy: CopyRequest, work: (session: Session) => Promise<T>): Promise<T> {
+  return visitServer(copy, (signal, driver) => driver.open({ ...copy, signal }), work);
 }
 
 /** Loads PostgreSQL's driver while there is only git to wait for, if this env text suggests that it will be needed. */

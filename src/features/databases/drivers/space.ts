@@ -19,7 +19,7 @@ export const WORTH_A_PROGRAM = 50 * MB;
 /** Free bytes, or `undefined` where they cannot be learnt. */
 type Free = number | undefined;
 
-/** A server's directory may lie in one that is closed to us, on the same disk. */
+/** If we may not read the directory, its parent is most likely on the same disk. */
 export function freeAt(directory: string): Free {
   try {
     const { bavail, bsize, blocks } = statfsSync(directory);

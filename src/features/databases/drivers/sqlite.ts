@@ -40,7 +40,7 @@ const COMPANIONS = ['-wal', '-shm', '-journal'];
 /** Some filesystems keep times to two seconds, and a write must not leave the time as it was. */
 const BACKDATE_MS = 2000;
 
-/** The database goes first: without its log it would pass for whole. */
+/** The database goes first: without its log it would look whole. */
 function removeDatabase(path: string): void {
   for (const suffix of ['', ...COMPANIONS]) rmSync(path + suffix, { force: true });
 }
@@ -70,7 +70,7 @@ async function snapshot(copy: Copy, target: string): Promise<void> {
 
 /**
  * Every field of a SQLite file is the app's to use, and ORMs reset one by deleting it. So the mark is a file of
- * ours that claims the path. It holds the number of directories that we made on the way there, and the copy's stamp.
+ * ours that records the path. It holds the number of directories that we made on the way there, and the copy's stamp.
  */
 class SqliteSession implements Session {
   private readonly isInWorktree: boolean;

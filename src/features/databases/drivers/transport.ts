@@ -10,7 +10,7 @@ export function tlsOf(source: DatabaseAddress): { rejectUnauthorized: boolean } 
   const asked =
     options.sslmode ?? options['ssl-mode'] ?? options.sslaccept ?? options.tls ?? options.ssl ?? '';
   if (/^(require|no-verify|accept_invalid)/i.test(asked)) return { rejectUnauthorized: false };
-  // Nobody stands between us and a local server, whose certificate is usually self-signed.
+  // A local connection cannot be intercepted, and a local server's certificate is usually self-signed.
   return /^(verify|strict|true|1|\{)/i.test(asked)
     ? { rejectUnauthorized: !isOnThisMachine(source) }
     : undefined;

@@ -5,17 +5,10 @@ import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { findTunnels } from '../../../system/tunnels.ts';
 import type { DatabaseAddress } from '../address.ts';
 import { type Driver, SILENCE_MS, whenOver } from './driver.ts';
+import { ENGINES } from './engines.ts';
 import { explain, serverName, silentServer } from './failures.ts';
 
 const PROBE_EVERY_MS = 3000;
-
-export interface Visit<C> {
-  source: DatabaseAddress;
-  engine: Driver;
-  signal: AbortSignal | undefined;
-  /** Connects. The connection must end when `signal` aborts. */
-  connect(signal: AbortSignal): Promise<C>;
-}
 
 async function refuseTunnel(source: DatabaseAddress): Promise<void> {
   if (source.socket || !isOnThisMachine(source)) return;
@@ -45,18 +38,22 @@ async function scoped<T>(
 }
 
 /**
- * Connects, runs `work` and disconnects. A copy may rightly take an hour, so no statement has a time limit:
- * instead a second connection checks now and then that the server still answers.
+ * Connects, runs `work` and disconnects: the connection must end when `open`'s signal aborts. A copy may take
+ * an hour, so no statement has a time limit. Instead a second connection checks now and then that the server still answers.
  */
-export async function visitServer<C, T>(visit: Visit<C>, work: (connection: C) => Promise<T>): Promise<T> {
-  const { source, engine } = visit;
-  const isServer = source.engine !== 'sqlite';
+export async function visitServer<C, T>(
+  { source, signal: outer }: { source: DatabaseAddress; signal: AbortSignal | undefined },
+  open: (signal: AbortSignal, driver: Driver) => Promise<C>,
+  work: (connection: C) => Promise<T>,
+): Promise<T> {
+  const driver = await ENGINES[source.engine].driver();
+  const isServer = ENGINES[source.engine].kind !== 'file';
   if (isServer) await refuseTunnel(source);
   try {
-    return await scoped(visit.signal, async (signal, stop) => {
+    return await scoped(outer, async (signal, stop) => {
       const connect = (until: AbortSignal): Promise<C> => {
         const timer = setTimeout(() => stop(silentServer(source)), SILENCE_MS).unref();
-        return visit.connect(until).finally(() => clearTimeout(timer));
+        return open(until, driver).finally(() => clearTimeout(timer));
       };
       const keepProbing = async (): Promise<void> => {
         while (isServer) {
@@ -71,7 +68,7 @@ export async function visitServer<C, T>(visit: Visit<C>, work: (connection: C) =
       return work(connection);
     });
   } catch (error) {
-    visit.signal?.throwIfAborted();
-    throw explain(error, source, engine);
+    outer?.throwIfAborted();
+    throw explain(error, source, driver);
   }
 }

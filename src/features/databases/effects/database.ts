@@ -37,7 +37,7 @@ export function nameNow(
   return followsCheckout ? join(context.root, relative(context.source, source.name)) : name;
 }
 
-/** Whether we have ever made the database. From then on its name is the worktree's. */
+/** Once wt-env has made the database, its name belongs to the worktree, even if the mark is lost. */
 const wasMade = (result: DatabaseResult | undefined): boolean => result?.made ?? result?.touched ?? false;
 
 function onServer<T>(
@@ -63,7 +63,7 @@ function inTurn<T>(
   return withLock(`${source.engine}-${stagingName({ owner: context.id, name })}`, work, context);
 }
 
-/** The app's own tools drop the database and make it again, without our mark. */
+/** An unmarked database is still ours if we once `made` it: tools such as `rails db:reset` recreate it. */
 async function stateOf(session: Session, made: boolean): Promise<Exclude<CopyState, 'unmarked'>> {
   const state = await session.state();
   if (state === 'unmarked') return made ? 'whole' : 'foreign';
@@ -73,7 +73,7 @@ async function stateOf(session: Session, made: boolean): Promise<Exclude<CopySta
 const isUsable = (state: CopyState): boolean =>
   state === 'whole' || state === 'local' || state === 'unproven';
 
-function notOurs({ source, name }: DatabaseEffect, session: Session): WtEnvError {
+function notOursError({ source, name }: DatabaseEffect, session: Session): WtEnvError {
   const adoption = session.adoption?.();
   const found =
     source.engine === 'sqlite' ? `${name} exists` : `${serverName(source)} has a database ${name}`;
@@ -88,14 +88,14 @@ function notOurs({ source, name }: DatabaseEffect, session: Session): WtEnvError
   });
 }
 
-function behindLink({ name }: DatabaseEffect): WtEnvError {
+function linkError({ name }: DatabaseEffect): WtEnvError {
   return new WtEnvError(`${name} is reached through a link, so it would not be this worktree's own.`, {
     hint: `Remove the link, or set this database to \`shared\` in worktree.env.yaml, ${AGAIN}`,
   });
 }
 
 /** Makes the copy whole. When it is made afresh, the old data stays until then. `onBegin` is called before the first change. */
-async function provide(
+async function makeCopy(
   effect: DatabaseEffect,
   context: EffectContext,
   { made, onBegin }: { made: boolean; onBegin: () => void },
@@ -106,8 +106,9 @@ async function provide(
       await session.clearLeftovers();
       const state = await stateOf(session, made);
       if (!context.afresh && isUsable(state)) return;
-      if (state === 'linked') throw behindLink(effect);
-      if (state === 'foreign' || state === 'local' || state === 'unproven') throw notOurs(effect, session);
+      if (state === 'linked') throw linkError(effect);
+      if (state === 'foreign' || state === 'local' || state === 'unproven')
+        throw notOursError(effect, session);
       const isMissing = effect.mode === 'clone' && !(await session.sourceExists());
       hasBegun = true;
       onBegin();
@@ -123,7 +124,7 @@ async function provide(
   }
 }
 
-async function takeBack(
+async function dropCopy(
   session: Session,
   effect: DatabaseEffect,
   context: EffectContext,
@@ -156,7 +157,7 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
   flushes: 'before',
   revertPhase: ({ source }) => (source.engine === 'sqlite' ? 'in-order' : 'at-once'),
   fileOf: ({ source, label }) => (source.engine === 'sqlite' ? label : undefined),
-  // A server goes on with a killed client's drop.
+  // A server finishes a drop even after its client has been killed.
   revertsInSteps: true,
 
   async apply(effect, context, earlier) {
@@ -166,10 +167,10 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
       touched = true;
     };
     try {
-      await inTurn(effect, context, () => provide(effect, context, { made, onBegin }));
+      await inTurn(effect, context, () => makeCopy(effect, context, { made, onBegin }));
       return { touched: true };
     } catch (error) {
-      // The journal keeps a finished attempt's result through any crash, unless a failure's takes its place.
+      // A `partialResult` would replace the journal's result of an attempt that finished, so none is given then.
       if (context.signal?.aborted || (made && !earlier?.failed)) throw error;
       throw Object.assign(asWtEnvError(error), { partialResult: { touched, made } });
     }
@@ -187,11 +188,11 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
       await inTurn(effect, context, () =>
         onServer(effect, context, (session) => {
           mayExist = true;
-          return takeBack(session, effect, context, wasMade(result));
+          return dropCopy(session, effect, context, wasMade(result));
         }),
       );
     } catch (error) {
-      // A server that we never reached holds nothing of ours, and need not run for us to leave.
+      // A server that we never reached holds nothing of ours, so `down` does not need it to be running.
       if (mayExist || context.signal?.aborted) throw error;
     }
   },

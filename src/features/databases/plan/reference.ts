@@ -10,7 +10,7 @@ export interface DatabaseReference {
   rename(name: string): Span[];
   /** Points the value at nothing, while its private name is not known. */
   disconnect?(): Span[];
-  /** Set for a family of variables that gives no host. */
+  /** Set for a family of variables (`DB_NAME`, `DB_HOST`, ...) that gives no host. */
   assumedHost?: boolean;
   /** Set for a family in which no variable gives the port. */
   hasFixedPort?: boolean;

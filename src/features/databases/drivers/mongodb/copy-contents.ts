@@ -1,7 +1,7 @@
 import type { CollectionInfo, Db, Document } from 'mongodb';
 import type { Copy } from '../driver.ts';
 
-export const isMark = (collection: string): boolean => collection.startsWith('wt-env:');
+const isMark = (collection: string): boolean => collection.startsWith('wt-env:');
 
 const BATCH_DOCUMENTS = 500;
 

@@ -10,7 +10,7 @@ import { serverName } from '../failures.ts';
 import { tlsOf } from '../transport.ts';
 import { hostOf, SESSION_SETTINGS, userOf } from './connection.ts';
 
-/** Runs a script where `pg_dump` and `pg_restore` fit the server, and log in to the source unasked. */
+/** Runs a script where `pg_dump` and `pg_restore` fit the server, with the source's login in the environment. */
 type ClientShell = (script: string, args?: string[]) => Promise<ExecResult>;
 
 export interface ClientPrograms {

@@ -12,7 +12,7 @@ const TOO_MANY_CONNECTIONS = '53300';
 /** The database is missing, or closed to this user. */
 const NOT_THIS_DATABASE = /^(3D000|42501|55000|28000)$/;
 
-/** PgBouncer's words. It gives all of its errors one SQLSTATE. */
+/** Matched by text, because PgBouncer gives all of its errors one SQLSTATE. */
 export const NOT_IN_POOLER = /^no such database/;
 const OPTIONS_REFUSED = /^unsupported startup parameter/;
 
@@ -75,7 +75,7 @@ export async function connect(copy: Copy, database: string, { plain = false } = 
   }
 }
 
-/** Connects to a database from which others can be made and dropped. The source comes last: we would busy it. */
+/** Connects to a database from which others can be made and dropped. The source comes last: a connection to it prevents a fast copy. */
 export async function connectForMaintenance(copy: Copy): Promise<Client> {
   const { name } = copy.source;
   let refusal: unknown;

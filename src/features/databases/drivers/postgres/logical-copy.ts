@@ -20,8 +20,8 @@ const RESTORE_WITHOUT_TIMEOUT = `{ shift; pg_restore --single-transaction --file
 LC_ALL=C sed '1,/^SET row_security/{/^SET transaction_timeout/d;}' |
 psql --no-password --no-psqlrc --quiet --set=ON_ERROR_STOP=1 --dbname "$1" >/dev/null`;
 
-/** Only a superuser can give objects to any role. Others give up as little as they must. */
-const CONCESSIONS = [
+/** Only a superuser can give objects to any role. For other roles these are tried in order, each leaving out more. */
+const RESTORE_OPTIONS = [
   { flags: [] },
   { flags: ['--no-owner'], omits: 'ownership by other roles' },
   {
@@ -68,7 +68,7 @@ export async function copyLogically(copy: Copy, source: Properties, client: Clie
   reportProgress(copy, client, finished.signal).catch(() => {});
   try {
     let output = '';
-    for (const { flags, omits } of CONCESSIONS) {
+    for (const { flags, omits } of RESTORE_OPTIONS) {
       const { status, stdout, stderr } = await run(pipe, [stagingName(copy), ...flags]);
       if (status === 0 && stdout === '') return void (omits && copy.omitted(omits));
       output = stderr.trim();

@@ -18,10 +18,8 @@ async function directoryOfProcess(pid: number): Promise<string | undefined> {
   return command?.match(/\0-D\0(\/[^\0]*)/)?.[1] ?? (await platform.openPaths([pid], 'cwd')).get(pid);
 }
 
-type Method = 'empty' | 'template' | 'dump';
-
 export async function withRoomFor<T>(
-  method: Method,
+  method: 'empty' | 'template' | 'dump',
   copy: Copy,
   source: Properties,
   work: () => Promise<T>,

@@ -10,7 +10,7 @@ import { AGAIN, WtEnvError } from '../../../../shared/errors.ts';
 import { shellQuote } from '../../../../shared/shell-quote.ts';
 import type { DatabaseAddress } from '../../address.ts';
 import { serverName } from '../failures.ts';
-import type { Survey } from './survey.ts';
+import type { Usage } from './usage.ts';
 
 const prefixOf = ({ socket, port }: DatabaseAddress): string => `redis/${socket ?? port}/`;
 
@@ -23,9 +23,8 @@ export function heldSlot(source: DatabaseAddress, owner: string, purpose: string
   return slot === undefined ? undefined : Number(slot);
 }
 
-export function releaseSlot(source: DatabaseAddress, owner: string, purpose: string): Promise<void> {
-  return releaseClaims(owner, prefixOf(source), purpose);
-}
+export const releaseSlot = (source: DatabaseAddress, owner: string, purpose: string): Promise<void> =>
+  releaseClaims(owner, prefixOf(source), purpose);
 
 export interface SlotRequest {
   source: DatabaseAddress;
@@ -35,14 +34,14 @@ export interface SlotRequest {
   signal: AbortSignal | undefined;
 }
 
-function pickSlot({ source, named, former }: SlotRequest, survey: Survey, claims: Claims): number {
+function pickSlot({ source, named, former }: SlotRequest, usage: Usage, claims: Claims): number {
   const claimOn = (slot: number): Claim | undefined => claims.get(prefixOf(source) + slot);
-  if (former !== undefined && survey.isFormerOurs && !claimOn(former)) return former;
+  if (former !== undefined && usage.isFormerOurs && !claimOn(former)) return former;
   const holders: string[] = [];
-  // Number 0 is where every client starts, so it is nobody's alone.
-  for (let slot = survey.count - 1; slot > 0; slot--) {
+  // Every client starts in number 0, so that can never be private.
+  for (let slot = usage.count - 1; slot > 0; slot--) {
     const isNamed = named.includes(slot) || slot === Number(source.name);
-    const holder = claimOn(slot)?.path ?? (isNamed ? 'named in an env file' : survey.taken.get(slot));
+    const holder = claimOn(slot)?.path ?? (isNamed ? 'named in an env file' : usage.taken.get(slot));
     if (!holder) return slot;
     holders.push(`\n  ${slot}: ${holder}`);
   }
@@ -55,10 +54,10 @@ function pickSlot({ source, named, former }: SlotRequest, survey: Survey, claims
 export async function claimSlot(request: SlotRequest, claim: Claim): Promise<number> {
   const held = heldSlot(request.source, claim.owner, claim.purpose);
   if (held !== undefined) return held;
-  const { surveyServer } = await import('./survey.ts');
-  const survey = await surveyServer(request, claim.owner);
+  const { readUsage } = await import('./usage.ts');
+  const usage = await readUsage(request, claim.owner);
   return updateClaims((claims) => {
-    const slot = pickSlot(request, survey, claims);
+    const slot = pickSlot(request, usage, claims);
     claims.set(prefixOf(request.source) + slot, claim);
     return slot;
   });

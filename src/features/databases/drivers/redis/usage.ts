@@ -1,34 +1,26 @@
 import { markOf } from '../driver.ts';
-import { redis } from '../redis.ts';
 import { visitServer } from '../watch.ts';
-import { CLIENT_NAME, connect, keyCounts, type Send } from './connection.ts';
+import { CLIENT_NAME, connect, keyCounts } from './connection.ts';
 import { marksOn } from './marks.ts';
 import type { SlotRequest } from './slots.ts';
 
-export interface Survey {
+/** Which logical databases of a server are in use. */
+export interface Usage {
   count: number;
-  /** Why each logical database that is in use cannot be had. */
+  /** What uses each number that is not free. */
   taken: Map<number, string>;
   isFormerOurs: boolean;
 }
 
 const DEFAULT_COUNT = 16;
 
-async function countSlots(send: Send): Promise<number> {
-  // `CONFIG` is often renamed away.
-  const [, count] = await send<string[]>('CONFIG', 'GET', 'databases').catch(() => []);
-  return Number(count ?? DEFAULT_COUNT);
-}
-
-export function surveyServer({ source, signal, former }: SlotRequest, owner: string): Promise<Survey> {
-  const visit = {
-    source,
-    signal,
-    engine: redis,
-    connect: (until: AbortSignal) => connect({ source, signal: until }),
-  };
-  return visitServer(visit, async (send) => {
-    const count = await countSlots(send);
+export function readUsage(request: SlotRequest, owner: string): Promise<Usage> {
+  const { source, former } = request;
+  const open = (signal: AbortSignal) => connect({ source, signal });
+  return visitServer(request, open, async (send) => {
+    // `CONFIG` is often renamed away.
+    const [, configured] = await send<string[]>('CONFIG', 'GET', 'databases').catch(() => []);
+    const count = Number(configured ?? DEFAULT_COUNT);
     const taken = new Map<number, string>();
     for (const [, name, slot] of (await send('CLIENT', 'LIST')).matchAll(/ name=(\S*) .*? db=(\d+)/g)) {
       if (name !== CLIENT_NAME) taken.set(Number(slot), 'selected by a client');
