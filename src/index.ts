@@ -1,7 +1,7 @@
 export { type ComposeOptions, compose, composeOverride } from './commands/compose.ts';
 export { type ResetOptions, resetDatabases } from './commands/db-reset.ts';
 export { doctor } from './commands/doctor.ts';
-export { type DownOptions, down } from './commands/down.ts';
+export { down } from './commands/down.ts';
 export { type EnvOptions, env } from './commands/env.ts';
 export { type GcOptions, gc } from './commands/gc.ts';
 export {
@@ -18,7 +18,7 @@ export { type RemoveOptions, remove } from './commands/remove.ts';
 export { type RunOptions, run } from './commands/run.ts';
 export { status } from './commands/status.ts';
 export { type UpOptions, up } from './commands/up.ts';
-export { HOSTS, type HookChange, type HookStatus, type HooksReport, type Host } from './hosts/names.ts';
+export { HOSTS, type Host } from './hosts/index.ts';
 export { UsageError, WtEnvError } from './shared/errors.ts';
 export type { ReportedNotice as Notice, ReportedNotice as SharedNotice } from './shared/notices.ts';
 export type { ProgressEvent } from './shared/progress.ts';
@@ -26,4 +26,4 @@ export type * from './shared/reports.ts';
 export { IncompleteError } from './shared/reports.ts';
 export type * from './shared/setup-reports.ts';
 export { STEPS, type Step } from './shared/steps.ts';
-export type { CommonOptions } from './worktree/options.ts';
+export type { CommonOptions, DownOptions } from './worktree/options.ts';

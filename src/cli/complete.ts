@@ -1,6 +1,6 @@
 import type { Command, Option } from 'commander';
 import { list } from '../commands/list.ts';
-import { HOSTS } from '../hosts/names.ts';
+import { HOSTS } from '../hosts/index.ts';
 import { STEPS } from '../shared/steps.ts';
 
 /** A word, and what the shell shows beside it. */

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { HOSTS } from '../hosts/names.ts';
+import { HOSTS } from '../hosts/index.ts';
 import { examples, jsonOption } from './help.ts';
 import { show } from './perform.ts';
 

@@ -1,11 +1,11 @@
 import { usedHosts } from '../hosts/used-hosts.ts';
-import { asWtEnvError } from '../shared/errors.ts';
+import type { OwnFinding } from '../shared/findings.ts';
 import type { ListReport } from '../shared/reports.ts';
-import { reportOf } from '../shared/reports.ts';
+import { emptyListReport, problemOf, reportOf } from '../shared/reports.ts';
 import type { DoctorReport, Finding } from '../shared/setup-reports.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import type { CommonOptions } from '../worktree/options.ts';
-import { attempt, fromNotice, fromProblem } from './doctor/findings.ts';
+import { attempt, fromNotice, fromProblem, note } from './doctor/findings.ts';
 import { envFilesLeftOut, missingPrograms, missingSources, unmatchedPatterns } from './doctor/project.ts';
 import { examineWorktree } from './doctor/worktree.ts';
 import { gc } from './gc.ts';
@@ -41,16 +41,14 @@ async function examineProject(
 async function missingHooks(checkout: Checkout): Promise<Finding[]> {
   return (await usedHosts(checkout))
     .filter(({ installed }) => !installed)
-    .map(({ host }) => ({
-      kind: 'missing-hook',
-      severity: 'note',
-      subject: host,
-      command: `wt-env hook install ${host}`,
-    }));
+    .map(({ host }) => note('missing-hook', host, { command: `wt-env hook install ${host}` }));
 }
 
-/** Those of other repositories are notes: one that has been deleted has no other place to be named. */
-async function findOrphans({ worktrees }: ListReport, options: CommonOptions): Promise<Finding[]> {
+/** Orphans of other repositories are reported too, as notes: a deleted repository has no `doctor` of its own. */
+async function findOrphans(
+  { worktrees }: ListReport,
+  options: CommonOptions,
+): Promise<OwnFinding<'orphan'>[]> {
   const { reclaimed, waiting } = await reportOf(gc({ ...options, dryRun: true }));
   return [...reclaimed, ...waiting].map((orphan) => ({
     kind: 'orphan',
@@ -61,26 +59,17 @@ async function findOrphans({ worktrees }: ListReport, options: CommonOptions): P
     command: orphan.repair ?? (waiting.includes(orphan) ? 'wt-env gc --force' : 'wt-env gc'),
     hint:
       orphan.repair &&
-      'If it is gone for good, `wt-env gc --force` drops its data. If it was only moved, from its main checkout:',
+      'If it is gone for good, `wt-env gc --force` drops its data. If it was only moved, run this in its main checkout:',
   }));
 }
 
 /**
- * What is broken or still shared, each with its remedy. In a worktree it examines that one; in the main
+ * What is broken or still shared, each with its fix. In a worktree it examines that one; in the main
  * checkout, all of them and what a new one would get. It changes nothing.
  */
 export async function doctor({ cwd, signal }: CommonOptions = {}): Promise<DoctorReport> {
   const checkout = await openCheckout(cwd);
-  const listed = await list({ cwd, containers: false }).catch(
-    (error): ListReport => ({
-      version: 1,
-      worktrees: [],
-      spares: [],
-      listening: [],
-      containers: {},
-      unreadable: [asWtEnvError(error)],
-    }),
-  );
+  const listed = await list({ cwd, containers: false }).catch((error) => emptyListReport([problemOf(error)]));
   const present = listed.worktrees.filter(({ state }) => state !== 'orphaned');
   const current = present.find(({ path }) => path === checkout.root);
   const examined = current ? [current] : present;

@@ -3,8 +3,7 @@ import { sweepUnswept } from '../features/compose/docker/unswept.ts';
 import { expireSpares } from '../features/dependencies/packages/spares.ts';
 import { sweepExcludes } from '../features/ignore/sweep.ts';
 import { listJournalIds, listRepositoryIds } from '../journal/journal.ts';
-import { asWtEnvError } from '../shared/errors.ts';
-import { completed, type GcReport } from '../shared/reports.ts';
+import { completed, emptyOutcome, type GcReport, problemOf } from '../shared/reports.ts';
 import { expiredRecoverable, listRecoverable } from '../system/recoverable.ts';
 import { sweepScratch } from '../system/scratch.ts';
 import { deleteNow, listTrash } from '../system/trash.ts';
@@ -28,15 +27,11 @@ export interface GcOptions extends CommonOptions {
 export async function gc(options: GcOptions = {}): Promise<GcReport> {
   const { dryRun = false, force = false, signal } = options;
   const report: GcReport = {
-    version: 1,
-    dryRun,
+    ...emptyOutcome(dryRun),
     reclaimed: [],
     waiting: [],
     expired: [],
     recoverable: [],
-    changes: [],
-    warnings: [],
-    failures: [],
   };
   /** One part that fails must not keep the others from running. */
   async function attempt<T>(work: () => T | Promise<T>): Promise<T | undefined> {
@@ -44,8 +39,7 @@ export async function gc(options: GcOptions = {}): Promise<GcReport> {
       return await work();
     } catch (error) {
       signal?.throwIfAborted();
-      const { message, hint } = asWtEnvError(error);
-      report.failures.push({ message, hint });
+      report.failures.push(problemOf(error));
       return undefined;
     }
   }

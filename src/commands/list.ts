@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { listSpares } from '../features/dependencies/packages/spares.ts';
 import { Journal, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
-import { asWtEnvError } from '../shared/errors.ts';
 import type { ListReport, WorktreeInfo } from '../shared/reports.ts';
+import { emptyListReport, problemOf } from '../shared/reports.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
 import { listListeners } from '../system/listeners.ts';
 import { findCheckout, openCheckout } from '../worktree/checkout.ts';
@@ -48,17 +48,10 @@ async function listRepository(
       const present = 'present' in found ? found.present : undefined;
       if (present?.role === 'worktree' && readRepositoryId(present.repositoryDir))
         commonDir ??= dirname(present.repositoryDir);
-      known.push(
-        describeWorktree(
-          present ?? journal.worktree,
-          undefined,
-          journal.note('summary'),
-          present ? journal : 'orphaned',
-        ),
-      );
+      const state = present ? journal : 'orphaned';
+      known.push(describeWorktree(present ?? journal.worktree, undefined, journal.note('summary'), state));
     } catch (error) {
-      const { message, hint } = asWtEnvError(error);
-      report.unreadable.push({ message, hint });
+      report.unreadable.push(problemOf(error));
     }
   }
   const listed = commonDir === undefined ? [] : await listWorktrees(commonDir);
@@ -80,14 +73,7 @@ async function listRepository(
 export async function list({ cwd, all = false, containers = true }: ListOptions = {}): Promise<ListReport> {
   const checkout = await (all ? findCheckout(cwd) : openCheckout(cwd));
   const here = checkout && repositoryOf(checkout);
-  const report: ListReport = {
-    version: 1,
-    worktrees: [],
-    spares: [],
-    listening: [],
-    containers: {},
-    unreadable: [],
-  };
+  const report = emptyListReport();
   const journals: Journal[] = [];
   if (here) await listRepository(here.repositoryId, here, report, journals);
   for (const repositoryId of all ? listRepositoryIds() : []) {
@@ -96,8 +82,6 @@ export async function list({ cwd, all = false, containers = true }: ListOptions 
   if (containers) await Promise.all(journals.map((journal) => countContainers(journal, report)));
   const ports = new Set(report.worktrees.flatMap((info) => Object.values(info.ports)));
   const listeners = ports.size > 0 ? await listListeners([]) : [];
-  return {
-    ...report,
-    listening: [...new Set(listeners.map(({ port }) => port))].filter((port) => ports.has(port)),
-  };
+  report.listening = [...new Set(listeners.map(({ port }) => port))].filter((port) => ports.has(port));
+  return report;
 }

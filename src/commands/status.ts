@@ -39,28 +39,12 @@ export async function status({ cwd, signal }: CommonOptions = {}): Promise<Statu
   const checkout = await openCheckout(cwd);
   const { root, role } = checkout;
   const journal = openJournal(checkout);
-  const empty: StatusReport = {
-    version: 1,
-    worktree: null,
-    shared: [],
-    start: [],
-    listening: {},
-    containers: [],
-    checks: [],
-  };
   if (journal === undefined) {
-    const source = role === 'worktree' ? (await findSource(checkout, undefined, undefined)).root : root;
-    return source === root
-      ? empty
-      : {
-          ...empty,
-          worktree: describeWorktree(
-            { name: nameOf(root, source), root },
-            await branchOf(checkout),
-            undefined,
-            'unprovisioned',
-          ),
-        };
+    const source = role === 'worktree' ? (await findSource(checkout)).root : root;
+    const place = { name: nameOf(root, source), root };
+    const worktree =
+      source === root ? null : describeWorktree(place, await branchOf(checkout), undefined, 'unprovisioned');
+    return { version: 1, worktree, shared: [], start: [], listening: {}, containers: [], checks: [] };
   }
   const summary = journal.note('summary');
   const here = journal.seenAt({ root, adminDir: checkout.adminDir, commonDir: checkout.commonDir });
@@ -75,13 +59,6 @@ export async function status({ cwd, signal }: CommonOptions = {}): Promise<Statu
   const listening = Object.fromEntries(
     ours.map(({ port, process }) => [port, process ? { pid: process.pid, name: process.name } : null]),
   );
-  return {
-    ...empty,
-    worktree,
-    shared: summary?.shared ?? [],
-    start: summary?.start ?? [],
-    listening,
-    containers,
-    checks,
-  };
+  const { shared = [], start = [] } = summary ?? {};
+  return { version: 1, worktree, shared, start, listening, containers, checks };
 }

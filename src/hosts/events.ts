@@ -8,17 +8,12 @@ import { IN_NEW_VARIABLE } from '../system/git/hooks.ts';
 import { nearestCheckout } from '../system/git/nearest-checkout.ts';
 import { readWorkingState } from '../system/git/working-state.ts';
 import type { CommonOptions } from '../worktree/options.ts';
-import type { Host } from './names.ts';
-import { HOST_TABLE, type HostRow } from './table.ts';
+import type { HostDefinition } from './host.ts';
+import type { Host } from './index.ts';
 
 /** What a host's event calls for. Only this work loads the rest of wt-env. */
 export type HookWork =
   { up(options: CommonOptions): Promise<UpReport> } | { down(options: CommonOptions): Promise<DownReport> };
-
-export function isLinkedWorktree(directory: string): boolean {
-  const checkout = nearestCheckout(directory);
-  return checkout !== undefined && checkout.gitDir !== checkout.commonDir;
-}
 
 export const provisioning =
   (cwd: string, context: UpContext = {}) =>
@@ -30,13 +25,13 @@ export const takingDown =
   async (options: CommonOptions): Promise<DownReport> =>
     (await import('../commands/down.ts')).down({ ...options, cwd, unattended: true });
 
-/** `git clone` passes the same all-zero commit as `git worktree add`. */
+/** An all-zero previous commit means a new checkout: a worktree, or a clone, which needs nothing. */
 function gitWork([previous = '0']: string[]): HookWork | undefined {
-  const isNew = /^0+$/.test(previous) && !process.env[IN_NEW_VARIABLE] && isLinkedWorktree(process.cwd());
-  return isNew ? { up: provisioning(process.cwd()) } : undefined;
+  const checkout = /^0+$/.test(previous) && !process.env[IN_NEW_VARIABLE] && nearestCheckout(process.cwd());
+  return checkout && checkout.gitDir !== checkout.commonDir ? { up: provisioning(process.cwd()) } : undefined;
 }
 
-function poolOf({ ports }: HostRow): UpContext['pool'] {
+function poolOf({ ports }: HostDefinition<Host>): UpContext['pool'] {
   const text = ports && process.env[ports.variable];
   if (!ports || !text) return undefined;
   const first = Number(text);
@@ -47,7 +42,7 @@ function poolOf({ ports }: HostRow): UpContext['pool'] {
   });
 }
 
-/** Git refuses these without `--force`, and a worktree that stays must keep its data. */
+/** Whether git may refuse to remove the worktree without `--force`. One that stays must keep its data. */
 async function mayStay(directory: string): Promise<boolean> {
   const checkout = existsSync(directory) && nearestCheckout(directory);
   if (!checkout) return false;
@@ -58,19 +53,18 @@ async function mayStay(directory: string): Promise<boolean> {
 }
 
 /** `undefined` when there is nothing to do. */
-export async function hookWork(host: Exclude<Host, 'claude'>, args: string[]): Promise<HookWork | undefined> {
-  if (host === 'git') return gitWork(args);
-  const row = HOST_TABLE[host];
+export async function hookWork(host: HostDefinition<Host>, args: string[]): Promise<HookWork | undefined> {
+  if (host.name === 'git') return gitWork(args);
   const [event = 'up', ...others] = args;
   if ((event !== 'up' && event !== 'down') || others.length > 0) {
-    throw new UsageError(`${host} has no event ${JSON.stringify(args.join(' '))}.`, {
-      hint: `Run: wt-env hook run ${host} up|down`,
+    throw new UsageError(`${host.name} has no event ${JSON.stringify(args.join(' '))}.`, {
+      hint: `Run: wt-env hook run ${host.name} up|down`,
     });
   }
-  const stated = row.worktreeVariable && process.env[row.worktreeVariable];
-  // A working directory that was deleted has no name any more. The next `up` reclaims what it had.
+  const stated = host.worktreeVariable && process.env[host.worktreeVariable];
+  // A working directory that was deleted has no path any more. The next `up` reclaims what it had.
   const directory = stated ? resolve(stated) : unlessMissing(() => process.cwd());
   if (directory === undefined) return undefined;
-  if (event === 'up') return { up: provisioning(directory, { pool: poolOf(row) }) };
-  return row.mayKeepWorktree && (await mayStay(directory)) ? undefined : { down: takingDown(directory) };
+  if (event === 'up') return { up: provisioning(directory, { pool: poolOf(host) }) };
+  return host.mayKeepWorktree && (await mayStay(directory)) ? undefined : { down: takingDown(directory) };
 }

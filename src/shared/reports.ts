@@ -1,4 +1,5 @@
-import { WtEnvError } from './errors.ts';
+import type { Host } from '../hosts/index.ts';
+import { asWtEnvError, WtEnvError } from './errors.ts';
 import type { ReportedNotice } from './notices.ts';
 import type { Step } from './steps.ts';
 
@@ -49,6 +50,16 @@ export interface Outcome {
   failures: Failure[];
 }
 
+export function emptyOutcome(dryRun = false): Outcome {
+  return { version: 1, dryRun, changes: [], warnings: [], failures: [] };
+}
+
+export function addOutcome(total: Outcome, { changes, warnings, failures }: Outcome): void {
+  total.changes.push(...changes);
+  total.warnings.push(...warnings);
+  total.failures.push(...failures);
+}
+
 export interface UpReport extends Outcome {
   /** `null` in the main checkout, where `up` does nothing. */
   worktree: WorktreeInfo | null;
@@ -59,16 +70,7 @@ export interface UpReport extends Outcome {
 
 /** For the main checkout, where `up` has nothing to do. */
 export function emptyUpReport(dryRun = false): UpReport {
-  return {
-    version: 1,
-    dryRun,
-    worktree: null,
-    changes: [],
-    shared: [],
-    warnings: [],
-    failures: [],
-    start: [],
-  };
+  return { ...emptyOutcome(dryRun), worktree: null, shared: [], start: [] };
 }
 
 export interface DownReport extends Outcome {
@@ -152,6 +154,13 @@ export class IncompleteError<Report extends Outcome = Outcome> extends WtEnvErro
   }
 }
 
+/** An error as plain data, for a report. */
+export function problemOf(error: unknown): Problem {
+  const { message, hint } = asWtEnvError(error);
+  return { message, hint };
+}
+
+/** Returns the report, or throws it as an `IncompleteError` if it has failures. */
 export function completed<Report extends Outcome>(report: Report): Report {
   if (report.failures.length > 0) throw new IncompleteError(report);
   return report;
@@ -179,6 +188,10 @@ export interface ListReport {
   unreadable: Problem[];
 }
 
+export function emptyListReport(unreadable: Problem[] = []): ListReport {
+  return { version: 1, worktrees: [], spares: [], listening: [], containers: {}, unreadable };
+}
+
 /** How a command that ran in the foreground ended. */
 export interface Exit {
   /** `null` when a signal ended it. */
@@ -198,4 +211,27 @@ export function reportOf<Report extends Outcome>(operation: Promise<Report>): Pr
     if (error instanceof IncompleteError) return error.report;
     throw error;
   });
+}
+
+export interface HookChange {
+  host: Host;
+  /** Absolute. */
+  file: string;
+  action: 'installed' | 'removed' | 'unchanged';
+  /** Whether the file is one that the project commits. */
+  committed: boolean;
+}
+
+export interface HooksReport {
+  version: 1;
+  hooks: HookChange[];
+}
+
+export interface HookStatus {
+  host: Host;
+  /** Whether the repository shows signs of this host. */
+  used: boolean;
+  installed: boolean;
+  /** Absolute: where the hook is, or would go. */
+  file: string;
 }

@@ -1,12 +1,12 @@
+import { isAboutSharing, sentenceFor } from '../features/notices.ts';
+import type { OwnFinding } from '../shared/findings.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
-import type { Absence } from '../shared/reports.ts';
 import type { DoctorKind, DoctorReport, Finding } from '../shared/setup-reports.ts';
-import { remediesFor, standaloneSentence } from './notices.ts';
-import { hintLines } from './outcome.ts';
+import { hintLines, remediesFor } from './outcome.ts';
 import { ABSENCES } from './summaries.ts';
 import { counted, hanging, type Terminal } from './terminal.ts';
 
-const SENTENCES: Record<DoctorKind, (finding: Finding) => string> = {
+const SENTENCES: { [K in DoctorKind]: (finding: OwnFinding<K>) => string } = {
   error: ({ subject }) => subject,
   'unmatched-pattern': ({ subject }) =>
     `The include pattern ${subject} matches no ignored file of the main checkout, so it copies nothing. Fix or remove it in .worktreeinclude or worktree.env.yaml.`,
@@ -16,8 +16,7 @@ const SENTENCES: Record<DoctorKind, (finding: Finding) => string> = {
     `${subject} is not on the PATH, and the project's lockfile needs it. Install it, or set \`install: false\` in worktree.env.yaml.`,
   'missing-hook': ({ subject }) =>
     `With no hook for ${subject}, each of its worktrees needs \`wt-env up\` by hand.`,
-  orphan: ({ subject, detail }) =>
-    `${subject} still holds ports or data, though ${ABSENCES[detail as Absence]}.`,
+  orphan: ({ subject, detail }) => `${subject} still holds ports or data, though ${ABSENCES[detail]}.`,
   unprovisioned: () => "The worktree is not provisioned, so it would use the main checkout's ports and data.",
   'stale-override': () => "The Compose override is missing, or older than the project's Compose files.",
   'missing-database': ({ subject }) => `The worktree's database ${subject} is gone.`,
@@ -26,13 +25,20 @@ const SENTENCES: Record<DoctorKind, (finding: Finding) => string> = {
     `Port ${subject} is held by ${detail ?? "another user's process"}, which does not run in the worktree.`,
 };
 
+const isOwn = (finding: Finding): finding is OwnFinding => finding.kind in SENTENCES;
+const ownSentence = <K extends DoctorKind>(finding: OwnFinding<K>): string =>
+  SENTENCES[finding.kind](finding);
+
+/** A notice as a whole sentence, since `doctor` has no "Still shared" heading. */
+const standaloneSentence = (notice: ReportedNotice): string =>
+  isAboutSharing(notice)
+    ? `${notice.subject} is shared with the main checkout: ${sentenceFor(notice)}.`
+    : sentenceFor(notice);
+
 function findingLines(terminal: Terminal, finding: Finding): string[] {
   const { red, yellow, bold, cyan } = terminal.paint;
-  const { kind, severity, worktree, hint } = finding;
-  const sentence =
-    kind in SENTENCES
-      ? SENTENCES[kind as DoctorKind](finding)
-      : standaloneSentence(finding as ReportedNotice);
+  const { severity, worktree, hint } = finding;
+  const sentence = isOwn(finding) ? ownSentence(finding) : standaloneSentence(finding);
   return [
     ...hanging(
       terminal,
@@ -49,16 +55,14 @@ export function doctorLines(terminal: Terminal, { findings, worktrees }: DoctorR
   const faults = findings.filter(({ severity }) => severity === 'fault').length;
   const notes = findings.length - faults;
   const verdict = faults > 0 ? red(counted(faults, 'fault')) : green('No faults');
-  const scope =
-    worktrees.length > 0
-      ? ` and ${worktrees.length === 1 ? worktrees[0] : counted(worktrees.length, 'worktree')}`
-      : '';
+  const andNotes = notes > 0 ? ` and ${counted(notes, 'note')}` : '';
+  const checked = worktrees.length > 1 ? counted(worktrees.length, 'worktree') : worktrees[0];
   return [
     ...findings.flatMap((finding) => [...findingLines(terminal, finding), '']),
     ...hanging(
       terminal,
       '',
-      `${verdict}${notes > 0 ? ` and ${counted(notes, 'note')}` : ''}. Checked the project${scope}.`,
+      `${verdict}${andNotes}. Checked the project${checked ? ` and ${checked}` : ''}.`,
     ),
   ];
 }

@@ -27,9 +27,9 @@ const SYNTAXES = {
 
 export const ENV_FORMATS = [...Object.keys(SYNTAXES), 'json'];
 
-export function formatEnv({ values, unset }: EnvReport, format: string): string {
+export function formatEnv({ values, unset }: EnvReport, format: keyof typeof SYNTAXES | 'json'): string {
   if (format === 'json') return `${JSON.stringify(values, null, 2)}\n`;
-  const syntax: Syntax = SYNTAXES[format as keyof typeof SYNTAXES];
+  const syntax: Syntax = SYNTAXES[format];
   // Env files allow dots and dashes in names; shells do not.
   const isName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
   const lines = [

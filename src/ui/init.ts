@@ -1,75 +1,39 @@
-import type { Detected, InitReport } from '../shared/setup-reports.ts';
+import type { InitReport } from '../shared/setup-reports.ts';
 import { hookLines } from './hooks.ts';
 import { labelledRows, sharedLines, troubleLines, wrappedList } from './outcome.ts';
-import { hanging, type Terminal, table } from './terminal.ts';
+import { hanging, type Terminal } from './terminal.ts';
 
 const placed = (name: string, directory: string): string =>
   directory === '.' ? name : `${name} in ${directory}`;
 
-function detectedRows(terminal: Terminal, detected: Detected): [string, string[]][] {
+function detectedLines(terminal: Terminal, { detected, hosts }: InitReport): string[] {
   const { apps, envFiles, ports, databases, composeFiles, installs } = detected;
   const { dim } = terminal.paint;
-  return [
-    [
-      'apps',
-      wrappedList(
-        terminal,
-        apps.map(({ framework, directory }) => placed(framework, directory)),
-      ),
-    ],
-    ['env files', envFiles.length > 0 ? wrappedList(terminal, envFiles) : [dim('none that git ignores')]],
-    [
-      'ports',
-      table(
-        terminal,
-        Object.entries(ports).map(([name, port]) => [
-          name,
-          port === null ? dim(name.includes(':') ? 'published' : 'always set') : String(port),
-        ]),
-      ),
-    ],
-    [
-      'databases',
-      table(
-        terminal,
-        databases.map(({ variable, name, engine }) => [variable, name, dim(engine ?? 'in the stack')]),
-      ),
-    ],
-    ['compose', wrappedList(terminal, composeFiles)],
-    [
-      'install',
-      wrappedList(
-        terminal,
-        installs.map(({ manager, directory }) => placed(manager, directory)),
-      ),
-    ],
-  ];
+  const list = (labels: string[]): string[] => wrappedList(terminal, labels);
+  const unstated = (name: string): string => dim(name.includes(':') ? 'published' : 'always set');
+  return labelledRows(terminal, {
+    apps: list(apps.map(({ framework, directory }) => placed(framework, directory))),
+    'env files': envFiles.length > 0 ? list(envFiles) : [dim('none that git ignores')],
+    ports: Object.entries(ports).map(([name, port]) => [name, String(port ?? unstated(name))]),
+    databases: databases.map(({ variable, name, engine }) => [variable, name, dim(engine ?? 'in the stack')]),
+    compose: list(composeFiles),
+    install: list(installs.map(({ manager, directory }) => placed(manager, directory))),
+    hosts: list(hosts.map(({ host }) => host)),
+  });
 }
 
 export function initLines(terminal: Terminal, report: InitReport): string[] {
-  const { file, written, detected, hosts, shared, warnings } = report;
+  const { file, written, shared, warnings } = report;
   const trouble = [...sharedLines(terminal, shared), ...troubleLines(terminal, report, () => false)];
+  const verdict = written.length > 0 ? `Wrote ${written.join(' and ')}.` : `Kept ${file} as it is.`;
   const hasEdits = [...shared, ...warnings].some(({ edit }) => edit);
   return [
     terminal.paint.bold('Detected:'),
-    ...labelledRows(terminal, [
-      ...detectedRows(terminal, detected),
-      [
-        'hosts',
-        wrappedList(
-          terminal,
-          hosts.map(({ host }) => host),
-        ),
-      ],
-    ]),
+    ...detectedLines(terminal, report),
     ...(trouble.length > 0 ? ['', ...trouble] : []),
     ...(hasEdits ? ['', 'Make the edits and commit them: a new worktree has only what is committed.'] : []),
     '',
-    ...hanging(
-      terminal,
-      '',
-      written.length > 0 ? `Wrote ${written.join(' and ')}.` : `Kept ${file} as it is.`,
-    ),
+    ...hanging(terminal, '', verdict),
   ];
 }
 
@@ -79,22 +43,18 @@ export function nextStepLines(terminal: Terminal, { hosts, hooks, detected }: In
   const { bold, cyan } = terminal.paint;
   const lacksHooks = hooks.length === 0 && hosts.some(({ installed }) => !installed);
   const commands = ['cd "$(wt-env new NAME)"', ...detected.apps.slice(0, 1).map(({ start }) => start)];
+  const indented = { ...terminal, columns: terminal.columns - 2 };
   const suggest = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
   return [
-    ...suggest(
-      bold('Hooks:'),
-      hooks.length > 0
-        ? hookLines({ ...terminal, columns: terminal.columns - 2 }, { version: 1, hooks })
-        : [],
-    ),
+    ...suggest(bold('Hooks:'), hooks.length > 0 ? hookLines(indented, { version: 1, hooks }) : []),
     ...suggest('To have every new worktree provisioned:', lacksHooks ? [cyan('wt-env hook install')] : []),
     '',
     "To give a plain shell the worktree's values, without `wt-env run`:",
-    ...labelledRows(terminal, [
-      ['direnv', [`in .envrc:     ${cyan(EXPORTS)}`]],
-      ['mise', [`in wt-env.sh:  ${cyan(EXPORTS)}`, `in mise.toml:  ${cyan('env._.source = "wt-env.sh"')}`]],
-    ]),
+    ...labelledRows(terminal, {
+      direnv: [`in .envrc:     ${cyan(EXPORTS)}`],
+      mise: [`in wt-env.sh:  ${cyan(EXPORTS)}`, `in mise.toml:  ${cyan('env._.source = "wt-env.sh"')}`],
+    }),
     ...suggest(bold('Next:'), commands.map(cyan)),
   ];
 }

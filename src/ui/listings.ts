@@ -15,8 +15,8 @@ const shortPath = (path: string): string =>
 
 type Column = [title: string, cell: (info: WorktreeInfo) => string[]];
 
-/** The columns that a narrow terminal does without. */
-const WHEREABOUTS: Column[] = [
+/** Left out, from the last, when the terminal is too narrow. */
+const OPTIONAL_COLUMNS: Column[] = [
   ['BRANCH', ({ branch, name }) => (branch && branch !== name ? [branch] : [])],
   ['PATH', ({ path }) => [shortPath(path)]],
 ];
@@ -42,7 +42,7 @@ function worktreeLines(terminal: Terminal, { worktrees, listening, containers }:
   const oneLine = (lines: string[]): string | string[] =>
     terminal.columns === Infinity ? lines.join(',') || '-' : lines;
   const tables = [2, 1, 0].map((count) => {
-    const shown = [...heads, ...resources, ...WHEREABOUTS.slice(0, count)].filter(([, cell]) =>
+    const shown = [...heads, ...resources, ...OPTIONAL_COLUMNS.slice(0, count)].filter(([, cell]) =>
       worktrees.some((info) => cell(info).length > 0),
     );
     return table(terminal, [
@@ -56,7 +56,7 @@ function worktreeLines(terminal: Terminal, { worktrees, listening, containers }:
       `${bold(info.name)}  ${stateOf(terminal, info)}`,
       ...labelledRows(
         terminal,
-        resources.map(([title, cell]) => [title.toLowerCase(), cell(info)]),
+        Object.fromEntries(resources.map(([title, cell]) => [title.toLowerCase(), cell(info)])),
       ),
     ])
   );
@@ -95,50 +95,26 @@ export function statusLines(
       ? dim('not listening')
       : green('listening') + (holder ? `: pid ${holder.pid}, ${holder.name}` : '');
   };
-  const standingOf = (name: string | null): string => {
+  const healthOf = (name: string | null): string => {
     const check = checks.find(
       ({ kind, label }) => kind === 'database' && (label === name || label === `Redis database ${name}`),
     );
     return check === undefined ? dim('in the stack') : (check.state === 'ok' ? green : red)(check.state);
   };
+  const services = containers.map(({ service, status }) => [service, status]);
   const faults = checks.filter(({ state }) => state !== 'ok');
   const describe = ({ label, state, detail }: Check): string => detail ?? `${label} is ${state}`;
   return [
     `${bold(worktree.name)} is ${stateOf(terminal, worktree)}.`,
-    ...labelledRows(terminal, [
-      ['path', [shortPath(worktree.path)]],
-      ['branch', [worktree.branch ?? dim('none')]],
-      ['url', worktree.urls.map(cyan)],
-      [
-        'ports',
-        table(
-          terminal,
-          Object.entries(worktree.ports).map(([name, port]) => [name, String(port), holderOf(port)]),
-        ),
-      ],
-      [
-        'databases',
-        table(
-          terminal,
-          Object.entries(worktree.databases).map(([variable, name]) => [
-            variable,
-            name ?? '',
-            standingOf(name),
-          ]),
-        ),
-      ],
-      [
-        'compose',
-        [
-          worktree.composeProject ?? [],
-          table(
-            terminal,
-            containers.map(({ service, status }) => [service, status]),
-          ),
-        ].flat(),
-      ],
-      ['start', start],
-    ]),
+    ...labelledRows(terminal, {
+      path: [shortPath(worktree.path)],
+      branch: [worktree.branch ?? dim('none')],
+      url: worktree.urls.map(cyan),
+      ports: Object.entries(worktree.ports).map(([name, port]) => [name, String(port), holderOf(port)]),
+      databases: Object.entries(worktree.databases).map(([key, name]) => [key, name ?? '', healthOf(name)]),
+      compose: [worktree.composeProject ?? [], table(terminal, services)].flat(),
+      start,
+    }),
     ...sharedLines(terminal, shared),
     ...(faults.length > 0
       ? hanging(terminal, `${red('!')} `, listed([...new Set(faults.map(describe))]))

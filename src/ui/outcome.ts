@@ -2,8 +2,8 @@ import { sentenceFor } from '../features/notices.ts';
 import { listed } from '../shared/listed.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
+import type { Step } from '../shared/steps.ts';
 import { STEPS } from '../shared/steps.ts';
-import { remediesFor } from './notices.ts';
 import { hanging, type Terminal, table } from './terminal.ts';
 
 /** The width that `labelledRows` gives to the labels. */
@@ -12,9 +12,10 @@ const LABEL_COLUMNS = 13;
 export const wrappedList = (terminal: Terminal, labels: string[]): string[] =>
   labels.length > 0 ? terminal.wrap(listed(labels), terminal.columns - LABEL_COLUMNS) : [];
 
-export function changeLines(terminal: Terminal, changes: Change[]): string[] {
+/** One line for each of these steps that changed something. */
+export function changeLines(terminal: Terminal, changes: Change[], only: readonly Step[] = STEPS): string[] {
   const shown = changes.filter(({ kind }) => kind !== 'directory' && !kind.endsWith('-exclude'));
-  const steps = STEPS.filter((step) => shown.some((change) => change.step === step));
+  const steps = only.filter((step) => shown.some((change) => change.step === step));
   const labelsOf = (step: string): string[] => [
     ...new Set(shown.filter((change) => change.step === step).map(({ label }) => label)),
   ];
@@ -23,7 +24,15 @@ export function changeLines(terminal: Terminal, changes: Change[]): string[] {
   );
 }
 
-export function noticeLines(terminal: Terminal, lead: string, notice: ReportedNotice): string[] {
+/** The lines that say what to type or change. They are never wrapped, so that they can be pasted. */
+export function remediesFor({ command, edit }: Pick<ReportedNotice, 'command' | 'edit'>): string[] {
+  const asEdit = edit
+    ? [`${command ? 'or, in' : 'in'} ${edit.file}:`, `  - ${edit.from}`, `  + ${edit.to}`]
+    : [];
+  return [...(command ? [`run: ${command}`] : []), ...asEdit];
+}
+
+function noticeLines(terminal: Terminal, lead: string, notice: ReportedNotice): string[] {
   return [
     ...hanging(terminal, lead, sentenceFor(notice)),
     ...remediesFor(notice).map((line) => `    ${terminal.paint.cyan(line)}`),
@@ -32,7 +41,7 @@ export function noticeLines(terminal: Terminal, lead: string, notice: ReportedNo
 
 export function sharedLines(terminal: Terminal, shared: ReportedNotice[]): string[] {
   if (shared.length === 0) return [];
-  // Subjects with one reason and one remedy share their lines.
+  // Subjects with the same reason and the same fix are listed together.
   const groups = new Map<string, ReportedNotice[]>();
   for (const notice of shared) {
     const key = noticeLines(terminal, '', notice).join('\n');
@@ -91,11 +100,11 @@ export function troubleLines(
   ];
 }
 
-export function labelledRows(terminal: Terminal, rows: [string, string[]][]): string[] {
-  const filled = rows.filter(([, lines]) => lines.length > 0);
-  return table(
-    terminal,
-    filled.map(([label, lines]) => [terminal.paint.dim(label.padEnd(9)), lines]),
-    '  ',
-  );
+/** A label with its lines beside it, or with a table of rows. A label that has none is left out. */
+export function labelledRows(terminal: Terminal, rows: Record<string, string[] | string[][]>): string[] {
+  const filled = Object.entries(rows).filter(([, lines]) => lines.length > 0);
+  const aligned = (lines: string[] | string[][]): string[] =>
+    lines.every((line) => typeof line === 'string') ? lines : table(terminal, lines as string[][]);
+  const cells = filled.map(([label, lines]) => [terminal.paint.dim(label.padEnd(9)), aligned(lines)]);
+  return table(terminal, cells, '  ');
 }

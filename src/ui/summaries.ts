@@ -1,37 +1,13 @@
 import { dirname } from 'node:path';
 import { listed } from '../shared/listed.ts';
-import type {
-  DownReport,
-  GcReport,
-  Orphan,
-  RemoveReport,
-  ResetReport,
-  Resources,
-  UpReport,
-} from '../shared/reports.ts';
+import type { DownReport, GcReport, Orphan, RemoveReport, ResetReport, UpReport } from '../shared/reports.ts';
 import { changeLines, hintLines, labelledRows, sharedLines } from './outcome.ts';
-import { counted, hanging, type Terminal, table } from './terminal.ts';
+import { counted, hanging, type Terminal } from './terminal.ts';
 
-const NOT_YET = '(not allocated yet)';
+const RESOURCE_STEPS = ['ports', 'databases', 'compose'] as const;
 
-export function resourceLines(
-  terminal: Terminal,
-  { ports, urls, databases, composeProject }: Resources,
-  start: string[],
-): string[] {
-  const pairs = (values: Record<string, string | number | null>): string[] =>
-    table(
-      terminal,
-      Object.entries(values).map(([name, value]) => [name, String(value ?? NOT_YET)]),
-    );
-  return labelledRows(terminal, [
-    ['url', urls.map(terminal.paint.cyan)],
-    ['ports', pairs(ports)],
-    ['databases', pairs(databases)],
-    ['compose', composeProject ? [composeProject] : []],
-    ['start', start],
-  ]);
-}
+const pairs = (values: Record<string, string | number | null>): string[][] =>
+  Object.entries(values).map(([name, value]) => [name, String(value ?? '(not allocated yet)')]);
 
 export function upLines(
   terminal: Terminal,
@@ -43,7 +19,7 @@ export function upLines(
       '',
       'This is the main checkout: it keeps its own ports and data. Make a worktree with: wt-env new NAME',
     );
-  const { bold, green, yellow } = terminal.paint;
+  const { bold, cyan, green, yellow } = terminal.paint;
   const name = bold(worktree.name);
   const plan =
     changes.length > 0
@@ -53,12 +29,18 @@ export function upLines(
     worktree.state === 'ready'
       ? `${name} is ${green('ready')}.`
       : `${name} is ${yellow('partial')}; \`wt-env up\` finishes it.`;
-  const brought = changes.filter(
-    ({ step, action }) => action === 'apply' && ['sparse', 'files', 'symlink', 'install'].includes(step),
-  );
+  const applied = changes.filter(({ action }) => action === 'apply');
   return [
-    ...(dryRun ? plan : [verdict, ...changeLines(terminal, brought)]),
-    ...resourceLines(terminal, worktree, start),
+    ...(dryRun
+      ? plan
+      : [verdict, ...changeLines(terminal, applied, ['sparse', 'files', 'symlink', 'install'])]),
+    ...labelledRows(terminal, {
+      url: worktree.urls.map(cyan),
+      ports: pairs(worktree.ports),
+      databases: pairs(worktree.databases),
+      compose: worktree.composeProject ? [worktree.composeProject] : [],
+      start,
+    }),
     ...sharedLines(terminal, shared),
   ];
 }
@@ -81,23 +63,14 @@ function sizeText(bytes: number): string {
 export function removeLines(terminal: Terminal, report: RemoveReport): string[] {
   const { path, branch, recoverable, failures, changes } = report;
   if (failures.length > 0) return downLines(terminal, report);
+  const kept = recoverable && `${listed(recoverable.paths)} (${sizeText(recoverable.bytes)})`;
   const fate = branch?.deleted ? 'deleted' : 'kept: it holds commits, or is in use elsewhere';
   return [
     `Removed ${path}`,
-    ...changeLines(
-      terminal,
-      changes.filter(({ step }) => ['ports', 'databases', 'compose'].includes(step)),
-    ),
-    ...labelledRows(terminal, [['branch', branch ? [`${branch.name} ${fate}`] : []]]),
-    ...(recoverable
-      ? [
-          ...hanging(
-            terminal,
-            '',
-            `Recoverable for seven days: ${listed(recoverable.paths)} (${sizeText(recoverable.bytes)}), in`,
-          ),
-          `  ${recoverable.folder}`,
-        ]
+    ...changeLines(terminal, changes, RESOURCE_STEPS),
+    ...labelledRows(terminal, { branch: branch ? [`${branch.name} ${fate}`] : [] }),
+    ...(kept
+      ? [...hanging(terminal, '', `Recoverable for seven days: ${kept}, in`), `  ${recoverable.folder}`]
       : []),
   ];
 }
@@ -111,18 +84,13 @@ export const ABSENCES: Record<Orphan['reason'], string> = {
   unlinked: 'git no longer has it, but its directory still exists',
 };
 
-function waitingLines(
-  terminal: Terminal,
-  { name, path, reason, foundAt, heldUntil, repair }: Orphan,
-): string[] {
+function orphanLines(terminal: Terminal, verb: string, orphan: Orphan): string[] {
+  const { name, path, reason, foundAt, heldUntil, repair } = orphan;
   const place = foundAt && foundAt !== path ? `, and is now ${foundAt}` : '';
   const hold = heldUntil ? ` Its data is held until ${heldUntil.slice(0, 10)}.` : '';
+  const sentence = `${verb} ${terminal.paint.bold(name)} (${path}): ${ABSENCES[reason]}${place}.${hold}`;
   return [
-    ...hanging(
-      terminal,
-      '',
-      `Left ${terminal.paint.bold(name)} (${path}): ${ABSENCES[reason]}${place}.${hold}`,
-    ),
+    ...hanging(terminal, '', sentence),
     ...(repair ? hintLines(terminal, '  ', `If it was only moved, run in its main checkout: ${repair}`) : []),
   ];
 }
@@ -131,28 +99,17 @@ export function gcLines(
   terminal: Terminal,
   { dryRun, reclaimed, waiting, expired, recoverable, changes, warnings, failures }: GcReport,
 ): string[] {
-  const about = (verb: string, { name, path, reason }: Orphan): string[] =>
-    hanging(terminal, '', `${verb} ${terminal.paint.bold(name)} (${path}): ${ABSENCES[reason]}.`);
   const kept = recoverable.reduce((sum, { bytes }) => sum + bytes, 0);
+  const space = `Recoverable files take ${sizeText(kept)}, in ${dirname(recoverable[0]?.folder ?? '')}`;
+  const folders = `${counted(expired.length, 'folder')} of spares or recoverable files`;
   const lines = [
-    ...reclaimed.flatMap((orphan) => about(dryRun ? 'Would reclaim' : 'Reclaimed', orphan)),
-    ...changeLines(
-      terminal,
-      changes.filter(({ step }) => ['ports', 'databases', 'compose'].includes(step)),
-    ),
-    ...(expired.length > 0
-      ? [
-          `${dryRun ? 'Would delete' : 'Deleted'} ${counted(expired.length, 'folder')} of spares or recoverable files.`,
-        ]
-      : []),
-    ...waiting.flatMap((orphan) => waitingLines(terminal, orphan)),
+    ...reclaimed.flatMap((orphan) => orphanLines(terminal, dryRun ? 'Would reclaim' : 'Reclaimed', orphan)),
+    ...changeLines(terminal, changes, RESOURCE_STEPS),
+    ...(expired.length > 0 ? [`${dryRun ? 'Would delete' : 'Deleted'} ${folders}.`] : []),
+    ...waiting.flatMap((orphan) => orphanLines(terminal, 'Left', orphan)),
     ...(waiting.length > 0 ? ['If they are gone for good, run: wt-env gc --force'] : []),
     ...(recoverable.length > 0
-      ? hintLines(
-          terminal,
-          '',
-          `Recoverable files take ${sizeText(kept)}, in ${dirname(recoverable[0]?.folder ?? '')}. To free that now, run: wt-env gc --force`,
-        )
+      ? hintLines(terminal, '', `${space}. To free that now, run: wt-env gc --force`)
       : []),
   ];
   return lines.length + warnings.length + failures.length > 0 ? lines : ['Nothing to reclaim.'];

@@ -37,15 +37,8 @@ export function existingDirectory(path: string): string {
 
 function standalone(root: string, start: string, vcs: Vcs, adminDir: string, commonDir?: string): Checkout {
   const role = readWorktreeId(adminDir) ? 'copy' : 'main';
-  return {
-    root,
-    directory: relative(root, start) || '.',
-    vcs,
-    role,
-    adminDir,
-    commonDir,
-    repositoryDir: adminDir,
-  };
+  const directory = relative(root, start) || '.';
+  return { root, directory, vcs, role, adminDir, commonDir, repositoryDir: adminDir };
 }
 
 function findOtherWorkingCopy(start: string, stopAt: string | undefined): Checkout | undefined {
@@ -85,11 +78,6 @@ export async function openAnyDirectory(cwd = '.'): Promise<Checkout> {
 
 /** Another worktree of the same repository, which git has just listed or made. It costs no process. */
 export function worktreeBeside(checkout: Checkout, root: string): Checkout {
-  return {
-    ...checkout,
-    root,
-    directory: '.',
-    role: 'worktree',
-    adminDir: join(realPath(linkedGitDir(root) ?? root), 'wt-env'),
-  };
+  const adminDir = join(realPath(linkedGitDir(root) ?? root), 'wt-env');
+  return { ...checkout, root, directory: '.', role: 'worktree', adminDir };
 }

@@ -9,7 +9,8 @@ import { linkedGitDir, registeredRoot } from '../system/git/worktrees.ts';
 import { withLock } from '../system/lock.ts';
 import type { Checkout } from './checkout.ts';
 import { randomId, readRepositoryId, readWorktreeId } from './identity.ts';
-import type { CommonOptions } from './options.ts';
+import type { CommonOptions, DownOptions } from './options.ts';
+import { isInsideOwnCommand } from './own-command.ts';
 import { endHold } from './reclaim/hold.ts';
 import { restoreLostState } from './restore.ts';
 import { salvageIds, salvageJournal } from './salvage.ts';
@@ -23,13 +24,22 @@ export function openJournal({ adminDir, repositoryDir, role }: Checkout): Journa
   return found ?? Journal.openBackup(adminDir, id);
 }
 
-/** Keeps every other command off one worktree's journal. */
+/** Keeps every other command off one worktree's journal. `worktreeId` is for a lock that has another name. */
 export function withJournalLock<T>(
   id: string,
   { signal, onProgress }: CommonOptions,
   work: () => Promise<T>,
+  worktreeId: () => string | undefined = () => id,
 ): Promise<T> {
-  return withLock(journalLock(id), work, { signal, onWait: () => onProgress?.({ kind: 'waiting' }) });
+  const onWait = (): void => {
+    if (isInsideOwnCommand(worktreeId()))
+      throw new WtEnvError(
+        'Cannot change this worktree from inside its own install, `setup` or `teardown` command: the wt-env that started that command holds the lock until it ends.',
+        { hint: 'Remove the wt-env call from that command, and run it afterwards.' },
+      );
+    onProgress?.({ kind: 'waiting' });
+  };
+  return withLock(journalLock(id), work, { signal, onWait });
 }
 
 /** The other directory, if any, that has this checkout's id and is known by it. */
@@ -61,7 +71,7 @@ function refuseDouble(checkout: Checkout): void {
  */
 export async function withCheckoutLock<T extends Outcome>(
   checkout: Checkout,
-  options: CommonOptions & { dryRun?: boolean | undefined; force?: boolean | undefined },
+  options: DownOptions,
   work: (id: string) => Promise<T>,
 ): Promise<T> {
   const { adminDir, repositoryDir } = checkout;
@@ -69,7 +79,7 @@ export async function withCheckoutLock<T extends Outcome>(
   refuseDouble(checkout);
   if (force && !dryRun) salvageIds(repositoryDir);
   if (!dryRun) await restoreLostState(repositoryDir);
-  return withJournalLock(digest(adminDir), options, () => {
+  const underOuterLock = (): Promise<T> => {
     const id = readWorktreeId(adminDir) ?? randomId();
     return withJournalLock(id, options, async () => {
       if (!dryRun) endHold(id);
@@ -80,5 +90,6 @@ export async function withCheckoutLock<T extends Outcome>(
       const result = await work(id);
       return { ...result, warnings: [...notices, ...result.warnings] };
     });
-  });
+  };
+  return withJournalLock(digest(adminDir), options, underOuterLock, () => readWorktreeId(adminDir));
 }

@@ -15,3 +15,11 @@ export interface RestoreOptions {
   /** Told what the user should know first, such as that an env file's values were put back. */
   onNotice?: ((notice: ReportedNotice) => void) | undefined;
 }
+
+export interface DownOptions extends CommonOptions {
+  dryRun?: boolean | undefined;
+  /** Gives up, and names, what cannot be taken back, such as a database whose server is gone. */
+  force?: boolean | undefined;
+  /** Set when no person asked, as in a hook: teardown commands then run only on a trusted commit. */
+  unattended?: boolean | undefined;
+}

@@ -10,7 +10,7 @@ export async function openProvisioned(checkout: Checkout): Promise<Journal | und
   const journal = openJournal(checkout);
   if (journal?.note('values')) return journal;
   // In a bare repository, the main checkout is a worktree too.
-  if (!journal && (await findSource(checkout, undefined, undefined)).root === checkout.root) return undefined;
+  if (!journal && (await findSource(checkout)).root === checkout.root) return undefined;
   throw new WtEnvError(
     `${checkout.root} has no values of its own yet, so it would use the main checkout's.`,
     { hint: 'Run: wt-env up' },

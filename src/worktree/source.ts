@@ -31,11 +31,11 @@ export async function mainCheckoutOf(
 
 export async function findSource(
   checkout: Checkout,
-  from: string | undefined,
-  recorded: WorktreeRecord | undefined,
+  from?: string,
+  recorded?: WorktreeRecord,
   likelyMain = recorded?.source,
 ): Promise<Source> {
-  const { root, commonDir, role } = checkout;
+  const { root, commonDir, role, vcs, repositoryDir } = checkout;
   const worktrees = commonDir === undefined ? [] : await listWorktrees(root);
   if (role === 'worktree' && !worktrees.some(({ path }) => path === root)) {
     throw new WtEnvError(`git does not list ${root} as a worktree: it was moved or copied without git.`, {
@@ -52,28 +52,19 @@ export async function findSource(
     ) {
       throw new UsageError(
         `${source.root} cannot be a source: it is a bare repository, or provisioned itself.`,
-        {
-          hint: 'Name the checkout that has the original env files: wt-env up --from DIR',
-        },
+        { hint: 'Name the checkout that has the original env files: wt-env up --from DIR' },
       );
     }
-    const repositoryDir = role === 'worktree' ? checkout.repositoryDir : source.repositoryDir;
-    return { root: source.root, vcs: source.vcs, isStated: true, repositoryDir, worktrees };
+    const idDir = role === 'worktree' ? repositoryDir : source.repositoryDir;
+    return { root: source.root, vcs: source.vcs, isStated: true, repositoryDir: idDir, worktrees };
   }
   const main =
     role === 'main'
       ? root
       : ((await mainCheckoutOf(commonDir ?? root, worktrees)) ??
         (likelyMain && lstatIfPresent(likelyMain) ? likelyMain : undefined));
-  if (main !== undefined && role !== 'copy') {
-    return {
-      root: main,
-      vcs: checkout.vcs,
-      isStated: false,
-      repositoryDir: checkout.repositoryDir,
-      worktrees,
-    };
-  }
+  if (main !== undefined && role !== 'copy')
+    return { root: main, vcs, isStated: false, repositoryDir, worktrees };
   throw new WtEnvError(`${root} has no main checkout to take env files and data from.`, {
     hint: "Add a worktree for the repository's default branch, or name a source: wt-env up --from DIR",
   });

@@ -6,25 +6,21 @@ import type { Round } from '../../features/feature.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 import { matchPatterns } from '../../system/git/match-patterns.ts';
-import { fromProblem } from './findings.ts';
+import { fault, fromProblem, note } from './findings.ts';
 
 export async function unmatchedPatterns({ config, facts }: Round): Promise<Finding[]> {
   const { included } = facts.files;
   const { installs } = facts.dependencies;
   const credited = new Set(included.values());
   const provided = [...config.symlink, ...installs.flatMap(({ outputs }) => outputs)];
-  // Git credits a file to the last pattern that matches it, so the others are asked one by one.
+  // Git reports only the last pattern that matches a file, so the others are tested one by one.
   const paths = [...included.keys(), ...provided.map((directory) => `${directory}/file`)];
   const findings: Finding[] = [];
   for (const pattern of config.include ?? []) {
     if (pattern.startsWith('!') || credited.has(pattern) || (await matchPatterns([pattern], paths)).size > 0)
       continue;
-    // `init` lists .env for those of a project's developers who have one.
-    findings.push({
-      kind: 'unmatched-pattern',
-      severity: pattern === '.env' ? 'note' : 'fault',
-      subject: pattern,
-    });
+    // `init` lists .env even where there is none, since a teammate may have one.
+    findings.push((pattern === '.env' ? note : fault)('unmatched-pattern', pattern));
   }
   return findings;
 }
@@ -33,13 +29,13 @@ export async function unmatchedPatterns({ config, facts }: Round): Promise<Findi
 export function envFilesLeftOut({ listings, facts }: Round): Finding[] {
   return listings.ignoredInSource
     .filter((path) => isCopiedByDefault(path) && !facts.files.included.has(path))
-    .map((subject) => ({ kind: 'env-file-left-out', severity: 'note', subject }));
+    .map((subject) => note('env-file-left-out', subject));
 }
 
 export function missingPrograms({ config, facts }: Round): Finding[] {
   return (config.install === 'auto' ? facts.dependencies.installs : [])
     .filter(({ manager }) => locateProgram(manager) === undefined)
-    .map(({ manager }) => ({ kind: 'missing-program', severity: 'fault', subject: programOf(manager) }));
+    .map(({ manager }) => fault('missing-program', programOf(manager)));
 }
 
 /** Asks the servers that `up` would ask, and no others, whether they have the databases to clone. */
@@ -51,9 +47,7 @@ export async function missingSources(round: Round, signal: AbortSignal | undefin
       const exists = await withSession({ ...unused, source, name: source.name }, (session) =>
         session.sourceExists(),
       );
-      return exists || mode === 'empty'
-        ? []
-        : [{ kind: 'source-database-missing', severity: 'note', subject: source.name }];
+      return exists || mode === 'empty' ? [] : [note('source-database-missing', source.name)];
     } catch (error) {
       return [fromProblem(asWtEnvError(error))];
     }

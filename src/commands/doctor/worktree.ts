@@ -6,18 +6,18 @@ import { shellQuote } from '../../shared/shell-quote.ts';
 import { platform } from '../../system/platform.ts';
 import { status } from '../status.ts';
 import { up } from '../up.ts';
-import { fromNotice, fromProblem } from './findings.ts';
+import { fault, fromNotice, fromProblem, note } from './findings.ts';
 
 /** The programs that hold a container's published port. */
 const PORT_FORWARDER = /docker|vpnkit|rootless|orbstack|gvproxy|pasta|slirp|lima|^ssh$/i;
 
-/** A server is the worktree's own when it runs there, however it was started, or in its containers. */
-async function strangers(root: string, { listening, containers }: StatusReport): Promise<Finding[]> {
+/** The worktree's ports that another program holds. A server that runs in its directory or containers is its own. */
+async function takenPorts(root: string, { listening, containers }: StatusReport): Promise<Finding[]> {
   const hasContainers = containers.some(({ state }) => state === 'running');
   const findings: Finding[] = [];
   const pids = Object.values(listening).flatMap((holder) => holder?.pid ?? []);
   const directories = await platform.openPaths([process.pid, ...pids], 'cwd');
-  // Where even this process's directory does not show, nobody can be called a stranger.
+  // If even this process's working directory is hidden, those of the others prove nothing.
   if (!directories.has(process.pid)) return [];
   for (const [port, holder] of Object.entries(listening)) {
     if (hasContainers && (holder === null || PORT_FORWARDER.test(holder.name))) continue;
@@ -25,34 +25,23 @@ async function strangers(root: string, { listening, containers }: StatusReport):
     if (holder === null && (await platform.processes()).without) continue;
     const directory = holder && directories.get(holder.pid);
     if (directory && isInside(root, directory)) continue;
-    findings.push({
-      kind: 'port-taken',
-      severity: 'fault',
-      subject: port,
-      ...(holder && { detail: `${holder.name}, pid ${holder.pid}`, command: `kill ${holder.pid}` }),
-    });
+    const more = holder ? { detail: `${holder.name}, pid ${holder.pid}`, command: `kill ${holder.pid}` } : {};
+    findings.push(fault('port-taken', port, more));
   }
   return findings;
 }
 
 /** What a real `up` would still do is what has gone missing or stale. */
 function pending({ changes }: UpReport, { checks }: StatusReport, command: string): Finding[] {
-  const fault = (kind: Finding['kind'], subject: string): Finding => ({
-    kind,
-    severity: 'fault',
-    subject,
-    command,
-  });
   const isDropped = ({ kind, label }: Change): boolean =>
     kind === 'database' && checks.some((check) => check.label === label && check.state === 'missing');
   const isOverride = ({ kind }: Change): boolean => kind === 'compose-file';
   const others = changes.filter((change) => !isDropped(change) && !isOverride(change));
+  const steps = [...new Set(others.map(({ step }) => step))];
   return [
-    ...changes.filter(isDropped).map(({ label }) => fault('missing-database', label)),
-    ...(changes.some(isOverride) ? [fault('stale-override', 'compose')] : []),
-    ...(others.length > 0
-      ? [fault('out-of-date', [...new Set(others.map(({ step }) => step))].join(', '))]
-      : []),
+    ...changes.filter(isDropped).map(({ label }) => fault('missing-database', label, { command })),
+    ...(changes.some(isOverride) ? [fault('stale-override', 'compose', { command })] : []),
+    ...(steps.length > 0 ? [fault('out-of-date', steps.join(', '), { command })] : []),
   ];
 }
 
@@ -65,12 +54,7 @@ export async function examineWorktree(
   const command = isCurrent ? 'wt-env up' : `wt-env up ${shellQuote(root)}`;
   const live = await status({ cwd: root, signal });
   const isUnprovisioned = live.worktree?.state === 'unprovisioned';
-  const unprovisioned: Finding = {
-    kind: 'unprovisioned',
-    severity: isCurrent ? 'fault' : 'note',
-    subject: root,
-    command,
-  };
+  const unprovisioned = (isCurrent ? fault : note)('unprovisioned', root, { command });
   if (isUnprovisioned && !isCurrent) return [unprovisioned];
   const plan = await reportOf(up({ cwd: root, dryRun: true, signal }));
   const notices = [...plan.shared, ...plan.warnings].filter(
@@ -79,7 +63,7 @@ export async function examineWorktree(
   return [
     ...plan.failures.map(fromProblem),
     ...(isUnprovisioned ? [unprovisioned] : pending(plan, live, command)),
-    ...(await strangers(root, live)),
+    ...(await takenPorts(root, live)),
     ...notices.map(fromNotice),
   ];
 }

@@ -1,7 +1,6 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { asWtEnvError } from '../../shared/errors.ts';
-import { emptyUpReport, reportOf, type UpReport } from '../../shared/reports.ts';
+import { emptyUpReport, problemOf, reportOf, type UpReport } from '../../shared/reports.ts';
 import { realPath } from '../../system/files.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import type { CommonOptions } from '../../worktree/options.ts';
@@ -36,11 +35,7 @@ export async function enterDirectory(
   const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
   if (!hasId && checkout.gitDir === checkout.commonDir) return emptyUpReport();
   const ready = hasId && (await import('../ready-report.ts')).readyReport(checkout);
-  return ready || reportOf(provisioning(cwd)(options)).catch(failedReport);
-}
-
-/** The agent must hear of a failure too, or it would take the main checkout's resources for its own. */
-function failedReport(error: unknown): UpReport {
-  const { message, hint } = asWtEnvError(error);
-  return { ...emptyUpReport(), failures: [{ message, hint }] };
+  // The agent must hear of a failure too, or it would take the main checkout's resources for its own.
+  const failed = (error: unknown): UpReport => ({ ...emptyUpReport(), failures: [problemOf(error)] });
+  return ready || reportOf(provisioning(cwd)(options)).catch(failed);
 }

@@ -15,13 +15,15 @@ const CLAUDE_LAYOUT: Layout = {
 };
 
 /** A worktree whose provisioning failed is handed over all the same: the next event retries, and tells the agent. */
-export function createForClaude(cwd: string, name: string, options: CommonOptions): Promise<NewReport> {
+export function createForClaude(
+  { cwd, worktreeName: name }: { cwd: string; worktreeName: string },
+  options: CommonOptions,
+): Promise<NewReport> {
   return reportOf(newWorktreeIn(CLAUDE_LAYOUT, { ...options, cwd, name, unattended: true }));
 }
 
 export async function removeForClaude(
-  cwd: string,
-  named: string,
+  { cwd, path: named }: { cwd: string; path: string },
   options: CommonOptions,
 ): Promise<DownReport> {
   const path = realPath(named);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { extname } from 'node:path';
 import { tryGit } from '../../system/git/run.ts';
-import type { Entry, Wiring } from '../types.ts';
+import type { Entry, Wiring } from '../host.ts';
 import { hasBlock, withBlockFirst, withBlockLast, withoutBlock } from './block.ts';
 import { addEntry, entriesIn, holdsExactly, removeEntries } from './merge.ts';
 import type { Syntax } from './syntax.ts';

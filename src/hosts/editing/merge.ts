@@ -1,4 +1,4 @@
-import type { Entry, Wiring } from '../types.ts';
+import type { Entry, Wiring } from '../host.ts';
 import { isTable, type Path, type Syntax, valueAt } from './syntax.ts';
 
 // What every installed command holds: the end of the words that find wt-env, and the start of its arguments.

@@ -5,7 +5,7 @@ import { AGAIN } from '../../shared/errors.ts';
 import { listIfPresent, removeEmptyDirectories } from '../../system/files.ts';
 import { writeAtomic } from '../../system/landing.ts';
 import { readStored, withPrivateParent } from '../../system/state.ts';
-import type { Host } from '../names.ts';
+import type { Host } from '../index.ts';
 
 /** What a file was before its hooks went in. Text alone cannot tell, say, `{}` from no file at all. */
 export interface Receipt {

@@ -57,14 +57,8 @@ export interface Creation {
   signal: AbortSignal | undefined;
 }
 
-export async function finishCheckout({
-  source,
-  commonDir,
-  path,
-  config,
-  trusted,
-  signal,
-}: Creation): Promise<void> {
+export async function finishCheckout(creation: Creation): Promise<void> {
+  const { source, commonDir, path, config, trusted, signal } = creation;
   const gitDir = linkedGitDir(path) ?? path;
   writeFileSync(join(gitDir, BEGUN), '');
   linkCryptKeys(linkedGitDir(source) ?? commonDir, gitDir);

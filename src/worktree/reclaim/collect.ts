@@ -4,12 +4,14 @@ import { Journal } from '../../journal/journal.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence, GcReport, Orphan } from '../../shared/reports.ts';
+import { addOutcome } from '../../shared/reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { listAdminDirs } from '../identity.ts';
 import { withJournalLock } from '../open-journal.ts';
+import type { DownOptions } from '../options.ts';
 import { salvageIds, salvageJournal } from '../salvage.ts';
 import { endHold, holdUntil } from './hold.ts';
-import { type Here, type ReclaimOptions, reclaim } from './reclaim.ts';
+import { type Here, reclaim } from './reclaim.ts';
 import { type Absent, Locator } from './whereabouts.ts';
 
 type Ids = Pick<WorktreeRecord, 'repositoryId' | 'id'>;
@@ -23,7 +25,7 @@ function repairFor({ role }: WorktreeRecord, { absent, foundAt }: Absent): strin
 async function findOrphan(
   { repositoryId, id }: Ids,
   here: Here,
-  options: ReclaimOptions,
+  options: DownOptions,
   report: GcReport,
 ): Promise<Orphan | undefined> {
   const { dryRun = false, force = false } = options;
@@ -55,12 +57,7 @@ async function findOrphan(
 }
 
 /** Reclaims one journal's worktree if it is gone for good, and adds what it found to the report. */
-export async function collect(
-  ids: Ids,
-  here: Here,
-  options: ReclaimOptions,
-  report: GcReport,
-): Promise<void> {
+export async function collect(ids: Ids, here: Here, options: DownOptions, report: GcReport): Promise<void> {
   const orphan = await findOrphan(ids, here, options, report).catch((error) => {
     if (options.signal?.aborted || ids.repositoryId === here?.repositoryId) throw error;
     // Another repository's fault is no failure of this one's `gc`.
@@ -76,7 +73,5 @@ export async function collect(
   if (!outcome) return;
   const { name, path, reason } = orphan;
   if (outcome.failures.length === 0) report.reclaimed.push({ name, path, reason });
-  report.changes.push(...outcome.changes);
-  report.warnings.push(...outcome.warnings);
-  report.failures.push(...outcome.failures);
+  addOutcome(report, outcome);
 }

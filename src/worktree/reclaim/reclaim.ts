@@ -7,18 +7,13 @@ import { expiredRecoverable } from '../../system/recoverable.ts';
 import { deleteInBackground } from '../../system/trash.ts';
 import { readRepositoryId } from '../identity.ts';
 import { withJournalLock } from '../open-journal.ts';
-import type { CommonOptions } from '../options.ts';
+import type { DownOptions } from '../options.ts';
 import { takeDown } from '../remove/take-down.ts';
 import { restoreLostState } from '../restore.ts';
 import { endHold } from './hold.ts';
 import { Locator } from './whereabouts.ts';
 
 export type Here = ConstructorParameters<typeof Locator>[0];
-
-export interface ReclaimOptions extends CommonOptions {
-  dryRun?: boolean | undefined;
-  force?: boolean | undefined;
-}
 
 function absenceOf(journal: Journal, locator: Locator): Absence | undefined {
   const whereabouts = locator.find(journal.worktree);
@@ -30,7 +25,7 @@ export function reclaim(
   { repositoryId, id }: { repositoryId: string; id: string },
   here: Here,
   accept: (absence: Absence) => boolean,
-  options: ReclaimOptions,
+  options: DownOptions,
 ): Promise<Outcome | undefined> {
   return withJournalLock(id, options, async () => {
     const journal = Journal.open(repositoryId, id);

@@ -4,12 +4,14 @@ import { Journal, listJournalIds, listRepositoryIds } from '../../journal/journa
 import { WtEnvError } from '../../shared/errors.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence, DownReport } from '../../shared/reports.ts';
+import { addOutcome, emptyOutcome } from '../../shared/reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { realPath } from '../../system/files.ts';
 import { readRepositoryId, readWorktreeId } from '../identity.ts';
 import { withJournalLock } from '../open-journal.ts';
+import type { DownOptions } from '../options.ts';
 import { salvageIds, salvageJournal } from '../salvage.ts';
-import { type Here, type ReclaimOptions, reclaim } from './reclaim.ts';
+import { type Here, reclaim } from './reclaim.ts';
 import { Locator } from './whereabouts.ts';
 
 function refuseMoved(record: WorktreeRecord, here: Here, path: string): void {
@@ -27,18 +29,16 @@ function refuseMoved(record: WorktreeRecord, here: Here, path: string): void {
  */
 export async function reclaimVanished(
   path: string,
-  options: ReclaimOptions,
+  options: DownOptions,
   gitDir?: string,
 ): Promise<DownReport> {
   const { dryRun = false, force = false } = options;
-  const report: DownReport = { version: 1, dryRun, path: null, changes: [], warnings: [], failures: [] };
+  const report: DownReport = { ...emptyOutcome(dryRun), path: null };
   const adminDir = gitDir && join(gitDir, 'wt-env');
   const repositoryDir = gitDir && join(dirname(dirname(gitDir)), 'wt-env');
   if (repositoryDir && force) salvageIds(repositoryDir);
-  const [ownId, ownRepository] = [
-    adminDir && readWorktreeId(adminDir),
-    repositoryDir && readRepositoryId(repositoryDir),
-  ];
+  const ownId = adminDir && readWorktreeId(adminDir);
+  const ownRepository = repositoryDir && readRepositoryId(repositoryDir);
   const here = repositoryDir && ownRepository ? { repositoryId: ownRepository, repositoryDir } : undefined;
   if (here && adminDir && ownId && force)
     report.warnings.push(
@@ -54,9 +54,7 @@ export async function reclaimVanished(
       const outcome = await reclaim(record, here, accept, options);
       if (!outcome) continue;
       report.path = path;
-      report.changes.push(...outcome.changes);
-      report.warnings.push(...outcome.warnings);
-      report.failures.push(...outcome.failures);
+      addOutcome(report, outcome);
     }
   }
   return report;

@@ -5,22 +5,24 @@ import { stopAndReport } from '../../features/processes/owned-processes.ts';
 import { runTeardownCommands } from '../../features/setup/teardown-commands.ts';
 import type { Applier } from '../../journal/applier.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { refuseUnknownEffects, revertAll } from '../../journal/teardown.ts';
-import type { Outcome } from '../../shared/reports.ts';
+import { forgetWorktree, refuseUnknownEffects, revertAll } from '../../journal/teardown.ts';
+import type { DownReport, Outcome } from '../../shared/reports.ts';
+import { emptyOutcome } from '../../shared/reports.ts';
 import { listTracked } from '../../system/git/files.ts';
 import { listListeners } from '../../system/listeners.ts';
 import { listProcesses } from '../../system/process-table.ts';
 import { sweepScratch } from '../../system/scratch.ts';
-import type { CommonOptions } from '../options.ts';
+import type { Checkout } from '../checkout.ts';
+import { openJournal } from '../open-journal.ts';
+import type { DownOptions } from '../options.ts';
+import { findSource } from '../source.ts';
+import { isTrusted } from '../trust.ts';
 import { findInUseElsewhere } from './in-use-elsewhere.ts';
 
-export interface TakeDownOptions extends CommonOptions {
-  dryRun?: boolean | undefined;
+export interface TakeDownOptions extends DownOptions {
   /** Whether the worktree's directory still carries the journal's id. */
   present: boolean;
   removing?: boolean;
-  /** Gives up, and names, what cannot be taken back. */
-  force?: boolean | undefined;
   /** Asked only when there are teardown commands. */
   mayRunCommands?: () => Promise<boolean>;
 }
@@ -79,4 +81,26 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
       hint: `${failure.hint ?? ''} ${wayOut}`.trim(),
     })),
   };
+}
+
+/** Takes down a worktree whose directory exists. The caller holds the checkout's lock. */
+export async function downLocked(
+  checkout: Checkout,
+  options: DownOptions,
+  removing: boolean,
+): Promise<DownReport> {
+  const { root, adminDir, commonDir } = checkout;
+  const journal = openJournal(checkout);
+  if (journal === undefined) {
+    if (!options.dryRun) forgetWorktree(adminDir);
+    return { ...emptyOutcome(options.dryRun), path: null };
+  }
+  const record = { ...journal.worktree, root, adminDir, commonDir };
+  journal.beginTeardown();
+  if (!options.dryRun) journal.locate(record);
+  const mayRunCommands = async (): Promise<boolean> =>
+    !options.unattended ||
+    isTrusted(checkout, await findSource(checkout, undefined, record), record.repositoryId);
+  const seen = options.dryRun ? journal.seenAt(record) : journal;
+  return { ...(await takeDown(seen, { ...options, present: true, removing, mayRunCommands })), path: root };
 }

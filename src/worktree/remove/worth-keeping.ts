@@ -1,5 +1,6 @@
 import type { Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { packageDirectories } from '../../features/dependencies/packages/layout.ts';
 import { ancestorsOf, outermost } from '../../shared/paths.ts';
 import { linkedAncestor } from '../../system/containment.ts';
 import { lstatIfPresent } from '../../system/files.ts';
@@ -26,4 +27,15 @@ export function worthKeeping(root: string, work: string[], ignored: string[]): s
     ...work.filter(statsOf),
     ...[...new Set(ignored)].filter((path) => statsOf(path)?.isSymbolicLink() === false && !isRebuilt(path)),
   ]);
+}
+
+/** Edited packages in the trees that the user installed. `down` has dealt with those that wt-env made. */
+export async function editedPackages(root: string, source: string, ignored: string[]): Promise<string[]> {
+  const directories = ignored.map((path) => path.replace(/\/$/, ''));
+  const found = packageDirectories(root, directories).map(async (directory) => {
+    const { findEdits } = await import('../../features/dependencies/packages/edits.ts');
+    // A tree that cannot be searched is kept whole.
+    return findEdits(root, [directory], { root, source, installedAt: 0 }).catch(() => [`${directory}/`]);
+  });
+  return (await Promise.all(found)).flat();
 }

@@ -1,0 +1,41 @@
+import { badPayload, readClaudeEvent } from '../hosts/claude/event.ts';
+import { enterDirectory } from '../hosts/claude/session.ts';
+import { UsageError } from '../shared/errors.ts';
+import { claudeAnswer, reversibleExports } from '../ui/claude.ts';
+import { downLines, upLines } from '../ui/summaries.ts';
+import type { CommonOptions } from '../worktree/options.ts';
+import { perform, printJson } from './perform.ts';
+
+/** Claude Code describes its event in JSON on stdin, and reads an answer from stdout. */
+export async function answerClaude(args: string[]): Promise<void> {
+  if (args.join(' ') === 'env') {
+    const { env } = await import('../commands/env.ts');
+    return void process.stdout.write(reversibleExports(await env({ unattended: true }), process.env));
+  }
+  if (args.length > 0)
+    throw new UsageError('Claude Code names its event in the payload.', {
+      hint: 'Run: wt-env hook run claude',
+    });
+  if (process.stdin.isTTY) throw badPayload('is missing');
+  const event = await readClaudeEvent(process.stdin);
+  const worktrees = () => import('../hosts/claude/worktrees.ts');
+  if (event.name === 'WorktreeRemove') {
+    const { removeForClaude } = await worktrees();
+    return void (await perform({}, (options) => removeForClaude(event, options), downLines));
+  }
+  if (event.name === 'WorktreeCreate') {
+    const { createForClaude } = await worktrees();
+    const report = await perform({}, (options) => createForClaude(event, options), upLines);
+    if (report === undefined) return;
+    process.stdout.write(`${report.path}\n`);
+  } else {
+    const enter = (options: CommonOptions) =>
+      enterDirectory(event.cwd, event.name === 'SessionStart', options);
+    const report = await perform({}, enter, () => []);
+    const answer = report && claudeAnswer(event.name, report);
+    if (answer === undefined) return;
+    printJson(answer);
+  }
+  // Claude Code reads the answer only after a success.
+  process.exitCode = 0;
+}

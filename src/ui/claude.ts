@@ -1,0 +1,55 @@
+import { sentenceFor } from '../features/notices.ts';
+import { redact } from '../shared/redact.ts';
+import type { EnvReport, UpReport } from '../shared/reports.ts';
+import { formatEnv } from './env-formats.ts';
+
+function agentLines({ worktree, shared, start, warnings, failures }: UpReport): string[] {
+  const failed = failures.map(({ message, hint }) => `Failed: ${message} ${hint ?? ''}`.trim());
+  if (worktree === null)
+    return [
+      "wt-env could not provision this worktree, so commands here may reach the main checkout's ports and data.",
+      ...failed,
+    ];
+  const pairs = (values: object): string[] => Object.entries(values).map((pair) => pair.join('='));
+  const facts: [string, string[]][] = [
+    ['Ports', pairs(worktree.ports)],
+    ['URLs', worktree.urls],
+    ['Databases, by variable', pairs(worktree.databases)],
+    ['Compose project', worktree.composeProject ? [worktree.composeProject] : []],
+    ['Start with', start],
+    ['Still shared with the main checkout, so do not reset or migrate', shared.map(({ subject }) => subject)],
+  ];
+  // Typing `up` is the user's consent to run the branch's code, and not the agent's to give.
+  const needsConsent = warnings.some(({ kind }) => kind === 'untrusted' || kind === 'setup-held-back');
+  return [
+    `wt-env gave the worktree ${worktree.path} its own resources${worktree.state === 'ready' ? '' : ', but has not finished'}.`,
+    ...facts
+      .filter(([, items]) => items.length > 0)
+      .map(([label, items]) => `${label}: ${[...new Set(items)].join(', ')}`),
+    'Its env files carry these values: do not hard-code ports or copy env files in. `wt-env run -- CMD` runs a command with them.',
+    ...warnings.map(sentenceFor),
+    ...failed,
+    ...(needsConsent ? ['Ask the user before you run `wt-env up`, which runs what was held back.'] : []),
+  ];
+}
+
+/** What Claude Code takes from a hook: context for the agent and, after trouble, a line for the user. */
+export function claudeAnswer(hookEventName: string, report: UpReport): object | undefined {
+  const [failure] = report.failures;
+  if (report.worktree === null && !failure) return undefined;
+  const trouble = failure?.message ?? 'this worktree is not fully provisioned.';
+  return {
+    hookSpecificOutput: { hookEventName, additionalContext: redact(agentLines(report).join('\n')) },
+    ...(report.worktree?.state !== 'ready' && {
+      systemMessage: redact(`wt-env: ${trouble} ${failure?.hint ?? 'To finish it, run there: wt-env up'}`),
+    }),
+  };
+}
+
+/** Exports a worktree's values, and in WT_ENV_UNDO the code that brings back what they replace. */
+export function reversibleExports({ values, unset }: EnvReport, inherited: NodeJS.ProcessEnv): string {
+  const names = [...Object.keys(values), ...unset, 'WT_ENV_UNDO'];
+  const earlier = names.flatMap((name) => (inherited[name] === undefined ? [] : [[name, inherited[name]]]));
+  const undo = formatEnv({ version: 1, values: Object.fromEntries(earlier), unset: names }, 'sh');
+  return formatEnv({ version: 1, values: { ...values, WT_ENV_UNDO: undo }, unset }, 'sh');
+}
