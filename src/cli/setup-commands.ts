@@ -1,5 +1,5 @@
 import { Argument, type Command, Option } from 'commander';
-import { TEMPLATES } from '../shared/setup-reports.ts';
+import { TEMPLATES } from '../frameworks/index.ts';
 import { arrangeHelp, examples, jsonOption } from './help.ts';
 import { show } from './perform.ts';
 
