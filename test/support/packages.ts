@@ -1,12 +1,13 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { symlinkSync } from 'node:fs';
+import { readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { findProgram } from './programs.ts';
-import { Sandbox } from './sandbox.ts';
+import { cachedFolder } from './run-cache.ts';
+import { PROJECT, Sandbox } from './sandbox.ts';
 
 const script = (code) => `#!/usr/bin/env node\n${code}\n`;
 
@@ -64,7 +65,11 @@ async function startRegistry(sandbox) {
     const { name, version } = manifest;
     const folder = sandbox.at(`registry/${name}-${version}`);
     folder.at('package').write({ 'package.json': manifest, ...files });
-    const tarball = execFileSync('tar', ['-cz', 'package'], { cwd: folder.path });
+    const pack = (to) =>
+      execFileSync('tar', ['-czf', join(to, 'package.tgz'), 'package'], { cwd: folder.path });
+    const tarball = readFileSync(
+      join(cachedFolder(`tarball-${name.replace('/', '-')}-${version}`, pack), 'package.tgz'),
+    );
     const path = `/${name}/-/${name.split('/').at(-1)}-${version}.tgz`;
     const hash = (algorithm, encoding) => createHash(algorithm).update(tarball).digest(encoding);
     const dist = {
@@ -104,8 +109,8 @@ const pnpm = (name, major, settings) => ({
 });
 
 export const NODE_MANAGERS = [
-  { name: 'npm', program: 'npm', package: 'npm', link: '*' },
-  pnpm('pnpm', 10, { onlyBuiltDependencies: BUILT }),
+  { name: 'npm', program: 'npm', package: 'npm', link: '*', compilesSlowly: true },
+  { ...pnpm('pnpm', 10, { onlyBuiltDependencies: BUILT }), compilesSlowly: true },
   { ...pnpm('pnpm-11', 11, ALLOW_BUILDS), needsNewNode: true },
   pnpm('pnpm-12', 12, ALLOW_BUILDS),
   { name: 'yarn-classic', program: 'yarn', package: 'yarn@1', link: '*', version: /^1\./ },
@@ -115,6 +120,7 @@ export const NODE_MANAGERS = [
     package: '@yarnpkg/cli-dist@4',
     link: 'workspace:*',
     version: /^[^1]/,
+    compilesSlowly: true,
     files: { '.yarnrc.yml': 'nodeLinker: node-modules\nnmMode: hardlinks-global\nenableScripts: true\n' },
   },
   {
@@ -129,6 +135,14 @@ export const NODE_MANAGERS = [
 export const NPM = NODE_MANAGERS[0];
 export const managerNamed = (name) => NODE_MANAGERS.find((manager) => manager.name === name);
 
+/** The start of the shell command that runs a manager. */
+function launcherOf({ name, path, compilesSlowly }) {
+  // A version manager's shim may be a shell script.
+  if (!compilesSlowly || !/\.c?js$/.test(realpathSync(path))) return 'exec';
+  const preload = join(PROJECT, 'test/support/compile-cache.cjs');
+  return `WT_ENV_TEST_COMPILE_CACHE="${cachedFolder(`code-${name}`)}" exec node --require "${preload}"`;
+}
+
 /** A workspace whose main checkout the user has installed. `calls()` takes the manager's runs since. */
 export async function installedWorkspace(manager, { root = {}, app = {}, files = {} } = {}) {
   const sandbox = new Sandbox();
@@ -142,7 +156,7 @@ export async function installedWorkspace(manager, { root = {}, app = {}, files =
     DO_NOT_TRACK: '1',
   });
   const newNode = manager.needsNewNode && process.env.WT_ENV_TEST_NODE24_BIN;
-  const start = `${newNode ? `PATH="${newNode}:$PATH" ` : ''}exec "$HOME/manager" "$@"`;
+  const start = `${newNode ? `PATH="${newNode}:$PATH" ` : ''}${launcherOf(manager)} "$HOME/manager" "$@"`;
   sandbox.write({
     'home/.yarnrc': 'disable-self-update-check true\n',
     'home/.yarnrc.yml': `npmRegistryServer: "${registry}"\nunsafeHttpWhitelist: [127.0.0.1]\nenableTelemetry: false\n`,

@@ -4,13 +4,14 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { getPriority, setPriority, tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'dotenv';
@@ -24,6 +25,17 @@ export const CLI = join(PROJECT, 'dist/cli.js');
 
 /** Set by `scripts/as-macos`, whose NODE_OPTIONS and PATH make wt-env take its macOS side. */
 const MAC_DISK = process.env.WT_ENV_TEST_MAC_DISK;
+
+/** Background jobs have the lowest priority, so beside other tests they would get next to no time. */
+function restorePriority(pid) {
+  try {
+    // Each thread has a priority of its own.
+    for (const thread of readdirSync(`/proc/${pid}/task`)) setPriority(Number(thread), getPriority());
+    writeFileSync(`/proc/${pid}/autogroup`, '0');
+  } catch {
+    // It has ended, this is not Linux, or we are not root. The test only waits longer.
+  }
+}
 
 /** A directory in a sandbox, with the things that a user does there. */
 export class Checkout {
@@ -171,7 +183,12 @@ export class Sandbox extends Checkout {
 
   /** Waits for wt-env's background work to end. */
   settle() {
-    return vi.waitFor(async () => expect(await this.processes()).toEqual([]), { timeout: 120_000 });
+    const check = async () => {
+      const running = await this.processes();
+      for (const [pid] of running) restorePriority(pid);
+      expect(running).toEqual([]);
+    };
+    return vi.waitFor(check, { timeout: 120_000 });
   }
 
   async dispose() {

@@ -87,7 +87,7 @@ async function start(program, initialize, extra = []) {
 
 export const startMariadb = () =>
   start(mariadbd, (home, common) =>
-    home.prepare(findProgram('mariadb-install-db', [dirname(mariadbd), ...SYSTEM]), [
+    home.initialize(findProgram('mariadb-install-db', [dirname(mariadbd), ...SYSTEM]), [
       ...common,
       '--skip-test-db',
       '--auth-root-authentication-method=normal',
@@ -96,6 +96,7 @@ export const startMariadb = () =>
 
 export function startMysql() {
   const mysqld = findOracleServer();
-  const initialize = (home, common) => home.prepare(mysqld, [...common, '--initialize-insecure', ...QUICK]);
+  const initialize = (home, common) =>
+    home.initialize(mysqld, [...common, '--initialize-insecure', ...QUICK]);
   return start(mysqld, initialize, ['--mysqlx=off', '--log-bin-trust-function-creators']);
 }

@@ -27,7 +27,7 @@ export async function startPostgres({ durable = false, host = '127.0.0.1', port:
   const port = wanted || home.port;
   const data = join(directory, 'data');
   writeFileSync(join(directory, 'password'), PASSWORD);
-  home.prepare(initdb, [
+  home.initialize(initdb, [
     ...['-D', data, '-U', USER, '--pwfile=password', '--auth-host=scram-sha-256', '--auth-local=trust'],
     ...['--no-sync', '--encoding=UTF8', '--locale=C'],
   ]);

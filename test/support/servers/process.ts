@@ -1,10 +1,11 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, openSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, openSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import getPort from 'get-port';
+import { cachedFolder } from '../run-cache.ts';
 
 /** Servers that refuse root run as `nobody` when the tests run as root. */
 function unprivileged() {
@@ -35,7 +36,15 @@ export async function serverHome(name) {
     port: await getPort({ host: '127.0.0.1' }),
     pid: () => child.pid,
     log: () => readFileSync(log, 'utf8'),
-    prepare: (program, args) => execFileSync(program, args, { ...options, stdio: 'pipe' }),
+    /** Makes `data` in the directory. That takes seconds, so `program` runs once and later servers get a copy. */
+    initialize(program, args) {
+      const data = join(directory, 'data');
+      const template = cachedFolder(`data-${basename(program)}`, (folder) => {
+        execFileSync(program, args, { ...options, stdio: 'pipe' });
+        execFileSync('cp', ['-Rp', data, folder]);
+      });
+      if (!existsSync(data)) execFileSync('cp', ['-Rp', join(template, 'data'), directory]);
+    },
     /** Starts the server, and waits until `probe` stops failing. */
     async launch(program, args, probe) {
       const output = openSync(log, 'a');
