@@ -1,5 +1,6 @@
 import { chmodSync, cpSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { sampledTest } from '../support/matrix.ts';
 import {
   expectOwnPackages,
   installedWorkspace,
@@ -274,9 +275,11 @@ describe('a linked node_modules', () => {
   });
 });
 
-for (const PNPM of PNPMS)
+for (const [column, PNPM] of PNPMS.entries())
   describe.skipIf(lacks(PNPM.path, `${PNPM.package} from npm`))(`${PNPM.name}'s paths and links`, () => {
-    test('lead to the global virtual store from any depth, which is reported as shared', async () => {
+    const scenario = sampledTest(column);
+
+    scenario('lead to the global virtual store from any depth, which is reported as shared', async () => {
       const settings = { ...PNPM.files['pnpm-workspace.yaml'], enableGlobalVirtualStore: true };
       const { sandbox, repo } = await installedWorkspace(PNPM, {
         files: { 'pnpm-workspace.yaml': settings },
@@ -289,21 +292,21 @@ for (const PNPM of PNPMS)
       }
     });
 
-    test("that leave the main checkout's tree are not copied to another depth", async () => {
+    scenario("that leave the main checkout's tree are not copied to another depth", async () => {
       const { repo } = await installedWorkspace(PNPM);
       rmSync(repo.file('node_modules'), { recursive: true });
       await output(repo, 'pnpm', 'install', '--config.enableGlobalVirtualStore=true');
       await expectOwnPackages(await repo.provision('feat/deep/c'));
     });
 
-    test('stay private when pnpm ignores the flag that asks for copies', async () => {
+    scenario('stay private when pnpm ignores the flag that asks for copies', async () => {
       const { sandbox, repo } = await installedWorkspace(PNPM);
       rmSync(repo.file('node_modules'), { recursive: true });
       sandbox.write({ 'bin/pnpm': sandbox.read('bin/pnpm').replace('"$@"', 'install --frozen-lockfile') });
       await expectOwnPackages(await repo.provision('private'));
     });
 
-    test("are right in a copy that a host's script made", async () => {
+    scenario("are right in a copy that a host's script made", async () => {
       const { repo } = await installedWorkspace(PNPM);
       const tree = repo.addWorktree('copied');
       cpSync(repo.file('node_modules'), tree.file('node_modules'), {
@@ -315,7 +318,7 @@ for (const PNPM of PNPMS)
       expect((await tree.exec('grep', ['-rlF', repo.path, 'node_modules'])).stdout).toBe('');
     });
 
-    test('are right after a move to a path with spaces and other letters', async () => {
+    scenario('are right after a move to a path with spaces and other letters', async () => {
       const { sandbox, repo } = await installedWorkspace(PNPM);
       const tree = await repo.provision('moved');
       await sandbox.settle();
@@ -325,26 +328,14 @@ for (const PNPM of PNPMS)
       await expectOwnPackages(moved);
     });
 
-    test('that pnpm hoisted are all there, though the main checkout has lost one', async () => {
+    scenario('that pnpm hoisted are all there, though the main checkout has lost one', async () => {
       const { repo } = await installedWorkspace(PNPM);
       const link = 'node_modules/.pnpm/node_modules/leaf';
       rmSync(repo.file(link));
       expect((await repo.provision('hoisted')).has(link)).toBe(true);
     });
 
-    // pnpm 12 builds after the mark that dates its install, so its built packages are fetched again.
-    if (PNPM.name !== 'pnpm-12')
-      test("survive other projects' installs from the same store", async () => {
-        const { repo, install, calls } = await installedWorkspace(PNPM);
-        await install(repo.addWorktree('elsewhere'));
-        const tree = repo.addWorktree('offline');
-        rmSync(repo.sandbox.file('home/.local/share/pnpm'), { recursive: true });
-        await tree.ok(['up'], { env: { npm_config_offline: 'true', pnpm_config_offline: 'true' } });
-        expect(commandsOf(calls)).toEqual(['install']);
-        await expectOwnPackages(tree);
-      });
-
-    test("a folder that pnpm copies into the tree comes from the worktree's branch", async () => {
+    scenario("a folder that pnpm copies into the tree comes from the worktree's branch", async () => {
       const { sandbox, repo } = await installedWorkspace(PNPM, {
         root: { dependencies: { local: 'file:./local' } },
         files: {
@@ -359,4 +350,16 @@ for (const PNPM of PNPMS)
         await sandbox.settle();
       }
     });
+
+    // pnpm 12 builds after the mark that dates its install, so its built packages are fetched again.
+    if (PNPM.name !== 'pnpm-12')
+      test("survive other projects' installs from the same store", async () => {
+        const { repo, install, calls } = await installedWorkspace(PNPM);
+        await install(repo.addWorktree('elsewhere'));
+        const tree = repo.addWorktree('offline');
+        rmSync(repo.sandbox.file('home/.local/share/pnpm'), { recursive: true });
+        await tree.ok(['up'], { env: { npm_config_offline: 'true', pnpm_config_offline: 'true' } });
+        expect(commandsOf(calls)).toEqual(['install']);
+        await expectOwnPackages(tree);
+      });
   });

@@ -1,6 +1,7 @@
 import { appendFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { sampledTest } from '../support/matrix.ts';
 import {
   expectOwnPackages,
   installedWorkspace,
@@ -15,7 +16,8 @@ const fileOf = (checkout, name) => output(checkout, process.execPath, '-p', `req
 const edit = async (checkout, name) =>
   appendFileSync(await fileOf(checkout, name), "module.exports = 'edited';\n");
 
-for (const manager of NODE_MANAGERS) {
+for (const [column, manager] of NODE_MANAGERS.entries()) {
+  const scenario = sampledTest(column);
   describe.skipIf(lacks(manager.path, `${manager.package} from npm`))(manager.name, () => {
     test("a first worktree, a spare and a returned tree all run the worktree's own packages", async () => {
       const { sandbox, repo, calls } = await installedWorkspace(manager);
@@ -42,30 +44,33 @@ for (const manager of NODE_MANAGERS) {
       await expectOwnPackages(third);
     });
 
-    test('up puts back a package that was deleted by hand, and no edit made beside it is passed on', async () => {
-      const { sandbox, repo, calls } = await installedWorkspace(manager, {
-        files: { 'worktree.env.yaml': 'spares: 0\n' },
-      });
-      const tree = await repo.provision('first');
-      await edit(tree, 'built');
-      for (const deleted of [
-        'node_modules/tool',
-        'node_modules/tool/',
-        'node_modules/.bin',
-        'packages/app/node_modules/tool',
-      ]) {
-        await tree.exec('rm', ['-rf', deleted]);
-        await tree.ok(['up']);
-        await expectOwnPackages(tree);
-      }
-      calls();
-      expect((await tree.json(['up'])).changes).toEqual([]);
-      expect(calls()).toEqual([]);
-      await expectOwnPackages(await repo.provision('second'));
-      await sandbox.settle();
-    });
+    scenario(
+      'up puts back a package that was deleted by hand, and no edit made beside it is passed on',
+      async () => {
+        const { sandbox, repo, calls } = await installedWorkspace(manager, {
+          files: { 'worktree.env.yaml': 'spares: 0\n' },
+        });
+        const tree = await repo.provision('first');
+        await edit(tree, 'built');
+        for (const deleted of [
+          'node_modules/tool',
+          'node_modules/tool/',
+          'node_modules/.bin',
+          'packages/app/node_modules/tool',
+        ]) {
+          await tree.exec('rm', ['-rf', deleted]);
+          await tree.ok(['up']);
+          await expectOwnPackages(tree);
+        }
+        calls();
+        expect((await tree.json(['up'])).changes).toEqual([]);
+        expect(calls()).toEqual([]);
+        await expectOwnPackages(await repo.provision('second'));
+        await sandbox.settle();
+      },
+    );
 
-    test('a write into a tree reaches no other checkout, and no later one', async () => {
+    scenario('a write into a tree reaches no other checkout, and no later one', async () => {
       const { sandbox, repo } = await installedWorkspace(manager, {
         files: { 'worktree.env.yaml': 'spares: 0\n' },
       });
@@ -83,7 +88,7 @@ for (const manager of NODE_MANAGERS) {
       await sandbox.settle();
     });
 
-    test('a debugging edit in the main checkout stays there, even after another install', async () => {
+    scenario('a debugging edit in the main checkout stays there, even after another install', async () => {
       const { repo, install } = await installedWorkspace(manager);
       // pnpm trusts a file in its store that changed within 100 ms of its download.
       await sleep(150);
@@ -92,7 +97,7 @@ for (const manager of NODE_MANAGERS) {
       await expectOwnPackages(await repo.provision('fix'));
     });
 
-    test('packages that the main checkout installed without their scripts are built', async () => {
+    scenario('packages that the main checkout installed without their scripts are built', async () => {
       const { repo } = await installedWorkspace(manager);
       await output(repo, 'sh', '-c', 'rm -rf node_modules packages/*/node_modules .yarn');
       await output(
@@ -104,7 +109,7 @@ for (const manager of NODE_MANAGERS) {
       await expectOwnPackages(await repo.provision('built'));
     });
 
-    test('a tree that comes back edited or with parts missing is mended', async () => {
+    scenario('a tree that comes back edited or with parts missing is mended', async () => {
       const { sandbox, repo } = await installedWorkspace(manager);
       const first = await repo.provision('first');
       await sandbox.settle();
@@ -119,26 +124,29 @@ for (const manager of NODE_MANAGERS) {
       await expectOwnPackages(await repo.provision('second'));
     });
 
-    test('a changed lockfile gets its own dependencies, in a new worktree and in an old one', async () => {
-      const { sandbox, repo, install } = await installedWorkspace(manager);
-      const old = await repo.provision('old');
-      await sandbox.settle();
-      const author = repo.addWorktree('upgrade');
-      await install(
-        author.write({ 'package.json': repo.read('package.json').replace('"tool": "1', '"tool": "2') }),
-      );
+    scenario(
+      'a changed lockfile gets its own dependencies, in a new worktree and in an old one',
+      async () => {
+        const { sandbox, repo, install } = await installedWorkspace(manager);
+        const old = await repo.provision('old');
+        await sandbox.settle();
+        const author = repo.addWorktree('upgrade');
+        await install(
+          author.write({ 'package.json': repo.read('package.json').replace('"tool": "1', '"tool": "2') }),
+        );
 
-      const tree = repo.addWorktree('new');
-      for (const checkout of [tree, old]) {
-        checkout.git('merge', '--quiet', 'upgrade');
-        await checkout.ok(['up']);
-        expect(await required(checkout, 'tool')).toBe('tool 2.0.0');
-        expect(checkout.git('status', '--porcelain')).toBe('');
-      }
-      await expectOwnPackages(await repo.provision('unchanged'));
-    });
+        const tree = repo.addWorktree('new');
+        for (const checkout of [tree, old]) {
+          checkout.git('merge', '--quiet', 'upgrade');
+          await checkout.ok(['up']);
+          expect(await required(checkout, 'tool')).toBe('tool 2.0.0');
+          expect(checkout.git('status', '--porcelain')).toBe('');
+        }
+        await expectOwnPackages(await repo.provision('unchanged'));
+      },
+    );
 
-    test('a manifest that the lockfile does not cover fails, and changes no lockfile', async () => {
+    scenario('a manifest that the lockfile does not cover fails, and changes no lockfile', async () => {
       const { repo } = await installedWorkspace(manager);
       repo.commit({
         'package.json': repo.read('package.json').replace('"built": ', '"located": "1.0.0", "built": '),
@@ -151,48 +159,55 @@ for (const manager of NODE_MANAGERS) {
       expect(tree.git('status', '--porcelain', '--ignored')).toBe('');
     });
 
-    test.each([
+    for (const [owner, manifests, directory] of [
       ['the root', { root: { scripts: { postinstall: record('post') } } }, '.'],
       ['a workspace', { app: { scripts: { postinstall: record('post') } } }, 'packages/app'],
-    ])('the lifecycle scripts of %s run once in a reused tree', async (_, manifests, directory) => {
-      const { sandbox, repo } = await installedWorkspace(manager, manifests);
-      for (const name of ['first', 'second']) {
-        const tree = await repo.provision(name);
-        await tree.ok(['up']);
-        expect(tree.at(directory).read('scripts.log')).toBe('post ');
-        await expectOwnPackages(tree);
-        await sandbox.settle();
-      }
-    });
-
-    test("what a dependency generates from the project's source, or from its own path, is made afresh", async () => {
-      const { sandbox, repo } = await installedWorkspace(manager, {
-        root: { dependencies: { '@prisma/client': '1.0.0', located: '1.0.0' } },
-        files: { 'schema.json': '"main"' },
+    ])
+      scenario(`the lifecycle scripts of ${owner} run once in a reused tree`, async () => {
+        const { sandbox, repo } = await installedWorkspace(manager, manifests);
+        for (const name of ['first', 'second']) {
+          const tree = await repo.provision(name);
+          await tree.ok(['up']);
+          expect(tree.at(directory).read('scripts.log')).toBe('post ');
+          await expectOwnPackages(tree);
+          await sandbox.settle();
+        }
       });
-      for (const name of ['first', 'second']) {
-        const tree = repo.addWorktree(name).write({ 'schema.json': `"${name}"` });
-        await tree.ok(['up']);
-        expect(await required(tree, '@prisma/client')).toBe(name);
-        expect(await required(tree, 'located')).toContain(`${tree.path}/`);
-        await sandbox.settle();
-      }
-    });
 
-    test('a sparse checkout without one of the workspaces is installed, and its lockfile stays', async () => {
-      const { sandbox, repo } = await installedWorkspace(manager);
-      for (const name of ['first', 'second']) {
-        const tree = repo.addWorktree(name);
-        tree.git('sparse-checkout', 'set', 'packages/lib');
-        await tree.ok(['up']);
-        expect(await required(tree, 'lib')).toBe(tree.file('packages/lib/index.js'));
-        expect([tree.has('packages/app'), tree.git('status', '--porcelain')]).toEqual([false, '']);
-        await sandbox.settle();
-      }
-      await expectOwnPackages(await repo.provision('whole'));
-    });
+    scenario(
+      "what a dependency generates from the project's source, or from its own path, is made afresh",
+      async () => {
+        const { sandbox, repo } = await installedWorkspace(manager, {
+          root: { dependencies: { '@prisma/client': '1.0.0', located: '1.0.0' } },
+          files: { 'schema.json': '"main"' },
+        });
+        for (const name of ['first', 'second']) {
+          const tree = repo.addWorktree(name).write({ 'schema.json': `"${name}"` });
+          await tree.ok(['up']);
+          expect(await required(tree, '@prisma/client')).toBe(name);
+          expect(await required(tree, 'located')).toContain(`${tree.path}/`);
+          await sandbox.settle();
+        }
+      },
+    );
 
-    test("what the project's script does to a package is done once in each worktree", async () => {
+    scenario(
+      'a sparse checkout without one of the workspaces is installed, and its lockfile stays',
+      async () => {
+        const { sandbox, repo } = await installedWorkspace(manager);
+        for (const name of ['first', 'second']) {
+          const tree = repo.addWorktree(name);
+          tree.git('sparse-checkout', 'set', 'packages/lib');
+          await tree.ok(['up']);
+          expect(await required(tree, 'lib')).toBe(tree.file('packages/lib/index.js'));
+          expect([tree.has('packages/app'), tree.git('status', '--porcelain')]).toEqual([false, '']);
+          await sandbox.settle();
+        }
+        await expectOwnPackages(await repo.provision('whole'));
+      },
+    );
+
+    scenario("what the project's script does to a package is done once in each worktree", async () => {
       // The main checkout's edit goes through a hard link into pnpm's store. pnpm overlooks one made within 100 ms.
       const post =
         "setTimeout(() => require('fs').appendFileSync(require.resolve('tool'), '// patched\\n'), 200);";
@@ -211,7 +226,7 @@ for (const manager of NODE_MANAGERS) {
       }
     });
 
-    test("a branch's patch reaches no other branch", async () => {
+    scenario("a branch's patch reaches no other branch", async () => {
       const patch = `const fs = require('fs');
         const file = require.resolve('tool');
         if (fs.existsSync('patches/tool.patch')) { fs.rmSync(file); fs.copyFileSync('patches/tool.patch', file); }`;

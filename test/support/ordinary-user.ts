@@ -4,6 +4,7 @@ import { join, relative } from 'node:path';
 import { PROJECT } from './sandbox.ts';
 
 const NOBODY = 65534;
+let listing: string;
 
 /** Root passes every permission check, so tests of permissions run wt-env as another user. */
 export function asOrdinaryUser(sandbox) {
@@ -11,7 +12,7 @@ export function asOrdinaryUser(sandbox) {
   // That user may have no way into the project's own folder.
   const copy = sandbox.file('installed');
   mkdirSync(copy);
-  const listing = execFileSync('npm', ['ls', '--omit=dev', '--all', '--parseable'], {
+  listing ??= execFileSync('npm', ['ls', '--omit=dev', '--all', '--parseable'], {
     cwd: PROJECT,
     encoding: 'utf8',
   });

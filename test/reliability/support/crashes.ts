@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
+import { isSampled } from '../../support/matrix.ts';
 import { CLI } from '../../support/sandbox.ts';
 import { claimsOf, journalsOf } from '../../support/snapshot.ts';
 import { LONG } from './effort.ts';
@@ -34,7 +35,7 @@ export async function killAt(moment, checkout, args) {
 }
 
 /**
- * Runs `cycle` for each row of the lists of moments, and names every row that fails. A cycle that passes
+ * Runs `cycle` for each sampled row of the lists of moments, and names every row that fails. A cycle that passes
  * leaves the scene as it found it, so only a failure calls for a new one.
  */
 export async function forEachRow(lists, scene, newScene, cycle) {
@@ -42,6 +43,7 @@ export async function forEachRow(lists, scene, newScene, cycle) {
   const rows = Math.max(...lists.map((list) => list.length));
   expect(rows).toBeGreaterThan(0);
   for (let row = 0; row < rows && failures.length < 5; row++) {
+    if (!isSampled(row) && !process.env.WT_ENV_CRASH_AT) continue;
     const moments = lists.map((list) => list[row]);
     try {
       await cycle(scene, ...moments);
