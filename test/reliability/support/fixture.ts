@@ -37,7 +37,7 @@ export async function writeFixture(name, stage) {
   await tree.ok(['up']);
   const changed = filesIn(sandbox).filter(([path, content]) => before.get(path) !== content);
   const [journal] = journalsOf(sandbox);
-  const sourceListings = {
+  const surroundings = {
     project: stage.project,
     journal: journal.slice(sandbox.path.length + 1),
     files: Object.fromEntries(
@@ -48,7 +48,7 @@ export async function writeFixture(name, stage) {
   const texts = {
     'journal.jsonl': readFileSync(journal, 'utf8'),
     'registry.json': sandbox.read('state/wt-env/registry.json'),
-    'sourceListings.json': `${JSON.stringify(sourceListings, null, 2)}\n`,
+    'surroundings.json': `${JSON.stringify(surroundings, null, 2)}\n`,
   };
   mkdirSync(folder, { recursive: true });
   for (const [file, text] of Object.entries(texts)) {
@@ -63,10 +63,10 @@ export async function writeFixture(name, stage) {
 /** A worktree as the fixture's version left it, and the snapshot from before that `up`. */
 export async function loadFixture(folder, stage) {
   const read = (name) => readFileSync(join(folder, `${name}.txt`), 'utf8');
-  const scene = await build(JSON.parse(read('sourceListings.json')).project, stage);
+  const scene = await build(JSON.parse(read('surroundings.json')).project, stage);
   const { sandbox, fill, look } = scene;
   const before = await look();
-  const saved = JSON.parse(fill(read('sourceListings.json')));
+  const saved = JSON.parse(fill(read('surroundings.json')));
   sandbox.write({
     [saved.journal]: fill(read('journal.jsonl')),
     'state/wt-env/registry.json': fill(read('registry.json')),
