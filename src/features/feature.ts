@@ -6,6 +6,7 @@ import type { Step } from '../shared/steps.ts';
 import type { Listings } from '../worktree/listings.ts';
 import type { AllFacts } from './index.ts';
 import type { Notice } from './notices.ts';
+
 /** What this `up` was asked to do. */
 export interface UpRequest {
   dryRun: boolean;
@@ -14,7 +15,7 @@ export interface UpRequest {
   isTrusted: boolean;
   /** Whether a person asked, rather than a hook. */
   isTyped: boolean;
-  /** Set when `new` has just made the worktree, and narrowed it. */
+  /** Set when `new` has just made the worktree, with its sparse checkout already applied. */
   isNew?: boolean;
   /** Where the worktree would be, when the main checkout stands in for one that does not exist yet. */
   futureRoot?: string;
@@ -32,7 +33,7 @@ export interface Round {
   facts: AllFacts;
   /** The plans of the features before the one that is planning. */
   plans: Plan[];
-  /** The round before, and the names of its tasks that brought news. */
+  /** The round before, and the names of its tasks whose results made `up` plan again. */
   previous?: { round: Round; news: string[] };
 }
 
@@ -47,7 +48,7 @@ export interface Feature<
   looksEveryRound?: boolean;
   /** Does no I/O. */
   plan(facts: Facts, round: Round): Plan;
-  /** What can be said only once the plan has been applied. */
+  /** Warnings that depend on what happened when the plan was applied. */
   review?(facts: Facts, round: Round): Notice[];
   /** Its kinds of effect, by the names that the journal has for them. */
   effects: Kinds;

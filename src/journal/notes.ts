@@ -13,7 +13,7 @@ export interface RecordedValues {
   files: Pick<EnvFile, 'path' | 'directory' | 'mode' | 'role' | 'variables' | 'loader' | 'isOverlay'>[];
   /** The names that some program would read from a tracked file. */
   exposed?: string[];
-  /** What the shell said of the cloned databases, as the main checkout has it. */
+  /** The shell's original values for the cloned databases, for a later `up` from another shell. */
   fromShell?: Record<string, string>;
   moves: Moves;
   apps: App[];
@@ -44,7 +44,7 @@ export interface Notes {
   /** Where the env files were, for a teardown that has already dropped `values`. */
   envDirectories: string[];
   stack: ResolvedStack;
-  /** For each port of the stack that has been judged, whether a server outside the stack holds it. */
+  /** For each port of the stack that has been checked, whether a server outside the stack holds it. */
   nativePorts: Record<number, boolean>;
 }
 

@@ -35,7 +35,7 @@ export interface Task {
   stopsAtAnyFailure?: boolean;
   /** The plan already knows that it must be left out. */
   isBlocked?: boolean;
-  /** Said when it is left out though its step was asked for, the commit is trusted and nothing has failed. */
+  /** The warning for when it is left out though its step was asked for, the commit is trusted and nothing has failed. */
   whenLeftOut?: Notice;
 
   makesPrivate?: Privacy | undefined;
@@ -46,7 +46,7 @@ export interface Task {
   informsPlan?: 'result' | 'files';
   /** It can be planned only after another look, which `up` takes once the tasks that it waits for are done. */
   isUndecided?: boolean;
-  /** It draws on a small pool, so removed worktrees give theirs back first. */
+  /** It claims from a small pool, so the claims of removed worktrees are released first. */
   isScarce?: boolean;
 
   /** Written to the journal if the task's conditions hold; else `fallbackNotes` are. */
@@ -56,7 +56,7 @@ export interface Task {
 
 /** What becomes of a resource. A function that decides it returns one on every path, so none is dropped. */
 export type Fate =
-  /** The worktree gets its own. `key` finds its port number or database name, once it has one. */
+  /** The worktree gets its own. `key` finds a port's number or a database's name, once it has one. */
   | { is: 'own'; key: string }
   /** A database in the worktree's own stack, where it keeps its name. */
   | { is: 'in-stack'; service: string; database: string }

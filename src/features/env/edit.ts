@@ -10,7 +10,7 @@ export interface EnvEdit {
 export type EnvFileOrigin =
   { kind: 'copied' } | { kind: 'generated' } | { kind: 'found' } | { kind: 'link'; target: string };
 
-/** What we have done to one env file: enough to see the original through it, and to undo it. */
+/** What we have done to one env file: enough to work out its original text, and to restore it. */
 export interface EnvRewrite {
   origin: EnvFileOrigin;
   /** The digest of the text before any edit, ours or the user's. Absent for a generated file. */

@@ -5,20 +5,21 @@ export const notices = {
     configured: () => 'as the config says',
     'remote-database': ({ detail }: Detailed) => `a remote database, on ${detail}`,
     'tunnelled-database': ({ detail }: Detailed) => `a remote database, behind a tunnel (${detail})`,
-    'production-database': ({ detail }: Detailed) => `named for production, in ${detail}`,
+    'production-database': ({ detail }: Detailed) =>
+      `its name or its file, ${detail}, marks it as a production database`,
     'unknown-database': ({ detail }: Detailed) =>
-      `nothing says which engine holds ${detail}; name it with DB_CONNECTION or DB_PORT`,
+      `wt-env cannot tell which engine the database ${detail} uses; to clone it, set DB_CONNECTION or DB_PORT`,
     'unread-database': ({ detail }: Detailed) =>
-      `a database that wt-env cannot read or clone, set in ${detail}; if sharing it is fine, say \`shared\` under \`databases:\` in worktree.env.yaml`,
+      `a database that wt-env cannot read or clone, set in ${detail}; if sharing it is fine, set the variable to \`shared\` under \`databases:\` in worktree.env.yaml`,
     'unread-port': ({ detail }: Detailed) =>
-      `perhaps a port, set in ${detail}; to move it, give its number under \`ports:\` in worktree.env.yaml`,
+      `set in ${detail}, and may be a port; to give the worktree its own, add the variable and its number under \`ports:\` in worktree.env.yaml`,
     'main-path': ({ detail }: Detailed) =>
       `the path ${detail}, which only the main checkout has; for a private copy, add it to .worktreeinclude`,
     'shell-database': () =>
       'a database that only your shell names; to clone it, add the variable to `databases:` in worktree.env.yaml',
     'local-service': ({ detail, edit }: MaybeDetailed) =>
       edit
-        ? `a proxy target that is fixed in ${edit.file}`
+        ? `a proxy target that is hard-coded in ${edit.file}`
         : detail === undefined
           ? 'a service on this machine that wt-env does not isolate'
           : `port ${detail}, a service that wt-env does not isolate`,
@@ -26,27 +27,28 @@ export const notices = {
     'tracked-env-file': ({ detail }: Detailed) =>
       `set in ${detail}, which wt-env cannot edit, so plain commands reach the main checkout's`,
     'sourced-env-file': ({ detail }: Detailed) =>
-      `set in ${detail}, which a script sources over the worktree's values; write it there as NAME=\${NAME:-value}, and use \`wt-env run\``,
-    'database-in-code': ({ detail }: Detailed) => `a database named in ${detail}, which is tracked`,
+      `set in ${detail}, and a script that sources this file overwrites the worktree's value; write it there as NAME=\${NAME:-value}, and use \`wt-env run\``,
+    'database-in-code': ({ detail }: Detailed) =>
+      `a database that is hard-coded in ${detail}, a tracked file that wt-env does not edit`,
     'foreign-stack': ({ detail }: Detailed) =>
-      `a stack that another tool runs; ${detail.includes('`') ? `${detail} hit every checkout` : `see ${detail}`}`,
+      `a stack that another tool runs; every checkout is affected by ${detail}`,
   },
   warnings: {
     'exported-variable': ({ subject }: Plain) =>
-      `Your shell exports ${subject}, which beats the worktree's env files outside \`wt-env run\`.`,
+      `Your shell exports ${subject}, which overrides the worktree's env files except under \`wt-env run\`.`,
     'exported-database': ({ subject }: Plain) =>
       `Your shell's ${subject} names a database that is not this worktree's own, and the command will use it.`,
     'exported-path': ({ subject }: Plain) =>
-      `Your shell's ${subject} leads into the main checkout; under \`wt-env run\` it leads into the worktree.`,
+      `Your shell's ${subject} is a path in the main checkout. Use \`wt-env run\` to point it at the worktree.`,
     'missing-directory': ({ subject, detail }: Detailed) =>
-      `${subject} now names the worktree's own ${detail}, which does not exist yet.`,
+      `${subject} now points at ${detail} in the worktree, which does not exist yet.`,
     'dollar-in-value': ({ subject }: Plain) =>
-      `Env loaders disagree on the $ or the quotes in ${subject}; only \`wt-env run\` and \`wt-env env\` are sure to give it exactly.`,
+      `${subject} has a $ or quotes that env loaders read differently. For its exact value, use \`wt-env run\` or \`wt-env env\`.`,
     'port-ignored': ({ subject, detail, edit }: Detailed) =>
       edit
-        ? `${subject} fixes the server's port at ${detail}, whatever PORT says.`
-        : `The server of ${subject} takes port ${detail} unless \`wt-env run\` starts it.`,
+        ? `${subject} hard-codes port ${detail}, so the dev server ignores PORT and collides with the main checkout's.`
+        : `The dev server in ${subject} ignores the worktree's PORT and listens on ${detail}, like the main checkout's. Start it with \`wt-env run\`.`,
     'unknown-variable': ({ subject }: Plain) =>
-      `The config has databases.${subject}, but no env file sets that variable.`,
+      `The config has databases.${subject}, but no env file sets that variable. Check its spelling in worktree.env.yaml.`,
   },
 } satisfies Wording;

@@ -18,7 +18,7 @@ export function envDirectories(journal: Journal): string[] {
   return [...new Set(['.', ...(recorded ?? journal.note('envDirectories') ?? [])])];
 }
 
-/** What a checkout's env files say now. One that cannot be read says nothing, and so blocks no teardown. */
+/** What a checkout's env files say now. An unreadable one is skipped, so that it cannot block a teardown. */
 export function presentSettings(checkout: string, directories: string[]): Setting[] {
   const read = (path: string): EnvFile[] => [
     plainEnvFile(path, 'ignored', parseAssignments(readEnvText(join(checkout, path)) ?? '')),

@@ -13,7 +13,7 @@ export function quoteEnvValue(value: string): string | undefined {
   return /["\\$`]/.test(value) ? undefined : `"${value}"`;
 }
 
-/** Parts a value, as written, into its quote (or nothing) and the text inside. */
+/** Splits a value, as written, into its quote (or nothing) and the text inside. */
 export function unquote(raw: string): { quote: string; inner: string } {
   const quote = raw.match(/^(['"`]).*\1$/s)?.[1] ?? '';
   return { quote, inner: quote ? raw.slice(1, -1) : raw };

@@ -1,5 +1,6 @@
 import type { Journal } from '../../journal/journal.ts';
 import type { Allocation } from './effects/ports.ts';
+
 /** The ports and the index that the worktree has been given. */
 export function allocationOf(journal: Journal): Allocation | undefined {
   const [ports] = journal.effectsOf('ports');

@@ -6,9 +6,9 @@ export const notices = {
     untrusted: () =>
       'This commit is not trusted yet, so its install scripts, setup and Compose services have not run. Read its changes first.',
     'held-back': () =>
-      'Install scripts or setup did not run: a step that gives the worktree its own data was left out.',
+      'Install scripts or setup did not run: a step that gives the worktree its own databases or env values was skipped.',
     'setup-held-back': ({ subject }: Plain) =>
-      `Setup did not run: it could change ${subject}, which is shared.`,
+      `Setup did not run: it could change ${subject}, a database that is shared with the main checkout.`,
     'teardown-failed': ({ subject, detail }: MaybeDetailed) =>
       `A teardown command failed: ${subject}${detail ? `\n${detail}` : ''}`,
     'teardown-skipped': ({ subject, detail }: Detailed) =>

@@ -1,5 +1,4 @@
-import type { Plan, Resource, Task } from '../../journal/plan.ts';
-import { mergePlans } from '../../journal/plan.ts';
+import { mergePlans, type Plan, type Resource, type Task } from '../../journal/plan.ts';
 import { OVERRIDE_TASKS } from '../compose/plan.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';

@@ -21,7 +21,7 @@ export async function runTeardownCommands(
   const owner = `${id}/teardown`;
   // A killed `down` may have left one of them running.
   await stopOwned(owner, root);
-  // They may read the env files themselves, and delete what those name.
+  // They may read the env files and drop the databases named there, so those must be the worktree's own.
   const overwritten = lostValues(journal, root);
   const effects = journal.effectsOf('env-file').filter(({ path }) => overwritten.includes(path));
   await new Scheduler(applier, true).apply({ tasks: [{ name: 'env-files', effects }] });

@@ -32,11 +32,7 @@ export interface DatabaseChoices {
   /** The places that get a private name. */
   uses: AddressMention[];
   /** Databases that an isolated Compose service holds. They keep their names. */
-  inStack: (Pick<AddressMention, 'address' | 'setting'> & {
-    service: string;
-    variable: string;
-    mode: Mode;
-  })[];
+  inStack: { service: string; address: DatabaseAddress; setting: Setting; variable: string; mode: Mode }[];
   /** Every address that the files name, whatever its fate. */
   named: DatabaseAddress[];
   /** Settings whose values must stay exactly as they are. */
@@ -59,11 +55,7 @@ export const isForProduction = ({ name, file }: Setting): boolean =>
 /** Whether a database is named after this worktree. A long name keeps only the slug's random end. */
 export const isPrivateName = (name: string, slug: string): boolean => name.includes(slug.slice(-7));
 
-function reasonToShare(
-  setting: Setting,
-  address: DatabaseAddress,
-  facts: EnvFacts,
-): SharedNotice | undefined {
+function reasonToShare({ setting, address }: AddressMention, facts: EnvFacts): SharedNotice | undefined {
   const because = (kind: Extract<SharedNotice, Detailed>['kind'], detail = '') => ({
     kind,
     subject: setting.name,
@@ -88,13 +80,9 @@ function fateOfAddress(mention: AddressMention, stated: Stated, facts: EnvFacts)
   const { setting, reference, service, address, key } = mention;
   const { config, context, identity } = facts;
   const isProduction = isForProduction(setting);
-  // Only a value that goes through a published port can be left with the main checkout's container.
-  if (
-    service &&
-    !service.shared &&
-    !isProduction &&
-    (stated !== 'shared' || !isOnThisMachine(reference.address))
-  )
+  // A service's host name leads to the worktree's own container, whatever the config says.
+  const isOptedOut = stated === 'shared' && isOnThisMachine(reference.address);
+  if (service && !service.shared && !isProduction && !isOptedOut)
     return { is: 'in-stack', service: service.name, database: address.name };
 
   const isFileInCheckout = address.engine === 'sqlite' && isWithin(context.source, address.name);
@@ -104,7 +92,7 @@ function fateOfAddress(mention: AddressMention, stated: Stated, facts: EnvFacts)
 
   // The config can ask for any database to be cloned, except from a production file.
   const mayRefuse = stated ? setting.file.mode === 'production' : !service || isProduction;
-  const reason = mayRefuse && reasonToShare(setting, address, facts);
+  const reason = mayRefuse && reasonToShare(mention, facts);
   if (reason) return sharedFate(reason);
   // It names only a server, and that server's port is a resource of its own.
   if (address.name === '') return { is: 'covered' };
@@ -134,18 +122,13 @@ function fateOf(mention: Mention, stated: Stated, own: OwnServers, facts: EnvFac
   if (file.role === 'container') return { is: 'private' };
   if (form === 'unknown') return sharedFate({ kind: 'unknown-database', subject, detail: value });
   if (file.mode === 'production') return { is: 'unused' };
-  if (isLeftToShell(setting, facts)) return { is: 'covered' };
+  // As with `URL=${URL}`: the shell's value is a setting of its own, and that one gets the fate.
+  const shell = facts.envFiles.find(({ givenBy }) => givenBy === 'shell');
+  if (file !== shell && shell?.variables.some(({ name }) => name === subject)) return { is: 'covered' };
   if (namesOwnServer(setting, own)) return { is: 'private' };
   if (stated === 'shared') return sharedFate({ kind: 'configured', subject });
   return sharedFate({ kind: 'unread-database', subject, detail: file.path });
 }
-
-/** As with `URL=${URL}`: the shell's value is a setting of its own, and that one gets the fate. */
-const isLeftToShell = ({ name, file }: Setting, { envFiles }: EnvFacts): boolean =>
-  file.givenBy !== 'shell' &&
-  envFiles.some(
-    ({ givenBy, variables }) => givenBy === 'shell' && variables.some((other) => other.name === name),
-  );
 
 export function chooseDatabases(mentions: Mention[], own: OwnServers, facts: EnvFacts): DatabaseChoices {
   const inConfig = ({ setting }: Mention): Stated => facts.config.databases.get(setting.name);

@@ -37,7 +37,7 @@ export function looksLikeDatabase({ name, value }: Setting): boolean {
   if (OTHER_SCHEME.test(value) || CONNECTION_STRING.test(value) || isJsonObject) return true;
   const isHarmless =
     /^(?:$|\.{0,2}\/|file:|sqlite|pglite:|memory|(?:true|false|null|none|\d+)$)|:memory:|:mem:/i;
-  // DATABASE_URL_TIMEOUT only speaks of an address, where DATABASE_URL_REPLICA holds one.
+  // DATABASE_URL_REPLICA holds an address, but DATABASE_URL_TIMEOUT does not.
   const mayHoldAddress = /(?:URL|URI|DSN|STR(?:ING)?)$|__/i.test(name) || /[:@$]/.test(value);
   return ADDRESS_VARIABLE.test(name) && mayHoldAddress && !isHarmless.test(value);
 }

@@ -28,7 +28,7 @@ const OWNER_ONLY = 0o600;
 
 const keptFile = (adminDir: string): string => join(adminDir, 'kept.json');
 
-/** Files that `down` left for their hand edits. They still show our values, which the next `up` must know. */
+/** Files that `down` kept because the user had edited them. They still show our values, which the next `up` must know. */
 export function readKeptEnvFiles(adminDir: string): Record<string, EnvFileEffect> {
   const hint =
     'It lists the edited env files that `wt-env down` kept. Delete it, and move those files away, since they name databases that are gone. Then run the command again.';
@@ -44,7 +44,7 @@ function setKept(adminDir: string, path: string, effect: EnvFileEffect | undefin
 const rewrite = (text: string, effect: EnvFileEffect): string =>
   applyEdits(undoEdits(text, knownEdits(effect)), effect.edits);
 
-/** A file that has outgrown the limit, or is text no more, is certainly not as we left it. */
+/** Gives nothing for a file that is too large or no longer text, since someone else must have changed it. */
 function textIfReadable(path: string): string | undefined {
   try {
     return readEnvText(path);

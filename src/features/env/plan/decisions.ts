@@ -1,17 +1,12 @@
 import { overridePathIn } from '../../compose/model.ts';
-import type { ComposeValues } from '../../compose/plan/stack.ts';
-import { composeValues } from '../../compose/plan/stack.ts';
-import type { OverridePlan } from '../../compose/plan/stack-values.ts';
-import { planOverride } from '../../compose/plan/stack-values.ts';
+import { type ComposeValues, composeValues } from '../../compose/plan/stack.ts';
+import { type OverridePlan, planOverride } from '../../compose/plan/stack-values.ts';
 import { planRedisSlots } from '../../databases/plan/effects.ts';
 import { oncePerRound } from '../../feature.ts';
 import { allocationOf } from '../../ports/allocation.ts';
-import type { EnvPlan } from './env-files.ts';
-import { planEnvFiles } from './env-files.ts';
-import type { Moves, PortNumbers } from './moves.ts';
-import { movesFor } from './moves.ts';
-import type { Needs } from './needs.ts';
-import { planNeeds } from './needs.ts';
+import { type EnvPlan, planEnvFiles } from './env-files.ts';
+import { type Moves, movesFor, type PortNumbers } from './moves.ts';
+import { type Needs, planNeeds } from './needs.ts';
 import { planValues } from './values.ts';
 
 /** The worktree's ports, databases and values. Several features plan their tasks from these. */

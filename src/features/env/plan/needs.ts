@@ -19,30 +19,23 @@ export interface Needs {
 const containerSettings = ({ name, environment }: StackService): Setting[] =>
   settingsOf(new EnvProject([literalFile(`service ${name}`, 'container', environment)], {}));
 
-/** `nativePorts` are published in the stack, but held by a server outside it. */
+/** `nativePorts` are ports that the stack publishes, but on which a server outside Docker already listens. */
 export function planNeeds(facts: EnvFacts, services: StackService[], nativePorts: number[] = []): Needs {
   const original = new EnvProject([...modeOverlays(facts), ...facts.envFiles], facts.inherited);
   const settings = settingsOf(original);
   const inContainers = new Map(
     services.filter(({ shared }) => !shared).map((service) => [service.name, containerSettings(service)]),
   );
-  const mentions = findMentions(
-    [...settings, ...[...inContainers.values()].flat()],
-    services,
-    nativePorts,
-    facts,
-  );
+  const all = [...settings, ...[...inContainers.values()].flat()];
+  const mentions = findMentions(all, services, nativePorts, facts);
   const addresses = mentions.flatMap((mention) => (mention.form === 'address' ? mention.address : []));
   const ports = choosePorts(settings, services, addresses, facts);
-  const own = {
-    services: [...inContainers.keys()],
-    ports: ports.effect.wanted.map(({ key }) => Number(key)),
-  };
+  const own = { services: [...inContainers.keys()], ports: ports.moved };
   const databases = chooseDatabases(mentions, own, facts);
   return { nativePorts, original, settings, inContainers, databases, ports };
 }
 
-/** The settings in which a path may follow into the worktree. A database's file or socket has its own rules. */
+/** The settings whose paths may be rewritten. A database's file or socket is decided with that database. */
 export function pathSettings({ settings, databases }: Needs): Setting[] {
   const taken = new Set([...databases.untouched, ...databases.uses.map(({ setting }) => setting)]);
   return settings.filter((setting) => !taken.has(setting) && !isForProduction(setting));

@@ -12,7 +12,7 @@ export interface PathContext {
   /** Root-relative directories that the config shares with the main checkout. */
   linked: string[];
   kindOf(path: string): 'file' | 'directory' | undefined;
-  /** Also true of another spelling of it, through a link or in another case. */
+  /** Whether a directory is the main checkout, also through a link or in another letter case. */
   isSource(directory: string): boolean;
 }
 
@@ -20,7 +20,7 @@ export interface PathContext {
 export interface MainPath {
   /** Relative to the checkout. */
   path: string;
-  /** `starts-empty`: it follows, to a directory that the worktree lacks. `shared`: it stays. */
+  /** `follows`: rewritten to the worktree. `starts-empty`: the same, but that directory is missing. `shared`: kept. */
   fate: 'follows' | 'starts-empty' | 'shared';
   span: Span;
 }
@@ -28,7 +28,7 @@ export interface MainPath {
 /** Variables that name the main checkout on purpose, belong to the shell, or lead to a running server. */
 const STAYS =
   /^(?:_|(?:OLD)?PWD|TMPDIR|(?:WT|GIT|XDG|DIRENV|__MISE|CLAUDE|CODEX|CONDUCTOR|CURSOR|SUPERSET|VSCODE|ZED)_\w+|REPO_ROOT|ROOT_WORKTREE_PATH)$|(?:HOST|SOCK|SOCKET|SOCKET_DIR)$/;
-/** Holds installed tools, none of the project's code, and is not made by `up`. */
+/** Directories of installed tools. They hold none of the project's code, and `up` does not create them. */
 const TOOLS = /^\.(?:git|devenv|devbox|direnv|flox|hermit|tools?|asdf|mise|nix[\w-]*)(?:\/|$)/;
 const PATH_START = /(?<=^|[\s:=,;'"([]|file:\/\/|(?:^|\s)-[IL])~?\/(?!\/)/g;
 const PATH_END = /[:,;'")\]\n]|\s+[-/]|$/;

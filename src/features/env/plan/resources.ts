@@ -9,7 +9,7 @@ import type { EnvFacts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';
 import { exportedValues } from './exports.ts';
 import type { Needs } from './needs.ts';
-import { sharedPaths } from './path-notices.ts';
+import { pathResources } from './path-resources.ts';
 import { shellSettings } from './run-environment.ts';
 import { exposedNames, type Uncarried } from './uncarried.ts';
 
@@ -45,7 +45,7 @@ function uncarriedValues(facts: EnvFacts, { databases }: Needs, { uncarried, pro
   return uncarried.flatMap((item): Resource[] => {
     const { name, file, directory, mode } = item;
     const app = facts.apps.find((candidate) => candidate.directory === directory);
-    // The shell's own values have a warning.
+    // An app's default port and the shell's values get warnings instead.
     if (file.path === app?.file || file.givenBy === 'shell') return [];
     const original =
       facts.envFiles
@@ -88,7 +88,7 @@ export function findResources(facts: EnvFacts, needs: Needs, env: EnvPlan): Reso
     ...editedByHand,
     ...uncarriedValues(facts, needs, env),
     ...shellDatabases(facts, needs),
-    ...sharedPaths(facts, needs),
+    ...pathResources(facts, needs),
     ...portResources(facts, needs),
     ...facts.foreignStacks.map(({ file, commands }) =>
       sharedResource('database', { kind: 'foreign-stack', subject: file, detail: commands }),

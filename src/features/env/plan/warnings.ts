@@ -4,12 +4,12 @@ import type { EnvFacts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';
 import type { Moves } from './moves.ts';
 import type { Needs } from './needs.ts';
-import { pathWarnings } from './path-notices.ts';
+import { pathWarnings } from './path-resources.ts';
 import { redirectInherited } from './run-environment.ts';
 
 export function findWarnings(facts: EnvFacts, needs: Needs, env: EnvPlan, moves: Moves): Notice[] {
   const views = env.project.files.map((file) => env.project.viewFrom(file));
-  const winsWrongly = (name: string): boolean =>
+  const overridesEnvFiles = (name: string): boolean =>
     !name.startsWith('WT_') &&
     facts.inherited[name] !== undefined &&
     !views.some((view) => view.value(name) === facts.inherited[name]);
@@ -20,7 +20,7 @@ export function findWarnings(facts: EnvFacts, needs: Needs, env: EnvPlan, moves:
   return [
     ...env.notices,
     ...pathWarnings(facts, needs),
-    ...[...env.names.filter(winsWrongly), ...misdirected].map(
+    ...[...env.names.filter(overridesEnvFiles), ...misdirected].map(
       (subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` }),
     ),
     ...[...facts.config.databases.keys()]

@@ -2,7 +2,7 @@ import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/eff
 import { type Claims, heldBy, readClaims, releaseClaims, updateClaims } from '../../../journal/registry.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
 
-export interface PortRange {
+interface PortRange {
   first: number;
   last: number;
 }
@@ -58,7 +58,7 @@ function claimIndex(claims: Claims, prefix: string, owner: string, path: string)
   return index;
 }
 
-/** Enters what a journal remembers into a registry that has lost it. */
+/** Restores a journal's ports and index to a registry that has lost them. */
 export function claimAgain(
   claims: Claims,
   { ports, index }: Allocation,
@@ -73,18 +73,20 @@ export const ports: EffectKind<PortsEffect, Allocation> = {
   livesIn: 'machine',
   revertPhase: () => 'last',
   async apply({ wanted, avoid }, { id, repositoryId, root }, earlier) {
-    const { firstFreePort } = await import('../free-ports.ts');
     return updateClaims(async (claims) => {
       const held = heldBy(claims, id, 'port/');
       const avoided = new Set(avoid);
       const isOpen = (port: number): boolean => !claims.has(`port/${port}`) && !avoided.has(port);
-      // Each want takes up the search where the last one in its pool stopped.
+      // The search for each port continues where the last one in its pool stopped.
       const searches = new Map<string, Generator<number>>();
-      function* open(pool: PortRange | undefined): Generator<number> {
+      async function firstFreePort(pool: PortRange | undefined): Promise<number | undefined> {
+        const { default: getPort } = await import('get-port');
         const search = searches.get(`${pool?.first}-${pool?.last}`) ?? candidatesIn(pool, id);
         searches.set(`${pool?.first}-${pool?.last}`, search);
+        // get-port tries every IPv4 and IPv6 address, and answers with a random port when this one is busy.
         for (let next = search.next(); !next.done; next = search.next())
-          if (isOpen(next.value)) yield next.value;
+          if (isOpen(next.value) && (await getPort({ port: next.value })) === next.value) return next.value;
+        return undefined;
       }
       const allocated = { ...earlier?.result?.ports };
       for (const want of wanted) {
@@ -92,7 +94,7 @@ export const ports: EffectKind<PortsEffect, Allocation> = {
         // After a lost registry, the journal still knows the port that the worktree's files carry.
         const had = Number(held.get(want.key) ?? allocated[want.key]);
         const stillFits = isOpen(had) && had >= (want.pool?.first ?? 1) && had <= (want.pool?.last ?? 65535);
-        const port = stillFits ? had : await firstFreePort(open(want.pool));
+        const port = stillFits ? had : await firstFreePort(want.pool);
         if (port === undefined) throw poolUsedUp(want, claims);
         claims.set(`port/${port}`, { owner: id, purpose: want.key, path: root });
         allocated[want.key] = port;

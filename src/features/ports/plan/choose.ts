@@ -9,6 +9,8 @@ import { portUseOf } from './port-use.ts';
 
 export interface PortChoices {
   effect: PortsEffect;
+  /** The main checkout's ports that move. */
+  moved: number[];
   /** The key of the port that each name in a report stands for. */
   labels: Map<string, string>;
   /** Where the config and an env file give a variable different ports, the config's moves to the same new one. */
@@ -80,21 +82,14 @@ export function choosePorts(
     want(String(published), setting?.name ?? `${name}:${target}`, `${name}:${target}:${published}`);
   }
 
-  const named = [...uses, ...settings.flatMap(({ value }) => findLocalEndpoints(value))].map(
-    ({ port }) => port,
-  );
-  const avoid = [...new Set([...named, ...leftAlone, ...[...wanted.keys()].map(Number)])].filter(
-    (port) => port && !facts.ownPorts.includes(port),
-  );
+  const named = [...uses, ...settings.flatMap(({ value }) => findLocalEndpoints(value))];
+  const moved = [...wanted.keys()].map(Number);
+  const taken = new Set([...named.map(({ port }) => port), ...leftAlone, ...moved]);
+  const avoid = [...taken].filter((port) => port && !facts.ownPorts.includes(port));
+  const label = [...wanted.values()].map((port) => port.label).join(', ');
   return {
-    effect: {
-      kind: 'ports',
-      key: 'ports',
-      step: 'ports',
-      label: [...wanted.values()].map((port) => port.label).join(', '),
-      wanted: [...wanted.values()],
-      avoid,
-    },
+    effect: { kind: 'ports', key: 'ports', step: 'ports', label, wanted: [...wanted.values()], avoid },
+    moved,
     labels,
     aliases,
   };

@@ -11,17 +11,13 @@ export function portResources(
   { config, ownPorts }: EnvFacts,
   { settings, databases, ports }: Needs,
 ): Resource[] {
-  const covered = new Set([
-    ...ports.effect.wanted.map(({ key }) => Number(key)),
-    ...ports.aliases.keys(),
-    ...databases.named
-      .filter((address) => address.name !== '' && isOnThisMachine(address))
-      .map(({ port }) => port),
-    ...ownPorts,
-  ]);
+  const localDatabases = databases.named.filter((address) => address.name !== '' && isOnThisMachine(address));
+  const databasePorts = localDatabases.map(({ port }) => port);
+  const covered = new Set([...ports.moved, ...ports.aliases.keys(), ...databasePorts, ...ownPorts]);
   const cloned = [...databases.uses, ...databases.inStack].map(({ setting }) => setting);
-  const databaseVariables = [...cloned, ...databases.untouched].map(({ name }) => name);
-  // Its notice as a database says enough.
+  const isOfDatabase = (host: string): boolean =>
+    [...cloned, ...databases.untouched].some(({ name }) => name.startsWith(host.replace(/HOST$/, '')));
+  // These are reported as databases, so their ports are not reported again.
   const unread = databases.resources.filter(({ form, fate }) => form === 'unread' && fate.is === 'shared');
 
   const fateOf = (setting: Setting, named: number[], isUnsure: boolean): Fate => {
@@ -31,15 +27,9 @@ export function portResources(
     if (config.ports.get(subject) === 'shared') return sharedFate({ kind: 'configured', subject });
     if (!isUsed) return { is: 'unused' };
     if (file.role === 'default' || unread.some(({ name }) => name === subject)) return { is: 'covered' };
-    if (
-      isLoneHost(setting) &&
-      !databaseVariables.some((name) => name.startsWith(subject.replace(/HOST$/, '')))
-    )
-      return sharedFate({ kind: 'local-service', subject });
-    const port = named.find((candidate) => !covered.has(candidate));
-    return port === undefined
-      ? { is: 'covered' }
-      : sharedFate({ kind: 'local-service', subject, detail: String(port) });
+    if (isLoneHost(setting) && !isOfDatabase(subject)) return sharedFate({ kind: 'local-service', subject });
+    const detail = named.find((port) => !covered.has(port))?.toString();
+    return detail ? sharedFate({ kind: 'local-service', subject, detail }) : { is: 'covered' };
   };
   return [
     ...[...ports.labels].map(([name, key]): Resource => ({ kind: 'port', name, fate: { is: 'own', key } })),

@@ -22,7 +22,7 @@ const LOWEST_PORT = 80;
 
 const LISTEN_VARIABLE = /(?:^|_)(?:LISTEN|BIND|(?:HTTP|SERVER|LISTEN|BIND|APP)_ADDR(?:ESS)?)$|^ADDR$/;
 
-/** Servers that a project dials and does not run itself. */
+/** Servers that a project connects to and does not run itself. */
 const OTHERS_SERVER = new RegExp(
   String.raw`(?:^|_)(?:${ofAllEngines('stems').join('|')}|DB|DATABASE|SQL|PGBOUNCER|MSSQL|ORACLE|VALKEY|CACHE|MEMCACHED?|SMTP|IMAP|E?MAIL\w*|RABBIT\w*|AMQP|BROKER|KAFKA|NATS|MQTT|ELASTIC\w*|OPENSEARCH|ES|MEILI\w*|TYPESENSE|SOLR|S3|MINIO|LOCALSTACK|CLICKHOUSE|CASSANDRA|NEO4J|INFLUX\w*|QDRANT|OLLAMA|LDAP|S?FTP|SSH|STATSD|JAEGER|OTEL|DD|PUSHER|KEYCLOAK|TEMPORAL|VAULT|CONSUL)_?$`,
 );
@@ -35,7 +35,7 @@ const WELL_KNOWN_PORTS = new Set([
   ...Object.values(ENGINES).flatMap(({ port }) => port || []),
 ]);
 
-/** A service that the project dials on this machine, at a port that no variable gives. */
+/** A variable such as `REDIS_HOST=localhost`, with no `REDIS_PORT` beside it. */
 export function isLoneHost({ name, value, view }: Setting): boolean {
   const prefix = name.match(/^(.+)HOST$/)?.[1];
   return (
@@ -48,8 +48,8 @@ export function isLoneHost({ name, value, view }: Setting): boolean {
 
 export interface PortUse {
   port: number;
-  /** `listens`: a server of the project's. `dials`: a server on this machine, maybe the project's. */
-  role: 'listens' | 'dials';
+  /** `listens`: one of the project's servers opens it. `connects`: the project is a client of it. */
+  role: 'listens' | 'connects';
 }
 
 const URL_VARIABLES = new WeakMap<View, Map<number, string[]>>();
@@ -87,7 +87,7 @@ export function holdsPort({ name, value, view }: Setting): boolean | 'unsure' {
 export const isUnknownPort = ({ name, pieces }: Setting): boolean =>
   /(?:^|_)PORT$/.test(name) && pieces.some(({ isUnknown }) => isUnknown);
 
-/** What a variable that holds a port is for. Nothing, when it is for another host. */
+/** The port that a variable holds and what it is for, unless the port is on another machine. */
 export function portUseOf(setting: Setting): PortUse | undefined {
   const { name, value, view } = setting;
   const listenPort = LISTEN_VARIABLE.test(name) && value.match(/^(?:localhost|[\d.]+|\[::\])?:(\d+)$/)?.[1];
@@ -112,7 +112,7 @@ export function portUseOf(setting: Setting): PortUse | undefined {
   const hasLogin = ['USER', 'USERNAME', 'PASSWORD', 'DATABASE'].some((part) =>
     view.definition(prefix + part),
   );
-  // A host beside a port is most often there to be dialled.
-  const isDialled = !OWN_SERVER.test(prefix) && (hasLogin || (host !== undefined && host !== '0.0.0.0'));
-  return { port, role: isOthers || isDialled || WELL_KNOWN_PORTS.has(port) ? 'dials' : 'listens' };
+  // A host name or a login beside a port usually means that the project connects to it.
+  const isClient = !OWN_SERVER.test(prefix) && (hasLogin || (host !== undefined && host !== '0.0.0.0'));
+  return { port, role: isOthers || isClient || WELL_KNOWN_PORTS.has(port) ? 'connects' : 'listens' };
 }

@@ -23,6 +23,6 @@ export const setup: EffectKind<SetupEffect, null> = {
     return null;
   },
   inspect: () => true,
-  // Only the config's `teardown` commands know how to take these back.
+  // Only the config's `teardown` commands know how to undo these.
   revert() {},
 };

@@ -26,21 +26,22 @@ function findMainPaths(facts: EnvFacts, needs: Needs): Record<'inFiles' | 'inShe
   };
 }
 
-/** Paths to what only the main checkout has, such as a key file. */
-export const sharedPaths = (facts: EnvFacts, needs: Needs): Resource[] =>
+export const pathResources = (facts: EnvFacts, needs: Needs): Resource[] =>
   Object.values(findMainPaths(facts, needs))
     .flat()
-    .filter(({ fate }) => fate === 'shared')
-    .map(({ name, path }) => sharedResource('path', { kind: 'main-path', subject: name, detail: path }));
+    .map(({ name, path, fate }) =>
+      fate === 'shared'
+        ? sharedResource('path', { kind: 'main-path', subject: name, detail: path })
+        : { kind: 'path', name, fate: { is: 'own', key: path } },
+    );
 
 export function pathWarnings(facts: EnvFacts, needs: Needs): Notice[] {
   const { inFiles, inShell } = findMainPaths(facts, needs);
+  const { source, root } = facts.identity;
   const missing = inFiles
     .filter(({ fate, path }) => fate === 'starts-empty' && !MADE_BY_TOOLS.test(path))
     .map(({ name, path }): [string, Notice] => {
-      const [from, to] = [facts.identity.source, facts.identity.root].map((top) =>
-        shellQuote(join(top, path)),
-      );
+      const [from, to] = [source, root].map((top) => shellQuote(join(top, path)));
       const command = `mkdir -p ${to} && cp -a ${from}/. ${to}`;
       return [path, { kind: 'missing-directory', subject: name, detail: path, command }];
     });
