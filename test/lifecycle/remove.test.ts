@@ -10,7 +10,7 @@ const shop = () =>
     {
       '.gitignore': '.env*\nnode_modules/\ndist/\n*.md\n.claude/\n',
       'a.js': '',
-      'package.json': { scripts: { build: 'tsc' } },
+      'package.json': { scripts: { build: 'vite build' } },
       'worktree.env.yaml': 'install: false',
     },
     { '.env': 'PORT=3000\n' },
@@ -29,7 +29,12 @@ describe('rm', () => {
   test('takes everything back, from inside the worktree too', async () => {
     const repo = shop();
     const before = await snapshot(repo);
-    const tree = (await made(repo, 'login')).write({ 'node_modules/a/b.js': '', 'dist/c.js': '' });
+    const tree = (await made(repo, 'login')).write({
+      'node_modules/a/b.js': '',
+      // What was written before the record of an install is the manager's, and no edit.
+      'node_modules/.package-lock.json': '',
+      'dist/c.js': '',
+    });
     expect(await tree.json(['rm', '.'])).toMatchObject({
       branch: { name: 'login', deleted: true },
       recoverable: null,
