@@ -4,13 +4,13 @@ import { UsageError } from '../shared/errors.ts';
 import { claudeAnswer, reversibleExports } from '../ui/claude.ts';
 import { downLines, upLines } from '../ui/summaries.ts';
 import type { CommonOptions } from '../worktree/options.ts';
-import { perform, printJson } from './perform.ts';
+import { perform, print, printJson } from './perform.ts';
 
 /** Claude Code describes its event in JSON on stdin, and reads an answer from stdout. */
 export async function answerClaude(args: string[]): Promise<void> {
   if (args.join(' ') === 'env') {
     const { env } = await import('../commands/env.ts');
-    return void process.stdout.write(reversibleExports(await env({ unattended: true }), process.env));
+    return print(reversibleExports(await env({ unattended: true }), process.env));
   }
   if (args.length > 0)
     throw new UsageError('Claude Code names its event in the payload.', {
@@ -27,7 +27,7 @@ export async function answerClaude(args: string[]): Promise<void> {
     const { createForClaude } = await worktrees();
     const report = await perform({}, (options) => createForClaude(event, options), upLines);
     if (report === undefined) return;
-    process.stdout.write(`${report.path}\n`);
+    print(`${report.path}\n`);
   } else {
     const enter = (options: CommonOptions) =>
       enterDirectory(event.cwd, event.name === 'SessionStart', options);

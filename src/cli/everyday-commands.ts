@@ -5,10 +5,10 @@ import { ENV_FORMATS, formatEnv } from '../ui/env-formats.ts';
 import { listLines, statusLines } from '../ui/listings.ts';
 import { examples, jsonOption } from './help.ts';
 import { passThrough } from './pass-through.ts';
-import { printJson, show } from './perform.ts';
+import { print, printJson, show } from './perform.ts';
 
 const modeOption = (): Option =>
-  new Option('--mode <mode>', "that mode's values, even where modes differ").choices(['development', 'test']);
+  new Option('--mode <mode>', 'include the values that only this mode has').choices(['development', 'test']);
 
 const onNotice = (notice: ReportedNotice): void =>
   void process.stderr.write(`wt-env: ${sentenceFor(notice)}\n`);
@@ -37,7 +37,7 @@ export function addEverydayCommands(program: Command): void {
     .action(async (flags) => {
       const report = await (await import('../commands/env.ts')).env({ ...flags, onNotice });
       if (flags.json) printJson(report);
-      else process.stdout.write(formatEnv(report, flags.format));
+      else print(formatEnv(report, flags.format));
     });
 
   program
@@ -49,14 +49,14 @@ export function addEverydayCommands(program: Command): void {
     .addHelpText('after', examples('compose up -d', 'compose override'))
     .action(async (args: string[]) => {
       const { compose, composeOverride } = await import('../commands/compose.ts');
-      if (args.join(' ') === 'override') process.stdout.write(`${await composeOverride()}\n`);
+      if (args.join(' ') === 'override') print(`${await composeOverride()}\n`);
       else await passThrough((onStart) => compose(args, { onStart }));
     });
 
   program
     .command('ls')
     .description('list the worktrees')
-    .option('--all', 'of every repository')
+    .option('--all', 'list those of every repository')
     .addOption(jsonOption())
     .addHelpText('after', examples('ls', 'ls --all --json'))
     .action(async (flags) => show(flags, await (await import('../commands/list.ts')).list(flags), listLines));

@@ -6,13 +6,13 @@ export const examples = (...commands: string[]): string =>
   `\nExamples:\n${commands.map((command) => `  wt-env ${command}`).join('\n')}`;
 
 const GROUPS = {
-  'Make and take back:': ['up', 'down', 'new', 'rm', 'gc', 'db'],
+  'Create and remove:': ['up', 'down', 'new', 'rm', 'gc', 'db'],
   'Work in a worktree:': ['run', 'env', 'compose'],
-  'Look around:': ['ls', 'status', 'doctor'],
+  'Inspect:': ['ls', 'status', 'doctor'],
   'Set up:': ['init', 'hook', 'completion'],
 };
 
-/** For when every command has been added. */
+/** Groups the commands in `--help`. Call it after every command has been added. */
 export function arrangeHelp(program: Command): void {
   for (const command of program.commands) {
     const [heading] = Object.entries(GROUPS).find(([, names]) => names.includes(command.name())) ?? [];

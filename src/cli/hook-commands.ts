@@ -5,11 +5,11 @@ import { show } from './perform.ts';
 
 const hostsHelp = (...commands: string[]): string => `\nHosts: ${HOSTS.join(', ')}\n${examples(...commands)}`;
 
-/** The commands that wire wt-env into the tools that make worktrees. */
+/** The commands that add wt-env's hooks to the tools that make worktrees. */
 export function addHookCommands(program: Command): void {
   const hook = program
     .command('hook')
-    .description('wire wt-env into git, Claude Code and other hosts')
+    .description('manage hooks for git, Claude Code and other hosts')
     .addHelpText('after', hostsHelp('hook install', 'hook uninstall cursor'));
   const load = () => Promise.all([import('../commands/hook.ts'), import('../ui/hooks.ts')]);
 
@@ -17,7 +17,7 @@ export function addHookCommands(program: Command): void {
     .command('install')
     .description('provision every worktree that a host makes')
     .argument('[host]', 'by default, git and the hosts that the repository uses')
-    .option('--create', 'have Claude Code leave making and removing worktrees to wt-env')
+    .option('--create', "let wt-env create and remove Claude Code's worktrees")
     .addOption(jsonOption())
     .addHelpText('after', hostsHelp('hook install', 'hook install claude --create'))
     .action(async (host, flags) => {
@@ -27,7 +27,7 @@ export function addHookCommands(program: Command): void {
 
   hook
     .command('uninstall')
-    .description("take wt-env out of a host's files")
+    .description("remove wt-env's hooks from a host's files")
     .argument('[host]', 'by default, every host')
     .addOption(jsonOption())
     .addHelpText('after', hostsHelp('hook uninstall', 'hook uninstall git'))

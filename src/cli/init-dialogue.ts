@@ -14,11 +14,9 @@ async function confirm(question: string): Promise<boolean> {
   return /^(?:y|yes|)$/i.test(answer.trim());
 }
 
-export async function runInit({
-  yes,
-  json,
-  template,
-}: JsonFlag & Pick<InitOptions, 'template'> & { yes?: boolean }): Promise<void> {
+type InitFlags = JsonFlag & Pick<InitOptions, 'template'> & { yes?: boolean };
+
+export async function runInit({ yes, json, template }: InitFlags): Promise<void> {
   const report = await init({ template, hooks: yes });
   if (report.failures.length > 0) process.exitCode = 1;
   if (json) return printJson(report);

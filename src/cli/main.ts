@@ -7,7 +7,7 @@ import { printJson, reportError } from './perform.ts';
 import { addSetupCommands } from './setup-commands.ts';
 import { addWorktreeCommands } from './worktree-commands.ts';
 
-// A reader that has gone, as `head` does, must not stop a teardown halfway.
+// A closed pipe, as after `| head`, must not stop a teardown halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 const program = new Command('wt-env')
@@ -30,7 +30,7 @@ program.hook('preAction', (_program, command) => {
 program.parseAsync().catch(async (error) => {
   if (!(error instanceof CommanderError)) return reportError(error, flags);
   if (error.exitCode === 0) return;
-  // Commander has printed its message, and stopped before it knew of the flag.
+  // Commander has printed its message, and stopped before it parsed `--json`.
   if (process.argv.includes('--json'))
     printJson({ version: 1, error: { message: error.message.replace(/^error: /, '') } });
   process.exitCode = 2;

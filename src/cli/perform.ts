@@ -10,8 +10,9 @@ export interface JsonFlag {
   json?: boolean;
 }
 
-export const printJson = (value: unknown): void =>
-  void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+/** Results go to stdout; everything else goes to stderr. */
+export const print = (text: string): void => void process.stdout.write(text);
+export const printJson = (value: unknown): void => print(`${JSON.stringify(value, null, 2)}\n`);
 
 export async function reportError(error: unknown, { json }: JsonFlag): Promise<void> {
   const failure = asWtEnvError(error);
@@ -21,7 +22,7 @@ export async function reportError(error: unknown, { json }: JsonFlag): Promise<v
   process.exitCode = failure.exitCode;
 }
 
-/** The first Ctrl-C stops the work in order. A second one, with no listener left, ends the process. */
+/** The first Ctrl-C stops the work cleanly. A second one, with no listener left, ends the process. */
 function abortOnSignal(): AbortSignal {
   const controller = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
@@ -43,12 +44,8 @@ export async function perform<Report extends Outcome>(
   const result = await operation({ signal, onProgress: progress.listen }).catch(asWtEnvError);
   progress.end();
   if (signal.aborted && result instanceof WtEnvError) {
-    await reportError(
-      new WtEnvError('Interrupted.', {
-        hint: 'Nothing is lost. To resume, run the same command again; to undo, run: wt-env down',
-      }),
-      flags,
-    );
+    const hint = 'Nothing is lost. To resume, run the same command again; to undo, run: wt-env down';
+    await reportError(new WtEnvError('Interrupted.', { hint }), flags);
     process.exitCode = 128 + constants.signals[signal.reason as NodeJS.Signals];
     return undefined;
   }

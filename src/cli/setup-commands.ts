@@ -1,15 +1,15 @@
 import { Argument, type Command, Option } from 'commander';
 import { TEMPLATES } from '../frameworks/index.ts';
 import { arrangeHelp, examples, jsonOption } from './help.ts';
-import { show } from './perform.ts';
+import { print, show } from './perform.ts';
 
-/** The commands for the first minute, and for when something is wrong. */
+/** The commands for setting a project up, and for finding what is wrong. */
 export function addSetupCommands(program: Command): void {
   program
     .command('init')
     .description('show what is detected, and write a config')
     .option('-y, --yes', 'ask nothing, and install the hooks')
-    .addOption(new Option('--template <name>', 'the stack, instead of the detected ones').choices(TEMPLATES))
+    .addOption(new Option('--template <name>', 'use this template, not the detected ones').choices(TEMPLATES))
     .addOption(jsonOption())
     .addHelpText('after', examples('init', 'init --yes --template django'))
     .action(async (flags) => (await import('./init-dialogue.ts')).runInit(flags));
@@ -36,18 +36,12 @@ export function addSetupCommands(program: Command): void {
       'after',
       `\nExamples, for the shell's start-up file:\n  eval "$(wt-env completion bash)"\n  eval "$(wt-env completion zsh)"\n  wt-env completion fish | source`,
     )
-    .action(
-      async (shell) =>
-        void process.stdout.write((await import('../commands/completion.ts')).completionScript(shell)),
-    );
+    .action(async (shell) => print((await import('../commands/completion.ts')).completionScript(shell)));
 
   program
     .command('complete-words', { hidden: true })
     .argument('[words...]')
-    .action(
-      async (words) =>
-        void process.stdout.write(await (await import('./complete.ts')).completeWords(program, words)),
-    );
+    .action(async (words) => print(await (await import('./complete.ts')).completeWords(program, words)));
 
   arrangeHelp(program);
 }

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { STEPS, type Step } from '../shared/steps.ts';
 import { downLines, gcLines, removeLines, resetLines, upLines } from '../ui/summaries.ts';
 import { examples, jsonOption } from './help.ts';
-import { perform } from './perform.ts';
+import { perform, print } from './perform.ts';
 
 const stepsOption = (flag: string, description: string): Option =>
   new Option(`${flag} <steps>`, description).argParser((text, earlier: Step[] = []) => [
@@ -10,7 +10,7 @@ const stepsOption = (flag: string, description: string): Option =>
     ...(text.split(/[\s,]+/).filter(Boolean) as Step[]),
   ]);
 
-/** The commands that make and take back a worktree's resources. */
+/** The commands that create and remove a worktree's resources. */
 export function addWorktreeCommands(program: Command): void {
   program
     .command('up')
@@ -19,7 +19,7 @@ export function addWorktreeCommands(program: Command): void {
     .option('--dry-run', 'show what would change')
     .addOption(stepsOption('--only', 'run only these steps'))
     .addOption(stepsOption('--skip', 'leave these steps out'))
-    .option('--from <dir>', 'the source checkout, for a clone or a non-git working copy')
+    .option('--from <dir>', 'the main checkout, for a clone or a non-git working copy')
     .addOption(jsonOption())
     .addHelpText(
       'after',
@@ -32,10 +32,10 @@ export function addWorktreeCommands(program: Command): void {
 
   program
     .command('down')
-    .description('take back what up gave, and leave the worktree')
+    .description('undo up, and keep the worktree')
     .argument('[path]', 'a directory of the worktree; by default, the current one')
-    .option('--dry-run', 'show what would be taken back')
-    .option('--force', 'give up what cannot be reached, and name it')
+    .option('--dry-run', 'show what would be removed')
+    .option('--force', 'skip and report what cannot be reached')
     .addOption(jsonOption())
     .addHelpText('after', examples('down', 'down --dry-run ../shop.worktrees/auth'))
     .action(async (cwd, flags) => {
@@ -54,14 +54,14 @@ export function addWorktreeCommands(program: Command): void {
     .action(async (name, flags) => {
       const { newWorktree } = await import('../commands/new.ts');
       const report = await perform(flags, (options) => newWorktree({ ...flags, ...options, name }), upLines);
-      if (report && !flags.json) process.stdout.write(`${report.path}\n`);
+      if (report && !flags.json) print(`${report.path}\n`);
     });
 
   program
     .command('rm')
     .description('run down, then remove the worktree')
     .argument('<worktree>', 'its name, branch or path')
-    .option('-f, --force', 'despite unsaved work, a lock, or what cannot be reached')
+    .option('-f, --force', 'even with unsaved work, a lock or a server that is down')
     .addOption(jsonOption())
     .addHelpText('after', examples('rm auth', 'rm --force .'))
     .action(async (name, flags) => {
@@ -73,7 +73,7 @@ export function addWorktreeCommands(program: Command): void {
     .command('gc')
     .description('reclaim what belongs to worktrees that are gone')
     .option('--dry-run', 'show what would be reclaimed')
-    .option('--force', 'also what may only have moved, and recoverable files')
+    .option('--force', "also drop moved worktrees' data and recoverable files")
     .addOption(jsonOption())
     .addHelpText('after', examples('gc --dry-run'))
     .action(async (flags) => {
@@ -85,7 +85,7 @@ export function addWorktreeCommands(program: Command): void {
     .command('db')
     .description("work on the worktree's databases")
     .command('reset')
-    .description("clone the worktree's databases afresh")
+    .description('clone the databases again, then run setup')
     .argument('[variable]', 'only the database that this variable names')
     .addOption(jsonOption())
     .addHelpText('after', examples('db reset', 'db reset DATABASE_URL'))

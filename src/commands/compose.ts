@@ -62,8 +62,8 @@ export async function compose(args: string[], { onStart, ...options }: ComposeOp
   const { options: own, rest, namesFiles } = splitArguments(args);
   const stack = await refresh(checkout, options);
   if (stack === undefined) {
-    const settings = (await loadConfig(readerOf(checkout.root), checkout.root)).compose;
-    const files = settings && !namesFiles ? fileFlags(checkout.root, settings.files ?? []) : [];
+    const config = (await loadConfig(readerOf(checkout.root), checkout.root)).compose;
+    const files = config && !namesFiles ? fileFlags(checkout.root, config.files ?? []) : [];
     return startInForeground([...(await findCompose()).program, ...files, ...args], {
       cwd,
       env: process.env,

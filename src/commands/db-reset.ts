@@ -13,7 +13,7 @@ export interface ResetOptions extends CommonOptions {
   variable?: string | undefined;
 }
 
-/** Clones the worktree's databases afresh from the main checkout's, and runs `setup` on them. */
+/** Clones the worktree's databases again from the main checkout's, and runs `setup` on them. */
 export async function resetDatabases({ variable, ...options }: ResetOptions = {}): Promise<ResetReport> {
   const checkout = await openCheckout(options.cwd);
   return withCheckoutLock(checkout, options, async () => {
@@ -29,7 +29,10 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
     if (chosen.length === 0 && variable !== undefined) {
       const names = [...new Set(all.flatMap(({ variables }) => variables))];
       throw new UsageError(`${variable} names none of this worktree's own databases.`, {
-        hint: names.length > 0 ? `Those are ${names.join(', ')}.` : 'It has none; see: wt-env status',
+        hint:
+          names.length > 0
+            ? `Its own databases are in ${names.join(', ')}.`
+            : 'It has none; see: wt-env status',
       });
     }
     const inUse = findInUseElsewhere(journal);
@@ -43,7 +46,7 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
     await new Scheduler(applier, true).apply({
       tasks: [
         { name: 'data', effects: chosen, makesPrivate: 'data' },
-        // One that has never finished waits for `up`, which knows whether it may run.
+        // If `up` has never finished, `setup` is left to it: only `up` knows whether the commit is trusted.
         {
           name: 'setup',
           effects: journal.note('ready') ? journal.effectsOf('setup') : [],
@@ -54,9 +57,7 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
     journal.checkpoint();
     options.signal?.throwIfAborted();
     const outcome = applier.outcome();
-    return completed({
-      ...outcome,
-      reset: outcome.changes.filter(({ step }) => step !== 'setup').map(({ label }) => label),
-    });
+    const reset = outcome.changes.filter(({ step }) => step !== 'setup').map(({ label }) => label);
+    return completed({ ...outcome, reset });
   });
 }

@@ -11,7 +11,7 @@ export interface EnvOptions extends RestoreOptions {
   mode?: RunMode | undefined;
 }
 
-/** The worktree's values for a directory, passwords and all. In the main checkout there are none. */
+/** The worktree's values for a directory, passwords included. In the main checkout there are none. */
 export async function env({ cwd, mode, ...options }: EnvOptions = {}): Promise<EnvReport> {
   const checkout = await openCheckout(cwd);
   const found = await openProvisioned(checkout);

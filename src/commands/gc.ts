@@ -10,16 +10,16 @@ import { deleteNow, listTrash } from '../system/trash.ts';
 import { deleteAsRoot } from '../system/undeletable.ts';
 import { sizeOf } from '../system/walk.ts';
 import { existingDirectory, findCheckout } from '../worktree/checkout.ts';
+import { repositoryOf } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { collect } from '../worktree/reclaim/collect.ts';
 import type { Here } from '../worktree/reclaim/reclaim.ts';
-import { repositoryOf } from '../worktree/repository.ts';
 import { restoreLostState } from '../worktree/restore.ts';
 import { salvageIds } from '../worktree/salvage.ts';
 
 export interface GcOptions extends CommonOptions {
   dryRun?: boolean | undefined;
-  /** Waits for nothing: reclaims worktrees that may only have moved, and deletes every spare and recoverable file. */
+  /** Skips the seven-day wait: reclaims worktrees that may only have moved, and deletes every spare and recoverable file. */
   force?: boolean | undefined;
 }
 

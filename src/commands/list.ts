@@ -8,21 +8,22 @@ import { listListeners } from '../system/listeners.ts';
 import { findCheckout, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree, nameOf } from '../worktree/describe.ts';
 import { readRepositoryId } from '../worktree/identity.ts';
+import type { Repository } from '../worktree/open-journal.ts';
+import { repositoryOf } from '../worktree/open-journal.ts';
 import { Locator } from '../worktree/reclaim/whereabouts.ts';
-import { type Repository, repositoryOf } from '../worktree/repository.ts';
 import { mainCheckoutOf } from '../worktree/source.ts';
 
 export interface ListOptions {
   cwd?: string | undefined;
   /** The worktrees of every repository that wt-env knows. */
   all?: boolean | undefined;
-  /** `false` asks no Docker engine, and so counts no containers. */
+  /** `false` skips Docker, and so counts no containers. */
   containers?: boolean | undefined;
 }
 
 async function countContainers(journal: Journal, report: ListReport): Promise<void> {
   const [effect] = journal.effectsOf('compose-project');
-  // An engine that fails must not keep the worktrees from being listed; `status` reports it.
+  // A Docker failure must not keep the worktrees from being listed; `status` reports it.
   const found = effect
     ? await (await import('../features/compose/containers.ts')).listContainers(journal).catch(() => [])
     : [];
@@ -69,7 +70,7 @@ async function listRepository(
   if (repositoryId) report.spares.push(...listSpares(repositoryId));
 }
 
-/** Every worktree but the main checkout. It reads journals, and asks no database. */
+/** Every worktree but the main checkout. It reads journals, and connects to no database. */
 export async function list({ cwd, all = false, containers = true }: ListOptions = {}): Promise<ListReport> {
   const checkout = await (all ? findCheckout(cwd) : openCheckout(cwd));
   const here = checkout && repositoryOf(checkout);

@@ -43,9 +43,12 @@ export async function newWorktreeIn(layout: Layout, options: NewOptions): Promis
   }
   const { commonDir } = checkout;
   if (commonDir === undefined || checkout.role === 'copy') {
-    throw new WtEnvError(`${checkout.root} is a copy or not git's, so it has no worktrees.`, {
-      hint: 'Make a working copy yourself, then run there: wt-env up --from DIR',
-    });
+    throw new WtEnvError(
+      `${checkout.root} is a --from copy or is not a git repository, so it has no worktrees.`,
+      {
+        hint: 'Make a working copy yourself, then run there: wt-env up --from DIR',
+      },
+    );
   }
   const named = pullRequest
     ? { name: branchFor(pullRequest, await listRemotes(checkout.root)) }

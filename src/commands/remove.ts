@@ -12,7 +12,7 @@ import { noSuchWorktree, removePresent, removeVanished } from '../worktree/remov
 import { mainCheckoutOf } from '../worktree/source.ts';
 
 export interface RemoveOptions extends Omit<DownOptions, 'dryRun'> {
-  /** Removes it despite uncommitted work, a lock, commits that no branch holds, or what cannot be read, reached or deleted. */
+  /** Removes it despite uncommitted work, a lock, commits that are on no branch, or what cannot be read, reached or deleted. */
   force?: boolean | undefined;
 }
 
@@ -34,14 +34,16 @@ export async function remove(nameOrPath: string, options: RemoveOptions = {}): P
     });
   }
   refuseNested(target, worktrees);
-  const scene = { target, commonDir, repositoryDir, main, worktrees };
+  const removal = { target, commonDir, repositoryDir, main, worktrees };
   const gitDir = linkedGitDir(target.path);
   if (
     gitDir === undefined ||
     realPath(dirname(dirname(gitDir))) !== commonDir ||
     registeredRoot(gitDir) !== target.path
   )
-    return completed(await removeVanished(scene, options));
+    return completed(await removeVanished(removal, options));
   const checkout = worktreeBeside(here, target.path);
-  return completed(await withCheckoutLock(checkout, options, () => removePresent(scene, checkout, options)));
+  return completed(
+    await withCheckoutLock(checkout, options, () => removePresent(removal, checkout, options)),
+  );
 }

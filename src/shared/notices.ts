@@ -4,13 +4,13 @@ export interface ReportedNotice {
   /** The variable, path or service that it is about. */
   subject: string;
   detail?: string;
-  /** A command that deals with it. */
+  /** A command that fixes it. */
   command?: string;
-  /** A one-line edit that deals with it. */
+  /** A one-line edit that fixes it. */
   edit?: { file: string; from: string; to: string };
 }
 
-/** What a sentence takes. The compiler then demands that `detail` of every notice of its kind, or forbids one. */
+/** The parameter of a notice's sentence. Its type makes `detail` forbidden, required or optional for that kind. */
 export type Plain = Omit<ReportedNotice, 'kind' | 'detail'> & { detail?: undefined };
 export type Detailed<Detail = string> = Omit<Plain, 'detail'> & { detail: Detail };
 export type MaybeDetailed = Omit<ReportedNotice, 'kind'>;

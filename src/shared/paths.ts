@@ -18,7 +18,7 @@ export const directoriesHolding = (files: string[]): Set<string> =>
 /** Like `isInside`, by text alone: for paths that are normalised, and both absolute or both relative. */
 export const isWithin = (directory: string, path: string): boolean => `${path}/`.startsWith(`${directory}/`);
 
-/** Those of the paths that lie in none of the others. A directory's may end in a slash. */
+/** Those of the paths that lie in none of the others. A directory may end in a slash. */
 export function outermost(paths: string[]): string[] {
   const all = new Set(paths);
   return [...all].filter(

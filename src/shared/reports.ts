@@ -85,9 +85,9 @@ export interface NewReport extends UpReport {
 }
 
 export interface RemoveReport extends DownReport {
-  /** A branch is kept when it holds commits that no other does. */
+  /** A branch is kept when it has commits that are on no other branch. */
   branch: { name: string; deleted: boolean } | null;
-  /** Files that may be somebody's work, and where they lie for seven days. */
+  /** Files that may be somebody's work, and the folder that keeps them for seven days. */
   recoverable: { folder: string; paths: string[]; bytes: number } | null;
 }
 
@@ -119,7 +119,7 @@ export interface GcReport extends Outcome {
   reclaimed: Orphan[];
   /** Those that may come back, and so keep their data unless `force` is given. */
   waiting: Orphan[];
-  /** Spare dependency trees and recoverable files that were past their time. */
+  /** Spare dependency trees and recoverable files that had expired. */
   expired: string[];
   /** The folders of recoverable files that stay. */
   recoverable: { folder: string; bytes: number }[];
@@ -145,7 +145,7 @@ export interface StatusReport {
   checks: Check[];
 }
 
-/** Some steps failed. The report says which, and what was done all the same. */
+/** Some steps failed. The report says which, and what was done anyway. */
 export class IncompleteError<Report extends Outcome = Outcome> extends WtEnvError {
   override readonly name: string = 'IncompleteError';
 
@@ -182,7 +182,7 @@ export interface ListReport {
   spares: { directory: string; manager: string; count: number }[];
   /** Those of the worktrees' ports on which something listens. */
   listening: number[];
-  /** By Compose project. One with no container, or whose engine does not answer, is left out. */
+  /** By Compose project. One with no container, or for which Docker does not answer, is left out. */
   containers: Record<string, { running: number; total: number }>;
   /** Journals that could not be read. */
   unreadable: Problem[];
@@ -201,7 +201,7 @@ export interface Exit {
 
 export interface Started {
   kill(signal: string): void;
-  /** Text by which `down` knows the processes to stop, when it stands in their title or environment. */
+  /** `down` stops the processes that have this text in their title or environment. */
   mark?: string;
 }
 

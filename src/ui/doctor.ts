@@ -11,11 +11,11 @@ const SENTENCES: { [K in DoctorKind]: (finding: OwnFinding<K>) => string } = {
   'unmatched-pattern': ({ subject }) =>
     `The include pattern ${subject} matches no ignored file of the main checkout, so it copies nothing. Fix or remove it in .worktreeinclude or worktree.env.yaml.`,
   'env-file-left-out': ({ subject }) =>
-    `Worktrees get no ${subject}: no pattern in .worktreeinclude or \`include\` selects it.`,
+    `Worktrees get no copy of ${subject}: no pattern in .worktreeinclude or \`include\` selects it.`,
   'missing-program': ({ subject }) =>
     `${subject} is not on the PATH, and the project's lockfile needs it. Install it, or set \`install: false\` in worktree.env.yaml.`,
   'missing-hook': ({ subject }) =>
-    `With no hook for ${subject}, each of its worktrees needs \`wt-env up\` by hand.`,
+    `No hook is installed for ${subject}, so you must run \`wt-env up\` in each worktree that it makes.`,
   orphan: ({ subject, detail }) => `${subject} still holds ports or data, though ${ABSENCES[detail]}.`,
   unprovisioned: () => "The worktree is not provisioned, so it would use the main checkout's ports and data.",
   'stale-override': () => "The Compose override is missing, or older than the project's Compose files.",

@@ -13,9 +13,12 @@ const SYNTAXES = {
     set(name, value) {
       const written = quoteEnvValue(portableValue(value));
       if (written !== undefined) return `${name}=${written}`;
-      throw new UsageError(`${name} has no spelling that every env loader reads alike.`, {
-        hint: 'Run: wt-env env --format sh',
-      });
+      throw new UsageError(
+        `${name} has a value that cannot be quoted so that every .env loader reads it the same.`,
+        {
+          hint: 'Run: wt-env env --format sh',
+        },
+      );
     },
   },
   sh: { set: (name, value) => `export ${name}=${shellQuote(value)}`, unset: (name) => `unset ${name}` },

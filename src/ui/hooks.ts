@@ -9,7 +9,7 @@ function shown(file: string): string {
 }
 
 export function hookLines(terminal: Terminal, { hooks }: HooksReport): string[] {
-  if (hooks.length === 0) return ['No hook of wt-env is installed.'];
+  if (hooks.length === 0) return ['No wt-env hook is installed.'];
   const { bold, green, dim } = terminal.paint;
   const row = ({ host, action, file }: HookChange): string[] => [
     bold(host),
@@ -19,7 +19,9 @@ export function hookLines(terminal: Terminal, { hooks }: HooksReport): string[] 
   const added = hooks.filter(({ action }) => action === 'installed');
   const toCommit = added.filter(({ committed }) => committed).map(({ file }) => shown(file));
   const advice = [
-    ...(toCommit.length > 0 ? [`New worktrees need this committed: ${toCommit.join(', ')}`] : []),
+    ...(toCommit.length > 0
+      ? [`Commit these, so that new worktrees have the hooks: ${toCommit.join(', ')}`]
+      : []),
     ...added.flatMap(({ host }) => hostNamed(host).nextStep ?? []),
   ];
   return [...table(terminal, hooks.map(row)), ...advice.flatMap((text) => hanging(terminal, '', text))];

@@ -62,17 +62,16 @@ function worktreeLines(terminal: Terminal, { worktrees, listening, containers }:
   );
 }
 
+const spareLine = ({ count, manager, directory }: ListReport['spares'][number]): string =>
+  counted(count, `spare ${manager} tree`) + (directory === '.' ? '' : ` for ${directory}`);
+
 export function listLines(terminal: Terminal, report: ListReport): string[] {
   const { worktrees, spares, unreadable } = report;
   return [
     ...(worktrees.length > 0
       ? worktreeLines(terminal, report)
       : ['No worktrees yet. Make one with: wt-env new NAME']),
-    ...spares.map(({ count: trees, manager, directory }) =>
-      terminal.paint.dim(
-        `${counted(trees, `spare ${manager} tree`)}${directory === '.' ? '' : ` for ${directory}`}`,
-      ),
-    ),
+    ...spares.map(spareLine).map(terminal.paint.dim),
     ...(worktrees.some(({ state }) => state === 'orphaned')
       ? [
           'If an orphan was only moved, run: git worktree repair NEW_PATH',

@@ -70,7 +70,7 @@ export function hintLines(terminal: Terminal, indent: string, hint: string): str
   ];
 }
 
-/** `showOutput` is false when the failed program's lines have already gone by. */
+/** `showOutput` is false when the failed program's lines were already printed. */
 export function failureLines(
   terminal: Terminal,
   { step, message, hint, output }: Failure,

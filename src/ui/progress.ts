@@ -4,7 +4,7 @@ import type { Terminal } from './terminal.ts';
 
 export interface Progress {
   listen(event: ProgressEvent): void;
-  /** Whether a step's output has gone by in full, and need not be shown again. */
+  /** Whether a step's output was printed in full, and need not be shown again. */
   hasShownOutput(step: Step | undefined): boolean;
   end(): void;
 }
@@ -16,7 +16,7 @@ export const duration = (milliseconds: number): string =>
 
 /** One line an event, for pipes and logs. */
 export function plainProgress(terminal: Terminal): Progress {
-  const spoke = new Set<Step | undefined>();
+  const printed = new Set<Step | undefined>();
   return {
     listen(event) {
       if (event.kind === 'waiting') terminal.print([`${WAITING}.`]);
@@ -25,10 +25,10 @@ export function plainProgress(terminal: Terminal): Progress {
           `${event.step}: ${event.failed ? 'failed after' : 'done in'} ${duration(event.milliseconds)}`,
         ]);
       if (event.kind !== 'output') return;
-      spoke.add(event.step);
+      printed.add(event.step);
       terminal.print([`${event.step}| ${event.line}`]);
     },
-    hasShownOutput: (step) => spoke.has(step),
+    hasShownOutput: (step) => printed.has(step),
     end() {},
   };
 }

@@ -49,10 +49,10 @@ export function downLines(terminal: Terminal, { path, dryRun, changes, failures 
   if (path === null) return ['Nothing to take down.'];
   if (failures.length > 0)
     return [
-      'Some of it stays; the same command finishes the job. Taken back so far:',
+      'Not everything could be removed; run the same command again to finish. Removed so far:',
       ...changeLines(terminal, changes),
     ];
-  return [dryRun ? 'A real run would take back:' : 'Taken back:', ...changeLines(terminal, changes)];
+  return [dryRun ? 'A real run would remove:' : 'Removed:', ...changeLines(terminal, changes)];
 }
 
 function sizeText(bytes: number): string {
@@ -64,7 +64,7 @@ export function removeLines(terminal: Terminal, report: RemoveReport): string[] 
   const { path, branch, recoverable, failures, changes } = report;
   if (failures.length > 0) return downLines(terminal, report);
   const kept = recoverable && `${listed(recoverable.paths)} (${sizeText(recoverable.bytes)})`;
-  const fate = branch?.deleted ? 'deleted' : 'kept: it holds commits, or is in use elsewhere';
+  const fate = branch?.deleted ? 'deleted' : 'kept: it has commits of its own, or is in use elsewhere';
   return [
     `Removed ${path}`,
     ...changeLines(terminal, changes, RESOURCE_STEPS),
@@ -116,6 +116,6 @@ export function gcLines(
 }
 
 export function resetLines(_terminal: Terminal, { reset, failures }: ResetReport): string[] {
-  if (reset.length > 0) return [`Cloned afresh: ${reset.join(', ')}`];
+  if (reset.length > 0) return [`Cloned again: ${reset.join(', ')}`];
   return failures.length > 0 ? [] : ['This worktree has no database of its own.'];
 }

@@ -14,7 +14,7 @@ export interface Terminal {
 export const isLive = (stream: NodeJS.WriteStream): boolean =>
   stream.isTTY === true && process.env.TERM !== 'dumb';
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: names and paths must not steer the terminal
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a name or a path must not send escape codes to the terminal
 const CONTROL = /\x1b(?!\[\d+m)|[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f]/g;
 
 export async function openTerminal(stream: NodeJS.WriteStream): Promise<Terminal> {

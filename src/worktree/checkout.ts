@@ -6,18 +6,19 @@ import { linkedGitDir, locateGit } from '../system/git/worktrees.ts';
 import type { Vcs } from '../system/working-copy.ts';
 import { readWorktreeId } from './identity.ts';
 
-/** A working directory, and where wt-env keeps its marks for it. */
+/** A working directory, and where wt-env keeps its id and state for it. */
 export interface Checkout {
   root: string;
   /** Where the command was typed, relative to the root. */
   directory: string;
   vcs: Vcs;
-  /** `bare` has no files: `root` is the repository itself. */
+  /** A `copy` was provisioned with `--from`. `bare` has no files: `root` is the repository itself. */
   role: 'main' | 'worktree' | 'copy' | 'bare';
+  /** wt-env's folder for this checkout, usually in its git directory. It holds the id and the journal's backup. */
   adminDir: string;
   /** Git's common directory. */
   commonDir: string | undefined;
-  /** Holds the repository's id. A copy's journal has its source's instead. */
+  /** Holds the repository's id. For a copy, use the one in its journal, which is the main checkout's. */
   repositoryDir: string;
 }
 
@@ -76,7 +77,7 @@ export async function openAnyDirectory(cwd = '.'): Promise<Checkout> {
   return (await findCheckout(start)) ?? standalone(start, start, 'none', join(start, '.wt-env'));
 }
 
-/** Another worktree of the same repository, which git has just listed or made. It costs no process. */
+/** Another worktree of the same repository, which git has just listed or made. Unlike `openCheckout`, it does not run git. */
 export function worktreeBeside(checkout: Checkout, root: string): Checkout {
   const adminDir = join(realPath(linkedGitDir(root) ?? root), 'wt-env');
   return { ...checkout, root, directory: '.', role: 'worktree', adminDir };

@@ -16,7 +16,7 @@ export function randomId(): string {
   return Array.from({ length: ID_LENGTH }, () => randomInt(36).toString(36)).join('');
 }
 
-/** A damaged id must not pass for none: a worktree without its id is taken for gone, and loses its data. */
+/** A damaged id is an error, not `undefined`: a worktree without an id counts as removed, and loses its data. */
 function readId(file: string): string | undefined {
   const id = readBytes(file)?.toString().trim();
   if (id === undefined || isId(id)) return id;

@@ -9,7 +9,7 @@ interface Place {
   vcs: Vcs;
 }
 
-/** What `up` asks of other programs that does not depend on the worktree, and so need not wait for its checkout. */
+/** The listings that do not depend on the worktree, so that `new` can read them while git checks it out. */
 export interface SourceListings extends Tunnels {
   ignoredInSource: string[];
 }

@@ -18,7 +18,7 @@ function readable(name: string): string {
     .replace(/_$/, '');
 }
 
-/** The readable part may be shortened or shared; the part from the random id keeps slugs apart. */
+/** Two worktrees may have the same readable part; the ending from the random id makes a slug unique. */
 export const slugFor = (name: string, id: string): string =>
   `${readable(name) || 'wt'}_${id.slice(0, SUFFIX_LENGTH)}`;
 
@@ -30,8 +30,8 @@ export const composeProjectFor = (repositoryName: string, slug: string): string 
   dashed([readable(repositoryName), slug].filter(Boolean).join('_'));
 
 /**
- * `<source>_<slug>`. A long name is cut from the right, since grants go by the source's prefix, and keeps its
- * random end. One that is cut or cleaned gets a hash of the source, so that two never meet.
+ * `<source>_<slug>`. A long name is cut from the right, since grants match the source's prefix, and keeps its
+ * random end. One that is cut or cleaned gets a hash of the source, so that two never collide.
  */
 export function databaseNameFor(source: string, slug: string): string {
   const limit = MAX_DATABASE_BYTES - ROOM_FOR_TESTS;
@@ -72,7 +72,7 @@ const TREES = [
   'willow',
 ];
 
-/** Easy to say; the part of the id keeps thirty at once apart. */
+/** A name that is easy to say. The ending from the id keeps names that are made at the same time unique. */
 export function generatedName(id: string): string {
   const pick = (words: string[], position: number): string | undefined =>
     words[Number.parseInt(id.charAt(position), 36) % words.length];

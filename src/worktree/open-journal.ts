@@ -42,7 +42,7 @@ export function withJournalLock<T>(
   return withLock(journalLock(id), work, { signal, onWait });
 }
 
-/** The other directory, if any, that has this checkout's id and is known by it. */
+/** If this checkout is a plain copy of another, the directory that really owns its id. */
 function originalOf({ role, root, adminDir }: Checkout): string | undefined {
   if (role === 'copy') {
     const id = readWorktreeId(adminDir) ?? '';
@@ -56,8 +56,8 @@ function originalOf({ role, root, adminDir }: Checkout): string | undefined {
   return pointer && realPath(pointer) === dirname(adminDir) ? original : undefined;
 }
 
-/** A checkout that was copied with `cp` has the original's id, and so would pass for it. */
-function refuseDouble(checkout: Checkout): void {
+/** A checkout that was copied with `cp` has the original's id, so a command here would change the original's resources. */
+function refuseDuplicate(checkout: Checkout): void {
   const original = originalOf(checkout);
   if (original === undefined) return;
   throw new WtEnvError(`${checkout.root} is a copy of ${original}, which owns the ports and the data.`, {
@@ -76,7 +76,7 @@ export async function withCheckoutLock<T extends Outcome>(
 ): Promise<T> {
   const { adminDir, repositoryDir } = checkout;
   const { dryRun, force } = options;
-  refuseDouble(checkout);
+  refuseDuplicate(checkout);
   if (force && !dryRun) salvageIds(repositoryDir);
   if (!dryRun) await restoreLostState(repositoryDir);
   const underOuterLock = (): Promise<T> => {
@@ -92,4 +92,20 @@ export async function withCheckoutLock<T extends Outcome>(
     });
   };
   return withJournalLock(digest(adminDir), options, underOuterLock, () => readWorktreeId(adminDir));
+}
+
+export interface Repository {
+  /** Absent until the first `up`. */
+  repositoryId: string | undefined;
+  repositoryDir: string;
+  commonDir: string | undefined;
+}
+
+/** The repository that a checkout belongs to. A `--from` copy belongs to its main checkout's. */
+export function repositoryOf(checkout: Checkout): Repository {
+  const { repositoryDir, commonDir } = checkout;
+  const record = checkout.role === 'copy' ? openJournal(checkout)?.worktree : undefined;
+  if (record)
+    return { repositoryId: record.repositoryId, repositoryDir: record.repositoryDir, commonDir: undefined };
+  return { repositoryId: readRepositoryId(repositoryDir), repositoryDir, commonDir };
 }

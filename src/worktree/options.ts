@@ -12,13 +12,13 @@ export interface CommonOptions {
 export interface RestoreOptions {
   /** As for `up`. */
   unattended?: boolean | undefined;
-  /** Told what the user should know first, such as that an env file's values were put back. */
+  /** Receives what the user should know before the command runs, such as that an env file's values were put back. */
   onNotice?: ((notice: ReportedNotice) => void) | undefined;
 }
 
 export interface DownOptions extends CommonOptions {
   dryRun?: boolean | undefined;
-  /** Gives up, and names, what cannot be taken back, such as a database whose server is gone. */
+  /** Skips, and reports, what cannot be removed, such as a database whose server is gone. */
   force?: boolean | undefined;
   /** Set when no person asked, as in a hook: teardown commands then run only on a trusted commit. */
   unattended?: boolean | undefined;

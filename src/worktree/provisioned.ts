@@ -4,7 +4,7 @@ import type { Checkout } from './checkout.ts';
 import { openJournal } from './open-journal.ts';
 import { findSource } from './source.ts';
 
-/** The journal of a worktree that has its values; `undefined` in the main checkout. */
+/** The worktree's journal; `undefined` in the main checkout. It throws if `up` has not recorded any values yet. */
 export async function openProvisioned(checkout: Checkout): Promise<Journal | undefined> {
   if (checkout.role === 'main' || checkout.role === 'bare') return undefined;
   const journal = openJournal(checkout);
@@ -12,7 +12,7 @@ export async function openProvisioned(checkout: Checkout): Promise<Journal | und
   // In a bare repository, the main checkout is a worktree too.
   if (!journal && (await findSource(checkout)).root === checkout.root) return undefined;
   throw new WtEnvError(
-    `${checkout.root} has no values of its own yet, so it would use the main checkout's.`,
+    `${checkout.root} is not provisioned yet, so it would use the main checkout's ports and data.`,
     { hint: 'Run: wt-env up' },
   );
 }

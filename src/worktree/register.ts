@@ -7,7 +7,8 @@ import { nameOf } from './describe.ts';
 import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from './identity.ts';
 import { slugFor } from './names.ts';
 import type { Source } from './source.ts';
-/** Who and where a worktree is. The repository has no id before its first `up`. */
+
+/** The worktree's ids, names and paths, for its journal. The repository has no id before its first `up`. */
 export function recordFor(
   checkout: Checkout,
   source: Source,

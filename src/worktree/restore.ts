@@ -7,7 +7,7 @@ import { orNothing } from '../shared/or-nothing.ts';
 import { withLockIfFree } from '../system/lock.ts';
 import { listAdminDirs, readRepositoryId, readWorktreeId } from './identity.ts';
 
-/** What cannot be read holds up nobody else; its own worktree and `gc` report it. */
+/** An unreadable journal must not block other worktrees. Its own worktree's commands and `gc` report it. */
 const readable = (open: () => Journal | undefined): Journal[] => [orNothing(open) ?? []].flat();
 
 export const everyJournal = (): Journal[] =>

@@ -33,7 +33,7 @@ function restoreId(file: string, candidates: () => (string | undefined)[]): void
   else rmSync(file);
 }
 
-/** Writes a repository's damaged ids back, from the journals. An id that no journal knows stands for nothing, and goes. */
+/** Writes a repository's damaged ids back, from the journals. An id file that no journal can restore is deleted. */
 export function salvageIds(repositoryDir: string): void {
   const adminDirs = listAdminDirs(dirname(repositoryDir));
   const records = (): WorktreeRecord[] => [

@@ -6,13 +6,14 @@ import { type GitWorktree, listWorktrees, locateGit } from '../system/git/worktr
 import type { Vcs } from '../system/working-copy.ts';
 import { type Checkout, openAnyDirectory } from './checkout.ts';
 
-/** The checkout that files and data come from. */
+/** The main checkout, where files and data come from. */
 export interface Source {
   root: string;
   vcs: Vcs;
+  /** Whether `--from` named it. */
   isStated: boolean;
   repositoryDir: string;
-  /** Git's view of every worktree, when the checkout is git's. */
+  /** Git's view of every worktree, when the checkout is in a git repository. */
   worktrees: GitWorktree[];
 }
 
@@ -51,7 +52,7 @@ export async function findSource(
       (source.role === 'worktree' && lstatIfPresent(`${source.adminDir}/id`))
     ) {
       throw new UsageError(
-        `${source.root} cannot be a source: it is a bare repository, or provisioned itself.`,
+        `${source.root} cannot be the main checkout: it is a bare repository, or was itself provisioned.`,
         { hint: 'Name the checkout that has the original env files: wt-env up --from DIR' },
       );
     }
@@ -66,6 +67,6 @@ export async function findSource(
   if (main !== undefined && role !== 'copy')
     return { root: main, vcs, isStated: false, repositoryDir, worktrees };
   throw new WtEnvError(`${root} has no main checkout to take env files and data from.`, {
-    hint: "Add a worktree for the repository's default branch, or name a source: wt-env up --from DIR",
+    hint: "Add a worktree for the repository's default branch, or name the main checkout: wt-env up --from DIR",
   });
 }

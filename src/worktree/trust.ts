@@ -37,7 +37,7 @@ export async function isTrustedCommit(
   const mainHead = headOf(source.root, source) ?? (await resolveCommit(source.root, 'HEAD'));
   if (head === mainHead) return true;
   const consented = repositoryId === undefined ? [] : readConsent(repositoryId);
-  // A clone's own `origin/HEAD` is whatever it was cloned from, so the source's is the one that counts.
+  // A clone's own `origin/HEAD` is whatever it was cloned from, so the main checkout's is the one that counts.
   const defaultBranch = (await findDefaultBranch(source.root))?.commit;
   return isContained(directory, head, [mainHead ?? [], defaultBranch ?? [], consented].flat());
 }

@@ -25,7 +25,7 @@ export async function unmatchedPatterns({ config, facts }: Round): Promise<Findi
   return findings;
 }
 
-/** Any pattern turns off the default choice of env files, which is easy to miss. */
+/** One include pattern is enough to turn off the default copying of env files, which is easy to miss. */
 export function envFilesLeftOut({ listings, facts }: Round): Finding[] {
   return listings.ignoredInSource
     .filter((path) => isCopiedByDefault(path) && !facts.files.included.has(path))

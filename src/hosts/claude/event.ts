@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { UsageError } from '../../shared/errors.ts';
 
-export const MAX_PAYLOAD_BYTES = 1024 * 1024;
+const MAX_PAYLOAD_BYTES = 1024 * 1024;
 
 export type ClaudeEvent =
   | { name: 'SessionStart' | 'SubagentStart' | 'PostToolUse'; cwd: string }
@@ -31,7 +31,7 @@ async function readPayload(input: AsyncIterable<Buffer>): Promise<Record<string,
 
 function textIn(value: unknown, field: string): string {
   if (typeof value === 'string' && value !== '' && !value.includes('\0')) return value;
-  throw badPayload(`has no text in "${field}"`);
+  throw badPayload(`has no string in "${field}"`);
 }
 
 function pathIn(value: unknown, field: string): string {

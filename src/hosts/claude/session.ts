@@ -28,7 +28,7 @@ export async function enterDirectory(
   if (startsSession && process.env.CLAUDE_ENV_FILE) followWorktrees(process.env.CLAUDE_ENV_FILE);
   const checkout = nearestCheckout(realPath(cwd));
   if (checkout === undefined) return emptyUpReport();
-  // Claude Code removes its worktrees without a word, and the next session may never make another.
+  // Claude Code fires no hook when it removes a worktree, and no later `up` may come to reclaim it.
   const repositoryDir = join(checkout.commonDir, 'wt-env');
   if (startsSession && existsSync(join(repositoryDir, 'repository')))
     (await import('../../worktree/reclaim/reclaim.ts')).reclaimInBackground(repositoryDir);

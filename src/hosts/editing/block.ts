@@ -1,6 +1,6 @@
 import { endedLike, splice } from './syntax.ts';
 
-// A block that ends the file with no line break takes the one before it, as it came.
+// In a file with no final newline, the block is added with a newline before it, and removed with it too.
 const BLOCK =
   /# wt-env begins\r?\n[\s\S]*?# wt-env ends\r?\n|(?:\r?\n)?# wt-env begins\r?\n[\s\S]*?# wt-env ends$/;
 
@@ -15,7 +15,7 @@ export function withBlockLast(text: string, lines: string): string {
   return text + endedLike(text, /[^\n]$/.test(text) ? `\n${marked(lines).trimEnd()}` : marked(lines));
 }
 
-/** For shell scripts, which may exit at any line. A shell takes no CRLF, whatever the rest has. */
+/** For shell scripts, which may exit at any line. The block has LF endings even in a CRLF file, for the shell's sake. */
 export function withBlockFirst(text: string, lines: string): string {
   const shebang = text.match(/^#!.*\r?\n?/)?.[0] ?? '';
   return splice(text, shebang.length, shebang.length, (/[^\n]$/.test(shebang) ? '\n' : '') + marked(lines));

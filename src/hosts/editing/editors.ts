@@ -7,13 +7,13 @@ import { addEntry, entriesIn, holdsExactly, removeEntries } from './merge.ts';
 import type { Syntax } from './syntax.ts';
 import { renderTemplate } from './templates.ts';
 
-/** Puts our hooks into the bytes of a host's file, and takes them out. Both throw on a file that makes no sense. */
+/** Puts our hooks into the bytes of a host's file, and takes them out. Both throw on a file that they cannot parse. */
 export interface Editor {
-  /** `bytes` holds none of ours; it is absent for a new file. */
+  /** `bytes` has none of our hooks; it is `undefined` for a new file. */
   add(bytes: Buffer | undefined, wiring: Wiring): Promise<Buffer>;
   remove(bytes: Buffer): Buffer;
   isCurrent(bytes: Buffer, wiring: Wiring): boolean;
-  /** Whether it says nothing but what a file of our making would say without its hooks. */
+  /** Whether the file has only the boilerplate that we write into a new one, and so can be deleted. */
   isBlank(bytes: Buffer): boolean;
 }
 
@@ -61,14 +61,14 @@ function textOf(bytes: Buffer): string {
   return new TextDecoder().decode(bytes);
 }
 
-/** The new text, behind the byte order mark that the old had. */
-const like = (bytes: Buffer | undefined, text: string): Buffer =>
+/** The new text, with a byte order mark if the old bytes had one. */
+const keepingBom = (bytes: Buffer | undefined, text: string): Buffer =>
   Buffer.from((bytes?.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '') + text);
 
-function settingsEditor(syntax: Syntax, templateSyntax: Syntax): Editor {
-  const entriesFor = (wiring: Wiring, settings: unknown): Entry[] =>
+function structuredEditor(syntax: Syntax, templateSyntax: Syntax): Editor {
+  const entriesFor = (wiring: Wiring, config: unknown): Entry[] =>
     entriesIn(templateSyntax.read(rendered(wiring))).flatMap(
-      (entry) => wiring.fit?.(entry, settings) ?? [entry],
+      (entry) => wiring.fit?.(entry, config) ?? [entry],
     );
   return {
     async add(bytes, wiring) {
@@ -79,13 +79,13 @@ function settingsEditor(syntax: Syntax, templateSyntax: Syntax): Editor {
       if (entries.length === 0) return bytes ?? Buffer.from('');
       const text = entries.reduce((sofar, entry) => addEntry(syntax, sofar, entry, wiring), start);
       if (!holdsExactly(syntax.read(text), entries))
-        throw new Error('its layout leaves no place for the hooks');
-      return like(bytes, text);
+        throw new Error('the hooks cannot be added to the way it is laid out');
+      return keepingBom(bytes, text);
     },
-    remove: (bytes) => like(bytes, removeEntries(syntax, textOf(bytes))),
+    remove: (bytes) => keepingBom(bytes, removeEntries(syntax, textOf(bytes))),
     isCurrent(bytes, wiring) {
-      const settings = syntax.read(textOf(bytes));
-      return holdsExactly(settings, entriesFor(wiring, settings));
+      const config = syntax.read(textOf(bytes));
+      return holdsExactly(config, entriesFor(wiring, config));
     },
     isBlank: (bytes) => /^\s*(?:\{\s*\}|version = 1\s+name = "default")?\s*$/.test(textOf(bytes)),
   };
@@ -95,5 +95,5 @@ export async function editorFor(file: string, template = file): Promise<Editor> 
   const [syntax, templateSyntax] = await Promise.all(
     [file, template].map((name) => SYNTAXES[extname(name)]?.()),
   );
-  return syntax && templateSyntax ? settingsEditor(syntax, templateSyntax) : blockEditor;
+  return syntax && templateSyntax ? structuredEditor(syntax, templateSyntax) : blockEditor;
 }

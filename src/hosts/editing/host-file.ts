@@ -16,7 +16,7 @@ import { renderTemplate } from './templates.ts';
 /** A change that is known to be possible, and not made yet. */
 export type Edit = () => void;
 
-export const readHostFile = (file: string): Buffer | undefined => readBytes(file, MAX_SETTINGS_BYTES);
+const readHostFile = (file: string): Buffer | undefined => readBytes(file, MAX_SETTINGS_BYTES);
 
 const cannotEdit = (file: string, reason: string, cause?: unknown): UsageError =>
   new UsageError(`Cannot edit ${file}: ${reason.replace(/\.$/, '')}.`, {
@@ -29,11 +29,8 @@ async function editing<T>(file: string, work: () => Promise<T>): Promise<T> {
     return await work();
   } catch (cause) {
     if (cause instanceof WtEnvError) throw cause;
-    throw cannotEdit(
-      file,
-      cause instanceof RangeError ? 'it is nested too deeply' : (cause as Error).message,
-      cause,
-    );
+    const reason = cause instanceof RangeError ? 'it is nested too deeply' : (cause as Error).message;
+    throw cannotEdit(file, reason, cause);
   }
 }
 
@@ -42,7 +39,7 @@ const missingAbove = (file: string): string[] => ancestorsOf(file).filter((path)
 function refuseUnwritable({ root, commonDir }: Site, file: string, isReplaced = false): void {
   const real = isReplaced ? file : realPath(file);
   if (isInside(root, file) && !isInside(commonDir, file) && !isInside(root, real))
-    throw cannotEdit(file, `a link leads it out of the repository, to ${real}`);
+    throw cannotEdit(file, `it is behind a link that leads out of the repository, to ${real}`);
   const directory = dirname(missingAbove(real)[0] ?? real);
   if (!lstatIfPresent(directory)?.isDirectory()) throw cannotEdit(file, `${directory} is not a directory`);
   if (!isReplaced && lstatIfPresent(real)?.isFile() === false) throw cannotEdit(file, 'it is not a file');
@@ -71,7 +68,7 @@ export function planInstall(
     if (isForeign && lstatIfPresent(asideOf(file)))
       throw cannotEdit(
         file,
-        `an older hook is still kept at ${asideOf(file)}; delete that if it is of no use`,
+        `an older hook is still kept at ${asideOf(file)}; delete that if you do not need it`,
       );
     const editor = await editorFor(file, template);
     const bytes = isForeign ? earlierHookCaller() : readHostFile(file);

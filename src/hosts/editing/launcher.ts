@@ -14,7 +14,7 @@ export function writeLauncher(commonDir: string, cli: string): void {
   const directories = [...(process.env.PATH ?? '').split(delimiter), dirname(process.execPath)].filter(
     (directory) => isAbsolute(directory) && !directory.includes('/node_modules/'),
   );
-  // They come before the host's /usr/bin, with its old Ruby and Python, unless they are the main checkout's own,
+  // These go before the host's PATH, whose /usr/bin has an old Ruby and Python. Those in the main checkout go last,
   // such as an active `.venv`.
   const own = directories.filter((directory) => isInside(dirname(commonDir), directory));
   const others = directories.filter((directory) => !own.includes(directory));

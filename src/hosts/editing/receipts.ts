@@ -15,7 +15,7 @@ export interface Receipt {
   before: string | null;
   /** The digest of the file as we left it. */
   after: string;
-  /** How many of the directories above it are ours. */
+  /** How many of the directories above it we created. */
   madeDirectories: number;
 }
 

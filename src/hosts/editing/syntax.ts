@@ -1,14 +1,14 @@
 export type Path = (string | number)[];
 
 /**
- * Edits one kind of settings file by splicing its text, so that comments and layout stay. Every method
+ * Edits one format of config file by splicing its text, so that comments and layout stay. Every method
  * throws on text that it cannot parse.
  */
 export interface Syntax {
   read(text: string): unknown;
   /** Replaces a string, or adds a key with the tables above it. */
   set(text: string, path: Path, value: unknown): string;
-  /** Adds the last item of a list. What is there and is no list becomes the first item of one. */
+  /** Adds the last item of a list. A value that is not a list first becomes the first item of one. */
   append(text: string, path: Path, item: unknown): string;
   remove(text: string, path: Path): string;
 }

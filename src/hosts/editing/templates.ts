@@ -9,15 +9,15 @@ export function renderTemplate(name: string, values: Record<string, string> = {}
   return text.replace(/@([A-Z_]+)@/g, (_whole, key: string) => values[key] ?? '');
 }
 
-/** For files that stay on this machine. */
+/** The absolute paths of this Node and this wt-env, for files that are never committed. */
 export const thisProgram = (cli = CLI_PATH): Record<string, string> => ({
   NODE: shellQuote(process.execPath),
   CLI: shellQuote(cli),
 });
 
 /**
- * Shell words that stand for `wt-env` on any machine. They never look in the worktree, whose files a
- * stranger's branch may have brought. `mainVariable` is where the host names the main checkout.
+ * Shell words that stand for `wt-env` on any machine. They never look in the worktree, whose files an
+ * untrusted branch may have brought. `mainVariable` is where the host names the main checkout.
  */
 export function portableCommand(mainVariable?: string): string {
   return renderTemplate('find-wt-env.sh', { GIT: mainVariable ? `git -C "$${mainVariable}"` : 'git' }).trim();

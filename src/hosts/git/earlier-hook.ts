@@ -2,7 +2,7 @@ import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { lstatIfPresent, removeEmptyDirectories } from '../../system/files.ts';
 
-// A hook that is no shell script cannot take our lines. It moves aside within its directory, so that what it
+// We cannot add lines to a hook that is not a shell script. It moves aside within its directory, so that what it
 // imports stays beside it, and runs through a link with its old name, which hook managers dispatch on.
 
 export const asideOf = (hook: string): string => `${hook}-before-wt-env`;

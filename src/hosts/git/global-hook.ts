@@ -6,7 +6,7 @@ import { writeAtomic } from '../../system/landing.ts';
 import { statePath, withPrivateParent } from '../../system/state.ts';
 
 // A global `core.hooksPath` serves every repository. Our lines there act only in those that have opted in,
-// and stay until the last of them has left.
+// and stay until the last of them has run `hook uninstall`.
 
 export const OPT_IN_FILE = 'wt-env/shared-hook';
 

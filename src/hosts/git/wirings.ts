@@ -18,7 +18,7 @@ function script(usual: Wiring, file: string, self: string, guard = ''): Wiring {
 
 /**
  * lefthook takes over only the hooks that its config names. The others are better left to git: lefthook would
- * read the new worktree's config, and so run a stranger's branch.
+ * read the new worktree's config, and so run an untrusted branch's code.
  */
 function lefthookWiring(usual: Wiring, root: string, ownsHook: boolean): Wiring[] {
   const file = LEFTHOOK_FILES.map((name) => join(root, name)).find((path) => lstatIfPresent(path));

@@ -2,16 +2,9 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CONFIG_INPUTS, loadConfig, type ProjectReader, readerOf } from '../../config/load-config.ts';
 import type { Config } from '../../config/types.ts';
-import { preloadDriver } from '../../features/databases/drivers/session.ts';
 import { asWtEnvError, WtEnvError } from '../../shared/errors.ts';
 import { ancestorsOf } from '../../shared/paths.ts';
-import {
-  listIfPresent,
-  lstatIfPresent,
-  readBytes,
-  removeEmptyDirectories,
-  withinLimit,
-} from '../../system/files.ts';
+import { listIfPresent, lstatIfPresent, removeEmptyDirectories, withinLimit } from '../../system/files.ts';
 import { addEmptyWorktree, checkOutFiles, linkCryptKeys } from '../../system/git/checkout.ts';
 import { withRepositoryLock } from '../../system/git/config.ts';
 import { readCommitted } from '../../system/git/files.ts';
@@ -32,7 +25,7 @@ export async function configAt(commit: string, source: string, trusted: boolean)
   return loadConfig(reader, source);
 }
 
-/** Tells a checkout of ours that was cut short from the user's own `--no-checkout`, whose files must stay. */
+/** This file tells our own interrupted checkout apart from a user's `--no-checkout`, whose files must stay. */
 const BEGUN = 'checkout-begun';
 
 /** Git writes the index last, so a worktree without one was never checked out. */
@@ -62,12 +55,9 @@ export async function finishCheckout(creation: Creation): Promise<void> {
   const gitDir = linkedGitDir(path) ?? path;
   writeFileSync(join(gitDir, BEGUN), '');
   linkCryptKeys(linkedGitDir(source) ?? commonDir, gitDir);
-  // Narrowing first means that nothing is checked out only to be removed.
+  // Setting up the sparse checkout first means that nothing is checked out only to be removed.
   if (config.sparse.length > 0) await writeSparse(path, commonDir, coneFor(config.sparse));
-  await Promise.all([
-    checkOutFiles(path, { signal, config: trusted ? NO_HOOK_FILES : await noHooks(path) }),
-    preloadDriver(readBytes(join(source, '.env'))?.toString() ?? ''),
-  ]);
+  await checkOutFiles(path, { signal, config: trusted ? NO_HOOK_FILES : await noHooks(path) });
 }
 
 /** The directory itself stays, since it may have been there before. */

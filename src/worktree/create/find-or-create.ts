@@ -53,7 +53,7 @@ export async function findOrCreate(
   const projectSettings = () => readerOf(source.root)('.claude/settings.json', Infinity);
   const base = async (): Promise<string> =>
     options.base ?? (await readClaudeSettings(source.root, projectSettings())).baseRef ?? 'fresh';
-  const wish = {
+  const wanted = {
     branch,
     base,
     baseIsStated: options.base !== undefined,
@@ -61,7 +61,7 @@ export async function findOrCreate(
     pullRequest,
     remoteRef,
   };
-  const point = await findStartingPoint(checkout.root, wish, fetching);
+  const point = await findStartingPoint(checkout.root, wanted, fetching);
   const { commit, warnings } = point;
   const trusted =
     !unattended ||
@@ -76,9 +76,9 @@ export async function findOrCreate(
     .then(() => listSource(source))
     .catch(() => undefined);
   const [sourceListings] = await Promise.all([listing, checkingOut]);
-  const complaint = trusted ? await runPostCheckout(path, commit) : undefined;
-  if (complaint !== undefined)
-    warnings.push({ kind: 'hook-failed', subject: 'post-checkout', detail: complaint });
+  const hookError = trusted ? await runPostCheckout(path, commit) : undefined;
+  if (hookError !== undefined)
+    warnings.push({ kind: 'hook-failed', subject: 'post-checkout', detail: hookError });
 
   const listed = { path, head: commit, branch, bare: false, locked: undefined, prunable: false };
   const worktrees = [...source.worktrees.filter((other) => other !== existing), listed];

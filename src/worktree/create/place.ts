@@ -14,7 +14,7 @@ export interface Layout {
 export interface Place {
   path: string;
   branch: string;
-  /** The worktree that the name already stands for. */
+  /** The worktree that already has this name or branch. */
   existing: GitWorktree | undefined;
 }
 
@@ -61,7 +61,7 @@ export function choosePlace(
     (other) => other.path !== source.root && path.startsWith(`${other.path}/`),
   );
   if (outer && stated === undefined)
-    throw new UsageError(`${path} would lie inside the worktree ${outer.path}.`, {
+    throw new UsageError(`${path} would be inside the worktree ${outer.path}.`, {
       hint: 'Choose another name.',
     });
   return { path, branch, existing };

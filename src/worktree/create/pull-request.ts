@@ -7,7 +7,7 @@ import { git } from '../../system/git/run.ts';
 import { type PullRequest, remoteFor } from './request-name.ts';
 
 export interface Fetching {
-  /** The main checkout, against which a relative remote URL is meant. */
+  /** The main checkout, from which git resolves a relative remote URL. */
   source: string;
   commonDir: string;
   signal: AbortSignal | undefined;
@@ -18,28 +18,28 @@ export async function fetchPullRequest(
   { source, commonDir, signal }: Fetching,
 ): Promise<string> {
   const remote = remoteFor(request, await listRemotes(source));
-  // FETCH_HEAD would be shared with every other `new`, and would pass for a fetch of the default branch.
+  // Not FETCH_HEAD: every other `new` writes it too, and its date says when the default branch was last fetched.
   const holder = `refs/wt-env/pull/${request.number}-${remote}`;
-  const complaints: string[] = [];
+  const fetchErrors: string[] = [];
   for (const ref of request.refs) {
-    const complaint = await fetchQuietly(
+    const fetchError = await fetchQuietly(
       source,
       commonDir,
       ['--no-write-fetch-head', '--', remote, `+${ref}:${holder}`],
       signal,
     );
-    const commit = complaint === undefined && (await resolveCommit(source, holder));
+    const commit = fetchError === undefined && (await resolveCommit(source, holder));
     if (commit)
       return git(source, ['update-ref', '-d', holder], { config: await noHooks(source) }).then(() => commit);
-    complaints.push(complaint ?? '');
+    fetchErrors.push(fetchError ?? '');
   }
-  throw new WtEnvError(`Cannot fetch #${request.number} from ${remote}: ${complaints[0]}`, {
+  throw new WtEnvError(`Cannot fetch #${request.number} from ${remote}: ${fetchErrors[0]}`, {
     hint: `Check the number, and that \`git fetch ${remote}\` works without a prompt.`,
   });
 }
 
 /**
- * A request's branch may be left from an earlier look. It moves forward if it is only behind and `mayMove`;
+ * A pull request's branch may exist from an earlier `new`. With `mayMove` it is fast-forwarded if possible;
  * any other difference is reported. Gives the branch's commit.
  */
 export async function catchUp(

@@ -40,27 +40,30 @@ export function remoteFor({ host, repository }: PullRequest, remotes: Map<string
       .toLowerCase()
       .endsWith(`/${repository?.toLowerCase()}`);
   const names = [...remotes.keys()];
-  const namesakes = names.filter((name) => isIt(remotes.get(name) ?? ''));
-  // An SSH alias hides the host, so that decides only among remotes of one path.
+  const samePath = names.filter((name) => isIt(remotes.get(name) ?? ''));
+  // An SSH alias hides the host name, so it only breaks a tie between remotes with the same path.
   const isOnHost = (name: string): boolean =>
     remotes
       .get(name)
       ?.toLowerCase()
       .split(/[@:/]/)
       .includes(host?.toLowerCase() ?? '') ?? false;
-  const remote = repository ? (namesakes.find(isOnHost) ?? namesakes[0]) : usualRemote(remotes);
+  const remote = repository ? (samePath.find(isOnHost) ?? samePath[0]) : usualRemote(remotes);
   // A mirror or an alias may spell the address otherwise; only a remote that names another repository is ruled out.
   const mayMirror =
     names.length === 1 && !/^(?:https?:\/\/|ssh:\/\/|\w+@)/.test(remotes.get(names[0] ?? '') ?? '')
       ? names[0]
       : undefined;
   if (remote ?? mayMirror) return remote ?? mayMirror ?? '';
-  throw new UsageError(`No remote of this repository is ${repository ?? 'there to fetch from'}.`, {
-    hint: 'Add it with `git remote add`, then run the command again.',
-  });
+  throw new UsageError(
+    `No remote of this repository is ${repository ?? 'set up'}, so the pull request cannot be fetched.`,
+    {
+      hint: 'Add it with `git remote add`, then run the command again.',
+    },
+  );
 }
 
-/** Each remote numbers its requests from 1, so only the usual one's go by their number alone. */
+/** Each remote numbers its requests from 1, so only those of the usual remote are named by number alone. */
 export function branchFor(request: PullRequest, remotes: Map<string, string>): string {
   const remote = remoteFor(request, remotes);
   return `pr-${request.number}${remote === usualRemote(remotes) ? '' : `@${remote}`}`;

@@ -30,7 +30,7 @@ export interface StartingPoint {
   warnings: Notice[];
 }
 
-export interface Wish {
+export interface WantedBranch {
   branch: string;
   /** `fresh`, `head` or a ref; only for a branch that does not exist yet. */
   base: () => Promise<string>;
@@ -49,10 +49,10 @@ async function commitOf(directory: string, ref: string): Promise<string> {
     ref === 'HEAD'
       ? 'Make a first commit, then run the command again.'
       : 'Give --base fresh, --base head, or a branch, tag or commit.';
-  throw new UsageError(`There is no commit ${ref} to start from.`, { hint });
+  throw new UsageError(`There is no commit ${ref} to start the new branch from.`, { hint });
 }
 
-/** Fetched when stale, else as last seen. */
+/** The tip of the remote's default branch, fetched first if the last fetch is over a day old. */
 async function freshCommit(
   { remote, branch, commit }: DefaultBranch,
   { source, commonDir, signal }: Fetching,
@@ -61,18 +61,18 @@ async function freshCommit(
   const tracking = `refs/remotes/${remote}/${branch}`;
   const isStale = (): boolean => Date.now() - lastFetchTime(commonDir) > STALE_MS;
   if (!isStale()) return commit;
-  // One deadline covers the wait too, so thirty at once cost no more than one.
+  // The deadline includes the wait for the lock, so many `new` commands at once take no longer than one.
   const deadline = AbortSignal.timeout(FETCH_CAP_MS);
   const fetch = async () =>
     isStale()
       ? fetchQuietly(source, commonDir, ['--', remote, `+refs/heads/${branch}:${tracking}`], deadline)
       : undefined;
-  const complaint = await withLock(`fetch-${digest(commonDir)}`, fetch, { signal });
-  if (complaint !== undefined)
+  const fetchError = await withLock(`fetch-${digest(commonDir)}`, fetch, { signal });
+  if (fetchError !== undefined)
     warnings.push({
       kind: 'not-fetched',
       subject: `${remote}/${branch}`,
-      detail: complaint.replace(/\n.*/s, ''),
+      detail: fetchError.replace(/\n.*/s, ''),
     });
   return commitOf(source, tracking);
 }
@@ -98,12 +98,12 @@ function refuseOtherCase(branch: string, refs: Ref[], commonDir: string): void {
   const branches = refs.flatMap(({ name }) => name.match(/^refs\/heads\/(.*)/)?.[1] ?? []);
   for (const typed of prefixesOf(branch)) {
     for (const existing of branches) {
-      const twin = prefixesOf(existing).find((prefix) => prefix !== typed && keyOf(prefix) === keyOf(typed));
-      if (twin === undefined) continue;
+      const clash = prefixesOf(existing).find((prefix) => prefix !== typed && keyOf(prefix) === keyOf(typed));
+      if (clash === undefined) continue;
       throw new UsageError(
-        `The branch ${existing} exists, and this disk does not tell ${typed} from ${twin}.`,
+        `The branch ${existing} exists, and this disk does not tell ${typed} from ${clash}: it ignores case.`,
         {
-          hint: `Choose another name, or spell it as git has it: wt-env new ${shellQuote(twin + branch.slice(typed.length))}`,
+          hint: `Choose another name, or spell it as git has it: wt-env new ${shellQuote(clash + branch.slice(typed.length))}`,
         },
       );
     }
@@ -112,10 +112,10 @@ function refuseOtherCase(branch: string, refs: Ref[], commonDir: string): void {
 
 export async function findStartingPoint(
   root: string,
-  wish: Wish,
+  wanted: WantedBranch,
   fetching: Fetching,
 ): Promise<StartingPoint> {
-  const { branch, base, baseIsStated, head, pullRequest, remoteRef } = wish;
+  const { branch, base, baseIsStated, head, pullRequest, remoteRef } = wanted;
   const refs = await findRefs(root, ['refs/heads', `refs/remotes/*/${branch}`, ...DEFAULT_BRANCH_PATTERNS]);
   const warnings: Notice[] = [];
   const local = refs.find(({ name }) => name === `refs/heads/${branch}`)?.commit;

@@ -60,7 +60,7 @@ async function findOrphan(
 export async function collect(ids: Ids, here: Here, options: DownOptions, report: GcReport): Promise<void> {
   const orphan = await findOrphan(ids, here, options, report).catch((error) => {
     if (options.signal?.aborted || ids.repositoryId === here?.repositoryId) throw error;
-    // Another repository's fault is no failure of this one's `gc`.
+    // Damaged state in another repository is only a warning here.
     const { message, hint } = asWtEnvError(error);
     report.warnings.push({ kind: 'unreadable-state', subject: message, detail: hint });
   });

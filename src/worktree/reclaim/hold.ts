@@ -6,7 +6,7 @@ import { landFile } from '../../system/landing.ts';
 import { HOLD_MS } from '../../system/recoverable.ts';
 import { statePath, withPrivateParent } from '../../system/state.ts';
 
-/** Kept beside the journal, so that `up` can end a hold without reading anything. */
+/** The grace period of a missing worktree. It has a file of its own, so that `up` can end it without reading anything. */
 interface Hold {
   since: number;
   /** Changes when git works in the worktree, which shows that it had come back. */

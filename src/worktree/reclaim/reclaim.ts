@@ -13,6 +13,7 @@ import { restoreLostState } from '../restore.ts';
 import { endHold } from './hold.ts';
 import { Locator } from './whereabouts.ts';
 
+/** The repository that the command runs in, if any. */
 export type Here = ConstructorParameters<typeof Locator>[0];
 
 function absenceOf(journal: Journal, locator: Locator): Absence | undefined {
@@ -39,7 +40,7 @@ export function reclaim(
   });
 }
 
-/** What cannot be read is not taken for forgotten; `gc` and `doctor` report it. */
+/** A journal that cannot be read does not count as forgotten; `gc` and `doctor` report it. */
 function forgottenIds(repositoryId: string, repositoryDir: string): string[] {
   const locator = new Locator({ repositoryId, repositoryDir });
   return listJournalIds(repositoryId).filter((id) =>
@@ -51,17 +52,12 @@ function forgottenIds(repositoryId: string, repositoryDir: string): string[] {
 }
 
 export async function reclaimForgotten(repositoryId: string, repositoryDir: string): Promise<void> {
-  for (const id of forgottenIds(repositoryId, repositoryDir)) {
-    await reclaim(
-      { repositoryId, id },
-      { repositoryId, repositoryDir },
-      (absence) => absence === 'forgotten',
-      {},
-    );
-  }
+  const here = { repositoryId, repositoryDir };
+  for (const id of forgottenIds(repositoryId, repositoryDir))
+    await reclaim({ repositoryId, id }, here, (absence) => absence === 'forgotten', {});
 }
 
-/** Git has no removal hook and most hosts fire none, so every `up` looks for what they have left. */
+/** Git has no removal hook and most hosts fire none, so every `up` looks for worktrees that git no longer has. */
 export function reclaimInBackground(repositoryDir: string): void {
   deleteInBackground(expiredRecoverable());
   const repositoryId = readRepositoryId(repositoryDir);

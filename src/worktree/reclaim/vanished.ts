@@ -19,12 +19,12 @@ function refuseMoved(record: WorktreeRecord, here: Here, path: string): void {
   if (!('absent' in found) || found.foundAt === undefined) return;
   const repair = `To keep it, run \`git worktree repair ${shellQuote(found.foundAt)}\`. `;
   throw new WtEnvError(`${path} is not gone: its files are in ${found.foundAt}.`, {
-    hint: `${found.absent === 'moved' ? repair : ''}To drop its data all the same, add --force.`,
+    hint: `${found.absent === 'moved' ? repair : ''}To drop its data anyway, add --force.`,
   });
 }
 
 /**
- * Naming a directory that is gone asks for its data to go now, unless it turns out to have moved. `gitDir`,
+ * `down` or `rm` of a directory that is gone: drops its data at once, unless it was only moved. `gitDir`,
  * where git still lists it, also finds a worktree whose journal has an earlier path.
  */
 export async function reclaimVanished(

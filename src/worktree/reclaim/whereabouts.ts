@@ -16,7 +16,7 @@ export interface Absent {
 
 export type Whereabouts = { present: WorktreeRecord } | Absent;
 
-/** What a directory says of itself, whatever git lists. `undefined` when it is not this worktree. */
+/** Judges a directory by its own files, whatever git lists. `undefined` when it is not this worktree. */
 function recognise(root: string, record: WorktreeRecord): Whereabouts | undefined {
   const [pointer, gitDir] = [linkedGitDir(root), dirname(record.adminDir)];
   if (pointer === undefined || basename(pointer) !== basename(gitDir)) return undefined;
@@ -38,8 +38,8 @@ function recognise(root: string, record: WorktreeRecord): Whereabouts | undefine
 function search(record: WorktreeRecord, repositoryDir = record.repositoryDir): Whereabouts | undefined {
   const { root, source } = record;
   const carriedAlong = join(repositoryDir, relative(record.repositoryDir, root));
-  const atHome = recognise(root, record) ?? orNothing(() => recognise(carriedAlong, record));
-  if (atHome) return atHome;
+  const atOldPath = recognise(root, record) ?? orNothing(() => recognise(carriedAlong, record));
+  if (atOldPath) return atOldPath;
   for (const folder of new Set([dirname(root), dirname(source), `${source}.worktrees`])) {
     for (const name of orNothing(() => listIfPresent(folder)) ?? []) {
       const found = orNothing(() => recognise(join(folder, name), record));
@@ -89,15 +89,15 @@ export class Locator {
   private askGit(record: WorktreeRecord): Whereabouts {
     const { id, repositoryId } = record;
     // The recorded place comes first: a copy of the repository has its id, but not its later worktrees.
-    const isAtHome = readRepositoryId(record.repositoryDir) === repositoryId;
-    if (!isAtHome && this.here?.repositoryId !== repositoryId) return { absent: 'no-repository' };
-    const repositoryDir = isAtHome ? record.repositoryDir : (this.here?.repositoryDir ?? '');
+    const isAtOldPath = readRepositoryId(record.repositoryDir) === repositoryId;
+    if (!isAtOldPath && this.here?.repositoryId !== repositoryId) return { absent: 'no-repository' };
+    const repositoryDir = isAtOldPath ? record.repositoryDir : (this.here?.repositoryDir ?? '');
     const commonDir = dirname(repositoryDir);
     const adminDir =
-      readWorktreeId(record.adminDir) === id && isAtHome
+      readWorktreeId(record.adminDir) === id && isAtOldPath
         ? record.adminDir
         : this.adminDirsOf(commonDir).get(id);
-    if (adminDir === undefined) return { absent: isAtHome ? 'forgotten' : 'no-repository' };
+    if (adminDir === undefined) return { absent: isAtOldPath ? 'forgotten' : 'no-repository' };
 
     const gitDir = dirname(adminDir);
     const root = registeredRoot(gitDir);

@@ -9,7 +9,8 @@ import { branchKeyIn, deleteBranch, findDefaultBranch } from '../../system/git/r
 import type { GitWorktree } from '../../system/git/worktrees.ts';
 import { deleteInBackground, listTrash, moveToTrash } from '../../system/trash.ts';
 
-export interface Scene {
+/** The worktree to remove, and its repository. */
+export interface Removal {
   target: GitWorktree;
   commonDir: string;
   repositoryDir: string;
@@ -17,7 +18,7 @@ export interface Scene {
   worktrees: GitWorktree[];
 }
 
-async function dropBranch({ target, commonDir, worktrees }: Scene): Promise<RemoveReport['branch']> {
+async function dropBranch({ target, commonDir, worktrees }: Removal): Promise<RemoveReport['branch']> {
   const { branch, head } = target;
   if (branch === undefined || head === undefined || /^0+$/.test(head)) return null;
   const keyOf = branchKeyIn(commonDir);
@@ -30,16 +31,16 @@ async function dropBranch({ target, commonDir, worktrees }: Scene): Promise<Remo
 }
 
 /**
- * The branch goes before the registration, which is what lets an interrupted `rm` find its way back.
+ * Deletes the branch, then git's record of the worktree, so that an interrupted `rm` can still find the worktree.
  * `findGitDir` is asked under the lock, since git gives a removed worktree's name to the next.
  */
 export async function dropFromGit(
-  scene: Scene,
+  removal: Removal,
   findGitDir: () => string | undefined,
 ): Promise<RemoveReport['branch']> {
-  const { target, commonDir, repositoryDir, main } = scene;
+  const { target, commonDir, repositoryDir, main } = removal;
   const dropped = await withRepositoryLock(commonDir, async () => {
-    const branch = await dropBranch(scene);
+    const branch = await dropBranch(removal);
     const gitDir = findGitDir();
     // `git worktree remove` would refuse a worktree whose link is broken.
     if (gitDir) moveToTrash(gitDir, repositoryDir);

@@ -34,27 +34,24 @@ export interface InUse {
   names: string[];
 }
 
-/** What other checkouts' env files point at, of the worktree's databases and containers. Their data may be in it. */
+/** The worktree's databases and containers that another checkout's env files point at. They may hold its data. */
 export function findInUseElsewhere(journal: Journal): InUse {
   const { root, source, commonDir, slug } = journal.worktree;
-  const found = new Map<string, Notice>();
   const effects = (['database', 'compose-project', 'compose-data'] as const).flatMap((kind): Effect[] =>
     journal.effectsOf(kind),
   );
-  const inUse: InUse = { effects: found, names: [] };
+  const inUse: InUse = { effects: new Map(), names: [] };
   if (effects.length === 0) return inUse;
+  const ending = slug.slice(slug.lastIndexOf('_'));
   const siblings = commonDir ? listAdminDirs(commonDir).map((dir) => registeredRoot(dirname(dir))) : [];
   for (const checkout of [source, ...siblings.filter((sibling) => sibling !== root)]) {
     const settings = presentSettings(checkout, envDirectories(journal));
-    inUse.names.push(
-      ...settings.flatMap(({ value }) =>
-        wordsOf(value).filter((word) => word.includes(slug.slice(slug.lastIndexOf('_')))),
-      ),
-    );
-    for (const effect of effects.filter(({ key }) => !found.has(key))) {
+    const words = settings.flatMap(({ value }) => wordsOf(value));
+    inUse.names.push(...words.filter((word) => word.includes(ending)));
+    for (const effect of effects.filter(({ key }) => !inUse.effects.has(key))) {
       const user = settings.find((setting) => pointsAt(setting, checkout, effect, journal));
       const detail = user && `${user.name} in ${join(checkout, user.file.path)}`;
-      if (detail) found.set(effect.key, { kind: 'in-use-elsewhere', subject: effect.label, detail });
+      if (detail) inUse.effects.set(effect.key, { kind: 'in-use-elsewhere', subject: effect.label, detail });
     }
   }
   return inUse;

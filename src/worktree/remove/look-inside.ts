@@ -16,7 +16,7 @@ export interface Inside {
 const isRepository = (directory: string): boolean =>
   existsSync(join(directory, directory.endsWith('.git') ? 'HEAD' : '.git'));
 
-/** What git's ignored and untracked `entries` hold, which it does not list. */
+/** Searches the ignored and untracked directories among `entries`, whose contents git does not list. */
 export function lookInside(root: string, entries: string[]): Inside {
   const inner = entries
     .filter((path) => path.endsWith('/') && !linkedAncestor(root, path))

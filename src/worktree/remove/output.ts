@@ -67,7 +67,7 @@ function hasFile(directory: string, file: string | RegExp, text = /(?:)/): boole
   return names.flatMap((name) => textOf(join(directory, name)) ?? []).some((content) => text.test(content));
 }
 
-/** Whether a root-relative directory says of itself that a tool made it. */
+/** Whether a root-relative directory has a marker file which shows that a tool made it. */
 export function isMarkedAsOutput(root: string, directory: string): boolean {
   return (
     textOf(join(root, directory, 'CACHEDIR.TAG'))?.startsWith(CACHE_SIGNATURE) ||
@@ -92,7 +92,7 @@ function isWrittenByTool(path: string): boolean {
   );
 }
 
-/** Whether an install or a build makes this ignored path again. A directory's ends in a slash, and its name alone proves nothing. */
+/** Whether an install or a build makes this ignored path again. A directory ends in a slash; its name alone proves nothing. */
 export function isOutput(root: string, path: string): boolean {
   if (OUTPUT_FILE.test(path)) return true;
   const directory = path.slice(0, -1);

@@ -15,7 +15,7 @@ function lockReason(reason: string): string {
   return reason ? `it is locked by "${reason}"${holder}` : 'it is locked, with no reason given';
 }
 
-/** No flag overrides this: the inner worktree's work is not this one's to give up. */
+/** No flag overrides this: it would delete the inner worktree's work too. */
 export function refuseNested(target: GitWorktree, worktrees: GitWorktree[]): void {
   const nested = worktrees
     .map(({ path }) => path)
@@ -26,7 +26,7 @@ export function refuseNested(target: GitWorktree, worktrees: GitWorktree[]): voi
   });
 }
 
-export function refuseStuck(path: string, undeletable: string[]): void {
+export function refuseUndeletable(path: string, undeletable: string[]): void {
   if (undeletable.length === 0) return;
   throw new WtEnvError(
     `Not removing ${path}: another user owns ${listed(undeletable)}, so you cannot delete it.`,
@@ -67,6 +67,6 @@ export async function refuseLoss(
   }
   if (reasons.length === 0) return;
   throw new WtEnvError(`Not removing ${path}:${reasons.map((reason) => `\n  ${reason}`).join('')}`, {
-    hint: `Save the work, or remove it all the same: wt-env rm --force ${shellQuote(path)}`,
+    hint: `Save the work, or remove it anyway: wt-env rm --force ${shellQuote(path)}`,
   });
 }

@@ -17,24 +17,24 @@ import type { Checkout } from '../checkout.ts';
 import { nameOf } from '../describe.ts';
 import type { DownOptions } from '../options.ts';
 import { reclaimVanished } from '../reclaim/vanished.ts';
-import { dropFromGit, type Scene } from './drop-from-git.ts';
+import { dropFromGit, type Removal } from './drop-from-git.ts';
 import { lookInside } from './look-inside.ts';
-import { refuseLoss, refuseNested, refuseStuck } from './refusals.ts';
+import { refuseLoss, refuseNested, refuseUndeletable } from './refusals.ts';
 import { downLocked } from './take-down.ts';
 import { editedPackages, worthKeeping } from './worth-keeping.ts';
 
-const NOTHING: WorkingState = { unsaved: [], ignored: [] };
+const NO_FILES: WorkingState = { unsaved: [], ignored: [] };
 
 export const noSuchWorktree = (name: string): UsageError =>
   new UsageError(`There is no worktree ${name}.`, { hint: 'To see their names, run: wt-env ls' });
 
-/** Git's present view: waiting for the lock, and teardown, take long enough for somebody to commit. */
-async function refreshed(scene: Scene): Promise<Scene> {
-  const worktrees = await listWorktrees(scene.commonDir);
-  const target = worktrees.find(({ path }) => path === scene.target.path);
-  if (target === undefined) throw noSuchWorktree(scene.target.path);
+/** Asks git again: somebody may have committed during the wait for the lock, or during teardown. */
+async function refreshed(removal: Removal): Promise<Removal> {
+  const worktrees = await listWorktrees(removal.commonDir);
+  const target = worktrees.find(({ path }) => path === removal.target.path);
+  if (target === undefined) throw noSuchWorktree(removal.target.path);
   refuseNested(target, worktrees);
-  return { ...scene, target, worktrees };
+  return { ...removal, target, worktrees };
 }
 
 /** When git cannot tell, as with a damaged index, every file may be unsaved. */
@@ -47,7 +47,7 @@ function stateOf(path: string, { force }: DownOptions): Promise<WorkingState> {
   });
 }
 
-/** `down` hands `node_modules` to the pool of spares, so a repository in it must leave first. */
+/** `down` hands `node_modules` to the pool of spares, so a repository in it is set aside first. */
 function rescueFromPackages(path: string, repositories: string[], name: string): Notice[] {
   const paths = repositories.filter((repository) => /(?:^|\/)node_modules\//.test(repository));
   if (paths.length === 0) return [];
@@ -55,8 +55,9 @@ function rescueFromPackages(path: string, repositories: string[], name: string):
   return [{ kind: 'set-aside', subject: listed(paths), detail: folder }];
 }
 
+/** Removes a worktree whose directory exists. The caller holds its lock. */
 export async function removePresent(
-  first: Scene,
+  first: Removal,
   checkout: Checkout,
   options: DownOptions,
 ): Promise<RemoveReport> {
@@ -68,7 +69,7 @@ export async function removePresent(
   const { repositories, undeletable } = lookInside(path, [...before.unsaved, ...before.ignored]);
   if (!options.force) {
     await refuseLoss(target, before, commonDir, main ?? commonDir);
-    refuseStuck(path, undeletable);
+    refuseUndeletable(path, undeletable);
   }
   await keepAutostash(commonDir, dirname(adminDir));
   const rescued = rescueFromPackages(path, repositories, name);
@@ -77,9 +78,9 @@ export async function removePresent(
   if (down.failures.length > 0) return { ...down, path, branch: null, recoverable: null };
 
   // A teardown command, a server as it stopped, or an editor may have written something meanwhile.
-  const [scene, after] = await Promise.all([refreshed(first), stateOf(path, options)]);
-  if (!options.force && scene.target.head !== target.head)
-    await refuseLoss(scene.target, NOTHING, commonDir, main ?? commonDir);
+  const [removal, after] = await Promise.all([refreshed(first), stateOf(path, options)]);
+  if (!options.force && removal.target.head !== target.head)
+    await refuseLoss(removal.target, NO_FILES, commonDir, main ?? commonDir);
   // Without our excludes, git now shows what they hid.
   const hidden = new Set(before.ignored);
   const edited = down.warnings.filter(({ kind }) => kind === 'kept-file');
@@ -100,14 +101,14 @@ export async function removePresent(
     if (undeletable.length > 0)
       warnings.push({ kind: 'undeletable', subject: trash, command: deleteAsRoot([trash]) });
   });
-  const branch = await dropFromGit(scene, () => dirname(adminDir));
+  const branch = await dropFromGit(removal, () => dirname(adminDir));
   const recoverable = paths.length > 0 ? { folder, paths, bytes: sizeOf(folder) } : null;
   return { ...down, warnings, path, branch, recoverable };
 }
 
 /** For a worktree whose directory is gone, or is no longer linked to this repository. No file is touched. */
-export async function removeVanished(scene: Scene, options: DownOptions): Promise<RemoveReport> {
-  const { target, commonDir, main } = scene;
+export async function removeVanished(removal: Removal, options: DownOptions): Promise<RemoveReport> {
+  const { target, commonDir, main } = removal;
   const { path } = target;
   const isOccupied = lstatIfPresent(path) !== undefined;
   if (isOccupied && !options.force) {
@@ -115,11 +116,11 @@ export async function removeVanished(scene: Scene, options: DownOptions): Promis
       hint: `To link it again, run \`git worktree repair\`. To give up its data and leave its files, run: wt-env rm --force ${shellQuote(path)}`,
     });
   }
-  if (!options.force) await refuseLoss(target, NOTHING, commonDir, main ?? commonDir);
+  if (!options.force) await refuseLoss(target, NO_FILES, commonDir, main ?? commonDir);
   const findGitDir = (): string | undefined => registeredGitDir(commonDir, path);
   const down = await reclaimVanished(path, options, findGitDir());
   if (down.failures.length > 0) return { ...down, path, branch: null, recoverable: null };
   if (isOccupied) down.warnings.push({ kind: 'directory-left', subject: path });
   await keepAutostash(commonDir, findGitDir() ?? path);
-  return { ...down, path, branch: await dropFromGit(scene, findGitDir), recoverable: null };
+  return { ...down, path, branch: await dropFromGit(removal, findGitDir), recoverable: null };
 }

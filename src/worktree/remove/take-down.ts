@@ -22,11 +22,13 @@ import { findInUseElsewhere } from './in-use-elsewhere.ts';
 export interface TakeDownOptions extends DownOptions {
   /** Whether the worktree's directory still carries the journal's id. */
   present: boolean;
+  /** Set by `rm`: the directory is deleted next, so what is only inside it need not be tidied. */
   removing?: boolean;
   /** Asked only when there are teardown commands. */
   mayRunCommands?: () => Promise<boolean>;
 }
 
+/** Warns of programs that still listen on the released ports. */
 async function reportListeners(applier: Applier, ports: number[]): Promise<void> {
   const isOnOurs = ({ port }: { port: number }): boolean => ports.includes(port);
   if (ports.length === 0 || !(await listListeners([])).some(isOnOurs)) return;
@@ -42,7 +44,7 @@ async function reportListeners(applier: Applier, ports: number[]): Promise<void>
   }
 }
 
-/** The one way in which a worktree's resources are given back. The caller holds the journal's lock. */
+/** Releases a worktree's resources, for `down`, `rm` and `gc` alike. The caller holds the journal's lock. */
 export async function takeDown(journal: Journal, options: TakeDownOptions): Promise<Outcome> {
   const { dryRun, present, removing, signal, mayRunCommands } = options;
   const inUse = findInUseElsewhere(journal);
@@ -74,13 +76,8 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
   if (!dryRun && !applier.hasFailed) await reportListeners(applier, ports);
   const outcome = applier.outcome();
   const wayOut = 'If it is gone for good, add --force to leave it behind.';
-  return {
-    ...outcome,
-    failures: outcome.failures.map((failure) => ({
-      ...failure,
-      hint: `${failure.hint ?? ''} ${wayOut}`.trim(),
-    })),
-  };
+  const failures = outcome.failures.map((one) => ({ ...one, hint: `${one.hint ?? ''} ${wayOut}`.trim() }));
+  return { ...outcome, failures };
 }
 
 /** Takes down a worktree whose directory exists. The caller holds the checkout's lock. */

@@ -20,7 +20,7 @@ export function worthKeeping(root: string, work: string[], ignored: string[]): s
   );
   const isRebuilt = (path: string): boolean =>
     ancestorsOf(path).some((above) => selfIgnoring.has(above)) || isOutput(root, path);
-  // Git still lists a tracked file whose directory has become a link, and what lies there is not the worktree's.
+  // Git still lists a tracked file whose directory has become a link, and the link's target is outside the worktree.
   const statsOf = (path: string): Stats | undefined =>
     linkedAncestor(root, path) ? undefined : lstatIfPresent(join(root, path));
   return outermost([
