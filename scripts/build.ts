@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
@@ -23,6 +23,23 @@ const optionalAddons = [
   '@aws-sdk/credential-providers',
 ];
 
+/** From the package's licence files, else from its README, else from our copy in scripts/licences. */
+function licenceText(directory: string, name: string): string {
+  const read = (pattern: RegExp): string =>
+    readdirSync(directory)
+      .filter((file) => pattern.test(file))
+      .map((file) => readFileSync(join(directory, file), 'utf8'))
+      .join('\n\n');
+  const ours = `scripts/licences/${name.replace('@', '').replace('/', '-')}.txt`;
+  const text = [
+    read(/^(licen[cs]e|notice)/i),
+    read(/^readme/i).match(/^#+ *licen[cs]e\s+(.*)/ims)?.[1] ?? '',
+    existsSync(ours) ? readFileSync(ours, 'utf8') : '',
+  ].find((candidate) => /permission|redistribution|public domain/i.test(candidate));
+  if (!text) throw new Error(`${name} is bundled, but has no licence text. Put it in ${ours}.`);
+  return text;
+}
+
 function bundledLicences(metafiles: Metafile[]): string {
   const packages = metafiles
     .flatMap(({ inputs }) => Object.keys(inputs))
@@ -31,16 +48,21 @@ function bundledLicences(metafiles: Metafile[]): string {
     .sort()
     .map((directory) => {
       const { name, license } = JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8'));
-      const texts = readdirSync(directory)
-        .filter((file) => /^(licen[cs]e|notice)/i.test(file))
-        .map((file) => readFileSync(join(directory, file), 'utf8'));
-      return [`== ${name} (${license ?? 'see below'})`, ...texts].join('\n\n');
+      return `== ${name} (${license ?? 'see below'})\n\n${licenceText(directory, name)}`;
     })
     .join('\n\n');
 }
 
 /** Each gets a file of its own, which is read only when it is used. */
-const LARGE_LIBRARIES = ['mysql2', '@redis/client', 'mongodb', 'dockerode', 'yaml', 'toml-eslint-parser'];
+const LARGE_LIBRARIES = [
+  'mysql2',
+  '@redis/client',
+  'mongodb',
+  'dockerode',
+  'yaml',
+  'toml-eslint-parser',
+  'execa',
+];
 const fileOf = (library: string): string => `lib/${library.replace(/\W/g, '')}`;
 
 const lazyLibraries: Plugin = {

@@ -49,7 +49,7 @@ export async function revertAll(
   if (context.present) forgetWorktree(journal.worktree.adminDir);
 }
 
-/** The endings of files that a killed write leaves: write-file-atomic's, `landFile`'s and git's. */
+/** The endings of files that a killed write leaves: `landFile`'s, git's, and the numbers of wt-env 0.1.0. */
 const HALF_WRITTEN = /\.(?:\d+|tmp|lock)$/;
 
 export function forgetWorktree(adminDir: string): void {

@@ -1,8 +1,8 @@
 import { basename, join } from 'node:path';
-import type { NewPath, Plan } from '../../journal/plan.ts';
+import { type NewPath, type Plan, sharedResource } from '../../journal/plan.ts';
 import { isWithin } from '../../shared/paths.ts';
 import type { Round } from '../feature.ts';
-import type { Notice, SharedNotice } from '../notices.ts';
+import type { Notice } from '../notices.ts';
 import { HELD_BACK } from '../setup/plan.ts';
 import {
   type CustomInstall,
@@ -51,12 +51,6 @@ function labelOf(install: Install | CustomInstall): string {
   if ('command' in install) return 'install command';
   return install.directory === '.' ? install.manager : `${install.manager} in ${install.directory}`;
 }
-
-/** wt-env leaves that setting on: pnpm would install again, its own way, before the next script. */
-export const sharedPackages = (installs: InstallFacts[]): SharedNotice[] =>
-  installs
-    .filter(({ commonStore }) => commonStore)
-    .map(({ directory }) => ({ kind: 'common-store', subject: join(directory, 'node_modules') }));
 
 export function planInstalls(installs: InstallFacts[], settings: InstallSettings): InstallPlan {
   const { spares, symlink } = settings;
@@ -120,7 +114,12 @@ export function planDependencies(
         whenLeftOut: HELD_BACK,
       },
     ],
-    shared: sharedPackages(installs),
+    // wt-env leaves a global store on: pnpm would otherwise install again, its own way, before the next script.
+    resources: installs
+      .filter(({ commonStore }) => commonStore)
+      .map(({ directory }) =>
+        sharedResource('path', { kind: 'common-store', subject: join(directory, 'node_modules') }),
+      ),
     warnings: notices,
   };
 }

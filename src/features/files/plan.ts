@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { FileToCopy } from '../../config/types.ts';
-import type { Plan } from '../../journal/plan.ts';
+import { type Plan, sharedResource } from '../../journal/plan.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { isEnvFile } from '../env/file-names.ts';
 import { decide } from '../env/plan/decisions.ts';
@@ -54,7 +54,7 @@ export function planFiles({ copies, links, olderThan, uploads, notices }: FileFa
       { name: 'old-links', reverts: unwanted, goesFirst: true, informsPlan: 'files' },
       { name: 'copies', effects: [...linking, ...copying], creates, unlessFailed: ['ignore-rules'] },
     ],
-    shared: links.map((subject) => ({ kind: 'linked-directory', subject })),
+    resources: links.map((subject) => sharedResource('path', { kind: 'linked-directory', subject })),
     warnings: [...notices, ...emptyUploads],
   };
 }

@@ -1,8 +1,10 @@
+import { spawn } from 'node:child_process';
 import type { Exit, Started } from '../../shared/reports.ts';
 import { type Environment, spawnFailure } from '../../system/exec.ts';
-import { type Ownership, spawnOwned } from './left-behind.ts';
+import { type Ownership, watchForDaemons } from './left-behind.ts';
+import { withMarkFile } from './mark-file.ts';
 
-export interface ForegroundOptions {
+interface ForegroundOptions {
   cwd: string | undefined;
   env: Environment;
   ownership?: Ownership;
@@ -12,22 +14,20 @@ export interface ForegroundOptions {
 
 /** Runs a command on this process's own input and output. */
 export function startInForeground(
-  command: string[],
+  [program = '', ...args]: string[],
   { cwd, env, ownership, signal, onStart }: ForegroundOptions,
 ): Promise<Exit> {
-  const { child, release } = spawnOwned(
-    command,
-    { cwd, env, stdio: ['inherit', 'inherit', 'inherit'] },
-    ownership,
-  );
+  const { markFile, recordDaemons } = watchForDaemons(ownership);
+  const stdio = withMarkFile(['inherit', 'inherit', 'inherit'], markFile);
+  const child = spawn(program, args, { cwd, env, stdio });
   const stop = (): boolean => child.kill();
   signal?.addEventListener('abort', stop);
   onStart?.({ kill: (name) => void child.kill(name as NodeJS.Signals) });
   return new Promise<Exit>((resolve, reject) => {
-    child.on('error', (error) => reject(spawnFailure(child.spawnfile, error)));
+    child.on('error', (error) => reject(spawnFailure(program, error)));
     child.on('exit', (status, endedBy) => resolve({ status, signal: endedBy }));
   }).finally(() => {
     signal?.removeEventListener('abort', stop);
-    return release();
+    return recordDaemons(child.pid);
   });
 }

@@ -1,10 +1,9 @@
-import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { closeSync, writeSync } from 'node:fs';
 import { isInside } from '../../shared/paths.ts';
 import { readBytes } from '../../system/files.ts';
 import type { ProcessInfo } from '../../system/platform/types.ts';
 import { platform } from '../../system/platform.ts';
-import { openMarkFile, withMarkFile } from './mark-file.ts';
+import { openMarkFile } from './mark-file.ts';
 
 /** Over a longer time, the user is too likely to have started a daemon of their own in the worktree. */
 const BRIEF_MS = 30_000;
@@ -53,30 +52,22 @@ async function findLeftBehind(
   });
 }
 
-export interface OwnedChild {
-  child: ChildProcess;
-  /** Call once, when the child has ended. Records its daemons in the mark file. */
-  release(): Promise<void>;
-}
-
-/** Starts a command that may leave daemons behind. Without `ownership` this is a plain `spawn`. */
-export function spawnOwned(
-  [program = '', ...args]: string[],
-  options: Pick<SpawnOptions, 'cwd' | 'env'> & { stdio: Parameters<typeof withMarkFile>[0] },
-  ownership: Ownership | undefined,
-): OwnedChild {
-  const file = openMarkFile(ownership?.owner);
+/**
+ * Call just before starting a command, and pass `markFile` to it. Call `recordDaemons` once, when it has ended.
+ * Without `ownership` there is no file, and nothing is recorded.
+ */
+export function watchForDaemons(ownership: Ownership | undefined) {
+  const markFile = openMarkFile(ownership?.owner);
   const beganMs = performance.now();
-  const child = spawn(program, args, { ...options, stdio: withMarkFile(options.stdio, file) });
-  const release = async (): Promise<void> => {
-    if (file === undefined || ownership === undefined) return;
+  const recordDaemons = async (command: number | undefined): Promise<void> => {
+    if (markFile === undefined || ownership === undefined) return;
     try {
-      for (const daemon of child.pid ? await findLeftBehind(child.pid, beganMs, ownership) : [])
-        writeSync(file, `${identityOf(daemon)}\n`);
+      for (const daemon of command ? await findLeftBehind(command, beganMs, ownership) : [])
+        writeSync(markFile, `${identityOf(daemon)}\n`);
     } catch {
       // A full disk must not change how the command ended.
     }
-    closeSync(file);
+    closeSync(markFile);
   };
-  return { child, release };
+  return { markFile, recordDaemons };
 }

@@ -1,13 +1,14 @@
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Options } from 'execa';
 import { WtEnvError } from '../../shared/errors.ts';
 import { redact } from '../../shared/redact.ts';
 import { type Environment, spawnFailure } from '../../system/exec.ts';
-import { spawnOwned } from './left-behind.ts';
+import { watchForDaemons } from './left-behind.ts';
+import { withMarkFile } from './mark-file.ts';
 import { stopOwned, withOwner } from './owned-processes.ts';
 
-export interface ProjectCommandOptions {
+interface ProjectCommandOptions {
   cwd: string;
   env: Environment;
   /** Marks the command's processes; see `ownerMark`. */
@@ -19,44 +20,55 @@ export interface ProjectCommandOptions {
 }
 
 const KEPT_LINES = 40;
-const DRAIN_MS = 200;
+/** How long output is read after the command has exited. A daemon that it started may hold the pipes for ever. */
+const LAST_OUTPUT_MS = 200;
 
 /** Runs an installer or a configured command with stdin closed. A string goes through `sh`. */
 export async function runProjectCommand(
   command: string | string[],
   { cwd, env, owner, signal, onLine, hint }: ProjectCommandOptions,
 ): Promise<void> {
+  const { execa } = await import('execa');
   signal?.throwIfAborted();
-  const words = typeof command === 'string' ? ['sh', '-c', '--', command] : command;
-  const { child, release } = spawnOwned(
-    words,
-    { cwd, env: withOwner(env, owner), stdio: ['ignore', 'pipe', 'pipe'] },
-    { owner, root: cwd },
-  );
-  const outputs = [child.stdout, child.stderr].filter((stream) => stream !== null);
+  const [program = '', ...args] = typeof command === 'string' ? ['sh', '-c', '--', command] : command;
+  const { markFile, recordDaemons } = watchForDaemons({ owner, root: cwd });
+  const child = execa(program, args, {
+    cwd,
+    env: withOwner(env, owner),
+    extendEnv: false,
+    stdio: withMarkFile(['ignore', 'pipe', 'pipe'], markFile),
+    buffer: false,
+    reject: false,
+    // On an interrupt `stopOwned` ends the command's whole process tree; execa would end only its root.
+    cleanup: false,
+  } as Options);
   const lastLines: string[] = [];
-  for (const input of outputs) {
-    createInterface({ input }).on('line', (line) => {
-      if (lastLines.push(line) > KEPT_LINES) lastLines.shift();
-      onLine(redact(line));
-    });
-  }
-  const closed = new Promise((resolve) => child.on('close', resolve));
+  const read = async (from: 'stdout' | 'stderr'): Promise<void> => {
+    for await (const text of child.iterable({ from })) {
+      // Progress bars end their lines with a bare carriage return.
+      for (const line of String(text).split('\r')) {
+        if (lastLines.push(line) > KEPT_LINES) lastLines.shift();
+        onLine(redact(line));
+      }
+    }
+  };
+  const ended = Promise.all([child, read('stdout'), read('stderr')]);
   try {
-    const [status, endedBy] = await once(child, 'exit', { signal });
-    // A daemon that the command started keeps the pipes open for ever.
-    await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
-    if (status === 0) return;
-    const shown = typeof command === 'string' ? command : command.join(' ');
-    throw new WtEnvError(`\`${shown}\` ${endedBy ? `was ended by ${endedBy}` : `exited with ${status}`}.`, {
-      hint,
-      output: lastLines.join('\n'),
-    });
+    const exited = once(child, 'exit', { signal });
+    await Promise.race([ended, exited.then(() => sleep(LAST_OUTPUT_MS, undefined, { ref: false }))]);
   } catch (error) {
     if (signal?.aborted) await stopOwned(owner, cwd);
-    throw spawnFailure(child.spawnfile, error);
+    throw spawnFailure(program, error);
   } finally {
-    for (const output of outputs) output.destroy();
-    await release();
+    for (const output of [child.stdout, child.stderr]) output?.destroy();
+    await recordDaemons(child.pid);
   }
+  const [{ exitCode, signal: endedBy, cause }] = await ended;
+  if (exitCode === 0) return;
+  if (exitCode === undefined && !endedBy) throw spawnFailure(program, cause);
+  const ending = endedBy ? `was ended by ${endedBy}` : `exited with ${exitCode}`;
+  throw new WtEnvError(`\`${[command].flat().join(' ')}\` ${ending}.`, {
+    hint,
+    output: lastLines.join('\n'),
+  });
 }
