@@ -72,7 +72,7 @@ const lazyLibraries: Plugin = {
       path: `./${fileOf(path)}.js`,
       external: true,
     }));
-    // The lock library's general search for its addon takes longer than all of our locking.
+    // The lock library's general search for its addon cannot be bundled, and loading the library unbundled takes 16 ms.
     onLoad({ filter: /fs-native-extensions\/binding\.js$/ }, () => ({
       contents: `const name = 'fs-native-extensions';
         module.exports = require(name + '/prebuilds/' + process.platform + '-' + process.arch + '/' + name + '.node');`,
@@ -96,13 +96,6 @@ const common = {
 
 const ownCode = { ...common, plugins: [lazyLibraries], define: { 'import.meta.dirname': '__dirname' } };
 
-/** V8 accepts a cache only from a process with its own flags, so a plain Node makes it. */
-const WRITE_CODE_CACHE = `
-  v8.setFlagsFromString('--no-lazy');
-  const script = new vm.Script(fs.readFileSync('dist/main.js', 'utf8'), { filename: 'main.js' });
-  v8.setFlagsFromString('--lazy');
-  fs.writeFileSync('dist/main.js.cache', script.createCachedData());`;
-
 rmSync('dist', { recursive: true, force: true });
 const builds = await Promise.all([
   build({
@@ -113,7 +106,12 @@ const builds = await Promise.all([
   }),
   build({
     ...ownCode,
-    entryPoints: { cli: 'src/cli/launch.ts', library: 'src/index.ts', background: 'src/cli/background.ts' },
+    entryPoints: {
+      cli: 'src/cli/launch.ts',
+      compile: 'src/system/compile.ts',
+      library: 'src/index.ts',
+      background: 'src/cli/background.ts',
+    },
   }),
   build({
     ...ownCode,
@@ -122,11 +120,13 @@ const builds = await Promise.all([
     footer: { js: '})' },
   }),
 ]);
-execFileSync(process.execPath, ['--eval', WRITE_CODE_CACHE]);
+execFileSync(process.execPath, ['dist/compile.js', 'dist', '644'], {
+  env: { ...process.env, NODE_OPTIONS: undefined },
+});
 execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 writeFileSync('dist/types/package.json', '{ "type": "module" }\n');
-// With `export *`, Node would spend 40 ms scanning the bundle for these names.
+// With `export *`, Node would spend over 100 ms scanning the bundle for these names.
 writeFileSync(
   'dist/index.mjs',
   `import { createRequire } from 'node:module';
