@@ -107,7 +107,7 @@ const builds = await Promise.all([
   build({
     ...ownCode,
     entryPoints: {
-      cli: 'src/cli/launch.ts',
+      cli: 'src/system/launch.ts',
       compile: 'src/system/compile.ts',
       library: 'src/index.ts',
       background: 'src/cli/background.ts',
@@ -120,11 +120,11 @@ const builds = await Promise.all([
     footer: { js: '})' },
   }),
 ]);
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 execFileSync(process.execPath, ['dist/compile.js', 'dist', '644'], {
   env: { ...process.env, NODE_OPTIONS: undefined },
 });
 execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
-writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 writeFileSync('dist/types/package.json', '{ "type": "module" }\n');
 // With `export *`, Node would spend over 100 ms scanning the bundle for these names.
 writeFileSync(

@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { orNothing } from '../shared/or-nothing.ts';
-import { BUNDLE, bytecodeName, cacheDirectory, readBytecode } from '../system/bytecode.ts';
+import { BUNDLE, bytecodeName, cacheDirectory, readBytecode } from './bytecode.ts';
 
 function compileInBackground(directory: string): void {
   // Under `sudo`, the home directory may be another user's.
