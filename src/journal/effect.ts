@@ -42,12 +42,12 @@ export interface EffectContext extends Reporting {
   afresh?: boolean | undefined;
 }
 
-/** How an effect tells of its work. */
+/** How an effect reports its progress. */
 export interface Reporting {
   notify(notice: Notice): void;
   /** Reports something that went with the effect, such as a clone's test database. */
   alsoReverted?(label: string): void;
-  /** To be called before data is made or replaced, so that what rests on it is done again. */
+  /** To be called before data is made or replaced, so that effects with `restsOnData` are applied again. */
   replacingData?(): void;
   advance(done: number, total: number): void;
   output(line: string): void;

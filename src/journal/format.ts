@@ -40,7 +40,7 @@ export interface JournalContent {
 
 export function replay(content: JournalContent, line: JournalLine): void {
   const { entries, notes } = content;
-  const settle = (key: string, done: boolean, result: unknown): void => {
+  const finish = (key: string, done: boolean, result: unknown): void => {
     const entry = entries.get(key);
     if (!entry) throw new Error('it ends an effect that never began');
     entries.set(key, { effect: entry.effect, done, result, failed: !done });
@@ -49,8 +49,8 @@ export function replay(content: JournalContent, line: JournalLine): void {
   else if ('begin' in line) {
     if (typeof line.begin.key !== 'string') throw new Error('its effect has no key');
     entries.set(line.begin.key, { effect: line.begin, done: false, result: line.result });
-  } else if ('done' in line) settle(line.done, true, line.result);
-  else if ('failed' in line) settle(line.failed, false, line.result);
+  } else if ('done' in line) finish(line.done, true, line.result);
+  else if ('failed' in line) finish(line.failed, false, line.result);
   else if ('reverted' in line) entries.delete(line.reverted);
   else if ('note' in line) notes.set(line.note, line.value);
   else throw new Error('it is of no known kind');
@@ -71,7 +71,7 @@ export function linesOf({ worktree, entries, notes }: JournalContent): JournalLi
 export const serialize = (lines: JournalLine[]): string =>
   lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 
-export class UnreadableJournalError extends WtEnvError {}
+class UnreadableJournalError extends WtEnvError {}
 
 const RECORD_FIELDS = ['id', 'repositoryId', 'root', 'source', 'adminDir', 'repositoryDir'] as const;
 

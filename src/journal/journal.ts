@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Effect, EffectOf, ResultOf } from '../features/index.ts';
 import { errorCode } from '../shared/errors.ts';
+import { orNothing } from '../shared/or-nothing.ts';
 import { listIfPresent, lstatIfPresent, readBytes } from '../system/files.ts';
 import { landFile, landingPath } from '../system/landing.ts';
 import { statePath, withPrivateParent } from '../system/state.ts';
@@ -72,11 +73,7 @@ export class Journal {
 
   /** A damaged journal has no known place; `gc` and `doctor` report it. */
   static lastSeen(repositoryId: string, id: string): WorktreeRecord | undefined {
-    try {
-      return Journal.open(repositoryId, id)?.worktree;
-    } catch {
-      return undefined;
-    }
+    return orNothing(() => Journal.open(repositoryId, id))?.worktree;
   }
 
   /** The copy that the worktree keeps, for when the state directory has been lost. */
@@ -86,7 +83,7 @@ export class Journal {
     return content?.worktree.id === id ? new Journal(content, 0) : undefined;
   }
 
-  /** Removes the first line of a journal whose writer died before that line had landed. */
+  /** Removes the temporary file of a journal whose first write was killed. */
   static removeUnlanded(id: string): void {
     for (const repositoryId of listRepositoryIds())
       rmSync(landingPath(journalPath(repositoryId, id)), { force: true });

@@ -1,4 +1,5 @@
 import { WtEnvError } from '../shared/errors.ts';
+import { orNothing } from '../shared/or-nothing.ts';
 import { lstatIfPresent, readBytes } from '../system/files.ts';
 import { landFile } from '../system/landing.ts';
 import { withLock } from '../system/lock.ts';
@@ -22,19 +23,11 @@ const registryPath = (): string => statePath('registry.json');
 
 export const hasRegistry = (): boolean => lstatIfPresent(registryPath()) !== undefined;
 
-function parseRegistry(text: string): { format?: unknown; claims?: Record<string, Claim> } | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function readClaims(): Claims {
   const path = registryPath();
   const text = readBytes(path)?.toString();
   if (text === undefined) return new Map();
-  const registry = parseRegistry(text);
+  const registry = orNothing((): { format?: unknown; claims?: Record<string, Claim> } => JSON.parse(text));
   if (registry?.format === REGISTRY_FORMAT && registry.claims) {
     const claims = Object.entries(registry.claims);
     if (claims.every(([, claim]) => typeof claim?.owner === 'string')) return new Map(claims);

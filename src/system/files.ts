@@ -11,7 +11,11 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { errorCode, UsageError } from '../shared/errors.ts';
+import { orNothing } from '../shared/or-nothing.ts';
 import { diskSpelling } from './letter-case.ts';
+
+/** Options under which Node's `cp` keeps links and times as they are. */
+export const EXACT_COPY = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
 
 /** `undefined` when the path does not exist. Any other failure is no proof of absence, and throws. */
 export function unlessMissing<T>(read: () => T): T | undefined {
@@ -78,14 +82,10 @@ export function removeEmptyDirectories(directories: string[]): void {
   }
 }
 
-/** `undefined` for a missing or broken file. A manifest's manager has the better message for either. */
+/** `undefined` for a missing or broken file. For a manifest, the package manager will give the better message. */
 export function readJson<T extends object>(path: string): T | undefined {
   const text = readText(path);
-  try {
-    return (text && JSON.parse(text)) || undefined;
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => JSON.parse(text ?? '')) || undefined;
 }
 
 export function permits(directory: string, access: number): boolean {

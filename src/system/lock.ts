@@ -2,34 +2,24 @@ import { closeSync, fstatSync, openSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { statePath, withPrivateParent } from './state.ts';
 
-export interface LockOptions {
+interface LockOptions {
   signal?: AbortSignal | undefined;
   /** Called once, if another holder makes us wait. */
   onWait?: () => void;
 }
 
-type Release = () => void;
-
-async function tryAcquire(name: string): Promise<Release | undefined> {
+/** `undefined` when the lock is taken. */
+async function tryWithLock<T>(name: string, work: () => T | Promise<T>): Promise<{ result: T } | undefined> {
   const { tryLock } = await import('fs-native-extensions');
   const path = withPrivateParent(statePath('locks', name));
   const fd = openSync(path, 'a', 0o600);
   // A holder deletes the file as it leaves, and a lock on a deleted file excludes nobody.
-  if (tryLock(fd) && statSync(path, { throwIfNoEntry: false })?.ino === fstatSync(fd).ino) {
-    return () => {
-      rmSync(path, { force: true });
-      closeSync(fd);
-    };
-  }
-  closeSync(fd);
-  return undefined;
-}
-
-async function holding<T>(release: Release, work: () => T | Promise<T>): Promise<T> {
+  const isHeld = tryLock(fd) && statSync(path, { throwIfNoEntry: false })?.ino === fstatSync(fd).ino;
   try {
-    return await work();
+    return isHeld ? { result: await work() } : undefined;
   } finally {
-    release();
+    if (isHeld) rmSync(path, { force: true });
+    closeSync(fd);
   }
 }
 
@@ -41,8 +31,8 @@ export async function withLock<T>(
 ): Promise<T> {
   // Polling, because blocking waits would fill Node's four I/O threads and starve the holder.
   for (let attempt = 0; ; attempt++) {
-    const release = await tryAcquire(name);
-    if (release) return holding(release, work);
+    const done = await tryWithLock(name, work);
+    if (done) return done.result;
     if (attempt === 0) onWait?.();
     await sleep(Math.min(2 + attempt * 2, 40), undefined, { signal });
   }
@@ -50,6 +40,5 @@ export async function withLock<T>(
 
 /** Like `withLock`, but gives `undefined` at once when the lock is taken. */
 export async function withLockIfFree<T>(name: string, work: () => T | Promise<T>): Promise<T | undefined> {
-  const release = await tryAcquire(name);
-  return release && holding(release, work);
+  return (await tryWithLock(name, work))?.result;
 }

@@ -13,5 +13,5 @@ export const IS_MAC = type() === 'Darwin';
 /** Makes `cp` share blocks with the original. Apple's `cp -c` fails across volumes. */
 export const CP_CLONE_FLAG = IS_MAC ? '-c' : '--reflink=auto';
 
-/** A Linux sandbox may hide /proc. The macOS side then finds out what it can, and says what it cannot. */
+/** A Linux sandbox may hide /proc. The macOS implementation then finds out what it can, and says what it cannot. */
 export const platform: Platform = existsSync('/proc/self/stat') ? linux : macos;

@@ -1,7 +1,7 @@
 import { constants, cpSync, lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../shared/errors.ts';
-import { listIfPresent, permits } from './files.ts';
+import { EXACT_COPY, listIfPresent, permits } from './files.ts';
 import { isAlive } from './process-table.ts';
 import { statePath } from './state.ts';
 import { isUndeletable } from './undeletable.ts';
@@ -27,12 +27,7 @@ function moveOrCopy(from: string, to: string): boolean {
   } catch (error) {
     // Moving a directory takes the right to write to it, which a copy does without.
     if (!['EXDEV', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '')) throw error;
-    cpSync(from, to, {
-      recursive: true,
-      verbatimSymlinks: true,
-      preserveTimestamps: true,
-      filter: holdsData,
-    });
+    cpSync(from, to, { ...EXACT_COPY, filter: holdsData });
     return false;
   }
 }

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { WtEnvError } from '../shared/errors.ts';
+import { orNothing } from '../shared/or-nothing.ts';
 import { readBytes } from './files.ts';
 
 export function statePath(...parts: string[]): string {
@@ -20,11 +21,8 @@ export function withPrivateParent(path: string): string {
 export function readStored<T extends object>(path: string, hint: string): T | undefined {
   const text = readBytes(path)?.toString();
   if (text === undefined) return undefined;
-  try {
-    const value = JSON.parse(text);
-    if (value?.constructor === Object) return value;
-  } catch {
-    // The parser's own message would quote the file, which may hold passwords.
-  }
+  // The parser's own message would quote the file, which may hold passwords.
+  const value = orNothing(() => JSON.parse(text));
+  if (value?.constructor === Object) return value;
   throw new WtEnvError(`${path} is damaged: it holds no JSON object.`, { hint });
 }

@@ -1,8 +1,7 @@
 import type { Feature } from '../feature.ts';
 import { sparse } from './effects/sparse.ts';
 import { submodule } from './effects/submodule.ts';
-import type { CheckoutFacts } from './look.ts';
-import { lookAtCheckout } from './look.ts';
+import { type CheckoutFacts, lookAtCheckout } from './look.ts';
 import { notices } from './notices.ts';
 import { planCheckout } from './plan.ts';
 

@@ -1,9 +1,8 @@
-import { dirname, join } from 'node:path';
-import { lstatIfPresent } from '../../system/files.ts';
-import type { SparseState } from '../../system/git/sparse.ts';
-import { readSparse } from '../../system/git/sparse.ts';
-import type { Submodule } from '../../system/git/submodules.ts';
+import { dirname } from 'node:path';
+import { readSparse, type SparseState } from '../../system/git/sparse.ts';
+import { initialisedSubmodules, type Submodule } from '../../system/git/submodules.ts';
 import type { Round } from '../feature.ts';
+
 export interface CheckoutFacts {
   /** The sparse checkout that the worktree had before ours. */
   sparseBefore: SparseState | null;
@@ -14,11 +13,8 @@ export interface CheckoutFacts {
 export async function lookAtCheckout({ worktree, journal, config, request }: Round): Promise<CheckoutFacts> {
   const { root, source, adminDir, commonDir } = worktree;
   const asksGit = commonDir && config.sparse.length > 0 && !request.isNew && !journal.entries.has('sparse');
-  const hasSubmodules = commonDir && lstatIfPresent(join(root, '.gitmodules'));
   return {
     sparseBefore: asksGit ? await readSparse(root, dirname(adminDir)) : null,
-    submodules: hasSubmodules
-      ? await (await import('../../system/git/submodules.ts')).initialisedSubmodules(root, source)
-      : [],
+    submodules: commonDir ? await initialisedSubmodules(root, source) : [],
   };
 }

@@ -4,11 +4,9 @@ import type { Feature } from '../feature.ts';
 import { dependencies as dependenciesKind } from './effects/dependencies.ts';
 import { install } from './effects/install.ts';
 import { DEPENDENCY_DIRECTORIES } from './installs.ts';
-import { detectInstalls } from './look.ts';
+import { detectInstalls, missingHooks } from './look.ts';
 import { notices } from './notices.ts';
-import { missingHooks } from './packages/husky.ts';
-import type { DependencyFacts } from './plan.ts';
-import { planDependencies } from './plan.ts';
+import { type DependencyFacts, planDependencies } from './plan.ts';
 
 const effects = { dependencies: dependenciesKind, install };
 

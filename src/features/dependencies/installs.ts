@@ -35,19 +35,21 @@ export interface InstallFacts extends Install {
 }
 
 /** The config's own command, in place of every detected install. */
-export interface CustomInstall extends Pick<Install, 'directory' | 'fingerprint' | 'outputs'> {
+interface CustomInstall extends Pick<Install, 'directory' | 'fingerprint' | 'outputs'> {
   command: string;
 }
+
+export type AnyInstall = Install | CustomInstall;
 
 interface InstallStepEffect {
   key: string;
   step: 'install';
   label: string;
-  install: Install | CustomInstall;
+  install: AnyInstall;
   spares: number;
 }
 
-/** Puts a proven tree in place where there is one. Runs none of the branch's code. */
+/** Puts a verified tree in place where there is one. Runs none of the branch's code. */
 export interface DependenciesEffect extends InstallStepEffect {
   kind: 'dependencies';
 }
@@ -60,6 +62,6 @@ export interface InstallEffect extends InstallStepEffect {
 export const DEPENDENCY_DIRECTORIES: string[] = ['node_modules', '.venv', 'vendor'];
 
 /** Tells an install from the repository's others, whatever its inputs are. */
-export function installName(install: Install | CustomInstall): string {
+export function installName(install: AnyInstall): string {
   return 'command' in install ? 'command' : `${install.manager}:${install.directory}`;
 }

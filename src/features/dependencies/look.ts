@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { digest } from '../../shared/digest.ts';
 import { readBytes, readJson } from '../../system/files.ts';
-import { DEPENDENCY_DIRECTORIES, type InstallFacts, type ManagerName } from './installs.ts';
-import { linkedOutput } from './packages/linked-output.ts';
+import type { Round } from '../feature.ts';
+import type { Notice } from '../notices.ts';
+import { DEPENDENCY_DIRECTORIES, type Install, type InstallFacts, type ManagerName } from './installs.ts';
+import { linkedOutput } from './packages/layout.ts';
 import { MANAGERS } from './packages/managers.ts';
 import type { Manifest } from './packages/manifest.ts';
 import { type PackageFiles, readNodeProject } from './packages/node-project.ts';
@@ -61,7 +63,7 @@ function managersOf(root: string, source: string, directory: string, tracked: In
   });
 }
 
-/** What the source has installed is in use. Otherwise the place, and the programs at hand, decide. */
+/** A directory that the source has installed is wanted. Any other must look like a main project, and have its manager. */
 function isWanted(source: string, directory: string, manager: ManagerName): boolean {
   const { outputs, language } = MANAGERS[manager];
   if (outputs[0] && existsSync(join(source, directory, outputs[0]))) return true;
@@ -74,8 +76,8 @@ const hasPackages = (checkout: string, directory: string): boolean =>
   [...DEPENDENCY_DIRECTORIES, '.pnp.cjs'].some((name) => existsSync(join(checkout, directory, name)));
 
 /**
- * Whether the source has this lockfile too and shows no install of it. Poetry's environment may lie elsewhere.
- * So do gems, Go modules and crates, which the source has fetched if it uses them and its lockfile is the same.
+ * Whether the source has this lockfile too, but has not installed it. Poetry, Bundler, Go and Cargo may install
+ * outside the checkout. The last three count as unused below the root, if the branch left their lockfile alone.
  */
 function isUnused(root: string, source: string, directory: string, manager: ManagerName): boolean {
   const { lockfiles, language } = MANAGERS[manager];
@@ -144,4 +146,13 @@ export async function detectInstalls(root: string, source: string, paths: string
     }
   }
   return installs;
+}
+
+/** Husky makes its hooks' folder during an install, and git says nothing when that folder is missing. */
+export function missingHooks({ root, source }: Round['worktree'], installs: Install[]): Notice[] {
+  return [...new Set(['.', ...installs.map(({ directory }) => directory)])]
+    .map((directory) => join(directory, '.husky/_'))
+    .filter((path) => existsSync(join(source, path)) && !existsSync(join(root, path)))
+    .filter((path) => existsSync(join(root, path, '..')))
+    .map((subject) => ({ kind: 'hooks-missing', subject }));
 }

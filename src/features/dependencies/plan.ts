@@ -5,30 +5,29 @@ import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import { HELD_BACK } from '../setup/plan.ts';
 import {
-  type CustomInstall,
+  type AnyInstall,
   DEPENDENCY_DIRECTORIES,
   type DependenciesEffect,
-  type Install,
   type InstallEffect,
   type InstallFacts,
   installName,
 } from './installs.ts';
 
-export interface InstallSettings {
+interface InstallSettings {
   /** `auto`, or a shell command that replaces what was detected. */
   install: false | string;
   spares: number;
   symlink: string[];
 }
 
-export interface InstallPlan {
+interface InstallPlan {
   prepare: DependenciesEffect[];
   finish: InstallEffect[];
   notices: Notice[];
 }
 
 interface Candidate {
-  install: Install | CustomInstall;
+  install: AnyInstall;
   linked: string | undefined;
 }
 
@@ -47,7 +46,7 @@ function runsMainCode(link: string, installs: InstallFacts[]): boolean {
   return installs.some(({ outputs, members }) => members.length > 0 && outputs.includes(link));
 }
 
-function labelOf(install: Install | CustomInstall): string {
+function labelOf(install: AnyInstall): string {
   if ('command' in install) return 'install command';
   return install.directory === '.' ? install.manager : `${install.manager} in ${install.directory}`;
 }

@@ -1,8 +1,7 @@
 import type { Feature } from '../feature.ts';
 import { copyFile } from './effects/copy-file.ts';
 import { linkDirectory } from './effects/link-directory.ts';
-import type { FileFacts } from './look.ts';
-import { lookAtFiles } from './look.ts';
+import { type FileFacts, lookAtFiles } from './look.ts';
 import { notices } from './notices.ts';
 import { planFiles } from './plan.ts';
 

@@ -26,7 +26,7 @@ export interface FileFacts {
   notices: Notice[];
 }
 
-/** Why a directory cannot be linked. A link replaces nothing, and leads to nothing that is not there. */
+/** Why a directory cannot be linked, if there is a reason. */
 function obstacleTo(path: string, { worktree: { root, source }, journal }: Round): string | undefined {
   const existing = lstatIfPresent(join(root, path));
   if (existing && !(existing.isSymbolicLink() && journal.entries.has(`link:${path}`)))

@@ -2,8 +2,7 @@ import type { Feature } from '../feature.ts';
 import { directory } from './effects/directory.ts';
 import { privateExclude } from './effects/private-exclude.ts';
 import { sharedExclude } from './effects/shared-exclude.ts';
-import type { IgnoreFacts } from './look.ts';
-import { lookAtNewPaths } from './look.ts';
+import { type IgnoreFacts, lookAtNewPaths } from './look.ts';
 import { planIgnoreRules } from './plan.ts';
 
 const effects = { directory, 'shared-exclude': sharedExclude, 'private-exclude': privateExclude };

@@ -18,7 +18,7 @@ export async function lookAtNewPaths({
   previous,
   worktree: { root, commonDir },
 }: Round): Promise<IgnoreFacts> {
-  const { isVisible = new Map(), missing = new Set() } = previous?.round.facts.ignore ?? {};
+  const { isVisible = new Map(), missing = new Set<string>() } = previous?.round.facts.ignore ?? {};
   const paths = previous
     ? newPathsOf(previous.round)
         .map(({ path }) => path)
@@ -32,5 +32,5 @@ export async function lookAtNewPaths({
   const ignored = await checkIgnore(root, toCheck);
   for (const path of paths) isVisible.set(path, false);
   for (const path of toCheck) isVisible.set(path, !ignored.has(path));
-  return { isVisible, missing: missing as Set<string> };
+  return { isVisible, missing };
 }

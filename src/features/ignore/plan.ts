@@ -1,6 +1,5 @@
 import type { Journal } from '../../journal/journal.ts';
-import type { NewPath, Plan } from '../../journal/plan.ts';
-import { mergePlans } from '../../journal/plan.ts';
+import { mergePlans, type NewPath, type Plan } from '../../journal/plan.ts';
 import { ancestorsOf } from '../../shared/paths.ts';
 import { VALUES_FILE } from '../env/edit.ts';
 import type { Round } from '../feature.ts';

@@ -1,11 +1,10 @@
 import { closeSync, writeSync } from 'node:fs';
 import { isInside } from '../../shared/paths.ts';
-import { readBytes } from '../../system/files.ts';
 import type { ProcessInfo } from '../../system/platform/types.ts';
 import { platform } from '../../system/platform.ts';
 import { openMarkFile } from './mark-file.ts';
 
-/** Over a longer time, the user is too likely to have started a daemon of their own in the worktree. */
+/** During a longer command, the user is too likely to have started a daemon of their own in the worktree. */
 const BRIEF_MS = 30_000;
 /** `ps` gives start times in whole seconds. */
 const ROUNDING_MS = 1000;
@@ -19,13 +18,9 @@ export interface Ownership {
 /** A pid is used again, but never with the same start time. */
 export const identityOf = ({ pid, startedMs }: ProcessInfo): string => `${pid} ${startedMs}`;
 
-export function readLeftBehind(markFiles: string[]): Set<string> {
-  return new Set(markFiles.flatMap((file) => readBytes(file)?.toString().split('\n') ?? []));
-}
-
 /**
  * The daemons of a command that has just ended. One that has closed the mark file and hides its environment
- * can be told only now: it began during the command, has lost its parent, and runs in the worktree.
+ * can be recognised only now: it began during the command, has lost its parent, and runs in the worktree.
  */
 async function findLeftBehind(
   command: number,

@@ -1,6 +1,7 @@
 import type { StdioOptions } from 'node:child_process';
 import { closeSync, openSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
+import { orNothing } from '../../shared/or-nothing.ts';
 import { statePath, withPrivateParent } from '../../system/state.ts';
 
 /**
@@ -16,16 +17,12 @@ export const isMarkFileOf = (owner: string, path: string): boolean =>
   `${basename(path)}%2F`.startsWith(`${encodeURIComponent(owner)}%2F`);
 
 /** The files of an owner and of its parts. */
-export function markFilesOf(owner: string): string[] {
-  try {
-    const names = readdirSync(statePath('processes')).filter((name) => isMarkFileOf(owner, name));
-    return names.map((name) => statePath('processes', name));
-  } catch {
-    return [];
-  }
-}
+export const markFilesOf = (owner: string): string[] =>
+  (orNothing(() => readdirSync(statePath('processes'))) ?? [])
+    .filter((name) => isMarkFileOf(owner, name))
+    .map((name) => statePath('processes', name));
 
-/** The caller closes it. In a sandbox that forbids the write, the environment's mark has to do. */
+/** The caller closes it. In a sandbox that forbids the write, the environment's mark must be enough. */
 export function openMarkFile(owner: string | undefined): number | undefined {
   try {
     if (owner === undefined) return undefined;

@@ -1,12 +1,13 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Environment, signalAll } from '../../system/exec.ts';
+import { readBytes } from '../../system/files.ts';
 import type { ProcessInfo } from '../../system/platform/types.ts';
 import { platform } from '../../system/platform.ts';
 import { isAlive, lineages } from '../../system/process-table.ts';
 import type { Notice } from '../notices.ts';
-import { type Claimed, findShared } from './daemons.ts';
-import { identityOf, readLeftBehind } from './left-behind.ts';
+import { findDaemonsToKeep, type Marked } from './daemons.ts';
+import { identityOf } from './left-behind.ts';
 import { isMarkFileOf, MARK_DESCRIPTOR, markFilesOf } from './mark-file.ts';
 import { deleteFromPm2 } from './pm2.ts';
 
@@ -26,14 +27,14 @@ export function withOwner(env: Environment, owner: string): Environment {
 }
 
 /** The marked processes and their descendants, except this process and those that it runs under. */
-async function findClaimed(owner: string, table: ProcessInfo[]): Promise<Claimed> {
+async function findMarked(owner: string, table: ProcessInfo[]): Promise<Marked> {
   const pids = table.map(({ pid }) => pid);
   const files = markFilesOf(owner);
   const [descriptions, openFiles] = await Promise.all([
     platform.describe(pids),
     platform.openPaths(files.length > 0 ? pids : [], MARK_DESCRIPTOR),
   ]);
-  const recorded = readLeftBehind(files);
+  const recorded = new Set(files.flatMap((file) => readBytes(file)?.toString().split('\n') ?? []));
   const lineageOf = lineages(table);
   const spared = lineageOf(process.pid);
   const hasMark = (info: ProcessInfo): boolean =>
@@ -43,10 +44,10 @@ async function findClaimed(owner: string, table: ProcessInfo[]): Promise<Claimed
   const marked = new Set(table.filter((info) => !spared.includes(info) && hasMark(info)));
   // When this command itself runs under the mark, the git and `ps` that it has started inherit it.
   const isUnderMark = process.env[OWNER_VARIABLE]?.startsWith(ownerMark(owner));
-  const isClaimed = (lineage: ProcessInfo[]): boolean =>
+  const belongs = (lineage: ProcessInfo[]): boolean =>
     lineage.some((info) => marked.has(info)) &&
     !(isUnderMark && lineage.some(({ pid }) => pid === process.pid));
-  const members = table.filter((info) => !spared.includes(info) && isClaimed(lineageOf(info.pid)));
+  const members = table.filter((info) => !spared.includes(info) && belongs(lineageOf(info.pid)));
   return { members, lineageOf, descriptions };
 }
 
@@ -63,18 +64,18 @@ async function signalOwned(
   signal: NodeJS.Signals,
 ): Promise<{ pids: number[]; notices: Notice[] }> {
   const { found, without } = await platform.processes();
-  const claimed = await findClaimed(owner, found);
-  // Not for a single step: an installer has checkouts of its own, such as a git dependency's.
-  const shared = await findShared(claimed, root, root !== undefined && !owner.includes('/'));
-  const ours = claimed.members.filter((member) => !shared.has(member));
+  const marked = await findMarked(owner, found);
+  // When one step is stopped, running in another checkout protects nothing: an installer checks out git dependencies.
+  const toKeep = await findDaemonsToKeep(marked, root, root !== undefined && !owner.includes('/'));
+  const ours = marked.members.filter((member) => !toKeep.has(member));
   const pids = ours.map(({ pid }) => pid);
   for (const { pid, name } of found) {
     if (name.startsWith('PM2 v') && !pids.includes(pid) && ours.some(({ parent }) => parent === pid))
-      await deleteFromPm2(claimed.descriptions.get(pid) ?? '', pids).catch(() => {});
+      await deleteFromPm2(marked.descriptions.get(pid) ?? '', pids).catch(() => {});
   }
   const refused = signalAll(pids, signal);
-  // A `wt-env run` has the mark for a name, so its command is named instead.
-  const kept = [...shared].filter(({ name }) => !name.startsWith(ownerMark('')));
+  // The process name of a `wt-env run` is the mark, so the notice names its command instead.
+  const kept = [...toKeep].filter(({ name }) => !name.startsWith(ownerMark('')));
   const outermost = kept.filter(({ parent }) => !kept.some(({ pid }) => pid === parent));
   return {
     pids: pids.filter((pid) => !refused.includes(pid)),
@@ -90,7 +91,7 @@ async function signalOwned(
  * Asks the owner's processes to end, and kills those that outlast the grace period. `root` is the worktree's
  * directory, which tells its work from others' under a shared daemon. Gives notices of what still runs.
  */
-export async function stopAndReport(owner: string, root?: string): Promise<Notice[]> {
+export async function stopOwned(owner: string, root?: string): Promise<Notice[]> {
   let { pids, notices } = await signalOwned(owner, root, 'SIGTERM');
   if (pids.length > 0) {
     for (const deadline = Date.now() + GRACE_MS; pids.length > 0 && Date.now() < deadline; ) {
@@ -104,7 +105,4 @@ export async function stopAndReport(owner: string, root?: string): Promise<Notic
   return notices;
 }
 
-/** For the leftovers of one step. What stays is named when the worktree is taken down. */
-export async function stopOwned(owner: string, root?: string): Promise<void> {
-  await stopAndReport(owner, root);
-}
+export { stopOwned as stopAndReport };

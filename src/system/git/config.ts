@@ -9,6 +9,19 @@ export function withRepositoryLock<T>(commonDir: string, work: () => T | Promise
   return withLock(`git-${digest(commonDir)}`, work);
 }
 
+/** The entries whose keys match a regular expression, as `[key, value]`. */
+export async function findConfig(
+  directory: string,
+  keys: string,
+  ...flags: string[]
+): Promise<[string, string][]> {
+  const listing = await askGit(directory, ['config', '-z', ...flags, '--get-regexp', keys]);
+  return [...(listing ?? '').matchAll(/([^\n\0]+)\n?([^\0]*)\0/g)].map(([, key = '', value = '']) => [
+    key,
+    value,
+  ]);
+}
+
 export function setConfig(file: string, key: string, value: string): Promise<string> {
   return git('/', ['config', '--file', file, '--', key, value]);
 }

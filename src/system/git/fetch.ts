@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { findConfig } from './config.ts';
 import { noHooks } from './hooks.ts';
-import { askGit, tryGit } from './run.ts';
+import { tryGit } from './run.ts';
 
 /** When anything was last fetched or cloned, in milliseconds since the epoch. */
 export function lastFetchTime(commonDir: string): number {
@@ -46,8 +47,6 @@ export async function fetchQuietly(
 }
 
 export async function listRemotes(directory: string): Promise<Map<string, string>> {
-  const listing = (await askGit(directory, ['config', '--get-regexp', '^remote\\..*\\.url$'])) ?? '';
-  return new Map(
-    [...listing.matchAll(/^remote\.(.*)\.url (.*)$/gm)].map(([, name = '', url = '']) => [name, url]),
-  );
+  const entries = await findConfig(directory, '^remote\\..*\\.url$');
+  return new Map(entries.map(([key, url]) => [key.slice('remote.'.length, -'.url'.length), url]));
 }

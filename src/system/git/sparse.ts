@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ancestorsOf, outermost } from '../../shared/paths.ts';
 import { readText } from '../files.ts';
-import { withRepositoryLock } from './config.ts';
+import { findConfig, withRepositoryLock } from './config.ts';
 import { listTracked } from './files.ts';
 import { noHooks } from './hooks.ts';
 import { askGit, git, joinNul, literalPattern } from './run.ts';
@@ -28,8 +28,7 @@ export function coneFor(directories: string[]): SparseState {
 export async function readSparse(root: string, gitDir: string): Promise<SparseState | null> {
   const patterns = readText(join(gitDir, 'info/sparse-checkout'));
   if (patterns === undefined) return null;
-  const flags = (await askGit(root, ['config', '--bool', '--get-regexp', '^core\\.sparsecheckout'])) ?? '';
-  const settings = Object.fromEntries(flags.split('\n').map((line) => line.split(' ')));
+  const settings = Object.fromEntries(await findConfig(root, '^core\\.sparsecheckout', '--bool'));
   if (settings['core.sparsecheckout'] !== 'true') return null;
   return { patterns, cone: settings['core.sparsecheckoutcone'] === 'true' };
 }

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { isInside } from '../../shared/paths.ts';
 import { linkedAncestor } from '../containment.ts';
 import { lstatIfPresent } from '../files.ts';
-import { withRepositoryLock } from './config.ts';
+import { findConfig, withRepositoryLock } from './config.ts';
 import { noHooks } from './hooks.ts';
-import { askGit, git, splitNul, tryGit } from './run.ts';
+import { askGit, git, tryGit } from './run.ts';
 
 export interface Submodule {
   name: string;
@@ -13,17 +13,8 @@ export interface Submodule {
 
 export async function listSubmodules(root: string): Promise<Submodule[]> {
   if (!lstatIfPresent(join(root, '.gitmodules'))) return [];
-  const listing = await askGit(root, [
-    'config',
-    '-z',
-    '--file',
-    '.gitmodules',
-    '--get-regexp',
-    '^submodule\\..*\\.path$',
-  ]);
-  return splitNul(listing ?? '')
-    .map((entry) => entry.match(/^submodule\.(.*)\.path\n(.*)$/s) ?? [])
-    .map(([, name = '', path = '']) => ({ name, path }))
+  return (await findConfig(root, '^submodule\\..*\\.path$', '--file', '.gitmodules'))
+    .map(([key, path]) => ({ name: key.slice('submodule.'.length, -'.path'.length), path }))
     .filter(
       ({ path }) =>
         isInside(root, join(root, path)) &&

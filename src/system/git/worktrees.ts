@@ -23,7 +23,7 @@ export interface GitWorktree {
   prunable: boolean;
 }
 
-// rev-parse echoes a flag that it does not know, which parts paths that may hold line breaks.
+// rev-parse echoes a flag that it does not know, so one can separate paths that may hold line breaks.
 const SEPARATOR = '--wt-env-separator';
 
 /** Git keeps a path as it was typed, which may be in another case. One that cannot be read stays as it is. */

@@ -1,20 +1,13 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { SocketAddress } from 'node:net';
+import { orNothing } from '../../shared/or-nothing.ts';
 import type { Listener, NamedProcess, Platform, ProcessInfo } from './types.ts';
 
 const MS_PER_TICK = 10;
 
-/** Other users' processes are closed to us, and any process may end while we read. */
-function orElse<T>(read: () => T, fallback: T): T {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
-}
-
-const read = (path: string): string => orElse(() => readFileSync(`/proc/${path}`, 'utf8'), '');
-const readLink = (path: string): string => orElse(() => readlinkSync(`/proc/${path}`), '');
+// Other users' processes are closed to us, and any process may end while we read.
+const read = (path: string): string => orNothing(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
+const readLink = (path: string): string => orNothing(() => readlinkSync(`/proc/${path}`)) ?? '';
 
 function readProcess(pid: number): ProcessInfo[] {
   const stat = read(`${pid}/stat`).match(/^\d+ \((.*)\) [^Z] (\d+) (\d+) \d+ (\S+)(?: \S+){14} (\d+)/s);
@@ -37,7 +30,7 @@ function decodeAddress(hex: string): string {
 function readListeners(candidates: NamedProcess[]): Listener[] {
   const holders = new Map<string, NamedProcess>();
   for (const candidate of candidates) {
-    for (const fd of orElse(() => readdirSync(`/proc/${candidate.pid}/fd`), []))
+    for (const fd of orNothing(() => readdirSync(`/proc/${candidate.pid}/fd`)) ?? [])
       holders.set(readLink(`${candidate.pid}/fd/${fd}`), candidate);
   }
   const rows = (read('net/tcp') + read('net/tcp6')).matchAll(

@@ -6,7 +6,7 @@ export interface SparseEffect extends BaseEffect {
   kind: 'sparse';
   directories: string[];
   before: SparseState | null;
-  /** Files whose edits the user hid with `--skip-worktree`. A sparse checkout takes that flag over, so they get the other one. */
+  /** Files whose edits the user hid with `--skip-worktree`. A sparse checkout resets that flag, so they get `--assume-unchanged` meanwhile. */
   hidden?: string[] | undefined;
 }
 

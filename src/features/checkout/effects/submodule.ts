@@ -1,4 +1,5 @@
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { initialiseSubmodule, isInitialised } from '../../../system/git/submodules.ts';
 
 export interface SubmoduleEffect extends BaseEffect {
   kind: 'submodule';
@@ -9,7 +10,6 @@ export interface SubmoduleEffect extends BaseEffect {
 export const submodule: EffectKind<SubmoduleEffect, null> = {
   livesIn: 'worktree',
   async apply(effect, { root, source, commonDir = '' }, earlier) {
-    const { initialiseSubmodule, isInitialised } = await import('../../../system/git/submodules.ts');
     // One that the user has checked out may be on a commit of theirs.
     if (earlier || !isInitialised(root, effect.path))
       await initialiseSubmodule(root, source, effect, commonDir);

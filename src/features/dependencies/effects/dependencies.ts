@@ -1,79 +1,95 @@
 import { join } from 'node:path';
 import type { EffectContext, EffectKind } from '../../../journal/effect.ts';
+import { asWtEnvError } from '../../../shared/errors.ts';
 import { cleanEnvironment } from '../../../system/exec.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../../../system/files.ts';
 import { withOwner } from '../../processes/owned-processes.ts';
 import type { DependenciesEffect, Install } from '../installs.ts';
-import { packageDirectories } from '../packages/layout.ts';
+import { linkedOutput, mainDirectory, packageDirectories } from '../packages/layout.ts';
 import {
   isCurrent,
   isDamaged,
   type Ledger,
   type LedgerEntry,
+  NOTHING_OWNED,
   readLedger,
   removeLedger,
+  withAbsent,
   writeLedger,
 } from '../packages/ledger.ts';
-import { linkedOutput } from '../packages/linked-output.ts';
 import { isMisplaced } from '../packages/misplaced.ts';
-import { NOTHING_OWNED, withAbsent } from '../packages/ownership.ts';
-import { prepareTree, treeOutputs, userHasInstalled } from '../packages/prepare.ts';
+import { compareNpmRecord } from '../packages/npm-record.ts';
+import { openPool } from '../packages/pool.ts';
 import { removeInBackground, rescueEdits, returnTree } from '../packages/retire.ts';
+import { reuseTree } from '../packages/reuse.ts';
+import { reuseKey } from '../packages/reuse-key.ts';
+import { readSeal } from '../packages/seal.ts';
 import { takeUnreported } from '../packages/set-aside.ts';
 
-export type { DependenciesEffect };
+const treeOutputs = ({ outputs }: Install): string[] =>
+  outputs.filter((path) => path.endsWith('node_modules'));
 
-const isWhole = (root: string, install: DependenciesEffect['install'], ledger: Ledger | undefined): boolean =>
-  isCurrent(root, install, ledger) && !isDamaged(root, install, ledger);
+/** Whether the user ran `npm install some-package` here: the lockfile is new, but the tree already matches it. */
+function userHasInstalled(root: string, install: Install): boolean {
+  const record = lstatIfPresent(join(root, mainDirectory(install), '.package-lock.json'));
+  const lockfile = lstatIfPresent(join(root, install.directory, 'package-lock.json'));
+  const cutoff = readSeal(root, install)?.cutoff ?? 0;
+  const [recordedAt, lockedAt] = [record?.mtimeMs ?? 0, lockfile?.mtimeMs ?? 0];
+  return Math.min(recordedAt, lockedAt) > cutoff && compareNpmRecord(root, root, install)?.complete === true;
+}
 
-/** Clears away a tree that cannot serve the new inputs. Managers other than npm bring theirs up to date, unless it is damaged. */
+/** Removes a tree that cannot be brought up to date. Managers other than npm update theirs in place. */
 async function clearOutdated(
   install: Install,
   spares: number,
   earlier: Ledger | undefined,
+  damaged: boolean,
   context: EffectContext,
 ): Promise<void> {
   const tree = treeOutputs(install);
   if (isMisplaced(context.root, install)) {
     const misplaced = [...tree, ...install.outputs.slice(0, 1)];
-    (await rescueEdits(context, misplaced, earlier)).forEach(context.notify);
+    await rescueEdits(context, misplaced, earlier);
     removeInBackground(context, misplaced);
   } else if (
     earlier &&
-    (earlier.stage === 'placing' ||
-      isDamaged(context.root, install, earlier) ||
-      (install.manager === 'npm' && install.reusable))
+    (earlier.stage === 'placing' || damaged || (install.manager === 'npm' && install.reusable))
   ) {
     const made = tree.filter((path) => earlier.made.includes(path));
-    (await returnTree(context, install, { ...earlier, made }, { spares, mayDefer: false })).forEach(
-      context.notify,
-    );
+    await returnTree(context, install, { ...earlier, made }, { spares, mayDefer: false });
     removeInBackground(context, made);
   }
 }
 
+/** Puts a reusable tree in place, and gives its ledger entry. `undefined` when the manager must install. */
 async function prepare(
   install: Install,
   spares: number,
   earlier: Ledger | undefined,
+  damaged: boolean,
   context: EffectContext,
 ): Promise<LedgerEntry | undefined> {
-  const { root } = context;
-  const isSound = earlier?.stage === 'done' && !isDamaged(root, install, earlier);
+  const { repositoryId, root, source, signal } = context;
+  const isSound = earlier?.stage === 'done' && !damaged;
   if (isSound && install.manager === 'npm' && userHasInstalled(root, install)) return earlier;
-  await clearOutdated(install, spares, earlier, context);
+  await clearOutdated(install, spares, earlier, damaged, context);
   const tree = treeOutputs(install);
   if (!install.reusable || tree.some((path) => lstatIfPresent(join(root, path)))) return undefined;
   const owned = withAbsent(root, earlier ?? NOTHING_OWNED, tree);
   writeLedger(context, install, { ...owned, stage: 'placing' });
-  const stage = await prepareTree(context, install, {
-    signal: context.signal,
-    env: withOwner(cleanEnvironment(), `${context.id}/install`),
-    owner: `${context.id}/install`,
-    onProgress: (done, total) => context.advance(done, total),
-    onFailure: (reason) => context.output(reason),
-  });
-  return stage === 'install' ? undefined : { ...owned, stage, expected: tree[0] };
+  const owner = `${context.id}/install`;
+  const options = { signal, owner, env: withOwner(cleanEnvironment(), owner), onProgress: context.advance };
+  try {
+    const key = reuseKey(install, root, source);
+    const stage = await reuseTree(context, openPool(repositoryId, root), install, key, options);
+    return stage && { ...owned, stage, expected: tree[0] };
+  } catch (error) {
+    removeInBackground(context, tree);
+    signal?.throwIfAborted();
+    // The tree that was being copied may have changed or gone. The manager can still install.
+    context.output(asWtEnvError(error).message);
+    return undefined;
+  }
 }
 
 export const dependencies: EffectKind<DependenciesEffect, null> = {
@@ -82,26 +98,28 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
   async apply({ install, spares }, context) {
     const { root, adminDir } = context;
     const earlier = readLedger(adminDir, install);
-    if (isWhole(root, install, earlier) || linkedOutput(root, install.outputs)) return null;
-    const prepared = 'manager' in install ? await prepare(install, spares, earlier, context) : undefined;
+    const damaged = isDamaged(root, install, earlier);
+    if ((!damaged && isCurrent(root, install, earlier)) || linkedOutput(root, install.outputs)) return null;
+    const prepared =
+      'manager' in install ? await prepare(install, spares, earlier, damaged, context) : undefined;
     const { made, parents, installedAt } = earlier ?? { ...NOTHING_OWNED, installedAt: 0 };
     writeLedger(context, install, prepared ?? { made, parents, installedAt, stage: 'install' });
     takeUnreported(context.repositoryId).forEach(context.notify);
     return null;
   },
 
-  inspect: ({ install }, _result, { root, adminDir }) =>
-    isWhole(root, install, readLedger(adminDir, install)),
+  inspect({ install }, _result, { root, adminDir }) {
+    const ledger = readLedger(adminDir, install);
+    return isCurrent(root, install, ledger) && !isDamaged(root, install, ledger);
+  },
 
   async revert({ effect: { install, spares } }, context) {
     const { root, adminDir } = context;
     const ledger = readLedger(adminDir, install);
     if (!ledger) return;
     takeUnreported(context.repositoryId).forEach(context.notify);
-    (await returnTree(context, install, ledger, { spares, mayDefer: context.removing })).forEach(
-      context.notify,
-    );
-    // `rm` searches the dependency directories that it finds for edits, and ours have been searched.
+    await returnTree(context, install, ledger, { spares, mayDefer: context.removing });
+    // `rm` searches any dependency directory that is left for edits. These have been searched, so they go now.
     if (context.removing) return removeInBackground(context, packageDirectories(root, ledger.made));
     removeInBackground(context, ledger.made);
     for (const parent of ledger.parents.toReversed()) {

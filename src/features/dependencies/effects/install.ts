@@ -4,33 +4,34 @@ import type { EffectContext, EffectKind } from '../../../journal/effect.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
 import type { Environment } from '../../../system/exec.ts';
 import { runProjectCommand } from '../../processes/project-command.ts';
-import type { InstallEffect } from '../installs.ts';
-import { finishTree, replenish } from '../packages/finish.ts';
-import { packageDirectories } from '../packages/layout.ts';
-import { isCurrent, type Ledger, readLedger, writeLedger } from '../packages/ledger.ts';
-import { linkedOutput } from '../packages/linked-output.ts';
-import { withAbsent, withoutAbsent } from '../packages/ownership.ts';
+import type { AnyInstall, InstallEffect } from '../installs.ts';
+import { finishTree, requestSpares } from '../packages/finish.ts';
+import { linkedOutput, packageDirectories } from '../packages/layout.ts';
+import {
+  isCurrent,
+  type Ledger,
+  readLedger,
+  withAbsent,
+  withoutAbsent,
+  writeLedger,
+} from '../packages/ledger.ts';
 import { withProgram } from '../packages/program.ts';
 import { removeInBackground, rescueEdits } from '../packages/retire.ts';
 
-export type { InstallEffect };
-
 /**
- * A manager overwrites edited packages as it sees fit, so they are set aside first. A tree of ours is then
- * installed afresh; one that was there before stays for the manager. Gives what is left to run.
+ * A manager overwrites edited packages as it sees fit, so they are set aside first. If wt-env made the tree,
+ * it is then installed afresh. If the user did, the edits are copied and the tree stays. Gives what is left to run.
  */
 async function protectEdits(
-  install: InstallEffect['install'],
+  install: AnyInstall,
   ledger: Ledger,
   context: EffectContext,
 ): Promise<Ledger['stage']> {
   const isJustPlaced = ledger.stage !== 'install' && ledger.pid === process.pid;
   if (isJustPlaced) return ledger.stage;
   const others = 'manager' in install ? install.outputs.filter((path) => !ledger.made.includes(path)) : [];
-  (await rescueEdits(context, others, ledger, true)).forEach(context.notify);
-  const moved = await rescueEdits(context, ledger.made, ledger);
-  if (moved.length === 0) return ledger.stage;
-  moved.forEach(context.notify);
+  await rescueEdits(context, others, ledger, true);
+  if (!(await rescueEdits(context, ledger.made, ledger))) return ledger.stage;
   removeInBackground(context, packageDirectories(context.root, ledger.made));
   return 'install';
 }
@@ -73,13 +74,9 @@ export const install: EffectKind<InstallEffect, null> = {
         throw error;
       }
       const expected = install.outputs.find((path) => existsSync(join(root, path)));
-      writeLedger(context, install, {
-        ...withoutAbsent(root, owned),
-        stage: 'done',
-        expected,
-      });
+      writeLedger(context, install, { ...withoutAbsent(root, owned), stage: 'done', expected });
     }
-    if ('manager' in install) replenish(context, install, spares);
+    if ('manager' in install) requestSpares(context, install, spares);
     return null;
   },
 
@@ -88,6 +85,6 @@ export const install: EffectKind<InstallEffect, null> = {
     return ledger?.stage === 'done' && isCurrent(root, install, ledger);
   },
 
-  // The `dependencies` effect owns every output.
+  // The `dependencies` effect removes everything that the install made.
   revert() {},
 };

@@ -5,6 +5,8 @@ import { entriesOf, listIfPresent, readBytes, readJson } from '../../../system/f
 import { type Entry, isProgram } from './changed-files.ts';
 import { fitsThisMachine, type Manifest } from './manifest.ts';
 
+/* A bound package or link works only in the checkout, or with the Node, in which it was installed. */
+
 /** Their install scripts read the project's source, which differs from branch to branch. */
 const GENERATORS = ['@prisma/client', 'msw'];
 
@@ -33,7 +35,7 @@ function filesIn(directory: string): string[] {
   });
 }
 
-/** The manager itself touches a package's programs when it links them, but it makes no addon or hard link. */
+/** Whether an install script wrote the file. The manager touches executables too, but makes no addon or hard link. */
 function isWrittenByScript(file: string, unpackedAt: number): boolean {
   const stats = lstatSync(file);
   return stats.ctimeMs > unpackedAt && (!isProgram(stats) || stats.nlink > 1 || file.endsWith('.node'));
@@ -42,7 +44,7 @@ function isWrittenByScript(file: string, unpackedAt: number): boolean {
 export interface Provenance {
   /** The checkout in which the tree was installed. */
   origin: string;
-  /** Whether wt-env made it. Otherwise a container or another Node may have. */
+  /** Whether wt-env installed it. Otherwise it may come from a container or another Node. */
   sealed: boolean;
   /** Set when install scripts may have been skipped. Only what was written after this time shows that one ran. */
   unpackedAt?: number | undefined;

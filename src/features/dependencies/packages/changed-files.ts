@@ -25,7 +25,7 @@ export async function findEntries(base: string, directories: string[], test: str
   });
 }
 
-/** The next millisecond, since a cutoff has lost its nanoseconds. */
+/** Rounds up, because a stored time is less precise than a file's. */
 const justAfter = (cutoff: number): number => Math.floor(cutoff) + 1;
 
 /** The entries that may have changed after `cutoff`, and with `andLinks` every link. */
@@ -44,9 +44,9 @@ export function findTouched(
 export const isProgram = (stats: Stats): boolean => stats.isFile() && (stats.mode & 0o100) !== 0;
 
 /**
- * The change time cannot be set back, so it also shows an edit that kept the file's date. Two kinds of file
- * are judged by their date alone: programs, whose mode a manager sets again at every run, and with
- * `sharesStore` the hard links that every other project's install touches.
+ * Goes by ctime, which cannot be set back, and so also shows an edit that kept the mtime. Two kinds of file need
+ * a newer mtime too: executables, whose mode a manager sets at every run, and with `sharesStore` the hard links
+ * that other projects' installs touch.
  */
 export function hasChanged(stats: Stats, cutoff: number, sharesStore: boolean): boolean {
   const isTouchedByOthers = isProgram(stats) || (sharesStore && stats.isFile() && stats.nlink > 1);

@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { WtEnvError } from '../../../shared/errors.ts';
 import { type ExecOptions, exec } from '../../../system/exec.ts';
-import { listIfPresent } from '../../../system/files.ts';
+import { EXACT_COPY, listIfPresent } from '../../../system/files.ts';
 import { CP_CLONE_FLAG } from '../../../system/platform.ts';
 import type { Install } from '../installs.ts';
 import { isGenerated, STORES, treeDirectories } from './layout.ts';
@@ -56,10 +56,9 @@ async function doesCloningTouchSource(directory: string, options: ExecOptions): 
 
 type Copy = (from: string, names: string[], to: string) => Promise<void>;
 
-/** For where `cp` must not clone: some versions do so unasked. */
+/** For a disk on which cloning is unsafe. Some versions of `cp` clone without being asked. */
 const copyWithNode: Copy = async (from, names, to) => {
-  const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
-  await Promise.all(names.map((name) => cp(join(from, name), join(to, name), options)));
+  await Promise.all(names.map((name) => cp(join(from, name), join(to, name), EXACT_COPY)));
 };
 
 /** `cp` is twice as fast as Node, and the only way to clone on macOS. `-a` would keep hard links. */

@@ -27,7 +27,7 @@ const GENERATED = /node_modules\/\.(?!pnpm\/|bun\/)|\/(__pycache__\/|\.DS_Store$
 const RECORD =
   /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-(integrity|state\.yml)|\.bin|[^/]+\.dist-info\/RECORD|composer\/installed\.json|specifications)$/;
 
-/** Only the end of the user's last install is known. A package from an earlier one was complete this soon. */
+/** How long a package may take to unpack. Of the user's own installs, only the last one's end is known. */
 const UNPACKING_MS = 30_000;
 
 /** A manager writes a small file in one go, so one that was written again after a pause has been edited. */
@@ -41,7 +41,7 @@ const isRewritten = ({ birthtimeMs, mtimeMs, size, nlink }: Stats, installedAt: 
 const packageOf = (path: string): string | undefined =>
   PACKAGE_PATTERNS.map((pattern) => path.match(pattern)?.[0]).find(Boolean);
 
-/** Yarn upgrades a package inside its old folder, and pnpm links old files into a new one. */
+/** The later of the folder's birth and its oldest file's: Yarn reuses old folders, and pnpm links old files. */
 function unpackedAt(path: string): number {
   const stats = lstatIfPresent(path);
   const births = (stats?.isDirectory() ? entriesOf(path) : [])
@@ -50,7 +50,7 @@ function unpackedAt(path: string): number {
   return Math.max(stats?.birthtimeMs ?? 0, births.length > 0 ? Math.min(...births) : 0);
 }
 
-/** A link into a `node_modules` is a manager's. One out of the checkout counts even if `npm link` made it. */
+/** Managers link into a `node_modules`. A link out of the checkout counts as an edit, even if `npm link` made it. */
 function isLinkedByHand(base: string, path: string, root: string, isAfterInstall: boolean): boolean {
   const target = resolve(root, dirname(path), readlinkSync(join(base, path)));
   if (isInside(root, target)) return isAfterInstall && !target.includes('/node_modules/');

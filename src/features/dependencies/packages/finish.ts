@@ -1,22 +1,19 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { EffectContext } from '../../../journal/effect.ts';
 import type { Environment } from '../../../system/exec.ts';
-import { lstatIfPresent } from '../../../system/files.ts';
+import { lstatIfPresent, readJson, readText } from '../../../system/files.ts';
 import type { Install } from '../installs.ts';
-import { commandsFor } from './commands.ts';
-import { isCacheTainted, unshareFiles } from './hard-links.ts';
+import { isCacheEdited, unshareFiles } from './hard-links.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';
 import { MANAGERS } from './managers.ts';
-import { announceJob, discard, openPool, postponeJob, sparesIn, startWork } from './pool.ts';
-import { reuseKey } from './reuse-key.ts';
+import { lifecycleScripts } from './manifest.ts';
+import { announceJob, discard, openPool, postponeJob, sparesIn, startSpareJob, startWork } from './pool.ts';
+import { projectConfig, reuseKey, userConfig } from './reuse-key.ts';
 import { readSeal, removeSeal, writeSeal } from './seal.ts';
-import type { Worktree } from './sources.ts';
-import { startSpareJob } from './spare-job.ts';
 
-type Run = (command: string[], env: Environment) => Promise<void>;
-
-/** What the project's own scripts do to the packages stays outside the seal. The manager wrote last before them. */
+/** When the manager finished writing packages. What the project's scripts changed after that must not be reused. */
 function cutoffAfterRun(root: string, install: Install, earlier: number): number {
   if (install.scripted.length === 0) return Date.now();
   const { record, lastWritten = record } = MANAGERS[install.manager];
@@ -26,12 +23,12 @@ function cutoffAfterRun(root: string, install: Install, earlier: number): number
 
 /** Runs what the ledger says is left, and seals the tree if all of it is known to be the manager's work. */
 export async function finishTree(
-  worktree: Worktree,
+  context: EffectContext,
   install: Install,
   ledger: Ledger,
-  run: Run,
+  run: (command: string[], env: Environment) => Promise<void>,
 ): Promise<void> {
-  const { repositoryId, root, source } = worktree;
+  const { repositoryId, root, source } = context;
   const { env, cacheVariable, hardLinks } = MANAGERS[install.manager];
   const seal = install.reusable ? readSeal(root, install) : undefined;
   const isKnown =
@@ -39,12 +36,12 @@ export async function finishTree(
       ? install.manager === 'npm' || treeDirectories(root, install).length === 0
       : seal !== undefined && ledger.pid === process.pid;
   if (seal) removeSeal(root, install);
-  const isTainted =
-    ledger.stage !== 'scripts' && cacheVariable && (await isCacheTainted(source, install).catch(() => true));
-  const cache = isTainted ? startWork(openPool(repositoryId, root)) : undefined;
+  const isEdited =
+    ledger.stage !== 'scripts' && cacheVariable && (await isCacheEdited(source, install).catch(() => true));
+  const cache = isEdited ? startWork(openPool(repositoryId, root)) : undefined;
   try {
     for (const command of commandsFor(root, install, ledger.stage)) {
-      await run(command, { ...env, ...(isTainted && { [cacheVariable]: cache }) });
+      await run(command, { ...env, ...(isEdited && { [cacheVariable]: cache }) });
     }
   } finally {
     if (cache) discard(cache);
@@ -55,9 +52,9 @@ export async function finishTree(
   writeSeal(root, install, { key: reuseKey(install, root, source), cutoff, origin: root, complete: true });
 }
 
-/** Starts a background job when the pool has too few spares like this worktree's tree, or any too many. */
-export function replenish(worktree: Worktree, install: Install, spares: number): void {
-  const { repositoryId, root, source, commonDir } = worktree;
+/** Starts a background job when the pool has too few spares like this worktree's tree, or too many. */
+export function requestSpares(context: EffectContext, install: Install, spares: number): void {
+  const { repositoryId, root, source, commonDir } = context;
   const key = install.reusable && readSeal(root, install)?.key;
   if (!key) return;
   const pool = openPool(repositoryId, root);
@@ -66,4 +63,37 @@ export function replenish(worktree: Worktree, install: Install, spares: number):
   if (postponeJob(pool, key)) return;
   announceJob(pool, key);
   startSpareJob({ repositoryId, pool, install, key, spares, fillFrom: { root, source, commonDir } });
+}
+
+/** The root package's lifecycle scripts as `npm run` commands, which saves a second. `undefined` when an install would run others. */
+function npmScriptCommands(root: string, install: Install): string[][] | undefined {
+  const directory = join(root, install.directory);
+  const settings = projectConfig(install, root) + userConfig(install);
+  if (/ignore.scripts/i.test(settings) || existsSync(join(directory, 'binding.gyp'))) return undefined;
+  const events = lifecycleScripts(readJson(join(directory, 'package.json'))).map(([event]) => event);
+  // `npm run install` runs `preinstall` and `postinstall` itself.
+  return events
+    .filter(
+      (event) =>
+        !event.startsWith('pnpm:') && !events.some((main) => [`pre${main}`, `post${main}`].includes(event)),
+    )
+    .map((event) => ['npm', 'run', event]);
+}
+
+/** `--immutable` refuses a sparse checkout, since the absent workspaces would leave the lockfile. */
+function lacksYarnWorkspaces(root: string, { manager, directory }: Install): boolean {
+  const lockfile = manager === 'yarn' ? readText(join(root, directory, 'yarn.lock')) : undefined;
+  const workspaces = [...(lockfile ?? '').matchAll(/^ {2}resolution: "[^"]+@workspace:([^"]+)"/gm)];
+  return workspaces.some(([, path = '']) => !existsSync(join(root, directory, path, 'package.json')));
+}
+
+/** The commands that are left at a stage. To fix a tree, it deletes the manager's record, which says that nothing is missing. */
+function commandsFor(root: string, install: Install, stage: Ledger['stage']): string[][] {
+  const { install: frozen, fix, record = '' } = MANAGERS[install.manager];
+  if (lacksYarnWorkspaces(root, install)) return [['yarn', 'workspaces', 'focus', '--all']];
+  if (stage === 'install' || !fix) return [frozen];
+  const scriptsOnly = install.manager === 'npm' ? npmScriptCommands(root, install) : [frozen];
+  if (stage === 'scripts' && scriptsOnly) return scriptsOnly;
+  rmSync(join(root, mainDirectory(install), record), { force: true });
+  return [fix];
 }

@@ -14,7 +14,7 @@ async function findHardLinks(base: string, install: Install): Promise<Entry[]> {
  * Whether a file was edited in the source through a hard link to the manager's cache, which would then hand
  * the edit to every install. An untouched file is older than the folder that it was linked into.
  */
-export async function isCacheTainted(source: string, install: Install): Promise<boolean> {
+export async function isCacheEdited(source: string, install: Install): Promise<boolean> {
   const births = new Map<string, number>();
   const birthOf = (directory: string): number => {
     if (!births.has(directory)) births.set(directory, lstatSync(directory).birthtimeMs);

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { ancestorsOf } from '../../../shared/paths.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
 import { entriesOf, listIfPresent, lstatIfPresent } from '../../../system/files.ts';
 import type { Install } from '../installs.ts';
 
-/* A tree is an install's `node_modules` directories. Paths are relative to the checkout, or to a spare. */
+/* A tree is all the `node_modules` directories of one install. Paths are relative to the checkout, or to a spare. */
 
 /** pnpm's and Bun's folders of packages, each entry with a `node_modules` of its own. */
 export const STORES = ['.pnpm', '.bun'];
@@ -46,7 +47,7 @@ export function unitOf(directory: string, path: string): string | undefined {
   return names[length] ? join(directory, ...names.slice(0, length + 1)) : undefined;
 }
 
-export interface Contents {
+interface Contents {
   packages: string[];
   /** Links to packages and to programs. */
   links: string[];
@@ -78,7 +79,7 @@ export function listContents(base: string, directories: string[]): Contents {
 }
 
 /** The manifest of each package that the project's own code can load, and the folders of programs. */
-export function landmarksOf(base: string, install: Install): string[] {
+export function keyFilesOf(base: string, install: Install): string[] {
   const within = (directory: string): string[] =>
     listIfPresent(`${base}/${directory}`).flatMap((name) => {
       if (name.startsWith('.')) return name === '.bin' ? `${directory}/${name}` : [];
@@ -87,4 +88,10 @@ export function landmarksOf(base: string, install: Install): string[] {
   return treeDirectories(base, install)
     .flatMap(within)
     .filter((path) => existsSync(`${base}/${path}`));
+}
+
+/** The link that an install would write through. `npm ci` empties the target of a linked `node_modules`. */
+export function linkedOutput(root: string, outputs: string[]): string | undefined {
+  const paths = new Set(outputs.flatMap((output) => [...ancestorsOf(output), output]));
+  return [...paths].find((path) => lstatIfPresent(join(root, path))?.isSymbolicLink());
 }

@@ -2,7 +2,7 @@ import type { Environment } from '../../../system/exec.ts';
 import { IS_MAC } from '../../../system/platform.ts';
 import type { ManagerName } from '../installs.ts';
 
-export interface Manager {
+interface Manager {
   /** A directory gets one manager of each language. */
   language: string;
   lockfiles: string[];
@@ -14,17 +14,17 @@ export interface Manager {
   /** The frozen install. It copies from the manager's store: a hard link would carry writes elsewhere. */
   install: string[];
   env?: Environment;
-  /** Completes a tree once its `record` is deleted, where `install` would start again or not notice. */
-  mend?: string[];
-  /** In `node_modules`: written after the dependencies' scripts and before the project's. */
+  /** Adds a tree's missing packages once its `record` is deleted. For a manager whose `install` would start over, or do nothing. */
+  fix?: string[];
+  /** The manager's list of installed packages, in `node_modules`. It is written after the dependencies' scripts and before the project's. */
   record?: string;
   /** For a manager with no record: what it writes in `node_modules` last before the project's scripts run. */
   lastWritten?: string;
-  /** In `node_modules`: created as the first install ends, and not again while packages are kept. */
+  /** A file in `node_modules` whose creation time is the end of the first install. */
   firstInstall?: string;
   /** Whether it may hard-link files from a store that every project shares. */
   hardLinks?: true;
-  /** Moves the cache, for a manager that links to it by default and never checks it again. */
+  /** The variable that moves the cache, for a manager that links to it by default and never checks it again. */
   cacheVariable?: string;
 }
 
@@ -96,7 +96,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     lockfiles: ['yarn.lock'],
     config: ['.yarnrc', '.npmrc', '.yarnclean'],
     install: ['yarn', 'install', '--frozen-lockfile', '--non-interactive'],
-    mend: ['yarn', 'install', '--frozen-lockfile', '--non-interactive'],
+    fix: ['yarn', 'install', '--frozen-lockfile', '--non-interactive'],
     record: '.yarn-integrity',
     firstInstall: '.yarn-integrity',
   },
@@ -105,7 +105,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     lockfiles: ['npm-shrinkwrap.json', 'package-lock.json'],
     config: ['.npmrc'],
     install: ['npm', 'ci', '--no-audit', '--no-fund'],
-    mend: ['npm', 'install', '--no-save', '--no-audit', '--no-fund', '--prefer-offline'],
+    fix: ['npm', 'install', '--no-save', '--no-audit', '--no-fund', '--prefer-offline'],
     record: '.package-lock.json',
     firstInstall: '.package-lock.json',
   },

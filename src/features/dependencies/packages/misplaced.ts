@@ -2,10 +2,10 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside } from '../../../shared/paths.ts';
 import { listIfPresent, readBytes, unlessMissing } from '../../../system/files.ts';
-import type { CustomInstall, Install } from '../installs.ts';
+import type { AnyInstall, Install } from '../installs.ts';
 import { MANAGERS } from './managers.ts';
 
-/** The path that a dependency directory was made for, where it holds one. */
+/** The absolute path at which a dependency directory was installed, if its files record one. */
 function recordedHome(directory: string, { manager }: Install): string | undefined {
   const find = (file: string, pattern: RegExp): string | undefined =>
     String(readBytes(join(directory, file))).match(pattern)?.[1];
@@ -21,8 +21,8 @@ function recordedHome(directory: string, { manager }: Install): string | undefin
 }
 
 /** A Python environment, or pnpm's tree, that was copied or moved here still runs another checkout's files. */
-export function isMisplaced(root: string, install: Install | CustomInstall): boolean {
-  // The patterns cannot read a path back through its quoting.
+export function isMisplaced(root: string, install: AnyInstall): boolean {
+  // A path with these characters is escaped in those files, and the patterns would misread it.
   if ('command' in install || /['"\\:\n]/.test(root)) return false;
   const home = recordedHome(join(root, install.outputs[0] ?? ''), install);
   return home !== undefined && !isInside(root, unlessMissing(() => realpathSync(home)) ?? home);

@@ -33,7 +33,7 @@ export function renameAll(from: string, to: string, paths: string[]): boolean {
   }
 }
 
-/** pnpm writes paths between quotes, in shell and in JSON, where these would not stay text. */
+/** Whether a path can be written into pnpm's shell shims and JSON files without escaping. */
 export const canRelocate = (path: string): boolean => !/['"$`\\\p{Cc}]/u.test(path);
 
 function relocate(root: string, { origin, located = [] }: Seal): void {
@@ -48,7 +48,7 @@ function relocate(root: string, { origin, located = [] }: Seal): void {
   }
 }
 
-/** An install does this to the workspaces' programs, which git may have without the bit. */
+/** Does what an install would: git may have checked the workspaces' programs out without the executable bit. */
 function makeBinsExecutable(root: string, members: string[]): void {
   for (const member of members) {
     const bin = readJson<Manifest>(join(root, member, 'package.json'))?.bin ?? {};
@@ -59,7 +59,7 @@ function makeBinsExecutable(root: string, members: string[]): void {
   }
 }
 
-/** Moves a proven tree into a worktree, and makes it that worktree's own. */
+/** Moves a verified tree into a worktree, and rewrites its absolute paths for that worktree. */
 export async function moveIn(base: string, root: string, install: Install, seal: Seal): Promise<void> {
   if (!renameAll(base, root, treeDirectories(base, install))) await copyTree(base, root, install, {});
   relocate(root, seal);

@@ -1,15 +1,11 @@
 import { dirname, join, relative } from 'node:path';
 import { readJson, readText } from '../../../system/files.ts';
-import type { ManagerName } from '../installs.ts';
+import type { InstallFacts, ManagerName } from '../installs.ts';
 import { MANAGERS } from './managers.ts';
 import { DEPENDENCY_FIELDS, hasScripts, lifecycleScripts, type Manifest } from './manifest.ts';
 import { userConfig } from './reuse-key.ts';
 
-export interface NodeProject {
-  members: string[];
-  scripted: string[];
-  reusable: boolean;
-  commonStore: boolean;
+interface NodeProject extends Pick<InstallFacts, 'members' | 'scripted' | 'reusable' | 'commonStore'> {
   /** What the manifests say about installing, so that a new `test` script changes nothing. */
   settings: unknown[];
   /** Patches, and the files that lifecycle scripts name. Some may not exist. */
@@ -27,7 +23,7 @@ const INSTALL_FIELDS = [
   ...['dependenciesMeta', 'peerDependenciesMeta', 'trustedDependencies', 'allowScripts'],
 ];
 
-// Each puts copies of the branch's own files in the tree, or puts part of the tree somewhere else.
+// Settings that rule out reuse: each copies the branch's own files into the tree, or moves part of the tree elsewhere.
 const UNPORTABLE_SETTING =
   /^\W*(install-?links|inject-?workspace-?packages|shared-?workspace-?lockfile|(virtual-?store|modules)-?(dir|folder)|node-?linker\W+pnp\b)/im;
 const COMMON_STORE =

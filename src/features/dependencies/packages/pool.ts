@@ -13,6 +13,7 @@ import {
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../../../shared/errors.ts';
+import { startBackgroundJob } from '../../../system/background.ts';
 import {
   listIfPresent,
   lstatIfPresent,
@@ -24,18 +25,19 @@ import {
 import { isAlive } from '../../../system/process-table.ts';
 import { statePath, withPrivateParent } from '../../../system/state.ts';
 import { deleteInBackground } from '../../../system/trash.ts';
-import type { ManagerName } from '../installs.ts';
+import type { Install, ManagerName } from '../installs.ts';
+import type { Checkouts } from './sources.ts';
 
 /*
- * A pool holds a repository's trees on one filesystem. An entry's name is its state, and a rename the
- * only way to change it, so nothing is taken twice or used half-made:
- *   work.<pid>.*  belongs to that process    returned.*  left a worktree; not yet proven
- *   ready.*       proven                     trash.*     being deleted
+ * A pool is the folder of a repository's spare trees on one filesystem. An entry's name starts with its state,
+ * and only a rename changes that, so nothing is taken twice or used half-made:
+ *   work.<pid>.*  belongs to that process    returned.*  left a worktree; not yet verified
+ *   ready.*       verified                   trash.*     being deleted
  * A file due.<key> says that a job is about to fill the pool.
  */
-export type SpareState = 'ready' | 'returned';
+type SpareState = 'ready' | 'returned';
 
-export interface SpareLabel {
+interface SpareLabel {
   directory: string;
   manager: ManagerName;
   key: string;
@@ -62,7 +64,7 @@ export function poolsOf(repositoryId: string): string[] {
 const isWritableOn = (device: number, directory: string): boolean =>
   permits(directory, constants.W_OK) && statSync(directory).dev === device;
 
-/** The pool from which a rename reaches `root`: in the state directory if possible, else beside `root`. */
+/** The pool on the filesystem of `root`, so that a tree moves by a rename: in the state directory if possible, else beside `root`. */
 export function openPool(repositoryId: string, root: string): string {
   const { dev } = statSync(root);
   const pool = withPrivateParent(join(poolsFolder(repositoryId), String(dev)));
@@ -94,7 +96,7 @@ export function closePools(repositoryId: string): void {
   removeEmptyDirectories([statePath('spares'), poolsFolder(repositoryId)]);
 }
 
-/** The proven ones first, and the newest first among equals. */
+/** The verified ones first, and the newest first among equals. */
 export function sparesIn(pool: string): Spare[] {
   return listIfPresent(pool)
     .flatMap((name): Spare[] => {
@@ -108,7 +110,7 @@ export function sparesIn(pool: string): Spare[] {
 
 const dueFile = (pool: string, key: string): string => join(pool, `due.${key}`);
 
-/** The file of a job that was killed goes stale, so that another can start. */
+/** A `due` file counts only briefly, so that a job that was killed does not block the next. */
 function isDue(file: string): boolean {
   return Date.now() - (lstatIfPresent(file)?.mtimeMs ?? 0) < DUE_MS;
 }
@@ -127,7 +129,7 @@ export function postponeJob(pool: string, key: string): boolean {
 }
 
 /** Returns once the announced job has not been postponed for `pause` milliseconds. */
-export async function awaitLull(pool: string, key: string, pause: number): Promise<void> {
+export async function waitForPause(pool: string, key: string, pause: number): Promise<void> {
   const file = dueFile(pool, key);
   const remaining = (): number => Math.min(pause, (lstatIfPresent(file)?.mtimeMs ?? 0) + pause - Date.now());
   while (remaining() > 0) await sleep(remaining());
@@ -160,8 +162,8 @@ function changeState(entry: string, prefix: string): string | undefined {
   });
 }
 
-/** The entry's new path, or `undefined` when another process was first. */
-export const claim = (entry: string): string | undefined => changeState(entry, `work.${process.pid}`);
+/** Makes an entry this process's alone. Gives its new path, or `undefined` when another process was first. */
+export const takeEntry = (entry: string): string | undefined => changeState(entry, `work.${process.pid}`);
 
 export function publish(work: string, state: SpareState, { directory, manager, key }: SpareLabel): void {
   writeFileSync(join(work, LABEL_FILE), JSON.stringify({ directory, manager, key }));
@@ -172,4 +174,20 @@ export function publish(work: string, state: SpareState, { directory, manager, k
 export function discard(entry: string): void {
   const trash = changeState(entry, 'trash');
   if (trash) deleteInBackground([trash]);
+}
+
+export interface SpareJob {
+  repositoryId: string;
+  pool: string;
+  install: Install;
+  key: string;
+  spares: number;
+  /** Where to copy from, when the pool is to be filled and not just tidied. */
+  fillFrom?: Checkouts;
+}
+
+export function startSpareJob(job: SpareJob): void {
+  // The request is one argument, and Linux allows 128 kB; these two lists are not needed there.
+  const install = { ...job.install, outputs: [], scripted: [] };
+  startBackgroundJob({ job: 'spares', request: { ...job, install } });
 }

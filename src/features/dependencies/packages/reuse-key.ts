@@ -15,7 +15,7 @@ const INSTALL_VARIABLE =
 /** Raise it when a tree that an earlier wt-env sealed can no longer be trusted. */
 const PROOF_VERSION = 2;
 
-/** The config files beside the lockfile. An ignored one may still be on its way from the source. */
+/** The config files beside the lockfile. Each comes from the first checkout that has it: an ignored one may not be copied yet. */
 export function projectConfig(install: Install, ...checkouts: string[]): string {
   return MANAGERS[install.manager].config
     .map((file) => checkouts.map((root) => readBytes(join(root, install.directory, file))).find(Boolean))
@@ -40,7 +40,7 @@ export function userConfig(install: Pick<Install, 'manager'>): string {
   ].join('\0');
 }
 
-/** Two installs with one key give the same tree. The manager is known by its file, which costs no process. */
+/** Two installs with one key give the same tree. The manager's file stands in for its version, which would cost a process. */
 export function reuseKey(install: Install, root: string, source: string): string {
   const program = locateProgram(install.manager);
   const { ino, size, mtimeMs } = program ? statSync(program) : {};

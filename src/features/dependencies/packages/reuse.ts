@@ -2,21 +2,16 @@ import { rmSync } from 'node:fs';
 import type { Install } from '../installs.ts';
 import { type CopyOptions, copyTree } from './copy-tree.ts';
 import { treeDirectories } from './layout.ts';
+import type { Ledger } from './ledger.ts';
 import { canRelocate, moveIn } from './move-tree.ts';
-import { claim, discard, sparesIn, startWork } from './pool.ts';
+import { discard, sparesIn, startWork, takeEntry } from './pool.ts';
 import { readSeal } from './seal.ts';
 import { finishSearch } from './set-aside.ts';
 import { type Checkouts, findSealed, findUsersTree } from './sources.ts';
-import { type CandidateTree, keepProven, sealedTree, survey } from './survey.ts';
+import { type CandidateTree, keepVerified, sealedTree, verifyTree } from './verify.ts';
 
-export interface Reused {
-  complete: boolean;
-  /** False when the manager has yet to compare the tree with the lockfile. */
-  confirmed: boolean;
-}
-
-/** Leaves a proven, sealed copy of a tree in `work`. */
-export async function copyProven(
+/** Leaves a verified, sealed copy of a tree in `work`. */
+export async function copyVerified(
   source: CandidateTree,
   work: string,
   install: Install,
@@ -24,23 +19,24 @@ export async function copyProven(
   options: CopyOptions,
 ): Promise<void> {
   await copyTree(source.base, work, install, options);
-  // After the copy and not beside it: an edit between a file's check and its copy would get through.
-  const findings = await survey(source, install);
+  // Verify after copying. Otherwise an edit between a file's check and its copy would get through.
+  const findings = await verifyTree(source, install);
   // Another tree may have taken this one's place meanwhile.
   const now = source.sealed ? sealedTree(source.base, install, key) : source;
   if (now?.cutoff !== source.cutoff) throw new Error(`The packages in ${source.base} were replaced.`);
-  keepProven(work, install, key, { ...findings, complete: findings.complete && now.complete });
+  keepVerified(work, install, key, { ...findings, complete: findings.complete && now.complete });
 }
 
-/** A proven tree in the pool, which is this process's alone. */
+/** A verified tree in a pool entry that this process has taken. */
 interface Taken {
   work: string;
+  /** False when the manager has yet to compare the tree with the lockfile. */
   confirmed: boolean;
 }
 
 const MOST_SOURCES = 3;
 
-/** A sibling may be set up, changed or removed while we read it. Another source is still far quicker than an install. */
+/** A worktree may change or go while it is copied. Then the next one is tried, which is still quicker than an install. */
 async function copyFromCheckout(
   checkouts: Checkouts,
   pool: string,
@@ -53,7 +49,7 @@ async function copyFromCheckout(
     if (!source) return undefined;
     const work = startWork(pool);
     try {
-      await copyProven(source, work, install, key, options);
+      await copyVerified(source, work, install, key, options);
       return { work, confirmed: source.sealed || install.manager === 'npm' };
     } catch (error) {
       discard(work);
@@ -64,27 +60,27 @@ async function copyFromCheckout(
 
 async function takeSpare(pool: string, install: Install, key: string): Promise<Taken | undefined> {
   for (const spare of sparesIn(pool).filter((spare) => spare.key === key)) {
-    const work = claim(spare.path);
+    const work = takeEntry(spare.path);
     if (!work) continue;
     const returned = spare.state === 'returned' && sealedTree(work, install, key);
-    const findings = returned ? await survey(returned, install).catch(() => undefined) : undefined;
+    const findings = returned ? await verifyTree(returned, install).catch(() => undefined) : undefined;
     await finishSearch(work, findings?.complete);
-    if (findings) keepProven(work, install, key, findings);
+    if (findings) keepVerified(work, install, key, findings);
     if (findings || spare.state === 'ready') return { work, confirmed: true };
     discard(work);
   }
   return undefined;
 }
 
-/** Puts a spare, a sibling's tree or the source's in the worktree. `undefined` when none is proven. */
+/** Puts a spare, or a copy of another checkout's tree, in the worktree. Gives what is left to run, if one was found. */
 export async function reuseTree(
   checkouts: Checkouts,
   pool: string,
   install: Install,
   key: string,
   options: CopyOptions,
-): Promise<Reused | undefined> {
-  // A background job may publish a spare under a new name just as we reach for the old one.
+): Promise<Ledger['stage'] | undefined> {
+  // Twice, because a background job may rename a spare just as it is about to be taken.
   const taken =
     (await takeSpare(pool, install, key)) ??
     (await takeSpare(pool, install, key)) ??
@@ -98,7 +94,9 @@ export async function reuseTree(
     }
     await moveIn(work, checkouts.root, install, { ...seal, complete: seal.complete && confirmed });
     if (treeDirectories(work, install).length === 0) rmSync(work, { recursive: true });
-    return { complete: seal.complete, confirmed };
+    // Only the manager can add missing packages, or run the workspaces' scripts in the right order.
+    if (!seal.complete || install.scripted.some((path) => path !== install.directory)) return 'mend';
+    return install.scripted.length > 0 || !confirmed ? 'scripts' : 'done';
   } finally {
     discard(work);
   }

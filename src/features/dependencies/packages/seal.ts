@@ -6,7 +6,7 @@ import { writeAtomic } from '../../../system/landing.ts';
 import type { Install } from '../installs.ts';
 import { isGenerated, mainDirectory, treeDirectories } from './layout.ts';
 
-/** What a tree was when wt-env last knew it to be right. It lies in the tree, and moves with it. */
+/** A file in `node_modules` that records when wt-env last knew the tree to match its lockfile. It moves with the tree. */
 export interface Seal {
   /** See `reuseKey`. */
   key: string;
@@ -16,7 +16,7 @@ export interface Seal {
   origin: string;
   /** False when packages were taken out, for the manager to put back. */
   complete: boolean;
-  /** The files that name `origin`. Known once the tree is surveyed, until the manager runs again. */
+  /** The files with absolute paths into `origin`. Known once the tree is verified, until the manager runs again. */
   located?: string[] | undefined;
 }
 
@@ -32,7 +32,7 @@ const sealPath = (base: string, install: Install): string =>
 const inodeOf = (base: string, install: Install): string =>
   String(statSync(join(base, mainDirectory(install)), { bigint: true, throwIfNoEntry: false })?.ino);
 
-/** Every new cache touches `node_modules` itself, so only its names can show that a package has gone. */
+/** A digest of the packages' names, to notice a deleted one. The time of `node_modules` cannot: every new cache changes it. */
 function listingOf(base: string, install: Install): string {
   const paths = treeDirectories(base, install).flatMap((directory) =>
     listIfPresent(join(base, directory))

@@ -1,12 +1,12 @@
 import { cpSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { listIfPresent, readJson } from '../../../system/files.ts';
+import { EXACT_COPY, listIfPresent, readJson } from '../../../system/files.ts';
 import { keepRecoverable } from '../../../system/recoverable.ts';
 import { withScratch } from '../../../system/scratch.ts';
 import { statePath, withPrivateParent } from '../../../system/state.ts';
 import type { Notice } from '../../notices.ts';
 import { type Baseline, findEdits } from './edits.ts';
-import { claim, discard } from './pool.ts';
+import { discard, takeEntry } from './pool.ts';
 
 const MOST_NAMED = 10;
 
@@ -28,8 +28,7 @@ export async function setEditsAside(
   const keepCopies = async (scratch: string): Promise<string> => {
     // A cloned repository may hold the socket of git's file monitor, which cannot be copied.
     const filter = (path: string): boolean => !lstatSync(path).isSocket();
-    const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter };
-    for (const path of paths) cpSync(join(base, path), join(scratch, path), options);
+    for (const path of paths) cpSync(join(base, path), join(scratch, path), { ...EXACT_COPY, filter });
     return keep(scratch);
   };
   const detail = copy ? await withScratch(keepCopies) : keep(base);
@@ -40,7 +39,7 @@ export async function setEditsAside(
 }
 
 /** A search for edits that `rm` has left to whoever next uses or deletes a pool entry. */
-export interface DeferredSearch extends Baseline {
+interface DeferredSearch extends Baseline {
   repositoryId: string;
   directories: string[];
 }
@@ -51,7 +50,7 @@ export function deferSearch(entry: string, search: DeferredSearch): void {
   writeFileSync(join(entry, SEARCH_FILE), JSON.stringify(search));
 }
 
-/** Does a claimed entry's deferred search, if it has one. A survey that found no change has settled it already. */
+/** Runs a taken entry's deferred search, if it has one. A tree that was verified as unchanged needs none. */
 export async function finishSearch(entry: string, isUnchanged = false): Promise<void> {
   const search = isUnchanged ? undefined : readJson<DeferredSearch>(join(entry, SEARCH_FILE));
   const present = search?.directories.filter((path) => listIfPresent(join(entry, path)).length > 0) ?? [];
@@ -66,8 +65,8 @@ export async function finishSearch(entry: string, isUnchanged = false): Promise<
 }
 
 /** Deletes a pool entry that may still hold a removed worktree's edits. */
-export async function discardSearched(entry: string): Promise<void> {
-  const work = claim(entry);
+export async function discardAfterSearch(entry: string): Promise<void> {
+  const work = takeEntry(entry);
   if (!work) return;
   await finishSearch(work);
   discard(work);

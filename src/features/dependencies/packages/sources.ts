@@ -3,13 +3,12 @@ import { listIfPresent, lstatIfPresent, readBytes } from '../../../system/files.
 import { registeredRoot } from '../../../system/git/worktrees.ts';
 import { listAdminDirs } from '../../../worktree/identity.ts';
 import type { Install } from '../installs.ts';
-import { mainDirectory, treeDirectories } from './layout.ts';
-import { linkedOutput } from './linked-output.ts';
+import { linkedOutput, mainDirectory, treeDirectories } from './layout.ts';
 import { MANAGERS } from './managers.ts';
 import { hasScripts } from './manifest.ts';
 import { compareNpmRecord } from './npm-record.ts';
 import { projectConfig } from './reuse-key.ts';
-import { type CandidateTree, sealedTree } from './survey.ts';
+import { type CandidateTree, sealedTree } from './verify.ts';
 
 export interface Checkouts {
   root: string;
@@ -26,16 +25,16 @@ export function findSealed(
   const siblings = commonDir
     ? listAdminDirs(commonDir).map((adminDir) => registeredRoot(dirname(adminDir)))
     : [];
-  const claims = [...new Set([root, source, ...siblings])]
+  const trees = [...new Set([root, source, ...siblings])]
     .flatMap((checkout) => sealedTree(checkout, install, key) ?? [])
-    // The newest may still be being moved in, or have their scripts to run.
+    // Oldest first: a new one may still be on its way in, or have scripts to run.
     .sort((a, b) => a.cutoff - b.cutoff);
-  return claims.find(({ complete }) => complete) ?? claims[0];
+  return trees.find(({ complete }) => complete) ?? trees[0];
 }
 
 /**
- * An install may have had `--ignore-scripts`. npm and Yarn link the programs between unpacking and the scripts.
- * pnpm has no such moment, but lists the builds that it skipped. Infinity counts every package as unbuilt.
+ * When unpacking ended and install scripts began, to tell whether `--ignore-scripts` skipped them. npm and Yarn
+ * create `.bin` at that moment. pnpm lists the builds that it skipped instead. Infinity means that none ran.
  */
 function unpackingEnd(directory: string, { manager }: Install): number | undefined {
   if (manager !== 'pnpm') return lstatIfPresent(join(directory, '.bin'))?.birthtimeMs ?? Infinity;
@@ -57,19 +56,19 @@ export function findUsersTree({ root, source }: Checkouts, install: Install): Ca
   if (projectConfig(install, source) !== projectConfig(install, root, source)) return undefined;
   // A workspace's scripts run before the install ends, and could have patched any package.
   if (install.members.some((member) => hasScripts(join(source, member)))) return undefined;
-  // A marker older than its own file is in a copied tree, whose times prove nothing.
+  // A file that was modified before its creation has been copied, and a copied tree's times prove nothing.
   if (marker.mtimeMs < marker.birthtimeMs) return undefined;
   const unpackedAt = unpackingEnd(join(source, mainDirectory(install)), install);
-  const claim = { base: source, origin: source, cutoff: marker.birthtimeMs, sealed: false, unpackedAt };
+  const tree = { base: source, origin: source, cutoff: marker.birthtimeMs, sealed: false, unpackedAt };
   if (install.manager === 'npm') {
     const comparison = compareNpmRecord(source, root, install);
-    return comparison && { ...claim, ...comparison };
+    return comparison && { ...tree, ...comparison };
   }
   const lockfileOf = (checkout: string): string =>
     String(readBytes(join(checkout, install.directory, lockfiles[0] ?? '')));
   if (lockfileOf(source) !== lockfileOf(root)) return undefined;
   const isUntouched = (path: string): boolean =>
-    (lstatIfPresent(join(source, path))?.ctimeMs ?? 0) <= claim.cutoff;
+    (lstatIfPresent(join(source, path))?.ctimeMs ?? 0) <= tree.cutoff;
   const directories = treeDirectories(source, install);
   if (install.manager === 'pnpm') {
     // pnpm does not redo its hoisting when it updates a tree, so only a first install of this lockfile will do.
@@ -82,9 +81,5 @@ export function findUsersTree({ root, source }: Checkouts, install: Install): Ca
     if (!installed || !lockfileOf(root).endsWith(String(installed)) || !links.every(isUntouched))
       return undefined;
   }
-  return { ...claim, stale: [], complete: directories.every(isUntouched) };
-}
-
-export interface Worktree extends Checkouts {
-  repositoryId: string;
+  return { ...tree, stale: [], complete: directories.every(isUntouched) };
 }

@@ -28,7 +28,7 @@ export interface CopyFileEffect extends BaseEffect {
   olderThan?: number;
 }
 
-/** Any write or replacement changes it, and it costs no read. */
+/** A file's inode, size and times. It shows any write or replacement without reading the file. */
 type Stamp = string;
 
 export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): Stamp =>

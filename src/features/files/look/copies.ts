@@ -25,7 +25,7 @@ export function findCopies(
   const sparseDirectories = directoriesHolding(tracked.skipped);
   const willExist = new Set(included);
 
-  // A link or a submodule is another checkout's ground, and so is a directory outside the sparse cone.
+  // Nothing is copied into a link, a submodule, or a directory that a sparse checkout leaves out.
   const verdicts = new Map<string, boolean>();
   const isOpen = (directory: string): boolean => {
     if (!verdicts.has(directory)) {
@@ -38,7 +38,7 @@ export function findCopies(
     return verdicts.get(directory) === true;
   };
 
-  /** A link stays one only where it will lead to the worktree's own file, or to a directory elsewhere. */
+  /** A link is copied as a link only where it will lead to the worktree's own file, or to a directory elsewhere. */
   const describe = (path: string): FileToCopy[] => {
     const original = join(source, path);
     const stats = statSync(original, { throwIfNoEntry: false });

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { lstatIfPresent } from '../../../system/files.ts';
+import { matchPatterns } from '../../../system/git/match-patterns.ts';
 import { VALUES_FILE } from '../../env/edit.ts';
 import { isCopiedByDefault } from '../../env/file-names.ts';
 
@@ -66,7 +67,6 @@ export async function findIncluded(
   for (const entry of ignored) {
     visit(entry.replace(/\/$/, ''), lstatIfPresent(join(source, entry))?.isDirectory() ?? false);
   }
-  const { matchPatterns } = await import('../../../system/git/match-patterns.ts');
   return matchPatterns(
     patterns,
     [...candidates].filter((path) => basename(path) !== VALUES_FILE),

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { listed } from '../../../shared/listed.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
 import { entriesOf, lstatIfPresent, permits, realPath } from '../../../system/files.ts';
+import { matchPatterns } from '../../../system/git/match-patterns.ts';
 import type { Notice } from '../../notices.ts';
 import { CHECKOUT_MARKERS, matchesAtAnyDepth, reachOf, WILDCARD } from './includes.ts';
 
@@ -74,7 +75,6 @@ export async function keptOutByDepth(
     }
   }
   if (candidates.length === 0) return [];
-  const { matchPatterns } = await import('../../../system/git/match-patterns.ts');
   const matches = [...(await matchPatterns(patterns, candidates))];
   return unserved.flatMap((pattern): Notice[] => {
     const paths = matches.filter(([, matching]) => matching === pattern).map(([path]) => path);

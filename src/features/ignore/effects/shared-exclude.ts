@@ -23,7 +23,7 @@ interface Block {
   paths: string[];
 }
 
-/** What a crash can leave of a file that was landing, or of a SQLite clone. `git add -A` must not pick those up. */
+/** The temporary files that a crash can leave of an atomic write or a SQLite clone. `git add -A` must not pick those up. */
 const HALF_WRITTEN = ['.wt-env-*.tmp', '.wt_env_tmp_*'];
 
 const BLOCK = /# wt-env (\w+) begins\r?\n[\s\S]*?# wt-env \1 ends\r?\n?/g;

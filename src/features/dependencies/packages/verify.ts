@@ -9,19 +9,21 @@ import { type Entry, findTouched, hasChanged, isProgram } from './changed-files.
 import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts';
 import { hasSealedListing, readSeal, writeSeal } from './seal.ts';
 
-/** A tree, and what is claimed of it. */
+/** A tree that may be reused, and what is believed about it until `verifyTree` has checked. */
 export interface CandidateTree extends Provenance {
+  /** The checkout or pool entry that holds it. */
   base: string;
+  /** When its install ended. */
   cutoff: number;
   /** Whether it has all of the lockfile's packages. */
   complete: boolean;
   /** Packages that the lockfile does not ask for. */
   stale: string[];
-  /** From an earlier survey, which has read the packages already. */
+  /** See `Seal`. Set when an earlier check has read the packages already. */
   located?: string[] | undefined;
 }
 
-export interface Findings {
+interface Findings {
   origin: string;
   /** What must not reach another worktree. */
   rejected: string[];
@@ -41,8 +43,8 @@ export function sealedTree(base: string, install: Install, key: string): Candida
  * Between unpacking and its end, an install writes only in packages that have scripts. Any other write then
  * may be an edit between an aborted install and the one that finished it, so the cutoff proves nothing.
  */
-function refuseInterrupted(claim: CandidateTree, touched: Entry[], scripted: string[]): void {
-  const { base, cutoff, unpackedAt = cutoff } = claim;
+function refuseInterrupted(tree: CandidateTree, touched: Entry[], scripted: string[]): void {
+  const { base, cutoff, unpackedAt = cutoff } = tree;
   const stray = touched.find(
     ({ path, stats }) =>
       stats.isFile() &&
@@ -55,21 +57,21 @@ function refuseInterrupted(claim: CandidateTree, touched: Entry[], scripted: str
   if (stray) throw new Error(`${join(base, stray.path)} changed before its install had ended.`);
 }
 
-/** Checks a claim against every file of the tree. Changes nothing. */
-export async function survey(claim: CandidateTree, install: Install): Promise<Findings> {
-  const { base, origin, cutoff, sealed, unpackedAt = cutoff } = claim;
+/** Looks at every file of a tree for what the manager did not put there. Changes nothing. */
+export async function verifyTree(tree: CandidateTree, install: Install): Promise<Findings> {
+  const { base, origin, cutoff, sealed, unpackedAt = cutoff } = tree;
   const directories = treeDirectories(base, install);
-  const isFirstSurvey = !claim.located;
+  const isFirstCheck = !tree.located;
   const readPackages = async (): Promise<{ located: string[]; scripted: string[]; bound: string[] }> => {
-    if (claim.located) return { located: claim.located, scripted: [], bound: [] };
+    if (tree.located) return { located: tree.located, scripted: [], bound: [] };
     const { packages, located } = listContents(base, directories);
-    return { located, ...inspectPackages(base, packages, claim) };
+    return { located, ...inspectPackages(base, packages, tree) };
   };
   const [touched, { located, scripted, bound }] = await Promise.all([
-    findTouched(base, directories, Math.min(cutoff, unpackedAt), isFirstSurvey),
+    findTouched(base, directories, Math.min(cutoff, unpackedAt), isFirstCheck),
     readPackages(),
   ]);
-  refuseInterrupted(claim, touched, scripted);
+  refuseInterrupted(tree, touched, scripted);
   const sharesStore = !sealed && install.manager === 'pnpm';
   const changed = touched
     .filter((entry) => hasChanged(entry.stats, cutoff, sharesStore) || isBoundLink(base, entry, origin))
@@ -78,8 +80,8 @@ export async function survey(claim: CandidateTree, install: Install): Promise<Fi
   const hoisted = changed.find((path) => path.includes('/.pnpm/node_modules'));
   if (hoisted) throw new Error(`${join(base, hoisted)} has changed since its install.`);
   const tops = new Set(directories);
-  const rejected = new Set(claim.stale);
-  let complete = claim.complete && rejected.size === 0;
+  const rejected = new Set(tree.stale);
+  let complete = tree.complete && rejected.size === 0;
   for (const path of [...changed, ...bound]) {
     if (tops.has(path)) continue;
     const directory = path.slice(0, path.indexOf('node_modules/') + 'node_modules'.length);
@@ -95,16 +97,11 @@ export async function survey(claim: CandidateTree, install: Install): Promise<Fi
       .filter(isGenerated)
       .map((name) => join(directory, name)),
   );
-  return {
-    origin,
-    rejected: [...rejected, ...generated],
-    complete,
-    located,
-  };
+  return { origin, rejected: [...rejected, ...generated], complete, located };
 }
 
-/** Takes the rejected parts out of a surveyed tree, or of a copy made before the survey, and seals the rest. */
-export function keepProven(base: string, install: Install, key: string, findings: Findings): void {
+/** Takes the rejected parts out of a verified tree, or of a copy made before the check, and seals the rest. */
+export function keepVerified(base: string, install: Install, key: string, findings: Findings): void {
   const { origin, complete, rejected } = findings;
   for (const path of rejected) {
     // Where a link has replaced a folder, the link goes and not what it leads to.
