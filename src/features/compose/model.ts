@@ -115,6 +115,10 @@ export interface ComposeCommand {
   files: string[];
 }
 
+/** The fields that every effect of the `compose` step has. */
+export const composeEffect = <Kind extends string>(kind: Kind, label: string, key: string = kind) =>
+  ({ kind, key, step: 'compose', label }) as const;
+
 export const OVERRIDE_HEADER = '# Written by wt-env for this worktree, and again by each `wt-env up`.';
 
 export const overridePathIn = (adminDir: string): string => `${adminDir}/compose.override.yaml`;

@@ -7,6 +7,7 @@ import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import type { ComposeProjectEffect } from './effects/compose-project.ts';
 import type { ComposeFacts } from './look.ts';
+import { composeEffect } from './model.ts';
 import { containersOf } from './plan/containers.ts';
 import { OVERRIDE_TASKS, planFileTasks } from './plan/file-tasks.ts';
 import { amendedBy, composeFilesOf, usableOverride } from './plan/files.ts';
@@ -21,15 +22,7 @@ export { composeFilesOf, OVERRIDE_TASKS };
 function planProject({ compose, project, selection }: ComposeFacts, journal: Journal): ComposeProjectEffect {
   const earlier = journal.effectsOf('compose-project')[0]?.others ?? [];
   const others = [...new Set([...earlier, ...otherProjects(compose, project).values()])];
-  return {
-    kind: 'compose-project',
-    key: 'compose-project',
-    step: 'compose',
-    label: project,
-    project,
-    others,
-    selection,
-  };
+  return { ...composeEffect('compose-project', project), project, others, selection };
 }
 
 export function planCompose(facts: ComposeFacts, round: Round): Plan {

@@ -7,11 +7,26 @@ import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import { ENGINES, type Engine } from './drivers/engines.ts';
 import type { DatabaseEffect } from './effects/database.ts';
-import { planDatabases, planRedisSlots } from './plan/effects.ts';
+import { planRedisSlots, shownName } from './plan/effects.ts';
 
 function clonesOf(round: Round): DatabaseEffect[] {
   const { wanted, moves } = decide(round);
-  return planDatabases(wanted.databases, moves.databases, round.worktree.root);
+  return wanted.databases.wanted.flatMap(({ key, source, mode, variables, unpublishedBy }) => {
+    const name = moves.databases[key];
+    if (!name || unpublishedBy) return [];
+    const { kind, title } = ENGINES[source.engine];
+    const label = kind === 'numbered' ? `${title} database ${name}` : shownName(name, round.worktree.root);
+    return {
+      kind: 'database',
+      key: `database:${key}`,
+      step: 'databases',
+      label,
+      source,
+      name,
+      mode,
+      variables,
+    };
+  });
 }
 
 export function planClones(_facts: undefined, round: Round): Plan {

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { EffectContext } from '../../../journal/effect.ts';
 import { shellQuote } from '../../../shared/shell-quote.ts';
 import { lstatIfPresent, readBytes, readText, unlessMissing } from '../../../system/files.ts';
 import { setConfig, unsetConfig, withRepositoryLock } from '../../../system/git/config.ts';
@@ -8,14 +9,9 @@ import { askGit, git, literalPattern, tryGit } from '../../../system/git/run.ts'
 import { landFile, landingPath, writeAtomic } from '../../../system/landing.ts';
 import { BLOCK_PATTERNS, withoutBlock } from './text.ts';
 
-export interface BlockPlace {
-  root: string;
-  source: string;
-  adminDir: string;
-  commonDir: string | undefined;
-}
+type BlockPlace = Pick<EffectContext, 'root' | 'source' | 'adminDir' | 'commonDir'>;
 
-/** It needs neither wt-env nor Node, so it goes on working when they are gone. */
+/** The filter that strips a block. It needs neither wt-env nor Node, so it goes on working when they are gone. */
 const CLEAN = `LC_ALL=C awk ${shellQuote(
   `BEGIN { RS = "\\001" } { ${BLOCK_PATTERNS.map((pattern) => `sub(/${pattern}/, "");`).join(' ')} printf "%s", $0 }`,
 )}`;

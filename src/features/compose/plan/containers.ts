@@ -3,9 +3,8 @@ import { digest } from '../../../shared/digest.ts';
 import { decide } from '../../env/plan/decisions.ts';
 import { oncePerRound } from '../../feature.ts';
 import type { ComposeLinkEffect } from '../effects/compose-link.ts';
-import type { ComposeStartEffect } from '../effects/compose-start.ts';
 import type { ComposeFacts } from '../look.ts';
-import { overridePathIn } from '../model.ts';
+import { composeEffect, overridePathIn } from '../model.ts';
 import { composeFilesOf } from './files.ts';
 import { planFills } from './fills.ts';
 import { LINK_NETWORK } from './networks.ts';
@@ -20,9 +19,8 @@ function planLinks(
   const shared = services.filter(({ shared }) => shared);
   if (subnet === undefined || shared.length === 0) return [];
   const aliases = Object.fromEntries(shared.map(({ name, hosts }) => [name, hosts]));
-  const link = { project, mainProject, network: linkNetworkName(project), subnet, aliases };
-  const label = Object.keys(aliases).join(', ');
-  return [{ kind: 'compose-link', key: 'compose-link', step: 'compose', label, ...link }];
+  const effect = composeEffect('compose-link', Object.keys(aliases).join(', '));
+  return [{ ...effect, project, mainProject, network: linkNetworkName(project), subnet, aliases }];
 }
 
 /** The effects on containers: links to shared services, data for the stack's databases, and its start. */
@@ -40,14 +38,7 @@ export const containersOf = oncePerRound((round) => {
     files: [...compose.files, overridePathIn(round.worktree.adminDir)],
   };
   const fingerprint = digest(stack.fingerprint + composeFilesOf(round)[0]?.content);
-  const start: ComposeStartEffect = {
-    kind: 'compose-start',
-    key: 'compose-start',
-    step: 'compose',
-    label: 'started',
-    command,
-    fingerprint,
-  };
+  const start = { ...composeEffect('compose-start', 'started'), command, fingerprint };
   const links = planLinks(round.facts.compose, mainProject, decide(round).override?.subnets[LINK_NETWORK]);
   const fills = planFills(round, stack.model, command, mainProject);
   return { command, mainProject, start, links, fills };

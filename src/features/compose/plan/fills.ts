@@ -5,7 +5,13 @@ import type { StackService } from '../../env/facts.ts';
 import { decide } from '../../env/plan/decisions.ts';
 import type { Round } from '../../feature.ts';
 import type { ComposeDataEffect } from '../effects/compose-data.ts';
-import { type ComposeCommand, type ComposeModel, type ComposeMount, PLACEHOLDER } from '../model.ts';
+import {
+  type ComposeCommand,
+  type ComposeModel,
+  type ComposeMount,
+  composeEffect,
+  PLACEHOLDER,
+} from '../model.ts';
 import { mainVolumeName } from './leftovers.ts';
 
 const DATA_DIRECTORY = new RegExp(`^(?:${ofAllEngines('dataDirectories').join('|')}|/bitnami)(?:/|$)`);
@@ -89,19 +95,8 @@ export function planFills(
       ENGINES[engine].port;
     const login = { user: address?.user, password: address?.password, port };
     const variables = [...new Set(uses.map(({ variable }) => variable))];
-    return {
-      kind: 'compose-data',
-      key: `compose-data:${service.name}`,
-      step: 'compose',
-      label: `${service.name}'s data`,
-      command,
-      mainProject,
-      service: service.name,
-      engine,
-      login,
-      stores,
-      variables,
-    };
+    const effect = composeEffect('compose-data', `${service.name}'s data`, `compose-data:${service.name}`);
+    return { ...effect, command, mainProject, service: service.name, engine, login, stores, variables };
   });
   // Services of different profiles may use the same volume, which is filled once.
   return fills.flatMap((fill) => {

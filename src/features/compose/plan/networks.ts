@@ -1,7 +1,7 @@
 import { digest } from '../../../shared/digest.ts';
 import { addressNumber, addressText, parseSubnet, type Subnet } from '../../../shared/subnet.ts';
 import type { SubnetsEffect } from '../effects/subnets.ts';
-import type { ComposeModel, ComposeNetwork } from '../model.ts';
+import { type ComposeModel, type ComposeNetwork, composeEffect } from '../model.ts';
 import { servicesOf } from './topology.ts';
 
 /** The network through which the worktree's containers reach the main checkout's shared services. */
@@ -45,7 +45,7 @@ export function planSubnets(model: ComposeModel, hasShared: boolean): SubnetsEff
     ([, { ipam }]) => ipam?.config?.flatMap(({ subnet }) => subnet ?? []) ?? [],
   );
   const wanted = Object.fromEntries(hasShared ? [...sizes, [LINK_NETWORK, roomy]] : sizes);
-  return { kind: 'subnets', key: 'subnets', step: 'compose', label: 'subnets', sizes: wanted, avoid };
+  return { ...composeEffect('subnets', 'subnets'), sizes: wanted, avoid };
 }
 
 export interface Addressing {

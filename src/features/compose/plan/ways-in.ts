@@ -30,22 +30,18 @@ export function unsafeWaysIn(
   const hasWay =
     (compose.foundByName && isLoadedByName(compose, amended)) || (usesFileVariable(compose) && !isFixed);
   const isBareUnsafe = (compose.foundByName || compose.stated) && (namesFiles || !hasWay);
-  const bare: SharedNotice[] = isBareUnsafe
-    ? [{ kind: 'bare-compose', subject: 'docker compose', command: 'wt-env compose up' }]
-    : [];
   // Somebody types `-f` for a file that Compose does not find, and that nothing in the project names.
   const isTyped = !compose.foundByName && !compose.stated && !compose.isScripted;
-  const typed: SharedNotice[] = isTyped
-    ? [{ kind: 'typed-file', subject: compose.files[0] ?? '', command: 'wt-env compose up' }]
-    : [];
+  const notices: SharedNotice[] = [];
+  const command = 'wt-env compose up';
+  if (isBareUnsafe) notices.push({ kind: 'bare-compose', subject: 'docker compose', command });
+  if (isTyped) notices.push({ kind: 'typed-file', subject: compose.files[0] ?? '', command });
   const scripts = unsafeScripts(compose, model);
   const others = compose.others.filter(({ path }) => !scripts.some(({ subject }) => subject === path));
-  return [
-    ...bare,
-    ...typed,
-    ...scripts,
-    ...others.map(({ path }): SharedNotice => ({ kind: 'other-stack', subject: path })),
-  ];
+  return notices.concat(
+    scripts,
+    others.map(({ path }) => ({ kind: 'other-stack', subject: path })),
+  );
 }
 
 const isLoadedByName = (compose: ComposeFiles, amended: string[]): boolean =>

@@ -16,10 +16,10 @@ export interface InPlaceServer extends Omit<Session, 'fill' | 'drop' | 'namesake
   /** Runs `work`, which copies the source `times` times, if the disk has room for that. */
   withRoomFor(times: number, work: () => Promise<void>): Promise<void>;
   /** Creates the private database, marked as partial. */
-  begin(): Promise<void>;
-  markWhole(): Promise<void>;
+  begin(): Promise<unknown>;
+  markWhole(): Promise<unknown>;
   /** Works on a database that has lost its mark too. */
-  markPartial(): Promise<void>;
+  markPartial(): Promise<unknown>;
 }
 
 /** Builds the copy under its final name. A whole one is dropped only once the new data is complete beside it. */
@@ -48,7 +48,6 @@ export function inPlaceSession(copy: Copy, server: InPlaceServer): Session {
     if (state === 'partial') await server.dropDatabase(copy.name);
     return server.withRoomFor(isStaged ? 2 : 1, build);
   };
-  const namesakes = async () =>
-    namesakesAmong(await server.databases(), copy.name, (name) => server.dropDatabase(name));
-  return Object.assign(server, { fill, drop, namesakes });
+  const namesakes = async () => namesakesAmong(await server.databases(), copy.name, server.dropDatabase);
+  return { ...server, fill, drop, namesakes };
 }

@@ -4,7 +4,6 @@ import { AGAIN } from '../../../shared/errors.ts';
 import type { DatabaseAddress } from '../address.ts';
 import {
   type Copy,
-  type CopyState,
   type Driver,
   markOf,
   partialMarkOf,
@@ -42,92 +41,63 @@ function newClient(source: DatabaseAddress): MongoClient {
 }
 
 /** The mark is an empty collection: it is made with the database, and outlives a test suite's `deleteMany`. */
-class MongoServer implements InPlaceServer {
-  private readonly staging: string;
+function serverOf(copy: Copy, client: MongoClient): InPlaceServer {
+  const staging = prefixedStagingName(copy);
+  const admin = client.db('admin');
+  const markPartial = () => client.db(copy.name).createCollection(partialMarkOf(copy));
 
-  constructor(
-    private readonly copy: Copy,
-    private readonly client: MongoClient,
-  ) {
-    this.staging = prefixedStagingName(copy);
+  async function collections(database: string): Promise<string[]> {
+    const listed = await client.db(database).listCollections({}, { nameOnly: true }).toArray();
+    return listed.map(({ name }) => name);
   }
 
-  async state(): Promise<CopyState> {
-    const collections = await this.collections(this.copy.name);
-    return collections.length === 0 ? 'absent' : stateByMarks(this.copy, collections);
-  }
-
-  async clearLeftovers(): Promise<void> {
-    // The server finishes a killed client's merge, which would bring a dropped database back.
-    const admin = this.client.db('admin');
-    for (; ; await sleep(10)) {
-      const { inprog } = await admin.command({
-        currentOp: 1,
-        $ownOps: true,
-        'command.comment': this.staging,
-      });
-      if (inprog.length === 0) break;
-      for (const { opid } of inprog) await admin.command({ killOp: 1, op: opid });
-    }
-    await this.dropDatabase(this.staging);
-  }
-
-  async sourceExists(): Promise<boolean> {
-    return (await this.collections(this.copy.source.name)).length > 0;
-  }
-
-  async databases(): Promise<string[]> {
-    const { databases } = await this.client.db().admin().listDatabases({ nameOnly: true });
-    return databases.map(({ name }) => name);
-  }
-
-  adoption(): string {
-    return `db.getSiblingDB(${JSON.stringify(this.copy.name)}).createCollection("${markOf(this.copy)}")`;
-  }
-
-  /** A database exists from its first collection on. */
-  async create(): Promise<void> {}
-
-  copyContents(from: string, to: string): Promise<void> {
-    return copyContents(this.copy, this.client.db(from), this.client.db(to), this.staging);
-  }
-
-  async withRoomFor(times: number, work: () => Promise<void>): Promise<void> {
-    const source = this.client.db(this.copy.source.name);
-    const { dataSize = 0, indexSize = 0, totalSize = 0 } = await source.stats();
-    // The size on disk counts twice, for the journal. It lags by a minute, which the uncompressed size does not.
-    const needed = Math.max(2 * totalSize, dataSize + indexSize) * times + JOURNAL_FILE;
-    const measure = async (): Promise<number | undefined> => {
-      const { fsTotalSize, fsUsedSize } = await source.stats();
-      return fsTotalSize > 0 ? fsTotalSize - fsUsedSize : undefined;
-    };
-    return withRoom(this.copy, needed, measure, work);
-  }
-
-  async dropDatabase(database: string): Promise<void> {
-    const db = this.client.db(database);
-    // The server drops collections in any order, and what is left without the partial mark would pass for whole.
-    for (const name of database === this.copy.name ? await this.collections(database) : [])
-      if (name !== partialMarkOf(this.copy) && !name.startsWith('system.')) await db.dropCollection(name);
+  async function dropDatabase(database: string): Promise<void> {
+    const db = client.db(database);
+    // The server drops collections in any order, and what is left without the partial mark would look whole.
+    for (const name of database === copy.name ? await collections(database) : [])
+      if (name !== partialMarkOf(copy) && !name.startsWith('system.')) await db.dropCollection(name);
     await db.dropDatabase();
   }
 
-  async begin(): Promise<void> {
-    await this.client.db(this.copy.name).createCollection(partialMarkOf(this.copy));
-  }
-
-  async markWhole(): Promise<void> {
-    await this.client.db(this.copy.name).renameCollection(partialMarkOf(this.copy), markOf(this.copy));
-  }
-
-  markPartial(): Promise<void> {
-    return this.begin();
-  }
-
-  private async collections(database: string): Promise<string[]> {
-    const listed = await this.client.db(database).listCollections({}, { nameOnly: true }).toArray();
-    return listed.map(({ name }) => name);
-  }
+  return {
+    dropDatabase,
+    // A database exists from its first collection on.
+    create: async () => {},
+    begin: markPartial,
+    markPartial,
+    markWhole: () => client.db(copy.name).renameCollection(partialMarkOf(copy), markOf(copy)),
+    sourceExists: async () => (await collections(copy.source.name)).length > 0,
+    adoption: () => `db.getSiblingDB(${JSON.stringify(copy.name)}).createCollection("${markOf(copy)}")`,
+    copyContents: (from, to) => copyContents(copy, client.db(from), client.db(to), staging),
+    async state() {
+      const names = await collections(copy.name);
+      return names.length === 0 ? 'absent' : stateByMarks(copy, names);
+    },
+    async databases() {
+      const { databases } = await admin.admin().listDatabases({ nameOnly: true });
+      return databases.map(({ name }) => name);
+    },
+    async clearLeftovers() {
+      // The server finishes a killed client's merge, which would bring a dropped database back.
+      for (; ; await sleep(10)) {
+        const { inprog } = await admin.command({ currentOp: 1, $ownOps: true, 'command.comment': staging });
+        if (inprog.length === 0) break;
+        for (const { opid } of inprog) await admin.command({ killOp: 1, op: opid });
+      }
+      await dropDatabase(staging);
+    },
+    async withRoomFor(times, work) {
+      const source = client.db(copy.source.name);
+      const { dataSize = 0, indexSize = 0, totalSize = 0 } = await source.stats();
+      // The size on disk counts twice, for the journal. It lags by a minute, which the uncompressed size does not.
+      const needed = Math.max(2 * totalSize, dataSize + indexSize) * times + JOURNAL_FILE;
+      const measure = async (): Promise<number | undefined> => {
+        const { fsTotalSize, fsUsedSize } = await source.stats();
+        return fsTotalSize > 0 ? fsTotalSize - fsUsedSize : undefined;
+      };
+      return withRoom(copy, needed, measure, work);
+    },
+  };
 }
 
 export const mongodb: Driver = {
@@ -139,7 +109,7 @@ export const mongodb: Driver = {
       client.on('serverHeartbeatFailed', ({ failure }) => reject(failure)),
     );
     await Promise.race([client.connect().then(() => client.db('admin').command({ ping: 1 })), refused]);
-    return inPlaceSession(copy, new MongoServer(copy, client));
+    return inPlaceSession(copy, serverOf(copy, client));
   },
   classify(error) {
     const { code } = error as { code?: number };

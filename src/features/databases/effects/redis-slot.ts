@@ -1,6 +1,7 @@
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { releaseClaims } from '../../../journal/registry.ts';
 import type { DatabaseAddress } from '../address.ts';
-import { claimSlot, heldSlot, releaseSlot } from '../drivers/redis/slots.ts';
+import { claimSlot, heldSlot, prefixOf } from '../drivers/redis/slots.ts';
 import { withWorkingLogin } from './logins.ts';
 
 export interface RedisSlotEffect extends BaseEffect {
@@ -22,5 +23,5 @@ export const redisSlot: EffectKind<RedisSlotEffect, number> = {
       ),
     ),
   inspect: ({ source, key }, slot, { id }) => heldSlot(source, id, key) === slot,
-  revert: ({ effect }, { id }) => releaseSlot(effect.source, id, effect.key),
+  revert: ({ effect }, { id }) => releaseClaims(id, prefixOf(effect.source), effect.key),
 };

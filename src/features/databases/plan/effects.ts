@@ -1,5 +1,4 @@
 import { relative } from 'node:path';
-import type { DatabaseEffect } from '../effects/database.ts';
 import type { RedisSlotEffect } from '../effects/redis-slot.ts';
 import type { DatabaseChoices } from './choose.ts';
 import { serverKey } from './reference.ts';
@@ -28,18 +27,3 @@ export function planRedisSlots({
 /** How reports show a private name: a SQLite file inside the worktree by its short path. */
 export const shownName = (name: string, root: string): string =>
   name.startsWith(`${root}/`) ? relative(root, name) : name;
-
-export function planDatabases(
-  { wanted }: DatabaseChoices,
-  names: Record<string, string | null>,
-  root: string,
-): DatabaseEffect[] {
-  return wanted.flatMap(({ key, source, mode, variables, unpublishedBy }): DatabaseEffect[] => {
-    const name = names[key];
-    if (!name || unpublishedBy) return [];
-    const label = source.engine === 'redis' ? `Redis database ${name}` : shownName(name, root);
-    return [
-      { kind: 'database', key: `database:${key}`, step: 'databases', label, source, name, mode, variables },
-    ];
-  });
-}

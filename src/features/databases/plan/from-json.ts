@@ -1,7 +1,6 @@
 import type { Setting } from '../../env/plan/view.ts';
-import type { DatabaseAddress } from '../address.ts';
-import { ENGINES, type EngineName, engineNamed, engineOnPort } from '../drivers/engines.ts';
-import type { DatabaseReference } from './reference.ts';
+import { type EngineName, engineNamed, engineOnPort } from '../drivers/engines.ts';
+import { type DatabaseReference, referenceAt } from './reference.ts';
 
 /** A connection object such as node-postgres and Knex take. It is searched as text, for the name's position. */
 export function referenceInJson(
@@ -20,15 +19,8 @@ export function referenceInJson(
     ? engineNamed(stated)
     : (engineNamed(variable.replace(/^PG_.*/, 'pg')) ?? engineOnPort(port) ?? engineHint);
   if (!found || another || !name || !host || engine === undefined || engine === 'sqlite') return undefined;
-  const address: DatabaseAddress = {
-    engine,
-    ...(host.startsWith('/') ? { host: '', socket: host } : { host }),
-    port: Number(port) || ENGINES[engine].port,
-    user: field('user|username'),
-    password: field('password'),
-    name,
-    options: {},
-  };
-  const end = found.index + found[0].length;
-  return { address, rename: (text) => [{ start: end - name.length, end, text }], hasFixedPort: true };
+  const login = { user: field('user|username'), password: field('password') };
+  const parts = { engine, host, port: Number(port) ? port : undefined, ...login, name };
+  const start = found.index + found[0].length - name.length;
+  return { ...referenceAt(start, parts), hasFixedPort: true };
 }

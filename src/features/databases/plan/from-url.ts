@@ -2,7 +2,7 @@ import type { Span } from '../../env/plan/spans.ts';
 import { DEAD_PORT, findUrls, type Url } from '../../env/plan/urls.ts';
 import type { DatabaseAddress } from '../address.ts';
 import { ENGINES, type EngineName, engineNamed, engineOnPort } from '../drivers/engines.ts';
-import type { DatabaseReference } from './reference.ts';
+import { type DatabaseReference, referenceAt } from './reference.ts';
 
 function addressOf(url: Url, engine: EngineName, defaultUser: string): DatabaseAddress {
   const parameters = (url.query ?? '')
@@ -101,34 +101,16 @@ function fromKeywords(value: string): DatabaseReference[] {
   // `Server=` is how .NET addresses many engines, SQL Server above all.
   if (!stated && field('server')) return [];
   const engine = stated ?? 'postgres';
-  const address: DatabaseAddress = {
-    engine,
-    ...(host?.startsWith('/') ? { host: '', socket: host } : { host: host ?? '' }),
-    port: Number(port ?? ENGINES[engine].port),
-    user: field('user|username|user id|uid')?.[0],
-    password: field('password|pwd')?.[0],
-    name: name[0],
-    options: {},
-  };
-  const start = name.index ?? 0;
-  return [{ address, rename: (text) => [{ start, end: start + name[0].length, text }] }];
+  const [user, password] = [field('user|username|user id|uid')?.[0], field('password|pwd')?.[0]];
+  return [referenceAt(name.index ?? 0, { engine, host, port, user, password, name: name[0] })];
 }
 
-/** Go's `user:password@tcp(host:port)/name`. */
+/** Go's MySQL client: `user:password@tcp(host:port)/name`. */
 function fromGoDsn(value: string): DatabaseReference[] {
-  const [whole, user, password, host = '', port, name = ''] =
+  const [whole, user, password, host, port, name = ''] =
     value.match(/^(?:mysql:\/\/)?([^:@]*)(?::(.*))?@tcp\(([^:)]*)(?::(\d+))?\)\/([^?]+)/) ?? [];
   if (whole === undefined) return [];
-  const address: DatabaseAddress = {
-    engine: 'mysql',
-    host,
-    port: Number(port ?? ENGINES.mysql.port),
-    user,
-    password,
-    name,
-    options: {},
-  };
-  return [{ address, rename: (text) => [{ start: whole.length - name.length, end: whole.length, text }] }];
+  return [referenceAt(whole.length - name.length, { engine: 'mysql', host, port, user, password, name })];
 }
 
 /** The databases on servers that a value names. `defaultUser` is the one that libpq would assume. */

@@ -1,6 +1,6 @@
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { Span } from '../../env/plan/spans.ts';
-import type { DatabaseAddress, EngineName } from '../address.ts';
+import type { DatabaseAddress } from '../address.ts';
 import { ENGINES } from '../drivers/engines.ts';
 
 /** A place in a value that names a database. */
@@ -18,10 +18,23 @@ export interface DatabaseReference {
   assumedName?: boolean;
 }
 
-export const DEFAULT_PORTS = Object.fromEntries(
-  Object.entries(ENGINES).map(([name, { port }]) => [name, port]),
-) as Record<EngineName, number>;
-export { engineNamed, engineOnPort } from '../drivers/engines.ts';
+/** For a connection string or object, in which the database's name stands as it is, from `start` on. */
+export function referenceAt(
+  start: number,
+  {
+    engine,
+    host = '',
+    port,
+    ...rest
+  }: Pick<DatabaseAddress, 'engine' | 'user' | 'password' | 'name'> &
+    Record<'host' | 'port', string | undefined>,
+): DatabaseReference {
+  const place = host.startsWith('/') ? { host: '', socket: host } : { host };
+  return {
+    address: { engine, ...place, port: Number(port ?? ENGINES[engine].port), ...rest, options: {} },
+    rename: (text) => [{ start, end: start + rest.name.length, text }],
+  };
+}
 
 /** Equal for addresses of one server: `localhost`, `127.0.0.1` and PostgreSQL's socket go by the port. */
 export function serverKey(address: DatabaseAddress): string {

@@ -1,18 +1,12 @@
-import {
-  type Claim,
-  type Claims,
-  heldBy,
-  readClaims,
-  releaseClaims,
-  updateClaims,
-} from '../../../../journal/registry.ts';
+import { type Claim, type Claims, heldBy, readClaims, updateClaims } from '../../../../journal/registry.ts';
 import { AGAIN, WtEnvError } from '../../../../shared/errors.ts';
 import { shellQuote } from '../../../../shared/shell-quote.ts';
 import type { DatabaseAddress } from '../../address.ts';
 import { serverName } from '../failures.ts';
 import type { Usage } from './usage.ts';
 
-const prefixOf = ({ socket, port }: DatabaseAddress): string => `redis/${socket ?? port}/`;
+/** The start of the names of a server's claims. */
+export const prefixOf = ({ socket, port }: DatabaseAddress): string => `redis/${socket ?? port}/`;
 
 /** What the user can type to empty a logical database. It leaves out the password. */
 export const flushCommand = ({ socket, host, port }: DatabaseAddress, slot: string): string =>
@@ -22,9 +16,6 @@ export function heldSlot(source: DatabaseAddress, owner: string, purpose: string
   const slot = heldBy(readClaims(), owner, prefixOf(source)).get(purpose);
   return slot === undefined ? undefined : Number(slot);
 }
-
-export const releaseSlot = (source: DatabaseAddress, owner: string, purpose: string): Promise<void> =>
-  releaseClaims(owner, prefixOf(source), purpose);
 
 export interface SlotRequest {
   source: DatabaseAddress;
