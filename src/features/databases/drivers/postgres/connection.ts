@@ -23,7 +23,7 @@ export const literal = (text: string): string => `E'${text.replace(/['\\]/g, '$&
 export const SESSION_SETTINGS =
   '-c statement_timeout=0 -c idle_in_transaction_session_timeout=0 -c default_transaction_read_only=off';
 
-export async function loadClient(): Promise<typeof Client> {
+async function loadClient(): Promise<typeof Client> {
   // Without a `navigator`, as on Node 20, pg tells its runtime by making a `Response`, which loads fetch: 27 ms.
   const isLent = !('navigator' in globalThis);
   if (isLent) Reflect.set(globalThis, 'navigator', { userAgent: 'Node.js' });
