@@ -18,14 +18,6 @@ export interface Preview extends Outcome {
   summary: Summary;
 }
 
-export async function mainCheckoutFor(checkout: Checkout): Promise<Pick<Checkout, 'root' | 'vcs'>> {
-  if (checkout.role === 'main') return checkout;
-  if (checkout.role !== 'bare') return findSource(checkout, undefined, openJournal(checkout)?.worktree);
-  throw new WtEnvError(`${checkout.root} is a bare repository, with no files to look at.`, {
-    hint: "Run the command in the default branch's worktree.",
-  });
-}
-
 /** Warnings about a particular worktree's state, which say nothing of the project. */
 const ABOUT_THE_WORKTREE = ['not-linked', 'engine-stopped', 'starts-empty'];
 
@@ -34,7 +26,14 @@ const ABOUT_THE_WORKTREE = ['not-linked', 'engine-stopped', 'starts-empty'];
  * the config that `checkout` would use. It writes nothing and asks no database.
  */
 export async function preview(checkout: Checkout, signal: AbortSignal | undefined): Promise<Preview> {
-  const main = await mainCheckoutFor(checkout);
+  if (checkout.role === 'bare')
+    throw new WtEnvError(`${checkout.root} is a bare repository, with no files to look at.`, {
+      hint: "Run the command in the default branch's worktree.",
+    });
+  const main =
+    checkout.role === 'main'
+      ? checkout
+      : await findSource(checkout, undefined, openJournal(checkout)?.worktree);
   const source = main.root;
   const unborn = `${source}.worktrees/${crypto.randomUUID()}`;
   const record: WorktreeRecord = {

@@ -1,14 +1,17 @@
+import { portIgnoredBy } from '../../frameworks/start-commands.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import type { Plan } from '../../journal/plan.ts';
 import { amendedBy } from '../compose/plan/files.ts';
 import { composeFilesOf } from '../compose/plan.ts';
 import type { Round } from '../feature.ts';
+import type { Notice } from '../notices.ts';
 import type { EnvFacts } from './facts.ts';
 import { type Decisions, decide } from './plan/decisions.ts';
 import { givenByShell } from './plan/overlays.ts';
+import { pathWarnings } from './plan/path-resources.ts';
 import { findResources } from './plan/resources.ts';
+import { redirectInherited } from './plan/run-environment.ts';
 import { exposedNames, isEditable } from './plan/uncarried.ts';
-import { findWarnings } from './plan/warnings.ts';
 
 /** What `run`, `env` and the project's own commands will export. `landed`: whether the env files have the values. */
 function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: boolean): RecordedValues {
@@ -23,9 +26,39 @@ function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: b
   };
 }
 
+function findWarnings(facts: EnvFacts, { needs, env, moves }: Decisions): Notice[] {
+  const views = env.project.files.map((file) => env.project.viewFrom(file));
+  const overridesEnvFiles = (name: string): boolean =>
+    !name.startsWith('WT_') &&
+    facts.inherited[name] !== undefined &&
+    !views.some((view) => view.value(name) === facts.inherited[name]);
+  const misdirected = [...redirectInherited(facts.inherited, moves, facts.context).keys()].filter(
+    (name) => !env.names.includes(name),
+  );
+  const inFiles = new Set(needs.settings.map(({ name }) => name));
+  return [
+    ...env.notices,
+    ...pathWarnings(facts, needs),
+    ...[...env.names.filter(overridesEnvFiles), ...misdirected].map(
+      (subject): Notice => ({ kind: 'exported-variable', subject, command: `unset ${subject}` }),
+    ),
+    ...[...facts.config.databases.keys()]
+      .filter((name) => !inFiles.has(name))
+      .map((subject): Notice => ({ kind: 'unknown-variable', subject })),
+    ...facts.apps
+      .filter(
+        (app) =>
+          app.readsPort === 'nowhere' &&
+          Object.keys(moves.ports).length > 0 &&
+          facts.config.ports.get(app.portVariable) !== 'shared',
+      )
+      .map(portIgnoredBy),
+  ];
+}
+
 export function planEnv(facts: EnvFacts, round: Round): Plan {
   const decisions = decide(round);
-  const { needs, env, moves } = decisions;
+  const { needs, env } = decisions;
   const amended = amendedBy(composeFilesOf(round));
   const hasDatabases = needs.databases.wanted.length + needs.databases.inStack.length > 0;
   return {
@@ -53,6 +86,6 @@ export function planEnv(facts: EnvFacts, round: Round): Plan {
       ({ name, fate }) =>
         !(name.startsWith('COMPOSE_') && fate.is === 'shared' && amended.includes(fate.notice.detail ?? '')),
     ),
-    warnings: findWarnings(facts, needs, env, moves),
+    warnings: findWarnings(facts, decisions),
   };
 }

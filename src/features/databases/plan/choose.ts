@@ -15,7 +15,7 @@ type Mode = 'clone' | 'empty';
 /** What the config says of a database, if anything. */
 type Stated = Mode | 'shared' | undefined;
 
-export interface WantedDatabase {
+interface WantedDatabase {
   key: string;
   source: DatabaseAddress;
   mode: Mode;

@@ -30,12 +30,8 @@ export function movesFor(
     .map(([original, key]) => [original, portNumbers[key] ?? DEAD_PORT]);
   const databases = needs.databases.wanted.map(({ key, source }) => {
     if (source.engine === 'redis') return [key, redisSlots.get(key)?.toString() ?? null];
-    return [
-      key,
-      source.engine === 'sqlite'
-        ? privateSqlitePath(source.name, slug, facts.context)
-        : (facts.databaseNames?.[`database:${key}`] ?? databaseNameFor(source.name, slug)),
-    ];
+    if (source.engine === 'sqlite') return [key, privateSqlitePath(source.name, slug, facts.context)];
+    return [key, facts.databaseNames?.[`database:${key}`] ?? databaseNameFor(source.name, slug)];
   });
   return { ports: Object.fromEntries(ports), databases: Object.fromEntries(databases) };
 }

@@ -10,18 +10,11 @@ import { type Setting, settingIn, type View } from './view.ts';
 /** The worktree's port for each of the main checkout's. */
 export type PortMoves = Record<string, number>;
 
-export function urlPortSpans(value: string, moves: PortMoves): Span[] {
-  return findLocalEndpoints(value).flatMap(({ port, moveTo }) => {
-    const moved = moves[port];
-    return moved ? moveTo(moved) : [];
-  });
-}
-
 export function portSpans(setting: Setting, moves: PortMoves, isConfigured = false): Span[] {
   const { value } = setting;
   const moved = moves[isConfigured && /^\d+$/.test(value) ? value : (portUseOf(setting)?.port ?? '')];
-  if (moved === undefined) return urlPortSpans(value, moves);
-  return [{ start: value.search(/\d+$/), end: value.length, text: String(moved) }];
+  if (moved) return [{ start: value.search(/\d+$/), end: value.length, text: String(moved) }];
+  return findLocalEndpoints(value).flatMap(({ port, moveTo }) => (moves[port] ? moveTo(moves[port]) : []));
 }
 
 export function spellValue(name: string, value: string): string {

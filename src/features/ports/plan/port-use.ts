@@ -46,7 +46,7 @@ export function isLoneHost({ name, value, view }: Setting): boolean {
   );
 }
 
-export interface PortUse {
+interface PortUse {
   port: number;
   /** `listens`: one of the project's servers opens it. `connects`: the project is a client of it. */
   role: 'listens' | 'connects';
@@ -101,13 +101,8 @@ export function portUseOf(setting: Setting): PortUse | undefined {
   const host = ['HOST', 'HOSTNAME', 'SERVER', 'ADDRESS']
     .map((part) => view.value(prefix + part))
     .find(Boolean);
-  if (
-    host &&
-    !host.startsWith('/') &&
-    !isLocalHost(host.replace(/^\w+:\/\/|[:/]\d*$/g, '')) &&
-    host !== '::1'
-  )
-    return undefined;
+  const isPlainlyLocal = !host || host.startsWith('/') || host === '::1';
+  if (!isPlainlyLocal && !isLocalHost(host.replace(/^\w+:\/\/|[:/]\d*$/g, ''))) return undefined;
   const isOthers = OTHERS_SERVER.test(prefix) || prefix.split('_').some((word) => OTHERS_SERVER.test(word));
   const hasLogin = ['USER', 'USERNAME', 'PASSWORD', 'DATABASE'].some((part) =>
     view.definition(prefix + part),
