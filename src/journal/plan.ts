@@ -93,7 +93,6 @@ export function sharedResource(kind: Resource['kind'], notice: SharedNotice): Re
 export interface Plan {
   tasks: Task[];
   resources?: Resource[];
-  shared?: SharedNotice[];
   warnings?: Notice[];
   /** Faults that stop one step and let the others go on. */
   failures?: { step: Step; error: unknown }[];
@@ -101,14 +100,7 @@ export interface Plan {
 
 export const mergePlans = (plans: Plan[]): Required<Plan> => ({
   tasks: plans.flatMap(({ tasks }) => tasks),
-  resources: plans.flatMap(({ shared = [], resources = [] }) => [
-    ...shared.map((notice) => sharedResource('service', notice)),
-    ...resources,
-  ]),
-  shared: plans.flatMap(({ shared = [], resources = [] }) => [
-    ...shared,
-    ...resources.flatMap(({ fate }) => (fate.is === 'shared' ? fate.notice : [])),
-  ]),
+  resources: plans.flatMap(({ resources = [] }) => resources),
   warnings: plans.flatMap(({ warnings = [] }) => warnings),
   failures: plans.flatMap(({ failures = [] }) => failures),
 });
