@@ -15,7 +15,7 @@ import { describeDetected } from './preview/detected.ts';
 import { preview } from './preview/preview.ts';
 
 export interface InitOptions extends CommonOptions {
-  /** In place of the stacks that are detected. */
+  /** Used instead of the detected templates. */
   template?: TemplateName | undefined;
   /** Installs the hooks of the hosts that the repository uses. */
   hooks?: boolean | undefined;
@@ -61,7 +61,7 @@ export async function init({ cwd, signal, template, hooks = false }: InitOptions
     templates.map((name) => templateText(name, root)),
   );
   const files = { [CONFIG_FILE]: config, ...(!isDependency && { [SCHEMA_FILE]: packagedFile(SCHEMA_FILE) }) };
-  // First, because a host's file that cannot be edited stops it before any change.
+  // Hooks come first: if a host's config file cannot be edited, `init` stops before it has written anything.
   const changes = hooks && checkout.commonDir ? (await installHooks({ cwd: root })).hooks : [];
   const written = facts.config.file === undefined ? createFiles(root, files) : [];
   return {

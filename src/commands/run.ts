@@ -28,7 +28,7 @@ const TEST_COMMAND =
   /(?:^|[ /:=])(?:test|tests|vitest|jest|mocha|playwright|phpunit|pest|rspec|pytest)(?:$|[ :;])/;
 const MODE_VARIABLES = ['NODE_ENV', 'RAILS_ENV', 'APP_ENV', 'MIX_ENV'];
 
-/** Some servers take their port only as an argument; others miss it when it is not exported. */
+/** Adds the port as an argument, when the app ignores its port variable or that variable is not exported. */
 function withPort(
   command: string[],
   journal: Journal,

@@ -5,7 +5,7 @@ import type { ConfigFile } from './schema.ts';
 import type { Config, PortConfig } from './types.ts';
 
 export const CONFIG_FILE = 'worktree.env.yaml';
-export const INCLUDE_FILE = '.worktreeinclude';
+const INCLUDE_FILE = '.worktreeinclude';
 const CLAUDE_SETTINGS = '.claude/settings.json';
 export const CONFIG_INPUTS = [CONFIG_FILE, INCLUDE_FILE, CLAUDE_SETTINGS];
 
@@ -22,11 +22,11 @@ const cleanPaths = (paths: string[]): string[] => [
   ...new Set(paths.map((path) => normalize(path).replace(/\/$/, ''))),
 ];
 
-function portConfig(setting: NonNullable<ConfigFile['ports']>[string]): PortConfig {
-  if (setting === 'shared') return setting;
-  if (typeof setting === 'number') return { original: setting };
-  const [first, last] = setting.pool?.split('-').map(Number) ?? [];
-  return { original: setting.default, pool: first && last ? { first, last } : undefined };
+function portConfig(entry: NonNullable<ConfigFile['ports']>[string]): PortConfig {
+  if (entry === 'shared') return entry;
+  if (typeof entry === 'number') return { original: entry };
+  const [first, last] = entry.pool?.split('-').map(Number) ?? [];
+  return { original: entry.default, pool: first && last ? { first, last } : undefined };
 }
 
 function mapValues<A, B>(record: Record<string, A> | undefined, change: (value: A) => B): Map<string, B> {
@@ -68,7 +68,7 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
   };
 }
 
-/** Whether a checkout has a config of its own that is not the source's. */
+/** Whether a checkout has a config of its own that differs from the main checkout's. */
 export function hasOtherConfig(root: string, source: string): boolean {
   return [CONFIG_FILE, INCLUDE_FILE].some((path) => {
     const [own, original] = [lstatIfPresent(join(root, path)), readBytes(join(source, path))];

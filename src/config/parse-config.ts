@@ -21,7 +21,7 @@ function unknownKey(parent: PropertyKey[], key: string): Problem {
 function problemsOf(issue: $ZodIssue, parent: PropertyKey[] = []): Problem[] {
   const path = [...parent, ...issue.path];
   if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => unknownKey(path, key));
-  // Of a union's forms, the one that the user evidently meant gives the exact complaint.
+  // When a value has several allowed forms, report the error of the form that the user evidently meant.
   const meant =
     issue.code === 'invalid_union' &&
     issue.errors.find((form) =>
@@ -40,7 +40,7 @@ function nodeAt(document: Document, path: PropertyKey[]): Node | undefined {
   return parent.items.find(({ key }) => isScalar(key) && String(key.value) === last)?.key as Node;
 }
 
-/** The parser recurses, so depth is judged before it runs: by open brackets and leading dashes. */
+/** The parser recurses, so the depth is checked first, from brackets, dashes and indentation. */
 function isTooDeep(text: string): boolean {
   let depth = 0;
   for (const [bracket] of text.matchAll(/[[\]{}]/g)) {
@@ -50,9 +50,9 @@ function isTooDeep(text: string): boolean {
   return new RegExp(`^ *(?:[-?] +){${MAX_NESTING}}|^ {${MAX_NESTING * 8}}\\S`, 'm').test(text);
 }
 
-function settingsOf(document: Document, file: string): unknown {
+function valuesOf(document: Document, file: string): unknown {
   visit(document, {
-    // A key with nothing after it, as when its entries are commented out, says nothing.
+    // A key with nothing after it, as when its entries are commented out, counts as absent.
     Pair(_key, { value }, ancestors) {
       const isEmpty = value === null || (isScalar(value) && value.value === null);
       return isEmpty && ancestors.length <= 4 ? visit.REMOVE : undefined;
@@ -81,7 +81,7 @@ export function parseConfig(text: string, file: string): ConfigFile {
       hint: FIX_FILE,
     });
   }
-  const parsed = configSchema.safeParse(settingsOf(document, file));
+  const parsed = configSchema.safeParse(valuesOf(document, file));
   if (parsed.success) return parsed.data;
   const lines = parsed.error.issues
     .flatMap((issue) => problemsOf(issue))

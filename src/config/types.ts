@@ -33,7 +33,7 @@ export interface Config {
 /** `base` files load in every mode. `other` ones, such as `db.env`, load only when asked for. */
 export type EnvMode = 'base' | 'development' | 'test' | 'production' | 'other';
 
-/** A way to load `.env.local` and the files of each mode. `next` is also that of Rails's dotenv and of Bun. */
+/** An order of loading `.env.local` and each mode's files, named after one tool that uses it. Journals store it. */
 export type Loader = 'next' | 'vite' | 'dotenv-flow';
 
 export interface EnvVariable {
@@ -47,8 +47,8 @@ export interface EnvFile {
   directory: string;
   mode: EnvMode;
   /**
-   * `ignored`: ours to edit. `tracked`: never edited. `alias`: a tracked link to another env file.
-   * `default`: values that code or a script falls back on. `forced`: a test config, which sets its own.
+   * `ignored`: wt-env may edit it. `tracked`: never edited. `alias`: a tracked link to another env file.
+   * `default`: values used when no env file sets the variable. `forced`: a test config file, which beats env files.
    * `container`: a Compose service's environment.
    */
   role: 'ignored' | 'tracked' | 'alias' | 'default' | 'forced' | 'container';
@@ -61,17 +61,18 @@ export interface EnvFile {
   sqliteFile?: { label: string; path: string };
   /** The loader of the app in its directory. */
   loader?: Loader | undefined;
-  /** Set for values that are in no file of this name and beat the real ones; see `plan/env/overlays.ts`. */
+  /** Set for values that beat every real env file; see `features/env/plan/overlays.ts`. */
   isOverlay?: boolean | undefined;
   /** Values, as written, that the user has put in place of ours. */
   handEdits: Map<string, string>;
   /** Whether one of the project's shell scripts reads it with `source`, which overwrites exported values. */
   isSourced?: boolean;
   origin?: EnvFileOrigin;
-  /** True while it is still to be copied from the source. */
+  /** True while it is still to be copied from the main checkout. */
   isAbsent?: boolean;
+  /** A digest of the file before wt-env first edited it. */
   baseline?: string;
-  /** The recorded edits that the file shows, or that a hand edit stands in for. */
+  /** The recorded edits that are still in the file, or that the user has replaced by hand. */
   liveEdits: EnvEdit[];
 }
 
@@ -89,12 +90,13 @@ export interface App {
   start: string[];
   /** What to add to that command to set the port, with `{port}` for the number. */
   portArguments?: string[];
-  /** A command that does take the port, when the usual one cannot. */
+  /** A shell command that starts it on `$PORT`, when the usual command cannot. */
   directStart?: string;
+  /** The edit to a tracked file that would make the usual command read the port. */
   edit?: Notice['edit'];
   /** Set when it loads `.env.local` and `.env.<mode>.local`. */
   loader?: Loader | undefined;
-  /** Whether tools among its dependencies load `.env` without those. */
+  /** Whether tools among its dependencies load `.env` alone, without those files. */
   hasOtherLoaders?: boolean;
   /** The only database engine among its dependencies. */
   engine?: EngineName;

@@ -14,7 +14,7 @@ export function startCommandOf(app: App): string {
   return inDirectory(app.directory, `wt-env run -- ${words.map(shellQuote).join(' ')}`);
 }
 
-/** For an app that does not read its port. A port in its own source takes an edit: no command gets past it. */
+/** For an app that does not read its port. When the port is in its source code, only an edit helps, so there is no command. */
 export const portIgnoredBy = (app: App): Notice => ({
   kind: 'port-ignored',
   subject: app.edit?.file ?? app.file,
@@ -26,14 +26,15 @@ export const portIgnoredBy = (app: App): Notice => ({
 const LAUNCHER = /^(?:npm|pnpm|yarn|bun|run|python[\d.]*|uv|poetry|pipenv|php|bundle|exec)$/;
 const STATES_PORT = /^(?:-p|--port)|^(?:[\w.]+:)?\d+$/;
 
-/** `npm run dev`, `pnpm dev` and `python manage.py runserver` each come down to their last words. */
-const essenceOf = (command: string[]): string[] =>
+/** A command without its launcher and options, so that `npm run dev` and `pnpm dev` are equal. */
+const withoutLauncher = (command: string[]): string[] =>
   command.map((word) => basename(word)).filter((word) => !LAUNCHER.test(word) && !word.startsWith('-'));
 
 /** The command with the port added, when it is the app's usual one and states no port itself. */
 export function withPortArguments(command: string[], app: App, port: string): string[] {
-  const essence = essenceOf(command);
-  const isUsual = command.length > 1 && essenceOf(app.start).every((word, index) => word === essence[index]);
+  const words = withoutLauncher(command);
+  const isUsual =
+    command.length > 1 && withoutLauncher(app.start).every((word, index) => word === words[index]);
   if (!isUsual || app.portArguments === undefined || command.some((word) => STATES_PORT.test(word)))
     return command;
   const separator = basename(command[0] ?? '') === 'npm' && !command.includes('--') ? ['--'] : [];

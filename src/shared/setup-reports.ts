@@ -1,10 +1,8 @@
 import type { EngineName } from '../features/databases/address.ts';
 import type { TemplateName } from '../frameworks/index.ts';
-import type { HookChange, HookStatus } from '../hosts/names.ts';
 import type { ReportedNotice } from './notices.ts';
-import type { Failure } from './reports.ts';
+import type { Failure, HookChange, HookStatus } from './reports.ts';
 
-export { TEMPLATES } from '../frameworks/index.ts';
 export type { TemplateName };
 
 /** What a new worktree would get of its own. */
@@ -29,7 +27,7 @@ export interface InitReport {
   detected: Detected;
   /** The hosts that this repository uses, and whether each now has wt-env's hook. */
   hosts: HookStatus[];
-  /** What was done to their files. */
+  /** The changes to those hosts' config files. */
   hooks: HookChange[];
   shared: ReportedNotice[];
   warnings: ReportedNotice[];

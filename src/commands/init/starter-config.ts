@@ -20,7 +20,7 @@ export function templatesFor({ apps, composeFiles }: Detected, tracked: string[]
   return [...new Set(names.flatMap((name) => name || []))] as TemplateName[];
 }
 
-/** Any `include` replaces the default choice of env files, so they are then named too. */
+/** Any `include` replaces the default choice of env files, so the env files are listed too. */
 export function includesFor(ignored: string[], envFiles: string[], hasIncludeFile: boolean): string[] {
   const keys = ignored.filter((path) => KEY_FILES.some((pattern) => pattern.test(path)));
   if (keys.length === 0 || hasIncludeFile) return [];
@@ -36,8 +36,8 @@ function section(comment: string, lines: string[]): string {
 }
 
 /**
- * What was detected is written as comments. A stated `clone` would also reach a colleague's remote
- * database, and a stated port would outlive a change to the env files.
+ * What was detected is written as comments. An explicit `clone` would also clone a colleague's remote
+ * database, and an explicit port would go stale when the env files change.
  */
 export function starterConfig(
   schema: string,
@@ -49,7 +49,7 @@ export function starterConfig(
   const variables = [...new Set(detected.databases.map(({ variable }) => variable))].filter(isVariable);
   const sections = [
     `# yaml-language-server: $schema=${schema}\n# Every key is optional and refines what wt-env detects. To check: wt-env doctor`,
-    section('Ignored files to copy. With this key, only the env files named here are.', [
+    section('Ignored files to copy. With this key, an env file is copied only if it is listed.', [
       'include:',
       ...include.map((pattern) => `  - ${asYaml(pattern)}`),
     ]),

@@ -5,7 +5,7 @@ import type { RecordedValues } from '../../journal/notes.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { knownEdits, VALUES_FILE } from './edit.ts';
 import { databaseContext } from './look/database-context.ts';
-import { seeThrough } from './look/env-files.ts';
+import { originalValues } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
 import { type ExportChoice, exportedValues } from './plan/exports.ts';
 import { redirectInherited } from './plan/run-environment.ts';
@@ -22,7 +22,8 @@ export interface WorktreeValues {
 
 const PYTHON_ENVIRONMENTS = ['VIRTUAL_ENV', 'CONDA_PREFIX'];
 
-export function currentProject(journal: Journal, root: string, recorded: RecordedValues): EnvProject {
+/** The env files as they are now, with the recorded values of those that wt-env cannot edit. */
+function currentProject(journal: Journal, root: string, recorded: RecordedValues): EnvProject {
   const edits = new Map(journal.effectsOf('env-file').map((effect) => [effect.path, effect.edits]));
   const files = recorded.files.map((file): EnvFile => {
     const isLive = recorded.landed && isEditable(file);
@@ -42,11 +43,8 @@ export function currentProject(journal: Journal, root: string, recorded: Recorde
 /** What the user has changed in, or added to, `.env.worktree`. */
 function handWritten(journal: Journal, root: string): [string, string][] {
   const effect = journal.effectsOf('env-file').find(({ path }) => path === VALUES_FILE);
-  const { variables, handEdits } = seeThrough(
-    readEnvText(join(root, VALUES_FILE)) ?? '',
-    effect ? knownEdits(effect) : [],
-    '',
-  );
+  const text = readEnvText(join(root, VALUES_FILE)) ?? '';
+  const { variables, handEdits } = originalValues(text, effect ? knownEdits(effect) : [], '');
   const written = [...variables.map(({ name, raw }) => [name, raw] as const), ...handEdits];
   return written.map(([name, raw]) => [name, unquote(raw).inner]);
 }
@@ -74,7 +72,7 @@ export function worktreeValues(
   // Compose reads the list from the working directory, which need not be the root.
   const files = set.get('COMPOSE_FILE')?.split(':');
   if (files) set.set('COMPOSE_FILE', files.map((file) => resolve(root, file)).join(':'));
-  // Python's tools fail on an active environment that does not exist, where with none they would make it.
+  // Python's tools fail when these name a missing environment. When they are unset, the tools create one.
   const missing = PYTHON_ENVIRONMENTS.filter((name) => set.has(name) && !paths.kindOf(set.get(name) ?? ''));
   for (const name of missing) set.delete(name);
   const unset = [...new Set([...recorded.names, ...missing])];
@@ -84,8 +82,7 @@ export function worktreeValues(
 export function environmentWith({ set, unset }: WorktreeValues): Environment {
   return {
     ...cleanEnvironment(),
-    ...Object.fromEntries(unset.map((name) => [name, undefined])),
-    ...Object.fromEntries(set),
+    ...Object.fromEntries([...unset.map((name) => [name, undefined]), ...set]),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { App, Config, EnvFile, ForeignStack } from '../../config/types.ts';
+import type { ConfigFileFacts } from '../../frameworks/framework.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
-import type { SharedNotice } from '../notices.ts';
 import type { PathContext } from './plan/paths.ts';
 import type { Inherited } from './plan/view.ts';
 
@@ -31,16 +31,16 @@ export interface EnvFacts {
   /** `.env.worktree`, when it exists. */
   valuesFile: EnvFile | undefined;
   apps: App[];
-  /** Databases that tracked settings name outright. */
-  fixedDatabases: (SharedNotice & { variable?: string; directory: string })[];
+  /** Databases and proxy targets that a framework's config file hard-codes. */
+  fixedDatabases: ConfigFileFacts['hardCoded'];
   foreignStacks: ForeignStack[];
   tunnels: Map<number, string>;
-  /** The refused or missing program that would tell whether a tunnel holds a port. */
+  /** When wt-env could not check whether a port is a tunnel: the program that was missing or refused. */
   unverified?: (port: number) => string | undefined;
   context: DatabaseContext;
   paths?: PathContext;
   inherited: Inherited;
-  /** What earlier runs gave this worktree, so that it is never taken for an original. */
+  /** What earlier runs gave this worktree, so that it is never mistaken for the main checkout's. */
   ownPorts: number[];
   ownDatabases: string[];
   /** The name that each database already has, by its effect's key. */

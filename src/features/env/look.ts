@@ -20,7 +20,7 @@ import { pathContext } from './look/path-context.ts';
 import { shellOverlay } from './plan/overlays.ts';
 import type { Inherited } from './plan/view.ts';
 
-/** Each app's port, as the weakest value of its variable. */
+/** Each app's usual port, as the default of its port variable. */
 function portDefaults(apps: App[], config: Config): EnvFile[] {
   return apps.map(({ directory, file, port, portVariable }) => {
     const stated = directory === '.' || apps.length === 1 ? config.ports.get(portVariable) : undefined;
@@ -29,7 +29,7 @@ function portDefaults(apps: App[], config: Config): EnvFile[] {
   });
 }
 
-/** The shell's variables, without this worktree's own ports, over the servers that an earlier shell named. */
+/** The shell's variables, except this worktree's own ports. Those that an earlier `up` recorded fill the gaps. */
 function inheritedFor(root: string, values: RecordedValues | undefined, ownPorts: number[]): Inherited {
   const earlier = Object.entries(values?.fromShell ?? {}).filter(([name]) => !values?.names.includes(name));
   const present = Object.entries(process.env).filter(([, value]) => !ownPorts.includes(Number(value)));
@@ -43,24 +43,24 @@ function rootFirst(a: EnvFile, b: EnvFile): number {
   return keyOf(a) < keyOf(b) ? -1 : 1;
 }
 
-/** Reads the env files, and what the project's frameworks say of ports and databases. */
-export function lookAtEnv({
-  worktree: record,
-  journal,
-  config,
-  listings,
-  request,
-  ...round
-}: Round): EnvFacts {
+/** The names of the files that the project's shell scripts read with `source`. */
+function sourcedNames(root: string, scripts: string[]): string[] {
+  const text = scripts.map((path) => readText(join(root, path))).join('\n');
+  const calls = text.matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g);
+  return [...calls].map(([, path = '']) => basename(path));
+}
+
+/** Reads the env files, and what the project's frameworks say about ports and databases. */
+export function lookAtEnv(round: Round): EnvFacts {
+  const { worktree: record, journal, config, listings, request } = round;
   const { root, source, name, slug, adminDir } = record;
-  const { tracked, tunnels } = listings;
+  const { tracked, tunnels, projectFiles } = listings;
   if (tracked.checkedOut.includes(VALUES_FILE)) {
     throw new WtEnvError(`${VALUES_FILE} is tracked, but wt-env writes a different one for each worktree.`, {
       hint: `Run \`git rm ${VALUES_FILE}\`, commit that, then run: wt-env up`,
     });
   }
   const { included, copies } = round.facts.files;
-  const projectFiles = listings.projectFiles;
 
   const recorded = new Map(
     [...Object.values(readKeptEnvFiles(adminDir)), ...journal.effectsOf('env-file')].map((effect) => [
@@ -81,18 +81,20 @@ export function lookAtEnv({
     ...projectFiles.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
   ];
   const apps = detectApps(root, projectFiles.frameworkFiles);
-  const scripts =
-    real.length > ignored.length ? projectFiles.scripts.map((path) => readText(join(root, path))) : [];
-  const sourced = [...scripts.join('\n').matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g)].map(
-    ([, path = '']) => basename(path),
-  );
-  for (const file of real) file.isSourced = sourced.includes(basename(file.path));
-  for (const file of real) file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
+  const sourced = real.length > ignored.length ? sourcedNames(root, projectFiles.scripts) : [];
+  for (const file of real) {
+    file.isSourced = sourced.includes(basename(file.path));
+    file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
+  }
   const inCode = readConfigFiles(root, projectFiles.frameworkFiles);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
 
   const values = journal.note('values');
   const ownPorts = Object.values(allocationOf(journal)?.ports ?? {});
+  const clones = journal.effectsOf('database');
+  const toCopy = copies.map(({ path }) => path);
+  const engineHint = apps.find(({ engine }) => engine)?.engine;
+  const namesInCode = apps.some(({ framework }) => frameworkNamed(framework)?.namesDatabaseInCode);
   const facts: EnvFacts = {
     identity: { name, slug, root, source },
     config,
@@ -102,30 +104,18 @@ export function lookAtEnv({
     fixedDatabases: inCode.hardCoded,
     foreignStacks: inCode.foreignStacks,
     tunnels,
-    // A port that has a clone was verified then.
+    // A port whose database is already cloned was checked for a tunnel before that clone.
     unverified: (port) =>
-      journal.effectsOf('database').some(({ source }) => source.port === port)
-        ? undefined
-        : listings.unverified(port),
+      clones.some(({ source }) => source.port === port) ? undefined : listings.unverified(port),
     context: {
-      ...databaseContext(
-        request.futureRoot ?? root,
-        source,
-        projectFiles.prismaDirectories,
-        apps.find(({ engine }) => engine)?.engine,
-      ),
-      namesInCode: apps.some(({ framework }) => frameworkNamed(framework)?.namesDatabaseInCode),
+      ...databaseContext(request.futureRoot ?? root, source, projectFiles.prismaDirectories, engineHint),
+      namesInCode,
     },
-    paths: pathContext(
-      root,
-      source,
-      config.symlink,
-      copies.map(({ path }) => path),
-    ),
+    paths: pathContext(root, source, config.symlink, toCopy),
     inherited: inheritedFor(root, values, ownPorts),
     ownPorts,
-    ownDatabases: journal.effectsOf('database').map((effect) => nameNow(effect, record)),
-    databaseNames: Object.fromEntries(journal.effectsOf('database').map(({ key, name }) => [key, name])),
+    ownDatabases: clones.map((effect) => nameNow(effect, record)),
+    databaseNames: Object.fromEntries(clones.map(({ key, name }) => [key, name])),
   };
   facts.envFiles.push(...shellOverlay(facts, values?.fromShell ?? {}));
   return facts;

@@ -19,7 +19,7 @@ const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const STARTS_OTHER_PACKAGES =
   /\b(?:turbo|nx|lerna)\b|--workspaces?\b|--filter\b|--recursive\b|pnpm (?:-r|-F)\b|yarn workspaces?\b|\bdocker\b/;
 const ONLY_BUILDS = /^(?:tsc|tsup|tsdown|rollup|unbuild|vite build|vitest|jest)\b[^&|;]*$/;
-// Build output is not there yet when a new worktree is first looked at.
+// A new worktree has no build output yet, so built files are never read.
 const BUILT = /(?:^|\/)(?:dist|build|out|node_modules)\//;
 
 function configuredPort(directory: string, portFiles: string[] = []): Partial<App> {

@@ -9,7 +9,7 @@ import { isSecretReference } from './unread.ts';
 const PURPOSE =
   '(?:TEST|TESTING|E2E|CI|DEV|DEVELOPMENT|SHADOW|CACHE|QUEUE|READ|WRITE|REPLICA|SECOND|SECONDARY|LEGACY|INITDB|\\d)';
 const STEM = `(?:DB|DATABASE|SQL|TYPEORM|${ofAllEngines('stems').join('|')})\\d?`;
-// The shortest lead, so that POSTGRES_DB_NAME is PostgreSQL's and not a `DB_NAME` led by POSTGRES_.
+// The prefix is matched lazily, so that in POSTGRES_DB_NAME the stem is POSTGRES and not DB.
 const NAME_VARIABLE = new RegExp(
   `^(\\w+?_)??(${STEM})_?(${PURPOSE}_)?(?:DATABASE_NAME|DB_NAME|DBNAME|DATABASE|DB|NAME)(_${PURPOSE})?$`,
 );
@@ -17,6 +17,7 @@ const SHORT_NAME_VARIABLE = /^()(DB|DATABASE)()(_TEST|_TESTING|_DEV|_DEVELOPMENT
 
 export const ADDRESS_PARTS = ['HOST', 'HOSTNAME', 'SERVER', 'PORT', 'USERNAME', 'USER', 'PASSWORD', 'PASS'];
 
+/** The variables that together describe one database: `DB_DATABASE`, `DB_HOST`, `DB_PORT` and so on. */
 export interface Family {
   /** Each name that a variable for these parts may have. */
   variablesOf(...names: string[]): string[];
@@ -24,11 +25,11 @@ export interface Family {
   part(...names: string[]): string | undefined;
   /** The engine that the variables' own names or values state. */
   engine: EngineName | undefined;
-  /** Set when they state an engine that is not among ours. */
+  /** Set when they state an engine that wt-env does not support. */
   foreignEngine: boolean;
 }
 
-/** The variables that belong with one that holds a database's name, such as `DB_HOST` with `DB_DATABASE`. */
+/** The family of a variable that holds a database's name. */
 export function familyOf({ name, value, view }: Setting): Family | undefined {
   const isFlag = /^(?:true|false|0|1|yes|no)$/i.test(value);
   const match = name.match(NAME_VARIABLE) ?? (isFlag ? null : name.match(SHORT_NAME_VARIABLE));
@@ -92,7 +93,7 @@ export const hasUnknownPart = ({ part }: Family): boolean =>
     return isSecretReference(value) || (name.startsWith('PASS') ? /^\$\(.*\)$/ : /\$/).test(value);
   });
 
-/** `engineHint` is what the project's dependencies suggest. Gives nothing when the engine stays unknown. */
+/** `engineHint` is what the project's dependencies suggest. Returns nothing when the engine stays unknown. */
 export function referenceOfFamily(
   { name: variable, value, view }: Setting,
   family: Family,

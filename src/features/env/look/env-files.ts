@@ -10,13 +10,11 @@ import { plainEnvFile } from '../plan/view.ts';
 import { unquote } from '../quote.ts';
 import { matchEdits, parseAssignments, readEnvText } from '../text.ts';
 
-export { plainEnvFile };
-
 /**
- * Sees the original values through an earlier `up`, so that a clone is never cloned. Where we once wrote
- * a value and find one that is neither ours nor the main checkout's, the user has edited it.
+ * A file's values as they were before an earlier `up` edited them, so that a clone is never cloned again.
+ * An edited line whose value is now neither ours nor the main checkout's counts as edited by hand.
  */
-export function seeThrough(
+export function originalValues(
   text: string,
   edits: EnvEdit[],
   sourceText: string,
@@ -44,14 +42,14 @@ export function seeThrough(
     if (edit) liveEdits.add(edit);
     if (edit?.from !== null) variables.push({ name, raw: edit?.from ?? raw });
   }
-  // A line that is commented out may come back, still showing our value.
+  // Keep the edit of a line that is commented out: it still holds our value if it is uncommented.
   const names = new Set(assignments.map(({ name }) => name));
-  const dormant = edits.filter(({ name, from }) => from !== null && !names.has(name));
-  return { variables, handEdits, liveEdits: [...liveEdits, ...dormant] };
+  const commentedOut = edits.filter(({ name, from }) => from !== null && !names.has(name));
+  return { variables, handEdits, liveEdits: [...liveEdits, ...commentedOut] };
 }
 
 /**
- * An ignored env file that the worktree has, or is about to get from the source. `allEdits` are those of
+ * An ignored env file that the worktree has, or is about to get from the main checkout. `allEdits` are those of
  * every file, since the user may move a rewritten line from one to another.
  */
 export function readIgnoredEnvFile(
@@ -77,7 +75,7 @@ export function readIgnoredEnvFile(
   const movedHere = elsewhere.length > 0 ? matchEdits(parseAssignments(text), elsewhere, 'to').values() : [];
   return {
     ...plainEnvFile(path, 'ignored', []),
-    ...seeThrough(text, [...edits, ...movedHere], sourceText ?? ''),
+    ...originalValues(text, [...edits, ...movedHere], sourceText ?? ''),
     origin: earlier?.origin ?? origin,
     isAbsent: ownText === undefined,
     baseline: earlier ? earlier.baseline : digest(text),

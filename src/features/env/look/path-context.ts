@@ -6,7 +6,7 @@ function statIfReadable(path: string): BigIntStats | undefined {
   try {
     return statSync(path, { bigint: true, throwIfNoEntry: false });
   } catch {
-    // The text of any variable is tried as a path, and may be too long or lead where we may not look.
+    // The text of any variable is tried as a path, and may be too long or unreadable.
     return undefined;
   }
 }

@@ -11,11 +11,11 @@ import { carrierOf, findInTrackedFiles, findUncarried, isEditable, type Uncarrie
 import type { Values } from './values.ts';
 import { EnvProject, givenValues, type Inherited, plainEnvFile, type Setting, settingIn } from './view.ts';
 
-/** A variable that must stand in a certain file, such as Compose's `.env`. */
+/** A variable that must be in a certain file, such as Compose's `.env`. */
 export interface RequiredLine {
   path: string;
   name: string;
-  /** As it is to be written, when it is none of the worktree's values. */
+  /** The text to write, for a variable that is not one of the worktree's values. */
   raw?: string;
 }
 
@@ -142,7 +142,7 @@ export function planEnvFiles(
     ...findInTrackedFiles(rewritten).filter((item) => names.includes(item.name) && isReadAlone(item)),
   ];
   for (const { path, name, raw } of required) add(path, name, raw ?? spelled(provided.get(name)));
-  // What the config asks for by name belongs where the app looks for it.
+  // A variable that only the config names is added to `.env`, where the app will find it.
   const inFiles = new Set(
     needs.settings.filter(({ file }) => file.role !== 'default').map(({ name }) => name),
   );

@@ -22,7 +22,7 @@ export interface ExportChoice {
   mode?: RunMode | undefined;
   /** The mode to assume for a value that no file of the worktree's own carries. */
   likelyMode: RunMode;
-  /** Leaves the packages below the directory out of account. */
+  /** Ignores the packages below the directory. */
   ownOnly?: boolean;
   /** Variables that some program would read from a tracked file, although an ignored one overrides them. */
   exposed?: string[] | undefined;
@@ -67,7 +67,7 @@ export function exportedValues(
         return file ? [{ file, value: view.value(name) }] : [];
       });
     const all = [readings(likely), readings(onRequest)].find((found) => found.length > 0) ?? [];
-    // The code's own fallback gives way to an env file that belongs to no other app.
+    // A tracked env file in a folder with no app, such as `config/`, beats the default in the app's code.
     const used = all.some(({ file }) => isInFolder(file))
       ? all.filter(({ file }) => file.role !== 'default' || file.directory !== directory)
       : all;

@@ -1,23 +1,16 @@
 import { basename } from 'node:path';
 import type { EnvFile, EnvMode, Loader } from '../../../config/types.ts';
 
-/**
- * Each loader's files, strongest first. Where tests skip `.env.local` it is listed last and not left out,
- * so that a value which only that file has still counts as the same in both modes.
- */
+// Orders of loading, strongest first. `mode` is a file such as `.env.test`.
+const LOCAL_FIRST = ['mode.local', '.env.local', 'mode', '.env', 'other'];
+const MODE_FIRST = ['mode.local', 'mode', '.env.local', '.env', 'other'];
+// Tests skip `.env.local`. It is listed last, so that a value which only it has is the same in both modes.
+const NO_LOCAL = ['mode.local', 'mode', '.env', 'other', '.env.local'];
+
 const ORDERS: Record<Loader, Record<'development' | 'test', string[]>> = {
-  next: {
-    development: ['mode.local', '.env.local', 'mode', '.env', 'other'],
-    test: ['mode.local', 'mode', '.env', 'other', '.env.local'],
-  },
-  vite: {
-    development: ['mode.local', 'mode', '.env.local', '.env', 'other'],
-    test: ['mode.local', 'mode', '.env.local', '.env', 'other'],
-  },
-  'dotenv-flow': {
-    development: ['mode.local', 'mode', '.env.local', '.env', 'other'],
-    test: ['mode.local', 'mode', '.env', 'other', '.env.local'],
-  },
+  next: { development: LOCAL_FIRST, test: NO_LOCAL },
+  vite: { development: MODE_FIRST, test: MODE_FIRST },
+  'dotenv-flow': { development: MODE_FIRST, test: NO_LOCAL },
 };
 
 function kindOf({ path, mode, loader }: EnvFile): string {

@@ -4,26 +4,23 @@ import { isWithin } from '../../../shared/paths.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import { ADDRESS_PARTS, familyOf } from '../../databases/plan/from-family.ts';
 import { type DatabaseReference, databaseKey } from '../../databases/plan/reference.ts';
-import { type DatabaseContext, referencesOf } from '../../databases/plan/references.ts';
+import { referencesInSetting } from '../../databases/plan/references.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { Needs } from './needs.ts';
 import { usersOwn } from './run-environment.ts';
 import { EnvProject, givenValues, RUN_MODES, type Setting, settingIn, settingsOf } from './view.ts';
 
-export const SHELL = 'your shell';
-
-const databasesOf = (setting: Setting, context: DatabaseContext): DatabaseReference[] =>
-  [referencesOf(setting, context)].flat().filter((reference) => reference !== 'unknown');
-
 /**
  * One line can mean another database in each mode: `URL=…/${NAME}` in `.env`, with `NAME` set again in
- * `.env.test`. Each such reading is planned as a line of its own, in an overlay.
+ * `.env.test`. Each extra meaning is planned as a setting of its own, in an overlay: values that beat the real files.
  */
 export function modeOverlays({ envFiles, inherited, context }: EnvFacts): EnvFile[] {
   const project = new EnvProject(envFiles, inherited);
   const differs = (alone: Setting, inMode: Setting): boolean => {
     if (alone.value !== inMode.value) return true;
-    const [first, second] = [alone, inMode].map((setting) => databasesOf(setting, context)[0]?.address);
+    const [first, second] = [alone, inMode].map(
+      (setting) => referencesInSetting(setting, context)[0]?.address,
+    );
     return (
       first !== undefined && first.engine === second?.engine && databaseKey(first) !== databaseKey(second)
     );
@@ -49,7 +46,7 @@ export function modeOverlays({ envFiles, inherited, context }: EnvFacts): EnvFil
 
 /**
  * The databases that the shell exports and no env file names: those on this machine, and those that the
- * config asks for. `remembered` are the ones that an earlier `up` cloned, perhaps from another shell.
+ * config asks for. `remembered` has the variables that an earlier `up` took from its shell.
  */
 export function shellOverlay(
   { envFiles, inherited, context, config, identity }: EnvFacts,
@@ -62,31 +59,27 @@ export function shellOverlay(
       .flatMap(({ role, variables }) => (role === 'default' ? [] : variables))
       .flatMap((variable) => (leavesToShell(variable) ? [] : variable.name)),
   );
-  // Under `wt-env run` the shell has this worktree's values, which are no originals.
+  // Under `wt-env run` the shell has this worktree's values, which must not be cloned again.
   const exported = inherited.WT_SLUG === identity.slug ? {} : usersOwn(inherited);
-  const all = givenValues('shell', { ...remembered, ...exported });
+  const onlyInShell = Object.entries({ ...remembered, ...exported }).filter(([name]) => !inFiles.has(name));
+  const shell = { ...givenValues('shell', Object.fromEntries(onlyInShell)), isOverlay: true };
   const isLocal = ({ address, assumedName }: DatabaseReference): boolean =>
     // A SQLite file outside the project belongs to some other tool, such as the shell's history.
     address.engine === 'sqlite'
       ? isWithin(identity.source, address.name)
       : isOnThisMachine(address) && !assumedName;
-  const unnamed = {
-    ...all,
-    isOverlay: true,
-    variables: all.variables.filter(({ name }) => !inFiles.has(name)),
-  };
   const around = envFiles.filter(({ directory, role }) => directory === '.' && role !== 'forced');
-  const variables = settingsOf(new EnvProject([unnamed, ...around], inherited), [unnamed])
+  const variables = settingsOf(new EnvProject([shell, ...around], inherited), [shell])
     .filter(
       (setting) =>
         (config.databases.has(setting.name) && setting.value !== '') ||
-        (!isForProduction(setting) && databasesOf(setting, context).some(isLocal)),
+        (!isForProduction(setting) && referencesInSetting(setting, context).some(isLocal)),
     )
     .map(({ name, raw }) => ({ name, raw }));
-  return variables.length > 0 ? [{ ...unnamed, variables }] : [];
+  return variables.length > 0 ? [{ ...shell, variables }] : [];
 }
 
-/** What the shell gave for the cloned databases, which a later `up` from another shell needs too. */
+/** The shell's variables that describe the cloned databases. A later `up`, from another shell, needs them too. */
 export function givenByShell({ inherited }: EnvFacts, { databases }: Needs): Record<string, string> {
   const given = databases.uses.flatMap(({ setting }) => [
     ...(familyOf(setting)?.variablesOf(...ADDRESS_PARTS) ?? []).map((name) => [name, inherited[name]]),

@@ -1,6 +1,6 @@
 import { isForProduction } from '../../databases/plan/choose.ts';
 import { databaseKey } from '../../databases/plan/reference.ts';
-import { type DatabaseContext, referencesOf } from '../../databases/plan/references.ts';
+import { type DatabaseContext, referencesInSetting } from '../../databases/plan/references.ts';
 import { databaseSpans, type Moves } from './moves.ts';
 import { type PathContext, pathSpans } from './paths.ts';
 import { portSpans } from './rewrite.ts';
@@ -11,11 +11,11 @@ export const inheritedSettings = (inherited: Inherited): Setting[] =>
   settingsOf(new EnvProject([givenValues('shell', inherited)], {}));
 
 /** Set by whatever launched this command, such as `npm run`, and not by the user. */
-const OF_THE_LAUNCHER =
+const SET_BY_LAUNCHER =
   /^(?:npm_|PNPM_|BERRY_|SUDO_|BASH_FUNC_|WT_|(?:NODE_PATH|INIT_CWD|PROJECT_CWD|PATH)$)/;
 
 export const usersOwn = (inherited: Inherited): Inherited =>
-  Object.fromEntries(Object.entries(inherited).filter(([name]) => !OF_THE_LAUNCHER.test(name)));
+  Object.fromEntries(Object.entries(inherited).filter(([name]) => !SET_BY_LAUNCHER.test(name)));
 
 export const shellSettings = (inherited: Inherited): Setting[] => inheritedSettings(usersOwn(inherited));
 
@@ -28,14 +28,13 @@ export function redirectInherited(
 ): Map<string, string> {
   const redirected = new Map<string, string>();
   for (const setting of inheritedSettings(inherited).filter((candidate) => !isForProduction(candidate))) {
-    const found = referencesOf(setting, context);
-    const references = found === 'unknown' ? [] : found;
+    const references = referencesInSetting(setting, context);
     const spans = [
       ...portSpans(setting, moves.ports),
       ...references.flatMap((reference) =>
         databaseSpans(reference, moves.databases[databaseKey(reference.address)]),
       ),
-      // The socket of a database's server stays where it is.
+      // A path to a database server's socket must not move into the worktree.
       ...(references.every(({ address }) => address.engine === 'sqlite') ? pathSpans(setting, paths) : []),
     ];
     if (spans.length > 0) redirected.set(setting.name, applySpans(setting.value, spans));

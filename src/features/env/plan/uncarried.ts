@@ -4,7 +4,7 @@ import type { RunMode } from '../../../shared/reports.ts';
 import type { EnvFacts } from '../facts.ts';
 import { type EnvProject, RUN_MODES } from './view.ts';
 
-/** A value that the app would read, as the main checkout has it, from a file that we may not edit. */
+/** A worktree's value that no env file carries: the app would read the main checkout's, from a file that we may not edit. */
 export interface Uncarried {
   name: string;
   file: EnvFile;
@@ -52,7 +52,7 @@ export function findInTrackedFiles(rewritten: Map<EnvFile, EnvFile>): Uncarried[
     );
 }
 
-/** The ignored file that the app loads over the one that we may not edit. */
+/** The ignored file that can carry the value, because the app loads it over the one that we may not edit. */
 export function carrierOf(
   { name, file, directory, mode }: Uncarried,
   { apps, envFiles }: EnvFacts,
@@ -66,7 +66,7 @@ export function carrierOf(
   }
   // No file beats a test config or the shell.
   if (file.role === 'forced' || file.givenBy === 'shell') return undefined;
-  // An overlay comes of a stronger file, so whatever loads that one gets the line too.
+  // An overlay exists because of a stronger file, so adding the line to that file reaches the same programs.
   if (!app?.loader) return file.isOverlay ? actual.loaded(directory, mode)[0]?.path : undefined;
   const fitsLocal = mode === 'development' && file.mode === 'base' && !file.path.endsWith('.local');
   return join(directory, fitsLocal ? '.env.local' : `.env.${mode}.local`);

@@ -64,7 +64,7 @@ export function planValues(
   const { name, slug, root, source } = facts.identity;
   const { settings, original } = needs;
   const spans = spansBySetting(facts, needs, moves);
-  // These must come out exactly as planned. The others follow whatever they refer to.
+  // These settings must get exactly the planned value. Any other may change through its ${…} references.
   const isExact = (setting: Setting): boolean =>
     Boolean(spans.get(setting)?.length) ||
     needs.databases.untouched.has(setting) ||

@@ -112,7 +112,7 @@ export class EnvProject {
     return this.byDirectory.get(directory) ?? [];
   }
 
-  /** Strongest first, with those of the directories above last. */
+  /** The files that an app in `directory` loads, strongest first. Those of parent directories come last. */
   loaded(directory: string, mode: EnvMode): EnvFile[] {
     const own = inLoadOrder(this.filesIn(directory), mode);
     return directory === '.' ? own : [...own, ...this.loaded(dirname(directory), mode)];
@@ -144,7 +144,7 @@ export function settingIn(view: View, definition: Definition): Setting {
 export function settingsOf(project: EnvProject, files = project.files): Setting[] {
   return files.flatMap((file) => {
     const view = project.viewFrom(file);
-    // A fallback that an env file overrides is never used.
+    // A default that an env file overrides is never used.
     const used = file.variables.filter(
       ({ name }) => file.role !== 'default' || view.definition(name)?.file === file,
     );
@@ -172,7 +172,7 @@ export function literalFile(path: string, role: 'default' | 'container', values:
   return { ...plainEnvFile(path, role, variables), directory: '.', mode: 'base' };
 }
 
-/** The same, for the values that the shell exports or that wt-env provides. */
+/** The values that the shell exports, or that wt-env itself provides. */
 export const givenValues = (givenBy: 'shell' | 'wt-env', values: Inherited): EnvFile => ({
   ...literalFile(givenBy === 'shell' ? 'your shell' : givenBy, 'default', values),
   givenBy,
