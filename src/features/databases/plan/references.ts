@@ -53,7 +53,3 @@ export function readDatabases(setting: Setting, context: DatabaseContext): Retur
   const found = findReferences(setting, context);
   return found.length === 0 && looksLikeDatabase(setting) ? 'unread' : found;
 }
-
-export const referencesOf: (
-  ...all: Parameters<typeof referencesInSetting>
-) => DatabaseReference[] | 'unknown' = referencesInSetting;
