@@ -1,7 +1,7 @@
 import { applierFor } from '../../features/applier.ts';
 import { envDirectories } from '../../features/env/present-values.ts';
 import { allocationOf } from '../../features/ports/allocation.ts';
-import { stopAndReport } from '../../features/processes/owned-processes.ts';
+import { stopOwned } from '../../features/processes/owned-processes.ts';
 import { runTeardownCommands } from '../../features/setup/teardown-commands.ts';
 import type { Applier } from '../../journal/applier.ts';
 import type { Journal } from '../../journal/journal.ts';
@@ -68,7 +68,7 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
   const { id, root, commonDir } = journal.worktree;
   const [tracked, unstopped] = await Promise.all([
     present && commonDir !== undefined && !removing ? listTracked(root) : undefined,
-    dryRun ? [] : stopAndReport(id, root),
+    dryRun ? [] : stopOwned(id, root),
   ]);
   applier.warnings.push(...unstopped, ...inUse.effects.values());
   await revertAll(applier, new Set(tracked?.checkedOut), [...inUse.effects.keys()]);

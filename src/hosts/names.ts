@@ -1,1 +1,0 @@
-export type { HookChange, HookStatus } from '../shared/reports.ts';
