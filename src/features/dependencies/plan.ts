@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import type { Config } from '../../config/types.ts';
 import { type NewPath, type Plan, sharedResource } from '../../journal/plan.ts';
 import { isWithin } from '../../shared/paths.ts';
 import type { Round } from '../feature.ts';
@@ -12,13 +13,6 @@ import {
   type InstallFacts,
   installName,
 } from './installs.ts';
-
-interface InstallSettings {
-  /** `auto`, or a shell command that replaces what was detected. */
-  install: false | string;
-  spares: number;
-  symlink: string[];
-}
 
 interface InstallPlan {
   prepare: DependenciesEffect[];
@@ -51,7 +45,10 @@ function labelOf(install: AnyInstall): string {
   return install.directory === '.' ? install.manager : `${install.manager} in ${install.directory}`;
 }
 
-export function planInstalls(installs: InstallFacts[], settings: InstallSettings): InstallPlan {
+export function planInstalls(
+  installs: InstallFacts[],
+  settings: Pick<Config, 'install' | 'spares' | 'symlink'>,
+): InstallPlan {
   const { spares, symlink } = settings;
   const notices = symlink
     .filter((link) => runsMainCode(link, installs))

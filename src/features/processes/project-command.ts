@@ -52,10 +52,12 @@ export async function runProjectCommand(
       }
     }
   };
-  const ended = Promise.all([child, read('stdout'), read('stderr')]);
+  let reading: Promise<unknown>;
   try {
+    if (child.pid === undefined) throw (await child).cause;
+    reading = Promise.all([read('stdout'), read('stderr')]);
     const exited = once(child, 'exit', { signal });
-    await Promise.race([ended, exited.then(() => sleep(LAST_OUTPUT_MS, undefined, { ref: false }))]);
+    await Promise.race([reading, exited.then(() => sleep(LAST_OUTPUT_MS, undefined, { ref: false }))]);
   } catch (error) {
     if (signal?.aborted) await stopOwned(owner, cwd);
     throw spawnFailure(program, error);
@@ -63,9 +65,8 @@ export async function runProjectCommand(
     for (const output of [child.stdout, child.stderr]) output?.destroy();
     await recordDaemons(child.pid);
   }
-  const [{ exitCode, signal: endedBy, cause }] = await ended;
+  const [{ exitCode, signal: endedBy }] = await Promise.all([child, reading]);
   if (exitCode === 0) return;
-  if (exitCode === undefined && !endedBy) throw spawnFailure(program, cause);
   const ending = endedBy ? `was ended by ${endedBy}` : `exited with ${exitCode}`;
   throw new WtEnvError(`\`${[command].flat().join(' ')}\` ${ending}.`, {
     hint,

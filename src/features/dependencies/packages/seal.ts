@@ -33,7 +33,7 @@ const inodeOf = (base: string, install: Install): string =>
   String(statSync(join(base, mainDirectory(install)), { bigint: true, throwIfNoEntry: false })?.ino);
 
 /** A digest of the packages' names, to notice a deleted one. The time of `node_modules` cannot: every new cache changes it. */
-function listingOf(base: string, install: Install): string {
+export function listingOf(base: string, install: Install): string {
   const paths = treeDirectories(base, install).flatMap((directory) =>
     listIfPresent(join(base, directory))
       .filter((name) => !isGenerated(name))
@@ -54,8 +54,4 @@ export function readSeal(base: string, install: Install): StoredSeal | undefined
 
 export function removeSeal(base: string, install: Install): void {
   rmSync(sealPath(base, install), { force: true });
-}
-
-export function hasSealedListing(base: string, install: Install, seal: StoredSeal): boolean {
-  return seal.listing === listingOf(base, install);
 }

@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import type { ListReport } from '../../../shared/reports.ts';
 import { withLock } from '../../../system/lock.ts';
 import {
   closePools,
@@ -18,18 +19,12 @@ import { discardAfterSearch, finishSearch } from './set-aside.ts';
 import { findSealed } from './sources.ts';
 import { keepVerified, sealedTree, verifyTree } from './verify.ts';
 
-export interface SpareCount {
-  directory: string;
-  manager: string;
-  count: number;
-}
-
 const PAUSE_MS = 500;
 const PAUSE_PER_SPARE_MS = 300;
 const LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 
-export function listSpares(repositoryId: string): SpareCount[] {
-  const counts = new Map<string, SpareCount>();
+export function listSpares(repositoryId: string): ListReport['spares'] {
+  const counts = new Map<string, ListReport['spares'][number]>();
   for (const { directory, manager } of poolsOf(repositoryId).flatMap(sparesIn)) {
     const name = `${manager}:${directory}`;
     counts.set(name, { directory, manager, count: (counts.get(name)?.count ?? 0) + 1 });

@@ -7,7 +7,7 @@ import type { Install } from '../installs.ts';
 import { inspectPackages, isBoundLink, type Provenance } from './bound-packages.ts';
 import { type Entry, findTouched, hasChanged, isProgram } from './changed-files.ts';
 import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts';
-import { hasSealedListing, readSeal, writeSeal } from './seal.ts';
+import { listingOf, readSeal, writeSeal } from './seal.ts';
 
 /** A tree that may be reused, and what is believed about it until `verifyTree` has checked. */
 export interface CandidateTree extends Provenance {
@@ -34,7 +34,7 @@ interface Findings {
 export function sealedTree(base: string, install: Install, key: string): CandidateTree | undefined {
   const seal = readSeal(base, install);
   if (seal?.key !== key) return undefined;
-  const complete = seal.complete && hasSealedListing(base, install, seal);
+  const complete = seal.complete && seal.listing === listingOf(base, install);
   const { origin, cutoff, located } = seal;
   return { base, origin, cutoff, located, sealed: true, complete, stale: [] };
 }
