@@ -104,5 +104,3 @@ export async function stopOwned(owner: string, root?: string): Promise<Notice[]>
   for (const file of markFilesOf(owner)) rmSync(file, { force: true });
   return notices;
 }
-
-export { stopOwned as stopAndReport };
