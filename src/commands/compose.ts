@@ -48,11 +48,8 @@ function splitArguments(args: string[]): { options: string[]; rest: string[]; na
   let count = 0;
   while (args[count]?.startsWith('-')) count += TAKES_VALUE.test(args[count] ?? '') ? 2 : 1;
   const options = args.slice(0, count);
-  return {
-    options,
-    rest: args.slice(count),
-    namesFiles: options.some((option) => /^(?:-f|--file)/.test(option)),
-  };
+  const namesFiles = options.some((option) => /^(?:-f|--file)/.test(option));
+  return { options, rest: args.slice(count), namesFiles };
 }
 
 /** Runs `docker compose` for this worktree's project, with a fresh override. */
@@ -61,15 +58,12 @@ export async function compose(args: string[], { onStart, ...options }: ComposeOp
   const checkout = await openCheckout(cwd);
   const { options: own, rest, namesFiles } = splitArguments(args);
   const stack = await refresh(checkout, options);
+  const start = (line: string[], env: NodeJS.ProcessEnv) =>
+    startInForeground(line, { cwd, env, signal, onStart });
   if (stack === undefined) {
     const config = (await loadConfig(readerOf(checkout.root), checkout.root)).compose;
     const files = config && !namesFiles ? fileFlags(checkout.root, config.files ?? []) : [];
-    return startInForeground([...(await findCompose()).program, ...files, ...args], {
-      cwd,
-      env: process.env,
-      signal,
-      onStart,
-    });
+    return start([...(await findCompose()).program, ...files, ...args], process.env);
   }
   const { journal, command } = stack;
   // Ours come last, so that neither `-p` nor `-f` can lead back to the main checkout's stack.
@@ -81,5 +75,5 @@ export async function compose(args: string[], { onStart, ...options }: ComposeOp
   const env = environmentWith(
     worktreeValues(journal, checkout.root, '.', { mode: 'development', likelyMode: 'development' }),
   );
-  return startInForeground(line, { cwd, env: { ...env, [GUARD_PASS]: '1' }, signal, onStart });
+  return start(line, { ...env, [GUARD_PASS]: '1' });
 }

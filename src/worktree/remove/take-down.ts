@@ -36,11 +36,8 @@ async function reportListeners(applier: Applier, ports: number[]): Promise<void>
     (await listListeners(await listProcesses())).filter(isOnOurs).map(({ port, process }) => [port, process]),
   );
   for (const [port, holder] of listeners) {
-    applier.warnings.push({
-      kind: 'stranger-listening',
-      subject: String(port),
-      detail: holder && `${holder.name}, pid ${holder.pid}`,
-    });
+    const detail = holder && `${holder.name}, pid ${holder.pid}`;
+    applier.warnings.push({ kind: 'stranger-listening', subject: String(port), detail });
   }
 }
 
