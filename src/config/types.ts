@@ -1,6 +1,6 @@
 import type { DatabaseMode, EngineName } from '../features/databases/address.ts';
 import type { EnvEdit, EnvFileOrigin } from '../features/env/edit.ts';
-import type { Notice } from '../features/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 
 export type PortConfig = 'shared' | { original?: number; pool?: { first: number; last: number } };
 
@@ -93,7 +93,7 @@ export interface App {
   /** A shell command that starts it on `$PORT`, when the usual command cannot. */
   directStart?: string;
   /** The edit to a tracked file that would make the usual command read the port. */
-  edit?: Notice['edit'];
+  edit?: ReportedNotice['edit'];
   /** Set when it loads `.env.local` and `.env.<mode>.local`. */
   loader?: Loader | undefined;
   /** Whether tools among its dependencies load `.env` alone, without those files. */

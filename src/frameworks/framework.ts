@@ -7,7 +7,10 @@ export type Server = Pick<App, 'port' | 'readsPort' | 'portArguments' | 'loader'
 /** What the frameworks' tracked config files say about databases and ports. */
 export interface ConfigFileFacts {
   envFiles: EnvFile[];
-  /** Databases and proxy targets that are hard-coded. `variable` overrides one, if an env file sets it. */
+  /**
+   * Databases and proxy targets that are hard-coded. `variable` overrides one, if an env file sets it.
+   * @internal `TemplateName` is public and leads here, and the notices would bring in every feature, with its dependencies.
+   */
   hardCoded: (SharedNotice & { variable?: string; directory: string })[];
   foreignStacks: ForeignStack[];
 }
