@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { platform } from '../../src/system/platform.ts';
-import { listProcesses } from '../../src/system/process-table.ts';
+import { listProcesses } from '../../src/system/processes/table.ts';
 
 export const DIST = fileURLToPath(new URL('../../dist', import.meta.url));
 export const WT = [process.execPath, join(DIST, 'cli.js')];

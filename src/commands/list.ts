@@ -4,10 +4,10 @@ import { Journal, listJournalIds, listRepositoryIds } from '../journal/journal.t
 import type { ListReport, WorktreeInfo } from '../shared/reports.ts';
 import { emptyListReport, problemOf } from '../shared/reports.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
+import { readRepositoryId } from '../system/identity.ts';
 import { listListeners } from '../system/listeners.ts';
 import { findCheckout, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree, nameOf } from '../worktree/describe.ts';
-import { readRepositoryId } from '../worktree/identity.ts';
 import type { Repository } from '../worktree/open-journal.ts';
 import { repositoryOf } from '../worktree/open-journal.ts';
 import { Locator } from '../worktree/reclaim/whereabouts.ts';

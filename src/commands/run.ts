@@ -1,7 +1,6 @@
 import { environmentWith, worktreeValues } from '../features/env/environment.ts';
 import { restoreValues } from '../features/env/restore-values.ts';
 import { startInForeground } from '../features/processes/foreground.ts';
-import { ownerMark, withOwner } from '../features/processes/owned-processes.ts';
 import { withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
@@ -9,6 +8,7 @@ import { UsageError } from '../shared/errors.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import type { Environment } from '../system/exec.ts';
+import { ownerMark, withOwner } from '../system/processes/owned.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';

@@ -6,7 +6,7 @@ import { asWtEnvError } from '../shared/errors.ts';
 import type { Check, StatusReport } from '../shared/reports.ts';
 import { currentBranch } from '../system/git/history.ts';
 import { listListeners } from '../system/listeners.ts';
-import { listProcesses } from '../system/process-table.ts';
+import { listProcesses } from '../system/processes/table.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree, nameOf } from '../worktree/describe.ts';
 import { openJournal } from '../worktree/open-journal.ts';

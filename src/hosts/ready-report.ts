@@ -6,8 +6,8 @@ import { isReady } from '../journal/notes.ts';
 import type { UpReport } from '../shared/reports.ts';
 import { emptyUpReport } from '../shared/reports.ts';
 import type { NearestCheckout } from '../system/git/nearest-checkout.ts';
+import { readWorktreeId } from '../system/identity.ts';
 import { describeWorktree } from '../worktree/describe.ts';
-import { readWorktreeId } from '../worktree/identity.ts';
 
 /** What the last `up` reported. */
 export function lastReport(journal: Journal): UpReport {

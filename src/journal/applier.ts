@@ -1,10 +1,10 @@
 import type { Effect } from '../features/index.ts';
 import type { Notice } from '../features/notices.ts';
-import { stopOwned } from '../features/processes/owned-processes.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
 import type { Step } from '../shared/steps.ts';
 import { STEPS } from '../shared/steps.ts';
+import { stopOwned } from '../system/processes/owned.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import type { EffectContext, EffectKind, Reporting } from './effect.ts';
 import type { Entry, WorktreeRecord } from './format.ts';

@@ -6,9 +6,9 @@ import type { Effect, EffectOf, ResultOf } from '../features/index.ts';
 import { errorCode } from '../shared/errors.ts';
 import { orNothing } from '../shared/or-nothing.ts';
 import { listIfPresent, lstatIfPresent, readBytes } from '../system/files.ts';
+import { isId, repositoryIdFile, worktreeIdFile } from '../system/identity.ts';
 import { landFile, landingPath } from '../system/landing.ts';
 import { statePath, withPrivateParent } from '../system/state.ts';
-import { isId, repositoryIdFile, worktreeIdFile } from '../worktree/identity.ts';
 import {
   type Entry,
   JOURNAL_FORMAT,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Effect } from '../features/index.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { listIfPresent, removeEmptyDirectories } from '../system/files.ts';
-import { readWorktreeId, worktreeIdFile } from '../worktree/identity.ts';
+import { readWorktreeId, worktreeIdFile } from '../system/identity.ts';
 import type { Applier } from './applier.ts';
 import { Journal } from './journal.ts';
 

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setPriority } from 'node:os';
-import { OWNER_VARIABLE } from '../features/processes/owned-processes.ts';
 import { cleanEnvironment, type Environment } from './exec.ts';
 import { packagedPath } from './packaged-file.ts';
+import { OWNER_VARIABLE } from './processes/owned.ts';
 
 /** Work that no command waits for. Each job is safe to lose: a later command starts it again. */
 export type BackgroundJob =

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
-import { openMarkFile, withMarkFile } from '../features/processes/mark-file.ts';
 import { errorCode, WtEnvError } from '../shared/errors.ts';
+import { openMarkFile, withMarkFile } from './processes/mark-file.ts';
 
 export type Environment = Record<string, string | undefined>;
 

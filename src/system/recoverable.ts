@@ -2,7 +2,7 @@ import { constants, cpSync, lstatSync, mkdirSync, renameSync, rmSync } from 'nod
 import { dirname, join } from 'node:path';
 import { errorCode } from '../shared/errors.ts';
 import { EXACT_COPY, listIfPresent, permits } from './files.ts';
-import { isAlive } from './process-table.ts';
+import { isAlive } from './processes/table.ts';
 import { statePath } from './state.ts';
 import { isUndeletable } from './undeletable.ts';
 

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { listIfPresent, lstatIfPresent } from './files.ts';
-import { isAlive } from './process-table.ts';
+import { isAlive } from './processes/table.ts';
 
 /** Gives `work` a private temporary directory. */
 export async function withScratch<T>(work: (directory: string) => Promise<T>): Promise<T> {

@@ -3,8 +3,8 @@ import { UsageError, WtEnvError } from '../shared/errors.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
 import { lstatIfPresent, realPath } from '../system/files.ts';
 import { linkedGitDir, locateGit } from '../system/git/worktrees.ts';
+import { readWorktreeId } from '../system/identity.ts';
 import type { Vcs } from '../system/working-copy.ts';
-import { readWorktreeId } from './identity.ts';
 
 /** A working directory, and where wt-env keeps its id and state for it. */
 export interface Checkout {

@@ -1,4 +1,4 @@
-import { OWNER_VARIABLE, ownerMark } from '../features/processes/owned-processes.ts';
+import { OWNER_VARIABLE, ownerMark } from '../system/processes/owned.ts';
 
 /**
  * Whether this process was started by the worktree's install, `setup` or `teardown`. The wt-env that runs those

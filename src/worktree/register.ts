@@ -1,10 +1,10 @@
 import type { WorktreeRecord } from '../journal/format.ts';
 import type { Journal } from '../journal/journal.ts';
 import { digest } from '../shared/digest.ts';
+import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from '../system/identity.ts';
 import { sweepScratch } from '../system/scratch.ts';
 import type { Checkout } from './checkout.ts';
 import { nameOf } from './describe.ts';
-import { ensureRepositoryId, readRepositoryId, readWorktreeId, writeWorktreeId } from './identity.ts';
 import { slugFor } from './names.ts';
 import type { Source } from './source.ts';
 

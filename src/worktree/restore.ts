@@ -4,8 +4,8 @@ import { claimAgain } from '../features/ports/effects/ports.ts';
 import { Journal, journalLock, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
 import { hasRegistry, updateClaims } from '../journal/registry.ts';
 import { orNothing } from '../shared/or-nothing.ts';
+import { listAdminDirs, readRepositoryId, readWorktreeId } from '../system/identity.ts';
 import { withLockIfFree } from '../system/lock.ts';
-import { listAdminDirs, readRepositoryId, readWorktreeId } from './identity.ts';
 
 /** An unreadable journal must not block other worktrees. Its own worktree's commands and `gc` report it. */
 const readable = (open: () => Journal | undefined): Journal[] => [orNothing(open) ?? []].flat();

@@ -13,9 +13,9 @@ import { journalPath } from '../journal/journal.ts';
 import { updateClaims } from '../journal/registry.ts';
 import { orNothing } from '../shared/or-nothing.ts';
 import { lstatIfPresent, readBytes } from '../system/files.ts';
+import { isId, listAdminDirs, repositoryIdFile, worktreeIdFile } from '../system/identity.ts';
 import { landFile } from '../system/landing.ts';
 import { keepRecoverable } from '../system/recoverable.ts';
-import { isId, listAdminDirs, repositoryIdFile, worktreeIdFile } from './identity.ts';
 import { everyJournal } from './restore.ts';
 
 // What `--force` does about damaged state, so that teardown can go on.

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { isAlive } from '../../src/system/process-table.ts';
+import { isAlive } from '../../src/system/processes/table.ts';
 import { findProgram, lacks } from '../support/programs.ts';
 import { CLI, tempRepo } from '../support/sandbox.ts';
 

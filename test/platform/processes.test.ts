@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { isAlive } from '../../src/system/process-table.ts';
+import { isAlive } from '../../src/system/processes/table.ts';
 import { arrival, GATE, open, start } from '../reliability/support/gate.ts';
 import { lacksMacSide, macSandbox } from '../support/macos.ts';
 import { findProgram, lacks } from '../support/programs.ts';

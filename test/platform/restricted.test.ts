@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { isAlive } from '../../src/system/process-table.ts';
+import { isAlive } from '../../src/system/processes/table.ts';
 import { asHost, poorPath } from '../hosts/support.ts';
 import { lacksMacSide, macSandbox } from '../support/macos.ts';
 import { Sandbox } from '../support/sandbox.ts';

@@ -16,9 +16,9 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'dotenv';
 import { expect, onTestFinished, vi } from 'vitest';
-import { stopOwned, withOwner } from '../../src/features/processes/owned-processes.ts';
 import { platform } from '../../src/system/platform.ts';
-import { listProcesses } from '../../src/system/process-table.ts';
+import { stopOwned, withOwner } from '../../src/system/processes/owned.ts';
+import { listProcesses } from '../../src/system/processes/table.ts';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(PROJECT, 'dist/cli.js');

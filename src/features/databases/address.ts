@@ -1,4 +1,4 @@
-import type { EngineName } from './drivers/engines.ts';
+import type { EngineName } from './engines.ts';
 
 export type { EngineName };
 

@@ -5,8 +5,8 @@ import { isWithin } from '../../shared/paths.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
-import { ENGINES, type Engine } from './drivers/engines.ts';
 import type { DatabaseEffect } from './effects/database.ts';
+import { ENGINES, type Engine } from './engines.ts';
 import { planRedisSlots, shownName } from './plan/effects.ts';
 
 function clonesOf(round: Round): DatabaseEffect[] {

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import type { Exit, Started } from '../../shared/reports.ts';
 import { type Environment, spawnFailure } from '../../system/exec.ts';
-import { type Ownership, watchForDaemons } from './left-behind.ts';
-import { withMarkFile } from './mark-file.ts';
+import { type Ownership, watchForDaemons } from '../../system/processes/left-behind.ts';
+import { withMarkFile } from '../../system/processes/mark-file.ts';
 
 interface ForegroundOptions {
   cwd: string | undefined;

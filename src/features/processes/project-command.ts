@@ -4,9 +4,9 @@ import type { Options } from 'execa';
 import { WtEnvError } from '../../shared/errors.ts';
 import { redact } from '../../shared/redact.ts';
 import { type Environment, spawnFailure } from '../../system/exec.ts';
-import { watchForDaemons } from './left-behind.ts';
-import { withMarkFile } from './mark-file.ts';
-import { stopOwned, withOwner } from './owned-processes.ts';
+import { watchForDaemons } from '../../system/processes/left-behind.ts';
+import { withMarkFile } from '../../system/processes/mark-file.ts';
+import { stopOwned, withOwner } from '../../system/processes/owned.ts';
 
 interface ProjectCommandOptions {
   cwd: string;

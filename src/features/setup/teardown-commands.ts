@@ -1,8 +1,8 @@
 import type { Applier } from '../../journal/applier.ts';
 import { Scheduler } from '../../journal/scheduler.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
+import { stopOwned } from '../../system/processes/owned.ts';
 import { lostValues } from '../env/restore-values.ts';
-import { stopOwned } from '../processes/owned-processes.ts';
 import { runProjectCommand } from '../processes/project-command.ts';
 
 /** Runs the `teardown` commands that the last `up` recorded. Nothing that goes wrong with them blocks the rest. */

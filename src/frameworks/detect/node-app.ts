@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { App, Loader } from '../../config/types.ts';
-import { findEngine } from '../../features/databases/drivers/engines.ts';
+import { findEngine } from '../../features/databases/engines.ts';
 import type { Manifest } from '../../features/dependencies/packages/manifest.ts';
 import { isInside } from '../../shared/paths.ts';
 import { readJson, readText } from '../../system/files.ts';

@@ -1,8 +1,8 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { stopOwned, withOwner } from '../../features/processes/owned-processes.ts';
 import { digest } from '../../shared/digest.ts';
 import { lstatIfPresent } from '../files.ts';
+import { stopOwned, withOwner } from '../processes/owned.ts';
 import { type GitOptions, git } from './run.ts';
 import { linkedGitDir } from './worktrees.ts';
 

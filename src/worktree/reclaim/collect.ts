@@ -6,7 +6,7 @@ import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence, GcReport, Orphan } from '../../shared/reports.ts';
 import { addOutcome } from '../../shared/reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
-import { listAdminDirs } from '../identity.ts';
+import { listAdminDirs } from '../../system/identity.ts';
 import { withJournalLock } from '../open-journal.ts';
 import type { DownOptions } from '../options.ts';
 import { salvageIds, salvageJournal } from '../salvage.ts';

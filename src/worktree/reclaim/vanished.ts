@@ -7,7 +7,7 @@ import type { Absence, DownReport } from '../../shared/reports.ts';
 import { addOutcome, emptyOutcome } from '../../shared/reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { realPath } from '../../system/files.ts';
-import { readRepositoryId, readWorktreeId } from '../identity.ts';
+import { readRepositoryId, readWorktreeId } from '../../system/identity.ts';
 import { withJournalLock } from '../open-journal.ts';
 import type { DownOptions } from '../options.ts';
 import { salvageIds, salvageJournal } from '../salvage.ts';

@@ -5,7 +5,7 @@ import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence } from '../../shared/reports.ts';
 import { listIfPresent, lstatIfPresent, readBytes, realPath } from '../../system/files.ts';
 import { linkedGitDir, registeredRoot } from '../../system/git/worktrees.ts';
-import { listAdminDirs, readRepositoryId, readWorktreeId } from '../identity.ts';
+import { listAdminDirs, readRepositoryId, readWorktreeId } from '../../system/identity.ts';
 import { wasMissed } from './hold.ts';
 
 export interface Absent {

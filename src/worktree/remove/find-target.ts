@@ -4,8 +4,8 @@ import { UsageError } from '../../shared/errors.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import { realPath } from '../../system/files.ts';
 import { type GitWorktree, linkedGitDir } from '../../system/git/worktrees.ts';
+import { readRepositoryId, readWorktreeId } from '../../system/identity.ts';
 import { nameOf } from '../describe.ts';
-import { readRepositoryId, readWorktreeId } from '../identity.ts';
 
 /** The worktree that a path, a name or a branch stands for. */
 export function findTarget(

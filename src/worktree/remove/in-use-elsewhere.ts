@@ -6,7 +6,7 @@ import type { Effect } from '../../features/index.ts';
 import type { Notice } from '../../features/notices.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { registeredRoot } from '../../system/git/worktrees.ts';
-import { listAdminDirs } from '../identity.ts';
+import { listAdminDirs } from '../../system/identity.ts';
 
 /** The names that a value may hold. A longer name, such as that of a clone of this clone, is another database. */
 const wordsOf = (value: string): string[] => value.split(/[^\w-]+/);

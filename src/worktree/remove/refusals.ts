@@ -6,7 +6,7 @@ import { lstatIfPresent } from '../../system/files.ts';
 import { isHeldElsewhere } from '../../system/git/history.ts';
 import { operationInProgress, type WorkingState } from '../../system/git/working-state.ts';
 import { type GitWorktree, linkedGitDir } from '../../system/git/worktrees.ts';
-import { isAlive } from '../../system/process-table.ts';
+import { isAlive } from '../../system/processes/table.ts';
 import { deleteAsRoot } from '../../system/undeletable.ts';
 
 function lockReason(reason: string): string {

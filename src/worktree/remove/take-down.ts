@@ -1,7 +1,6 @@
 import { applierFor } from '../../features/applier.ts';
 import { envDirectories } from '../../features/env/present-values.ts';
 import { allocationOf } from '../../features/ports/allocation.ts';
-import { stopOwned } from '../../features/processes/owned-processes.ts';
 import { runTeardownCommands } from '../../features/setup/teardown-commands.ts';
 import type { Applier } from '../../journal/applier.ts';
 import type { Journal } from '../../journal/journal.ts';
@@ -10,7 +9,8 @@ import type { DownReport, Outcome } from '../../shared/reports.ts';
 import { emptyOutcome } from '../../shared/reports.ts';
 import { listTracked } from '../../system/git/files.ts';
 import { listListeners } from '../../system/listeners.ts';
-import { listProcesses } from '../../system/process-table.ts';
+import { stopOwned } from '../../system/processes/owned.ts';
+import { listProcesses } from '../../system/processes/table.ts';
 import { sweepScratch } from '../../system/scratch.ts';
 import type { Checkout } from '../checkout.ts';
 import { openJournal } from '../open-journal.ts';

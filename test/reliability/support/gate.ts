@@ -1,5 +1,5 @@
 import { expect, vi } from 'vitest';
-import { listProcesses } from '../../../src/system/process-table.ts';
+import { listProcesses } from '../../../src/system/processes/table.ts';
 import { CLI } from '../../support/sandbox.ts';
 
 export const start = (checkout, args, options) => checkout.start(process.execPath, [CLI, ...args], options);

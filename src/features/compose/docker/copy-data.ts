@@ -8,8 +8,8 @@ import { WtEnvError } from '../../../shared/errors.ts';
 import { unlessGone } from '../../../system/docker/client.ts';
 import { clientProgram } from '../../../system/docker/endpoint.ts';
 import { cleanEnvironment, exec, spawnFailure } from '../../../system/exec.ts';
+import { withOwner } from '../../../system/processes/owned.ts';
 import type { ContainerScripts } from '../../databases/drivers/driver.ts';
-import { withOwner } from '../../processes/owned-processes.ts';
 
 export interface Login {
   user?: string | undefined;

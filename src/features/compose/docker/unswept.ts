@@ -3,9 +3,9 @@ import { digest } from '../../../shared/digest.ts';
 import { reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint, type Endpoint } from '../../../system/docker/endpoint.ts';
 import { listIfPresent, readBytes } from '../../../system/files.ts';
+import { readWorktreeId } from '../../../system/identity.ts';
 import { writeAtomic } from '../../../system/landing.ts';
 import { statePath, withPrivateParent } from '../../../system/state.ts';
-import { readWorktreeId } from '../../../worktree/identity.ts';
 import type { Notice } from '../../notices.ts';
 import { removeProject } from './remove-project.ts';
 

@@ -3,7 +3,7 @@ import type Docker from 'dockerode';
 import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
 import { containerOf, requireDocker } from '../../../system/docker/client.ts';
-import { ENGINES, type EngineName } from '../../databases/drivers/engines.ts';
+import { ENGINES, type EngineName } from '../../databases/engines.ts';
 import type { Login } from '../docker/copy-data.ts';
 import type { ServiceData, Store } from '../docker/service-data.ts';
 import type { ComposeCommand } from '../model.ts';

@@ -1,6 +1,6 @@
 import { basename, join, relative } from 'node:path';
 import { isWithin } from '../../../shared/paths.ts';
-import { ENGINES, ofAllEngines } from '../../databases/drivers/engines.ts';
+import { ENGINES, ofAllEngines } from '../../databases/engines.ts';
 import type { StackService } from '../../env/facts.ts';
 import { decide } from '../../env/plan/decisions.ts';
 import type { Round } from '../../feature.ts';

@@ -1,4 +1,4 @@
-import { engineNamed, ofAllEngines } from '../../databases/drivers/engines.ts';
+import { engineNamed, ofAllEngines } from '../../databases/engines.ts';
 import type { StackService } from '../../env/facts.ts';
 import type { ComposeModel, ComposeService } from '../model.ts';
 

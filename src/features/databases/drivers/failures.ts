@@ -1,7 +1,7 @@
 import { AGAIN, asWtEnvError, errorCode, WtEnvError } from '../../../shared/errors.ts';
 import type { DatabaseAddress } from '../address.ts';
+import { ENGINES } from '../engines.ts';
 import { type Driver, SILENCE_MS } from './driver.ts';
-import { ENGINES } from './engines.ts';
 import { hostAndPort } from './transport.ts';
 
 const NOT_LISTENING = /^(ECONNREFUSED|ENOENT|ENOTFOUND|EADDRNOTAVAIL|EHOSTUNREACH|ENETUNREACH)$/;

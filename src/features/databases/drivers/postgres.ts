@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from 'pg';
 import { AGAIN, errorCode } from '../../../shared/errors.ts';
 import { withLock } from '../../../system/lock.ts';
-import { stopOwned } from '../../processes/owned-processes.ts';
+import { stopOwned } from '../../../system/processes/owned.ts';
 import {
   type Content,
   type Copy,

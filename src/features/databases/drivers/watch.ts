@@ -4,8 +4,8 @@ import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { findTunnels } from '../../../system/tunnels.ts';
 import type { DatabaseAddress } from '../address.ts';
+import { ENGINES } from '../engines.ts';
 import { type Driver, SILENCE_MS, whenOver } from './driver.ts';
-import { ENGINES } from './engines.ts';
 import { explain, serverName, silentServer } from './failures.ts';
 
 const PROBE_EVERY_MS = 3000;

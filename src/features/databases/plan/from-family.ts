@@ -1,7 +1,7 @@
 import { wholeSpan } from '../../env/plan/spans.ts';
 import type { Setting, View } from '../../env/plan/view.ts';
 import type { DatabaseAddress, EngineName } from '../address.ts';
-import { ENGINES, engineNamed, engineOnPort, ofAllEngines } from '../drivers/engines.ts';
+import { ENGINES, engineNamed, engineOnPort, ofAllEngines } from '../engines.ts';
 import { referencesInValue } from './from-url.ts';
 import type { DatabaseReference } from './reference.ts';
 import { isSecretReference } from './unread.ts';

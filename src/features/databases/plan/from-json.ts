@@ -1,5 +1,5 @@
 import type { Setting } from '../../env/plan/view.ts';
-import { type EngineName, engineNamed, engineOnPort } from '../drivers/engines.ts';
+import { type EngineName, engineNamed, engineOnPort } from '../engines.ts';
 import { type DatabaseReference, referenceAt } from './reference.ts';
 
 /** A connection object such as node-postgres and Knex take. It is searched as text, for the name's position. */

@@ -1,7 +1,7 @@
 import type { Span } from '../../env/plan/spans.ts';
 import { DEAD_PORT, findUrls, type Url } from '../../env/plan/urls.ts';
 import type { DatabaseAddress } from '../address.ts';
-import { ENGINES, type EngineName, engineNamed, engineOnPort } from '../drivers/engines.ts';
+import { ENGINES, type EngineName, engineNamed, engineOnPort } from '../engines.ts';
 import { type DatabaseReference, referenceAt } from './reference.ts';
 
 function addressOf(url: Url, engine: EngineName, defaultUser: string): DatabaseAddress {

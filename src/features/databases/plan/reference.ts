@@ -1,7 +1,7 @@
 import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { Span } from '../../env/plan/spans.ts';
 import type { DatabaseAddress } from '../address.ts';
-import { ENGINES } from '../drivers/engines.ts';
+import { ENGINES } from '../engines.ts';
 
 /** A place in a value that names a database. */
 export interface DatabaseReference {

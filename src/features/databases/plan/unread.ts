@@ -1,5 +1,5 @@
 import type { Setting } from '../../env/plan/view.ts';
-import { ofAllEngines } from '../drivers/engines.ts';
+import { ofAllEngines } from '../engines.ts';
 
 const UNSUPPORTED_ENGINES =
   'libsql|turso|sqlserver|sqlsrv|mssql|oracle|oci|cockroach(?:db)?|clickhouse|neo4j|bolt|cassandra|couch(?:db|base)|snowflake|edgedb|gel|surreal(?:db)?|firebird|db2|arango(?:db)?|rethinkdb|influx(?:db)?|prisma';

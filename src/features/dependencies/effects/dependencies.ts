@@ -3,7 +3,7 @@ import type { EffectContext, EffectKind } from '../../../journal/effect.ts';
 import { asWtEnvError } from '../../../shared/errors.ts';
 import { cleanEnvironment } from '../../../system/exec.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../../../system/files.ts';
-import { withOwner } from '../../processes/owned-processes.ts';
+import { withOwner } from '../../../system/processes/owned.ts';
 import type { DependenciesEffect, Install } from '../installs.ts';
 import { linkedOutput, mainDirectory, packageDirectories } from '../packages/layout.ts';
 import {

@@ -22,7 +22,7 @@ import {
   removeEmptyDirectories,
   unlessMissing,
 } from '../../../system/files.ts';
-import { isAlive } from '../../../system/process-table.ts';
+import { isAlive } from '../../../system/processes/table.ts';
 import { statePath, withPrivateParent } from '../../../system/state.ts';
 import { deleteInBackground } from '../../../system/trash.ts';
 import type { Install, ManagerName } from '../installs.ts';

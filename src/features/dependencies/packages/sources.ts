@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { listIfPresent, lstatIfPresent, readBytes } from '../../../system/files.ts';
 import { registeredRoot } from '../../../system/git/worktrees.ts';
-import { listAdminDirs } from '../../../worktree/identity.ts';
+import { listAdminDirs } from '../../../system/identity.ts';
 import type { Install } from '../installs.ts';
 import { linkedOutput, mainDirectory, treeDirectories } from './layout.ts';
 import { MANAGERS } from './managers.ts';

@@ -1,5 +1,5 @@
 import { isLocalHost, LOCAL_HOST } from '../../../shared/local-host.ts';
-import { ENGINES } from '../../databases/drivers/engines.ts';
+import { ENGINES } from '../../databases/engines.ts';
 import type { Span } from './spans.ts';
 
 /** Stands in for what is not allocated: nothing listens there, so a client fails rather than reach the main checkout. */

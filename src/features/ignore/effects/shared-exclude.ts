@@ -5,9 +5,9 @@ import { AGAIN } from '../../../shared/errors.ts';
 import { lstatIfPresent, readBytes, realPath } from '../../../system/files.ts';
 import { withRepositoryLock } from '../../../system/git/config.ts';
 import { literalPattern } from '../../../system/git/run.ts';
+import { listAdminDirs, readWorktreeId } from '../../../system/identity.ts';
 import { landFile, landingPath } from '../../../system/landing.ts';
 import { readStored } from '../../../system/state.ts';
-import { listAdminDirs, readWorktreeId } from '../../../worktree/identity.ts';
 
 /**
  * Lines in `info/exclude`, which every worktree reads: only for files that nobody commits anywhere.

@@ -1,5 +1,5 @@
 import { isLocalHost } from '../../../shared/local-host.ts';
-import { ENGINES, ofAllEngines } from '../../databases/drivers/engines.ts';
+import { ENGINES, ofAllEngines } from '../../databases/engines.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';
 import type { Setting, View } from '../../env/plan/view.ts';
 

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
 import { AGAIN, WtEnvError } from '../../../../shared/errors.ts';
 import { cleanEnvironment, type Environment, type ExecResult, exec } from '../../../../system/exec.ts';
-import { withOwner } from '../../../processes/owned-processes.ts';
+import { withOwner } from '../../../../system/processes/owned.ts';
 import { type Publisher, publishers } from '../containers.ts';
 import { type Copy, processOwner, stagingName } from '../driver.ts';
 import { serverName } from '../failures.ts';

@@ -1,15 +1,15 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Environment, signalAll } from '../../system/exec.ts';
-import { readBytes } from '../../system/files.ts';
-import type { ProcessInfo } from '../../system/platform/types.ts';
-import { platform } from '../../system/platform.ts';
-import { isAlive, lineages } from '../../system/process-table.ts';
-import type { Notice } from '../notices.ts';
+import type { Notice } from '../../features/notices.ts';
+import { type Environment, signalAll } from '../exec.ts';
+import { readBytes } from '../files.ts';
+import type { ProcessInfo } from '../platform/types.ts';
+import { platform } from '../platform.ts';
 import { findDaemonsToKeep, type Marked } from './daemons.ts';
 import { identityOf } from './left-behind.ts';
 import { isMarkFileOf, MARK_DESCRIPTOR, markFilesOf } from './mark-file.ts';
 import { deleteFromPm2 } from './pm2.ts';
+import { isAlive, lineages } from './table.ts';
 
 /**
  * Processes that we start carry a mark in their environment. Unlike a recorded pid, it is inherited by

@@ -1,7 +1,7 @@
 import { closeSync, writeSync } from 'node:fs';
 import { isInside } from '../../shared/paths.ts';
-import type { ProcessInfo } from '../../system/platform/types.ts';
-import { platform } from '../../system/platform.ts';
+import type { ProcessInfo } from '../platform/types.ts';
+import { platform } from '../platform.ts';
 import { openMarkFile } from './mark-file.ts';
 
 /** During a longer command, the user is too likely to have started a daemon of their own in the worktree. */

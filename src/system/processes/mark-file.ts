@@ -2,7 +2,7 @@ import type { StdioOptions } from 'node:child_process';
 import { closeSync, openSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { orNothing } from '../../shared/or-nothing.ts';
-import { statePath, withPrivateParent } from '../../system/state.ts';
+import { statePath, withPrivateParent } from '../state.ts';
 
 /**
  * A process's environment may be cleared, or overwritten with a title, and macOS hides that of its own programs.

@@ -1,6 +1,6 @@
-import { errorCode } from '../shared/errors.ts';
-import type { ProcessInfo } from './platform/types.ts';
-import { platform } from './platform.ts';
+import { errorCode } from '../../shared/errors.ts';
+import type { ProcessInfo } from '../platform/types.ts';
+import { platform } from '../platform.ts';
 
 /** Every live process that can be seen. */
 export const listProcesses = async (): Promise<ProcessInfo[]> => (await platform.processes()).found;

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { orNothing } from '../../shared/or-nothing.ts';
 import { isInside } from '../../shared/paths.ts';
-import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
-import type { ProcessInfo } from '../../system/platform/types.ts';
-import { platform } from '../../system/platform.ts';
+import { nearestCheckout } from '../git/nearest-checkout.ts';
+import type { ProcessInfo } from '../platform/types.ts';
+import { platform } from '../platform.ts';
 
 /** These start commands for any directory, and every such command inherits their mark. */
 const MULTIPLEXER = /^(tmux|screen|zellij)\b|^PM2 v/i;

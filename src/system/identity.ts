@@ -3,9 +3,9 @@ import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { digest } from '../shared/digest.ts';
 import { WtEnvError } from '../shared/errors.ts';
-import { listIfPresent, readBytes } from '../system/files.ts';
-import { landFile } from '../system/landing.ts';
-import { withLock } from '../system/lock.ts';
+import { listIfPresent, readBytes } from './files.ts';
+import { landFile } from './landing.ts';
+import { withLock } from './lock.ts';
 
 const ID_LENGTH = 12;
 const ID = new RegExp(`^[0-9a-z]{${ID_LENGTH}}$`);

@@ -1,4 +1,4 @@
-import type { ContainerScripts, Driver } from './driver.ts';
+import type { ContainerScripts, Driver } from './drivers/driver.ts';
 
 /** What wt-env knows about a kind of database, apart from how to talk to it. That is the driver's job. */
 export interface Engine {
@@ -39,8 +39,8 @@ const ROWS = {
     processNames: ['postgres', 'postmaster', 'pgbouncer'],
     nodeClients: ['pg', 'postgres'],
     dataDirectories: ['/var/lib/postgresql'],
-    driver: async (): Promise<Driver> => (await import('./postgres.ts')).postgres,
-    containerScripts: () => import('./postgres/container-scripts.ts'),
+    driver: async (): Promise<Driver> => (await import('./drivers/postgres.ts')).postgres,
+    containerScripts: () => import('./drivers/postgres/container-scripts.ts'),
   },
   mysql: {
     title: 'MySQL',
@@ -53,15 +53,15 @@ const ROWS = {
     processNames: ['mysqld', 'mariadbd'],
     nodeClients: ['mysql', 'mysql2', 'mariadb'],
     dataDirectories: ['/var/lib/mysql'],
-    driver: async (): Promise<Driver> => (await import('./mysql.ts')).mysql,
-    containerScripts: () => import('./mysql/container-scripts.ts'),
+    driver: async (): Promise<Driver> => (await import('./drivers/mysql.ts')).mysql,
+    containerScripts: () => import('./drivers/mysql/container-scripts.ts'),
   },
   sqlite: {
     title: 'SQLite',
     kind: 'file',
     port: 0,
     words: /sqlite/i,
-    driver: async (): Promise<Driver> => (await import('./sqlite.ts')).sqlite,
+    driver: async (): Promise<Driver> => (await import('./drivers/sqlite.ts')).sqlite,
   },
   redis: {
     title: 'Redis',
@@ -72,7 +72,7 @@ const ROWS = {
     stems: ['REDIS'],
     images: ['redis', 'valkey'],
     processNames: ['redis', 'valkey'],
-    driver: async (): Promise<Driver> => (await import('./redis.ts')).redis,
+    driver: async (): Promise<Driver> => (await import('./drivers/redis.ts')).redis,
   },
   mongodb: {
     title: 'MongoDB',
@@ -85,8 +85,8 @@ const ROWS = {
     processNames: ['mongod'],
     dataDirectories: ['/data/db'],
     loginDatabaseParameter: 'authSource',
-    driver: async (): Promise<Driver> => (await import('./mongodb.ts')).mongodb,
-    containerScripts: () => import('./mongodb/container-scripts.ts'),
+    driver: async (): Promise<Driver> => (await import('./drivers/mongodb.ts')).mongodb,
+    containerScripts: () => import('./drivers/mongodb/container-scripts.ts'),
   },
 } satisfies Record<string, Engine>;
 
