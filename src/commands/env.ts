@@ -1,9 +1,9 @@
 import { worktreeValues } from '../features/env/environment.ts';
-import { restoreValues } from '../features/env/restore-values.ts';
 import type { EnvReport, RunMode } from '../shared/reports.ts';
 import { openCheckout } from '../worktree/checkout.ts';
 import type { RestoreOptions } from '../worktree/options.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';
+import { restoreValues } from '../worktree/restore-values.ts';
 
 export interface EnvOptions extends RestoreOptions {
   cwd?: string | undefined;

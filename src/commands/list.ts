@@ -25,7 +25,7 @@ async function countContainers(journal: Journal, report: ListReport): Promise<vo
   const [effect] = journal.effectsOf('compose-project');
   // A Docker failure must not keep the worktrees from being listed; `status` reports it.
   const found = effect
-    ? await (await import('../features/compose/containers.ts')).listContainers(journal).catch(() => [])
+    ? await (await import('../features/compose/docker/containers.ts')).listContainers(journal).catch(() => [])
     : [];
   const running = found.filter(({ state }) => state === 'running').length;
   if (effect && found.length > 0) report.containers[effect.project] = { running, total: found.length };

@@ -1,5 +1,4 @@
 import { environmentWith, worktreeValues } from '../features/env/environment.ts';
-import { restoreValues } from '../features/env/restore-values.ts';
 import { startInForeground } from '../features/processes/foreground.ts';
 import { withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -12,6 +11,7 @@ import { ownerMark, withOwner } from '../system/processes/owned.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';
+import { restoreValues } from '../worktree/restore-values.ts';
 
 export interface RunOptions {
   cwd?: string | undefined;

@@ -1,6 +1,5 @@
 import { applierFor } from '../features/applier.ts';
-import { listContainers } from '../features/compose/containers.ts';
-import { lostValues } from '../features/env/restore-values.ts';
+import { listContainers } from '../features/compose/docker/containers.ts';
 import type { Journal } from '../journal/journal.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { Check, StatusReport } from '../shared/reports.ts';
@@ -11,6 +10,7 @@ import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree, nameOf } from '../worktree/describe.ts';
 import { openJournal } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
+import { lostValues } from '../worktree/restore-values.ts';
 import { findSource } from '../worktree/source.ts';
 
 /** Asks each recorded effect whether it is still in place. */

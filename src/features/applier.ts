@@ -12,7 +12,10 @@ export type CommandOptions = Omit<ApplierOptions, 'kinds' | 'context'> &
 export function applierFor(journal: Journal, options: CommandOptions): Applier {
   const { present = true, removing = false, afresh, sparedDatabases } = options;
   const context = {
-    ...{ present, removing, afresh, sparedDatabases },
+    present,
+    removing,
+    afresh,
+    sparedDatabases,
     environment: projectEnvironment(journal),
     presentLogins: presentLogins(journal),
     ownDatabases: journal.effectsOf('database').map(({ name }) => name),

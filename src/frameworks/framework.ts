@@ -1,5 +1,7 @@
-import type { App, EnvFile, ForeignStack } from '../config/types.ts';
+import type { EngineName } from '../features/databases/engines.ts';
+import type { EnvFile, Loader } from '../features/env/types.ts';
 import type { SharedNotice } from '../features/notices.ts';
+import type { ReportedNotice } from '../shared/notices.ts';
 
 /** How a dev server gets its port, from `PORT` unless it names another variable, and loads its env files. */
 export type Server = Pick<App, 'port' | 'readsPort' | 'portArguments' | 'loader'> & { portVariable?: string };
@@ -39,3 +41,37 @@ export const PORT_FLAG = ['--port', '{port}'];
 
 export const configFilesOf = (tool: string): string[] =>
   ['ts', 'js', 'mts', 'mjs'].map((ending) => `${tool}.config.${ending}`);
+
+/** A server that a directory of the project starts. */
+export interface App {
+  directory: string;
+  framework: string;
+  /** The file that starts it. */
+  file: string;
+  port: number;
+  portVariable: string;
+  /** Where it looks for that variable: in env files too, only in the real environment, or nowhere. */
+  readsPort: 'file' | 'environment' | 'nowhere';
+  /** The usual command. */
+  start: string[];
+  /** What to add to that command to set the port, with `{port}` for the number. */
+  portArguments?: string[];
+  /** A shell command that starts it on `$PORT`, when the usual command cannot. */
+  directStart?: string;
+  /** The edit to a tracked file that would make the usual command read the port. */
+  edit?: ReportedNotice['edit'];
+  /** Set when it loads `.env.local` and `.env.<mode>.local`. */
+  loader?: Loader | undefined;
+  /** Whether tools among its dependencies load `.env` alone, without those files. */
+  hasOtherLoaders?: boolean;
+  /** The only database engine among its dependencies. */
+  engine?: EngineName;
+}
+
+/** A stack that another tool runs, such as Supabase's. */
+export interface ForeignStack {
+  file: string;
+  ports: number[];
+  /** The commands that reset or stop it for every checkout. */
+  commands: string;
+}

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import type { App } from '../config/types.ts';
 import type { Notice } from '../features/notices.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
+import type { App } from './framework.ts';
 
 export const inDirectory = (directory: string, command: string): string =>
   directory === '.' ? command : `cd ${shellQuote(directory)} && ${command}`;

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { carriesValues } from '../features/env/effects/env-file.ts';
-import { copiedIn } from '../features/env/restore-values.ts';
 import { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
 import type { UpReport } from '../shared/reports.ts';
@@ -8,6 +7,7 @@ import { emptyUpReport } from '../shared/reports.ts';
 import type { NearestCheckout } from '../system/git/nearest-checkout.ts';
 import { readWorktreeId } from '../system/identity.ts';
 import { describeWorktree } from '../worktree/describe.ts';
+import { copiedIn } from '../worktree/restore-values.ts';
 
 /** What the last `up` reported. */
 export function lastReport(journal: Journal): UpReport {

@@ -59,7 +59,14 @@ export class Applier {
     const { id, repositoryId, root, source, adminDir, commonDir } = this.journal.worktree;
     const { signal, onProgress } = this.options;
     const context: EffectContext = this.contexts.get(step) ?? {
-      ...{ id, repositoryId, root, source, adminDir, commonDir, signal, ...this.options.context },
+      id,
+      repositoryId,
+      root,
+      source,
+      adminDir,
+      commonDir,
+      signal,
+      ...this.options.context,
       notify: (notice) => void this.warnings.push(notice),
       alsoReverted: (label) =>
         void this.changes.set(label, { action: 'revert', step, kind: 'derived', label }),

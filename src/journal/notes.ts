@@ -1,7 +1,8 @@
-import type { App, EnvFile } from '../config/types.ts';
 import type { ComposeCommand, ComposeModel } from '../features/compose/model.ts';
 import type { EngineName } from '../features/databases/address.ts';
 import type { Moves } from '../features/env/plan/moves.ts';
+import type { EnvFile } from '../features/env/types.ts';
+import type { App } from '../frameworks/framework.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { Resources } from '../shared/reports.ts';
 import type { Journal } from './journal.ts';

@@ -37,8 +37,16 @@ export async function preview(checkout: Checkout, signal: AbortSignal | undefine
   const source = main.root;
   const unborn = `${source}.worktrees/${crypto.randomUUID()}`;
   const record: WorktreeRecord = {
-    ...{ id: 'preview', repositoryId: '', name: 'name', slug: 'name_??????', role: 'worktree' },
-    ...{ root: source, source, sourceIsStated: false, adminDir: unborn, repositoryDir: unborn },
+    id: 'preview',
+    repositoryId: '',
+    name: 'name',
+    slug: 'name_??????',
+    role: 'worktree',
+    root: source,
+    source,
+    sourceIsStated: false,
+    adminDir: unborn,
+    repositoryDir: unborn,
   };
   const journal = Journal.create(record);
   const config = await loadConfig(readerOf(checkout.root), source);

@@ -1,3 +1,4 @@
+import { isLocalHost } from '../../shared/local-host.ts';
 import type { EngineName } from './engines.ts';
 
 export type { EngineName };
@@ -18,4 +19,5 @@ export interface DatabaseAddress {
   options: Record<string, string>;
 }
 
-export type DatabaseMode = 'clone' | 'empty' | 'shared';
+export const isOnThisMachine = ({ host, socket }: DatabaseAddress): boolean =>
+  socket !== undefined || host === '' || isLocalHost(host);

@@ -1,9 +1,7 @@
 import { join, resolve } from 'node:path';
-import type { EnvFile } from '../../config/types.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
-import { knownEdits, VALUES_FILE } from './edit.ts';
 import { databaseContext } from './look/database-context.ts';
 import { originalValues } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
@@ -13,6 +11,8 @@ import { isEditable, mayBeLoadedAlone } from './plan/uncarried.ts';
 import { EnvProject, plainEnvFile } from './plan/view.ts';
 import { unquote } from './quote.ts';
 import { applyEdits, parseAssignments, readEnvText } from './text.ts';
+import type { EnvFile } from './types.ts';
+import { knownEdits, VALUES_FILE } from './types.ts';
 
 export interface WorktreeValues {
   set: Map<string, string>;

@@ -1,9 +1,10 @@
-import type { App, Config, EnvFile, ForeignStack } from '../../config/types.ts';
-import type { ConfigFileFacts } from '../../frameworks/framework.ts';
+import type { Config } from '../../config/types.ts';
+import type { App, ConfigFileFacts, ForeignStack } from '../../frameworks/framework.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
 import type { PathContext } from './plan/paths.ts';
 import type { Inherited } from './plan/view.ts';
+import type { EnvFile } from './types.ts';
 
 export interface Identity {
   name: string;

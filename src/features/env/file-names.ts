@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import type { EnvMode } from '../../config/types.ts';
-import { VALUES_FILE } from './edit.ts';
+import type { EnvMode } from './types.ts';
+import { VALUES_FILE } from './types.ts';
 
 const ENV_FILE = /(?:^|\/)(?:\.env(?:[.-][^/]+)?|[^/]+\.env|\.envrc|\.flaskenv|\.dev\.vars)$/;
 const NEVER_LOADED =

@@ -1,7 +1,8 @@
 import { basename, join } from 'node:path';
-import type { App, Config, EnvFile } from '../../config/types.ts';
+import type { Config } from '../../config/types.ts';
 import { detectApps, readConfigFiles } from '../../frameworks/detect/apps.ts';
 import { defaultsFile } from '../../frameworks/detect/config-files.ts';
+import type { App } from '../../frameworks/framework.ts';
 import { frameworkNamed } from '../../frameworks/index.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
@@ -10,7 +11,6 @@ import { nameNow } from '../databases/effects/database.ts';
 import type { Round } from '../feature.ts';
 import { isEnvCopy } from '../files/plan.ts';
 import { allocationOf } from '../ports/allocation.ts';
-import { knownEdits, VALUES_FILE } from './edit.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';
 import type { EnvFacts } from './facts.ts';
 import { isEnvFile } from './file-names.ts';
@@ -19,6 +19,8 @@ import { readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
 import { shellOverlay } from './plan/overlays.ts';
 import type { Inherited } from './plan/view.ts';
+import type { EnvFile } from './types.ts';
+import { knownEdits, VALUES_FILE } from './types.ts';
 
 /** Each app's usual port, as the default of its port variable. */
 function portDefaults(apps: App[], config: Config): EnvFile[] {

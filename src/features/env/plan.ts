@@ -16,11 +16,21 @@ import { exposedNames, isEditable } from './plan/uncarried.ts';
 /** What `run`, `env` and the project's own commands will export. `landed`: whether the env files have the values. */
 function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: boolean): RecordedValues {
   const files = env.project.files.map(({ path, directory, mode, role, variables, loader, isOverlay }) => ({
-    ...{ path, directory, mode, role, loader, isOverlay },
+    path,
+    directory,
+    mode,
+    role,
+    loader,
+    isOverlay,
     variables: landed && isEditable({ role }) ? [] : variables.map(({ name, raw }) => ({ name, raw })),
   }));
   return {
-    ...{ names: env.names, files, moves, apps: facts.apps, engineHint: facts.context.engineHint, landed },
+    names: env.names,
+    files,
+    moves,
+    apps: facts.apps,
+    engineHint: facts.context.engineHint,
+    landed,
     exposed: exposedNames(env.uncarried),
     fromShell: givenByShell(facts, needs),
   };

@@ -1,5 +1,4 @@
 import { dirname, join } from 'node:path';
-import type { EnvFile } from '../../config/types.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import { listIfPresent } from '../../system/files.ts';
@@ -11,6 +10,7 @@ import { databaseContext } from './look/database-context.ts';
 import { inheritedSettings } from './plan/run-environment.ts';
 import { EnvProject, plainEnvFile, type Setting, settingsOf } from './plan/view.ts';
 import { parseAssignments, readEnvText } from './text.ts';
+import type { EnvFile } from './types.ts';
 
 /** The root-relative directories in which `up` found env files. */
 export function envDirectories(journal: Journal): string[] {

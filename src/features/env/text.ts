@@ -1,5 +1,5 @@
 import { readBytes, refuseUtf16 } from '../../system/files.ts';
-import type { EnvEdit } from './edit.ts';
+import type { EnvEdit } from './types.ts';
 
 export const MAX_ENV_FILE_BYTES = 1024 * 1024;
 

@@ -1,11 +1,11 @@
 import { dirname, join } from 'node:path';
-import type { FileToCopy } from '../../config/types.ts';
 import { listed } from '../../shared/listed.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import { composeCompanions } from '../compose/look/files.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
+import type { FileToCopy } from './look/copies.ts';
 import { findCopies, oldestWrite } from './look/copies.ts';
 import { findIncluded } from './look/includes.ts';
 import { keptOutByDepth, leftBehindLinks } from './look/left-out.ts';

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { FileToCopy } from '../../config/types.ts';
 import { type Plan, sharedResource } from '../../journal/plan.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { isEnvFile } from '../env/file-names.ts';
@@ -8,6 +7,7 @@ import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import type { CopyFileEffect } from './effects/copy-file.ts';
 import type { LinkDirectoryEffect } from './effects/link-directory.ts';
+import type { FileToCopy } from './look/copies.ts';
 import type { FileFacts } from './look.ts';
 export function planFiles({ copies, links, olderThan, uploads, notices }: FileFacts, round: Round): Plan {
   const { journal, config } = round;

@@ -3,7 +3,7 @@ import { directoriesHolding } from '../../shared/paths.ts';
 import { linkedAncestor } from '../../system/containment.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import { checkIgnore } from '../../system/git/files.ts';
-import { VALUES_FILE } from '../env/edit.ts';
+import { VALUES_FILE } from '../env/types.ts';
 import type { Round } from '../feature.ts';
 import { newPathsOf } from './plan.ts';
 export interface IgnoreFacts {

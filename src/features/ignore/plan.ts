@@ -1,7 +1,7 @@
 import type { Journal } from '../../journal/journal.ts';
 import { mergePlans, type NewPath, type Plan } from '../../journal/plan.ts';
 import { ancestorsOf } from '../../shared/paths.ts';
-import { VALUES_FILE } from '../env/edit.ts';
+import { VALUES_FILE } from '../env/types.ts';
 import type { Round } from '../feature.ts';
 import type { Effect, EffectOf } from '../index.ts';
 import type { IgnoreFacts } from './look.ts';

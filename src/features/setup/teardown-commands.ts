@@ -2,7 +2,7 @@ import type { Applier } from '../../journal/applier.ts';
 import { Scheduler } from '../../journal/scheduler.ts';
 import { asWtEnvError } from '../../shared/errors.ts';
 import { stopOwned } from '../../system/processes/owned.ts';
-import { lostValues } from '../env/restore-values.ts';
+import { lostValues } from '../../worktree/restore-values.ts';
 import { runProjectCommand } from '../processes/project-command.ts';
 
 /** Runs the `teardown` commands that the last `up` recorded. Nothing that goes wrong with them blocks the rest. */

@@ -1,7 +1,6 @@
 import { basename, dirname, join } from 'node:path';
-import type { App } from '../../config/types.ts';
 import { readText } from '../../system/files.ts';
-import type { ConfigFileFacts } from '../framework.ts';
+import type { App, ConfigFileFacts } from '../framework.ts';
 import { FRAMEWORKS } from '../index.ts';
 import { findPortInCommand } from './fixed-port.ts';
 import { detectNodeApp, RUNNERS } from './node-app.ts';

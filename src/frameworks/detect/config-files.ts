@@ -1,6 +1,6 @@
-import type { EnvFile, EnvVariable } from '../../config/types.ts';
 import { plainEnvFile } from '../../features/env/plan/view.ts';
 import { quoteEnvValue } from '../../features/env/quote.ts';
+import type { EnvFile, EnvVariable } from '../../features/env/types.ts';
 
 type Values = Record<string, string | undefined>;
 

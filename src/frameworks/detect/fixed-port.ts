@@ -1,4 +1,4 @@
-import type { App } from '../../config/types.ts';
+import type { App } from '../framework.ts';
 
 const PORT_OPTION =
   /(?<![\w-])(-p[ =]?|--port[ =]|PORT=|runserver (?:[\w.]+:)?)(?:(\d{2,5})\b(?!:)|"?\$\{?PORT\b(?::?[-=](\d+))?)/;

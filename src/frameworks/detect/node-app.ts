@@ -1,9 +1,10 @@
 import { dirname, join } from 'node:path';
-import type { App, Loader } from '../../config/types.ts';
 import { findEngine } from '../../features/databases/engines.ts';
 import type { Manifest } from '../../features/dependencies/packages/manifest.ts';
+import type { Loader } from '../../features/env/types.ts';
 import { isInside } from '../../shared/paths.ts';
 import { readJson, readText } from '../../system/files.ts';
+import type { App } from '../framework.ts';
 import { FRAMEWORKS } from '../index.ts';
 import { findPortInCode, findPortInCommand } from './fixed-port.ts';
 

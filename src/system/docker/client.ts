@@ -2,14 +2,9 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { PROJECT_LABEL } from '../../features/compose/model.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { lstatIfPresent, readBytes } from '../files.ts';
 import { currentEndpoint, type Endpoint, socketOf } from './endpoint.ts';
-
-export const SERVICE_LABEL = 'com.docker.compose.service';
-/** Labels what wt-env itself creates for a project. With Compose's label, Compose would treat it as its own. */
-export const OWN_LABEL = 'wt-env.project';
 
 const PING_MS = 5000;
 const IDLE_MS = 120_000;
@@ -64,22 +59,6 @@ export async function requireDocker(): Promise<Docker> {
 }
 
 export const isAnonymous = (volume: string): boolean => /^[\da-f]{64}$/.test(volume);
-
-export const labelled = (...labels: string[]) => ({ filters: { label: labels } });
-
-/** The service's container, running or not. One-off containers of `compose run` do not count. */
-export async function containerOf(
-  docker: Docker,
-  project: string,
-  service: string,
-): Promise<Docker.ContainerInfo | undefined> {
-  const labels = [
-    `${PROJECT_LABEL}=${project}`,
-    `${SERVICE_LABEL}=${service}`,
-    'com.docker.compose.oneoff=False',
-  ];
-  return (await docker.listContainers({ all: true, ...labelled(...labels) }))[0];
-}
 
 /** `undefined` for what does not exist, or has just gone. */
 export function unlessGone<T>(request: Promise<T>): Promise<T | undefined> {

@@ -1,5 +1,5 @@
 import { basename, dirname, join, relative } from 'node:path';
-import { VALUES_FILE } from '../../features/env/edit.ts';
+import { VALUES_FILE } from '../../features/env/types.ts';
 import type { WorktreeRecord } from '../../journal/format.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import type { Absence } from '../../shared/reports.ts';

@@ -1,15 +1,10 @@
 import type Docker from 'dockerode';
 import { shellQuote } from '../../../shared/shell-quote.ts';
-import {
-  isAnonymous,
-  labelled,
-  OWN_LABEL,
-  removeContainer,
-  unlessGone,
-} from '../../../system/docker/client.ts';
+import { isAnonymous, removeContainer, unlessGone } from '../../../system/docker/client.ts';
 import { clientProgram } from '../../../system/docker/endpoint.ts';
 import type { Notice } from '../../notices.ts';
 import { PROJECT_LABEL } from '../model.ts';
+import { labelled, OWN_LABEL } from './containers.ts';
 
 async function containersOn(docker: Docker, network: string): Promise<Docker.ContainerInfo[]> {
   const containers = await docker.listContainers({ all: true });

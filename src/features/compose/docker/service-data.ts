@@ -3,16 +3,11 @@ import { isAbsolute, join, relative } from 'node:path';
 import type Docker from 'dockerode';
 import { isInside } from '../../../shared/paths.ts';
 import { containedPath } from '../../../system/containment.ts';
-import {
-  containerOf,
-  isAnonymous,
-  OWN_LABEL,
-  removeContainer,
-  unlessGone,
-} from '../../../system/docker/client.ts';
+import { isAnonymous, removeContainer, unlessGone } from '../../../system/docker/client.ts';
 import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../../../system/files.ts';
 import { refuseUndeletable } from '../../../system/undeletable.ts';
 import { PLACEHOLDER, PROJECT_LABEL } from '../model.ts';
+import { containerOf, OWN_LABEL } from './containers.ts';
 
 /** A place where a service keeps data: a volume's name or a directory's path, in each checkout. */
 export interface Store {

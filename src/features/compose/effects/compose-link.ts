@@ -1,6 +1,7 @@
 import type Docker from 'dockerode';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
-import { containerOf, OWN_LABEL, requireDocker, unlessGone } from '../../../system/docker/client.ts';
+import { requireDocker, unlessGone } from '../../../system/docker/client.ts';
+import { containerOf, OWN_LABEL } from '../docker/containers.ts';
 import { removeNetwork } from '../docker/remove-project.ts';
 
 /**

@@ -1,7 +1,8 @@
 import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
-import { labelled, requireDocker, SERVICE_LABEL } from '../../../system/docker/client.ts';
+import { requireDocker } from '../../../system/docker/client.ts';
 import { runProjectCommand } from '../../processes/project-command.ts';
 import { composeLine } from '../docker/compose.ts';
+import { labelled, SERVICE_LABEL } from '../docker/containers.ts';
 import type { ComposeCommand } from '../model.ts';
 import { GUARD_PASS, PROJECT_LABEL } from '../model.ts';
 

@@ -1,8 +1,9 @@
 import { basename, dirname, join, normalize } from 'node:path';
-import type { ComposeConfig, EnvFile } from '../../../config/types.ts';
+import type { ComposeConfig } from '../../../config/types.ts';
 import { digest } from '../../../shared/digest.ts';
 import { UsageError } from '../../../shared/errors.ts';
 import { unquote } from '../../env/quote.ts';
+import type { EnvFile } from '../../env/types.ts';
 import { type ComposeCall, type ComposeFiles, OVERRIDE_HEADER, type StackPlace } from '../model.ts';
 import { NOT_FOR_DEVELOPMENT } from './calls.ts';
 import { type ComposeReader, readWithIncludes } from './files.ts';

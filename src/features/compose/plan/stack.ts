@@ -1,8 +1,8 @@
 import { basename, join } from 'node:path';
-import { VALUES_FILE } from '../../env/edit.ts';
 import type { EnvFacts, Identity } from '../../env/facts.ts';
 import type { EnvPlan, RequiredLine } from '../../env/plan/env-files.ts';
 import type { Needs } from '../../env/plan/needs.ts';
+import { VALUES_FILE } from '../../env/types.ts';
 import type { ComposeFiles, ComposeModel, StackPlace } from '../model.ts';
 import type { VariableChange } from './container-values.ts';
 import { scriptGuards } from './scripts.ts';

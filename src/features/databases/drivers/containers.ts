@@ -1,5 +1,5 @@
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { answerOf } from '../../../system/docker/endpoint.ts';
+import { isOnThisMachine } from '../address.ts';
 import type { Copy } from './driver.ts';
 
 export interface Publisher {

@@ -1,9 +1,9 @@
 import { statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { AGAIN, errorCode, WtEnvError } from '../../../shared/errors.ts';
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { exec } from '../../../system/exec.ts';
 import { withLock } from '../../../system/lock.ts';
+import { isOnThisMachine } from '../address.ts';
 import { publishers } from './containers.ts';
 import type { Copy } from './driver.ts';
 import { serverName } from './failures.ts';

@@ -1,5 +1,5 @@
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { DatabaseAddress } from '../address.ts';
+import { isOnThisMachine } from '../address.ts';
 
 export const hostAndPort = ({ host, port }: DatabaseAddress): string =>
   `${host.includes(':') ? `[${host}]` : host || 'localhost'}:${port}`;

@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { findTunnels } from '../../../system/tunnels.ts';
 import type { DatabaseAddress } from '../address.ts';
+import { isOnThisMachine } from '../address.ts';
 import { ENGINES } from '../engines.ts';
 import { type Driver, SILENCE_MS, whenOver } from './driver.ts';
 import { explain, serverName, silentServer } from './failures.ts';

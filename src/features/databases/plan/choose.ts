@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
 import { type Fate, type Resource, sharedFate } from '../../../journal/plan.ts';
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { Detailed } from '../../../shared/notices.ts';
 import { isWithin } from '../../../shared/paths.ts';
 import type { EnvFacts } from '../../env/facts.ts';
@@ -8,6 +7,7 @@ import { findLocalEndpoints } from '../../env/plan/urls.ts';
 import type { Setting } from '../../env/plan/view.ts';
 import type { SharedNotice } from '../../notices.ts';
 import type { DatabaseAddress } from '../address.ts';
+import { isOnThisMachine } from '../address.ts';
 import type { AddressMention, Mention } from './mentions.ts';
 import { isSecretReference } from './unread.ts';
 

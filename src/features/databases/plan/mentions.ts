@@ -1,7 +1,7 @@
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import type { Setting } from '../../env/plan/view.ts';
 import type { DatabaseAddress } from '../address.ts';
+import { isOnThisMachine } from '../address.ts';
 import { type DatabaseReference, databaseKey } from './reference.ts';
 import { readDatabases } from './references.ts';
 

@@ -1,6 +1,6 @@
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { Span } from '../../env/plan/spans.ts';
 import type { DatabaseAddress } from '../address.ts';
+import { isOnThisMachine } from '../address.ts';
 import { ENGINES } from '../engines.ts';
 
 /** A place in a value that names a database. */

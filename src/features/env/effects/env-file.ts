@@ -7,7 +7,6 @@ import { containedPath, ownPath } from '../../../system/containment.ts';
 import { lstatIfPresent, withinLimit } from '../../../system/files.ts';
 import { landFile, landingPath } from '../../../system/landing.ts';
 import { readStored } from '../../../system/state.ts';
-import { type EnvRewrite, knownEdits } from '../edit.ts';
 import { unquote } from '../quote.ts';
 import {
   applyEdits,
@@ -17,6 +16,7 @@ import {
   readEnvText,
   undoEdits,
 } from '../text.ts';
+import { type EnvRewrite, knownEdits } from '../types.ts';
 
 export interface EnvFileEffect extends BaseEffect, EnvRewrite {
   kind: 'env-file';

@@ -1,14 +1,14 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import type { EnvFile, EnvVariable } from '../../../config/types.ts';
 import { digest } from '../../../shared/digest.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
 import { lstatIfPresent } from '../../../system/files.ts';
 import { withoutBlock } from '../../compose/block/text.ts';
-import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../edit.ts';
 import { plainEnvFile } from '../plan/view.ts';
 import { unquote } from '../quote.ts';
 import { matchEdits, parseAssignments, readEnvText } from '../text.ts';
+import type { EnvFile, EnvVariable } from '../types.ts';
+import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../types.ts';
 
 /**
  * A file's values as they were before an earlier `up` edited them, so that a clone is never cloned again.

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import type { EnvFile } from '../../../config/types.ts';
 import type { Notice } from '../../notices.ts';
-import { type EnvEdit, VALUES_FILE } from '../edit.ts';
 import type { EnvFileEffect } from '../effects/env-file.ts';
 import type { EnvFacts } from '../facts.ts';
 import { portableValue, quoteEnvValue } from '../quote.ts';
+import type { EnvFile } from '../types.ts';
+import { type EnvEdit, VALUES_FILE } from '../types.ts';
 import { representativeValues } from './exports.ts';
 import type { Needs } from './needs.ts';
 import { carrierOf, findInTrackedFiles, findUncarried, isEditable, type Uncarried } from './uncarried.ts';

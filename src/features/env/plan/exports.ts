@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import type { EnvFile } from '../../../config/types.ts';
 import { isWithin } from '../../../shared/paths.ts';
 import type { RunMode } from '../../../shared/reports.ts';
+import type { EnvFile } from '../types.ts';
 import { isEditable, likelyModeOf } from './uncarried.ts';
 import type { EnvProject, View } from './view.ts';
 

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { EnvFile, EnvMode, Loader } from '../../../config/types.ts';
+import type { EnvFile, EnvMode, Loader } from '../types.ts';
 
 // Orders of loading, strongest first. `mode` is a file such as `.env.test`.
 const LOCAL_FIRST = ['mode.local', '.env.local', 'mode', '.env', 'other'];

@@ -1,11 +1,11 @@
-import type { EnvFile, EnvVariable } from '../../../config/types.ts';
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import { isWithin } from '../../../shared/paths.ts';
+import { isOnThisMachine } from '../../databases/address.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import { ADDRESS_PARTS, familyOf } from '../../databases/plan/from-family.ts';
 import { type DatabaseReference, databaseKey } from '../../databases/plan/reference.ts';
 import { referencesInSetting } from '../../databases/plan/references.ts';
 import type { EnvFacts } from '../facts.ts';
+import type { EnvFile, EnvVariable } from '../types.ts';
 import type { Needs } from './needs.ts';
 import { usersOwn } from './run-environment.ts';
 import { EnvProject, givenValues, RUN_MODES, type Setting, settingIn, settingsOf } from './view.ts';

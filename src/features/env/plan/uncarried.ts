@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
-import type { EnvFile } from '../../../config/types.ts';
 import type { RunMode } from '../../../shared/reports.ts';
 import type { EnvFacts } from '../facts.ts';
+import type { EnvFile } from '../types.ts';
 import { type EnvProject, RUN_MODES } from './view.ts';
 
 /** A worktree's value that no env file carries: the app would read the main checkout's, from a file that we may not edit. */

@@ -1,7 +1,7 @@
-import type { EnvFile } from '../../../config/types.ts';
 import { hostFor } from '../../../worktree/names.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import type { EnvFacts } from '../facts.ts';
+import type { EnvFile } from '../types.ts';
 import { databaseSpans, type Moves } from './moves.ts';
 import { type Needs, pathSettings } from './needs.ts';
 import { pathSpans } from './paths.ts';

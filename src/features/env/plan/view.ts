@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
-import type { EnvFile, EnvMode, EnvVariable } from '../../../config/types.ts';
 import { UsageError } from '../../../shared/errors.ts';
 import { envMode } from '../file-names.ts';
 import { unquote } from '../quote.ts';
+import type { EnvFile, EnvMode, EnvVariable } from '../types.ts';
 import { expand, joined, type Lookup, type Piece, type Text } from './expand.ts';
 import { inLoadOrder } from './file-order.ts';
 

@@ -1,10 +1,12 @@
 import { readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import type { FileToCopy } from '../../../config/types.ts';
 import { ancestorsOf, directoriesHolding, isInside } from '../../../shared/paths.ts';
 import { lstatIfPresent } from '../../../system/files.ts';
 import type { TrackedFiles } from '../../../system/git/files.ts';
 import { isEnvFile } from '../../env/file-names.ts';
+import type { CopyFileEffect } from '../effects/copy-file.ts';
+
+export type FileToCopy = Pick<CopyFileEffect, 'path' | 'linkTarget'>;
 
 /** The earliest time at which one of these files was written, in milliseconds. */
 export function oldestWrite(root: string, paths: string[]): number | undefined {

@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { lstatIfPresent } from '../../../system/files.ts';
 import { matchPatterns } from '../../../system/git/match-patterns.ts';
-import { VALUES_FILE } from '../../env/edit.ts';
 import { isCopiedByDefault } from '../../env/file-names.ts';
+import { VALUES_FILE } from '../../env/types.ts';
 
 type SegmentTest = (name: string) => boolean;
 

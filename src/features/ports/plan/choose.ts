@@ -1,5 +1,5 @@
-import { isOnThisMachine } from '../../../shared/local-host.ts';
 import type { DatabaseAddress } from '../../databases/address.ts';
+import { isOnThisMachine } from '../../databases/address.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';

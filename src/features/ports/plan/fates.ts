@@ -1,5 +1,5 @@
 import { type Fate, type Resource, sharedFate } from '../../../journal/plan.ts';
-import { isOnThisMachine } from '../../../shared/local-host.ts';
+import { isOnThisMachine } from '../../databases/address.ts';
 import type { EnvFacts } from '../../env/facts.ts';
 import type { Needs } from '../../env/plan/needs.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';

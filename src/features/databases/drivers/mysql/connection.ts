@@ -3,8 +3,8 @@ import { Socket } from 'node:net';
 import { userInfo } from 'node:os';
 import type { Readable } from 'node:stream';
 import { createConnection } from 'mysql2';
-import { isOnThisMachine } from '../../../../shared/local-host.ts';
 import type { DatabaseAddress } from '../../address.ts';
+import { isOnThisMachine } from '../../address.ts';
 import { type Copy, LOCK_WAIT_SECONDS, whenOver } from '../driver.ts';
 import { tlsOf } from '../transport.ts';
 

@@ -1,7 +1,8 @@
 import type { Client } from 'pg';
 import { AGAIN, WtEnvError } from '../../../../shared/errors.ts';
-import { isLocalHost, isOnThisMachine } from '../../../../shared/local-host.ts';
+import { isLocalHost } from '../../../../shared/local-host.ts';
 import { findTunnels } from '../../../../system/tunnels.ts';
+import { isOnThisMachine } from '../../address.ts';
 import type { Copy, Session } from '../driver.ts';
 import { serverName } from '../failures.ts';
 import { connect, connectForMaintenance, NOT_IN_POOLER } from './connection.ts';

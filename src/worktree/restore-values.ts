@@ -1,21 +1,21 @@
 import { join } from 'node:path';
-import type { Journal } from '../../journal/journal.ts';
-import { WtEnvError } from '../../shared/errors.ts';
-import { isOnThisMachine } from '../../shared/local-host.ts';
-import { reportOf } from '../../shared/reports.ts';
-import type { Step } from '../../shared/steps.ts';
-import { listIfPresent, readBytes } from '../../system/files.ts';
-import type { Checkout } from '../../worktree/checkout.ts';
-import { openJournal } from '../../worktree/open-journal.ts';
-import type { RestoreOptions } from '../../worktree/options.ts';
-import { isInsideOwnCommand } from '../../worktree/own-command.ts';
-import { isPrivateName } from '../databases/plan/choose.ts';
-import { referencesInValue } from '../databases/plan/from-url.ts';
-import { type DatabaseReference, databaseKey } from '../databases/plan/reference.ts';
-import { hasLostValues } from './effects/env-file.ts';
-import { envMode, isEnvFile } from './file-names.ts';
-import { usersOwn } from './plan/run-environment.ts';
-import { envDirectories } from './present-values.ts';
+import { isOnThisMachine } from '../features/databases/address.ts';
+import { isPrivateName } from '../features/databases/plan/choose.ts';
+import { referencesInValue } from '../features/databases/plan/from-url.ts';
+import { type DatabaseReference, databaseKey } from '../features/databases/plan/reference.ts';
+import { hasLostValues } from '../features/env/effects/env-file.ts';
+import { envMode, isEnvFile } from '../features/env/file-names.ts';
+import { usersOwn } from '../features/env/plan/run-environment.ts';
+import { envDirectories } from '../features/env/present-values.ts';
+import type { Journal } from '../journal/journal.ts';
+import { WtEnvError } from '../shared/errors.ts';
+import { reportOf } from '../shared/reports.ts';
+import type { Step } from '../shared/steps.ts';
+import { listIfPresent, readBytes } from '../system/files.ts';
+import type { Checkout } from './checkout.ts';
+import { openJournal } from './open-journal.ts';
+import type { RestoreOptions } from './options.ts';
+import { isInsideOwnCommand } from './own-command.ts';
 
 /** The env files that show the main checkout's values again, as after a `cp` from there. */
 export function lostValues(journal: Journal, root: string): string[] {
@@ -70,7 +70,7 @@ export async function restoreValues(
   const isCurrent = files.length + newlyExported(journal).length === 0 && journal.worktree.root === root;
   if (isCurrent || isInsideOwnCommand(journal.worktree.id)) return journal;
   // The main checkout's file may have changed since, so the values are planned again.
-  const { upWith } = await import('../../commands/up.ts');
+  const { upWith } = await import('../commands/up.ts');
   const only: Step[] = ['files', 'ports', 'databases', 'compose', 'env'];
   const { failures, changes } = await reportOf(upWith({ cwd: root, unattended, only }, { valuesOnly: true }));
   const restored = openJournal(checkout) ?? journal;

@@ -1,0 +1,38 @@
+import type Docker from 'dockerode';
+import type { Journal } from '../../../journal/journal.ts';
+import type { StatusReport } from '../../../shared/reports.ts';
+import { reachDocker } from '../../../system/docker/client.ts';
+import { PROJECT_LABEL } from '../model.ts';
+
+export const SERVICE_LABEL = 'com.docker.compose.service';
+/** Labels what wt-env itself creates for a project. With Compose's label, Compose would treat it as its own. */
+export const OWN_LABEL = 'wt-env.project';
+
+export const labelled = (...labels: string[]) => ({ filters: { label: labels } });
+
+/** The service's container, running or not. One-off containers of `compose run` do not count. */
+export async function containerOf(
+  docker: Docker,
+  project: string,
+  service: string,
+): Promise<Docker.ContainerInfo | undefined> {
+  const labels = [
+    `${PROJECT_LABEL}=${project}`,
+    `${SERVICE_LABEL}=${service}`,
+    'com.docker.compose.oneoff=False',
+  ];
+  return (await docker.listContainers({ all: true, ...labelled(...labels) }))[0];
+}
+
+export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
+  const [effect] = journal.effectsOf('compose-project');
+  const [endpoint] = (effect && journal.resultOf(effect)) ?? [];
+  const docker = endpoint && (await reachDocker(endpoint));
+  const containers =
+    (await docker?.listContainers({ all: true, ...labelled(`${PROJECT_LABEL}=${effect?.project}`) })) ?? [];
+  return containers.map(({ Labels, State, Status }) => ({
+    service: Labels[SERVICE_LABEL] ?? '',
+    state: State,
+    status: Status,
+  }));
+}

@@ -1,0 +1,71 @@
+/** One change to one assignment. Both sides are as written, with their quotes. */
+export interface EnvEdit {
+  name: string;
+  /** `null` for a line that we add. */
+  from: string | null;
+  to: string;
+}
+
+/** Where a file that is ours to edit came from. */
+export type EnvFileOrigin =
+  { kind: 'copied' } | { kind: 'generated' } | { kind: 'found' } | { kind: 'link'; target: string };
+
+/** What we have done to one env file: enough to work out its original text, and to restore it. */
+export interface EnvRewrite {
+  origin: EnvFileOrigin;
+  /** The digest of the text before any edit, ours or the user's. Absent for a generated file. */
+  baseline?: string;
+  edits: EnvEdit[];
+  /** Edits of an earlier `up` that the file may still show. */
+  outdated: EnvEdit[];
+}
+
+export const knownEdits = ({ edits, outdated }: EnvRewrite): EnvEdit[] => [...edits, ...outdated];
+
+export const VALUES_FILE = '.env.worktree';
+
+/** `base` files load in every mode. `other` ones, such as `db.env`, load only when asked for. */
+export type EnvMode = 'base' | 'development' | 'test' | 'production' | 'other';
+
+/** An order of loading `.env.local` and each mode's files, named after one tool that uses it. Journals store it. */
+export type Loader = 'next' | 'vite' | 'dotenv-flow';
+
+export interface EnvVariable {
+  name: string;
+  /** As written before any edit of ours, with its quotes. */
+  raw: string;
+}
+
+export interface EnvFile {
+  path: string;
+  directory: string;
+  mode: EnvMode;
+  /**
+   * `ignored`: wt-env may edit it. `tracked`: never edited. `alias`: a tracked link to another env file.
+   * `default`: values used when no env file sets the variable. `forced`: a test config file, which beats env files.
+   * `container`: a Compose service's environment.
+   */
+  role: 'ignored' | 'tracked' | 'alias' | 'default' | 'forced' | 'container';
+  /** Set for values that are in no file. `path` is then only a label for reports. */
+  givenBy?: 'shell' | 'wt-env';
+  variables: EnvVariable[];
+  /** A database port that a config file hard-codes, where it might have read the variable `insteadOf`. */
+  fixedPort?: { insteadOf: string; port: number } | undefined;
+  /** A root-relative SQLite file that a config file names. Reports and `databases:` know it by `label`. */
+  sqliteFile?: { label: string; path: string };
+  /** The loader of the app in its directory. */
+  loader?: Loader | undefined;
+  /** Set for values that beat every real env file; see `plan/overlays.ts`. */
+  isOverlay?: boolean | undefined;
+  /** Values, as written, that the user has put in place of ours. */
+  handEdits: Map<string, string>;
+  /** Whether one of the project's shell scripts reads it with `source`, which overwrites exported values. */
+  isSourced?: boolean;
+  origin?: EnvFileOrigin;
+  /** True while it is still to be copied from the main checkout. */
+  isAbsent?: boolean;
+  /** A digest of the file before wt-env first edited it. */
+  baseline?: string;
+  /** The recorded edits that are still in the file, or that the user has replaced by hand. */
+  liveEdits: EnvEdit[];
+}
