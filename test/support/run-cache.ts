@@ -1,10 +1,9 @@
 import { existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { inject } from 'vitest';
 
 /** A folder that all test files of one run share. The first test that needs it has `fill` make its contents. */
 export function cachedFolder(name, fill = (_folder) => {}) {
-  const folder = join(inject('runCache'), name);
+  const folder = join(process.env.WT_ENV_TEST_CACHE, name);
   if (existsSync(folder)) return folder;
   const draft = mkdtempSync(`${folder}-`);
   try {

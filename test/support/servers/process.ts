@@ -39,6 +39,9 @@ export async function serverHome(name) {
     /** Makes `data` in the directory. That takes seconds, so `program` runs once and later servers get a copy. */
     initialize(program, args) {
       const data = join(directory, 'data');
+      // The benchmarks start one server, outside any test run.
+      if (!process.env.WT_ENV_TEST_CACHE)
+        return void execFileSync(program, args, { ...options, stdio: 'pipe' });
       const template = cachedFolder(`data-${basename(program)}`, (folder) => {
         execFileSync(program, args, { ...options, stdio: 'pipe' });
         execFileSync('cp', ['-Rp', data, folder]);
