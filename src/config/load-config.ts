@@ -46,13 +46,16 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
   const patterns = [...(includeLines ?? []), ...(parsed.include ?? [])].map((line) =>
     line.trimStart().replace(/(?<![\\\s])\s+$/, ''),
   );
+  const ports = [...mapValues(parsed.ports, portConfig)];
+  const isNumber = (name: string): boolean => /^\d+$/.test(name);
   return {
     file: text === undefined ? undefined : file,
     include:
       (includeLines ?? parsed.include) && patterns.filter((line) => line !== '' && !line.startsWith('#')),
     sparse: cleanPaths(parsed.sparse ?? claude.sparsePaths),
     symlink: cleanPaths(parsed.symlink ?? claude.symlinkDirectories),
-    ports: mapValues(parsed.ports, portConfig),
+    ports: new Map(ports.filter(([name]) => !isNumber(name))),
+    sharedPorts: ports.flatMap(([name]) => (isNumber(name) ? Number(name) : [])),
     databases: mapValues(parsed.databases, (mode) => mode),
     env: mapValues(parsed.env, String),
     compose: parsed.compose !== false && {
@@ -63,6 +66,7 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
     },
     install: parsed.install ?? 'auto',
     spares: parsed.spares ?? 1,
+    redirect: parsed.redirect ?? true,
     setup: parsed.setup ?? [],
     teardown: parsed.teardown ?? [],
   };

@@ -43,6 +43,24 @@ const portConfig = z.union(
   'must be a port (with no quotes), `shared`, or { default: PORT, pool: FIRST-LAST }',
 );
 
+const ports = z
+  .record(
+    z.string().check(z.regex(/^(?:[A-Za-z_]\w*|\d+)$/, 'must be a variable name or a port number')),
+    portConfig,
+    'must be a map of variables',
+  )
+  .check(
+    z.superRefine((entries, context) => {
+      for (const [name, entry] of Object.entries(entries).filter(([key]) => /^\d/.test(key))) {
+        const message = port.safeParse(Number(name)).success
+          ? 'is a number, so it can only be `shared`'
+          : PORT;
+        if (entry !== 'shared' || message === PORT)
+          context.addIssue({ code: 'custom', path: [name], message });
+      }
+    }),
+  );
+
 const compose = z.strictObject({
   files: described('The Compose files, when Compose would not find them by itself.', list(innerPath)),
   shared: described("Services for which the worktree uses the main checkout's container.", list(text)),
@@ -60,7 +78,7 @@ export const configSchema = z
       ),
       sparse: described('The only directories to check out.', list(innerPath)),
       symlink: described("Directories to link to the main checkout's, and so share.", list(innerPath)),
-      ports: described('Ports to move, or to leave alone, by variable.', byVariable(portConfig)),
+      ports: described('Ports to move, by variable; or to leave alone, by variable or number.', ports),
       databases: described(
         'What the worktree gets for the database that a variable names.',
         byVariable(z.enum(['clone', 'empty', 'shared'], 'must be clone, empty or shared')),
@@ -80,6 +98,10 @@ export const configSchema = z
       spares: described(
         'How many dependency trees to keep ready.',
         z.int(SPARES).check(z.minimum(0, SPARES), z.maximum(32, SPARES)),
+      ),
+      redirect: described(
+        "Move fixed ports while the project's Node processes run.",
+        z.boolean('must be true or false'),
       ),
       setup: described('Shell commands to run once, and again when the list changes.', list(text)),
       teardown: described('Shell commands to run at the start of `wt-env down`.', list(text)),

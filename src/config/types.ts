@@ -16,7 +16,10 @@ export interface Config {
   include: string[] | undefined;
   sparse: string[];
   symlink: string[];
+  /** By variable. */
   ports: Map<string, PortConfig>;
+  /** The ports that are `shared` by number. */
+  sharedPorts: number[];
   /** For ports with no pool of their own; set by a host that reserves a range. */
   pool?: { first: number; last: number } | undefined;
   databases: Map<string, DatabaseMode>;
@@ -24,6 +27,7 @@ export interface Config {
   compose: ComposeConfig | false;
   install: 'auto' | false | string;
   spares: number;
+  redirect: boolean;
   setup: string[];
   teardown: string[];
 }

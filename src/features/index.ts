@@ -8,6 +8,7 @@ import { files } from './files/index.ts';
 import { ignore } from './ignore/index.ts';
 import { ports } from './ports/index.ts';
 import { processes } from './processes/index.ts';
+import { scan } from './scan/index.ts';
 import { setup } from './setup/index.ts';
 
 /** A feature looks and plans after those before it. Databases come first, so that the slowest work starts first. */
@@ -17,6 +18,7 @@ export const FEATURES = {
   checkout,
   dependencies,
   files,
+  scan,
   env,
   compose,
   ignore,

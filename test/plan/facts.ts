@@ -21,6 +21,8 @@ export function factsFor(
       ports: new Map(Object.entries(ports)),
       databases: new Map(Object.entries(databases)),
       env: new Map(),
+      sharedPorts: [],
+      redirect: true,
       symlink,
     },
     envFiles: Object.entries(texts).map(([path, text]) => ({

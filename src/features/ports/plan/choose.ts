@@ -1,3 +1,4 @@
+import type { App } from '../../../frameworks/framework.ts';
 import type { DatabaseAddress } from '../../databases/address.ts';
 import { isOnThisMachine } from '../../databases/address.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
@@ -15,6 +16,18 @@ export interface PortChoices {
   labels: Map<string, string>;
   /** Where the config and an env file give a variable different ports, the config's moves to the same new one. */
   aliases: Map<number, string>;
+  apps: AppPort[];
+}
+
+/** The port of one of the project's servers. */
+export interface AppPort {
+  app: App;
+  /** The port that it asks for in the main checkout. */
+  original: number;
+  /** The key of its port in the worktree. It is `original`, unless another app has that too. */
+  key: string;
+  /** When two apps have one original: whether this one means itself when it connects to that port. */
+  dialsItself: boolean;
 }
 
 /** Picks the ports that move: those of the config, of the project's own servers and of its isolated services. */
@@ -92,5 +105,6 @@ export function choosePorts(
     moved,
     labels,
     aliases,
+    apps: [],
   };
 }

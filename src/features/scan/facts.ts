@@ -1,0 +1,29 @@
+/** A place in a tracked file. */
+export interface Place {
+  file: string;
+  line: number;
+}
+
+/** A fixed port on which JavaScript code listens. */
+export interface FixedListen extends Place {
+  port: number;
+  /** Set when the port is only the default of this variable. */
+  variable?: string;
+}
+
+/** A URL or `host:port` on this machine, written out in a tracked file. */
+export interface LocalAddress extends Place {
+  port: number;
+  /**
+   * Who connects to it. `node`: a Node process of the project, which the redirect covers. `browser-test`: the browser
+   * of a test runner other than Cypress. `cypress`: Cypress, apart from its `baseUrl`. `app`: the app's source, which
+   * may run in the user's browser. `other`: a shell script, or another language.
+   */
+  usedBy: 'node' | 'browser-test' | 'cypress' | 'app' | 'other';
+}
+
+/** What the tracked config, scripts and source say about ports and databases on this machine. */
+export interface ScanFacts {
+  listens: FixedListen[];
+  addresses: LocalAddress[];
+}
