@@ -76,7 +76,8 @@ async function bringUp(
   if (source.root === checkout.root) return emptyUpReport(dryRun);
   const worktree = recordFor(checkout, source, known?.worktree, id, context.name);
   const journal = known ?? Journal.create(worktree);
-  const listAgain = (): Promise<Listings> => listFiles(checkout, source, context.made?.sourceListings);
+  const listAgain = (): Promise<Listings> =>
+    listFiles(checkout, source, context.made?.sourceListings, dryRun ? undefined : journal.note('search'));
   const [listings, trusted] = await Promise.all([
     listAgain(),
     !unattended || isTrusted(checkout, source, worktree.repositoryId || undefined),

@@ -18,7 +18,7 @@ const SHELL_SCRIPT =
   /^(?:(?:bin|scripts?|tools|docker)\/)?[^/]+\.sh$|^(?:bin|scripts?)\/(?:dev|setup|start|up|down)$/;
 
 /** Folders of fixtures, examples and vendored code, whose apps are not started with the project. */
-const NOT_THE_APP =
+export const NOT_THE_APP =
   /(?:^|\/)(?:_*fixtures?_*|testdata|examples?|samples?|templates?|playgrounds?|node_modules|vendor|third[-_]party)\//i;
 
 export function findProjectFiles(paths: string[]): ProjectFiles {

@@ -1,5 +1,6 @@
 import type { ProjectFiles } from '../features/project-files.ts';
 import { findProjectFiles } from '../features/project-files.ts';
+import { type KeptSearch, type Search, searchForClues } from '../features/scan/look/search.ts';
 import type { TrackedFiles } from '../system/git/files.ts';
 import { lookForTunnels, type Tunnels } from '../system/tunnels.ts';
 import { type Vcs, WORKING_COPIES } from '../system/working-copy.ts';
@@ -7,6 +8,7 @@ import { type Vcs, WORKING_COPIES } from '../system/working-copy.ts';
 interface Place {
   root: string;
   vcs: Vcs;
+  adminDir?: string;
 }
 
 /** The listings that do not depend on the worktree, so that `new` can read them while git checks it out. */
@@ -18,6 +20,7 @@ export interface Listings extends SourceListings {
   tracked: TrackedFiles;
   ignoredHere: string[];
   projectFiles: ProjectFiles;
+  search: Search;
 }
 
 export async function listSource({ root, vcs }: Place): Promise<SourceListings> {
@@ -26,14 +29,24 @@ export async function listSource({ root, vcs }: Place): Promise<SourceListings> 
 }
 
 export async function listFiles(
-  { root, vcs }: Place,
+  place: Place,
   source: Place,
   known?: SourceListings,
+  keptSearch?: KeptSearch,
 ): Promise<Listings> {
-  const [tracked, ignoredHere, sourceListings] = await Promise.all([
+  const { root, vcs } = place;
+  // The search takes longest, so it starts first.
+  const [search, tracked, ignoredHere, sourceListings] = await Promise.all([
+    searchForClues(place, keptSearch),
     WORKING_COPIES[vcs].tracked(root),
     WORKING_COPIES[vcs].ignored(root),
     known ?? listSource(source),
   ]);
-  return { tracked, ignoredHere, projectFiles: findProjectFiles(tracked.checkedOut), ...sourceListings };
+  return {
+    tracked,
+    ignoredHere,
+    search,
+    projectFiles: findProjectFiles(tracked.checkedOut),
+    ...sourceListings,
+  };
 }

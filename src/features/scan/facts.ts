@@ -1,3 +1,5 @@
+import type { KeptSearch } from './look/search.ts';
+
 /** A place in a tracked file. */
 export interface Place {
   file: string;
@@ -20,10 +22,26 @@ export interface LocalAddress extends Place {
    * may run in the user's browser. `other`: a shell script, or another language.
    */
   usedBy: 'node' | 'browser-test' | 'cypress' | 'app' | 'other';
+  host: string;
+  /** Set when the address, or its port, is only the default of this variable. */
+  variable?: string | undefined;
+  /** Set for a database's URL. The login is not kept. */
+  database?: string | undefined;
+  /** In a test, an address is as often a sample as a server. */
+  isInTest: boolean;
+}
+
+/** Where a limit kept the scan from reading on. */
+export interface Cut {
+  file: string;
+  limit: 'file-size' | 'line-length' | 'places';
 }
 
 /** What the tracked config, scripts and source say about ports and databases on this machine. */
 export interface ScanFacts {
   listens: FixedListen[];
   addresses: LocalAddress[];
+  cuts: Cut[];
+  /** For the journal, when the repository is too large to search on every `up`. */
+  search?: KeptSearch | undefined;
 }

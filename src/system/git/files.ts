@@ -19,6 +19,20 @@ export async function listIgnored(root: string): Promise<string[]> {
   return splitNul(await git(root, ['ls-files', '-z', '-o', '-i', '--exclude-standard', '--directory']));
 }
 
+/** The tracked text files that hold one of the strings, apart from those with these endings. `undefined` if git fails. */
+export async function filesContaining(
+  root: string,
+  strings: string[],
+  skippedEndings: string[],
+): Promise<string[] | undefined> {
+  const options = ['-l', '-z', '-I', '-F', '--no-color', '--no-recurse-submodules'];
+  const patterns = strings.flatMap((text) => ['-e', text]);
+  const paths = skippedEndings.map((ending) => `:!*.${ending}`);
+  const env = { GIT_LITERAL_PATHSPECS: '0', GIT_GLOB_PATHSPECS: '0', GIT_NOGLOB_PATHSPECS: '0' };
+  const { status, stdout } = await tryGit(root, ['grep', ...options, ...patterns, '--', ...paths], { env });
+  return status === 0 || status === 1 ? splitNul(stdout) : undefined;
+}
+
 /** The ignore pattern that decides each of the paths that are ignored. They need not exist. */
 export async function checkIgnore(
   directory: string,

@@ -1,0 +1,64 @@
+import { LOCAL_HOST } from '../../../shared/local-host.ts';
+import { findEngine } from '../../databases/engines.ts';
+import { implicitPort } from '../../env/plan/urls.ts';
+import type { LocalAddress } from '../facts.ts';
+import { clientOf, databaseClientOf } from './clients.ts';
+import { overridingVariable } from './defaults.ts';
+import { isTest, type Language } from './file-kinds.ts';
+import { isFollowed, type Mention } from './mention.ts';
+import { portValue } from './port-values.ts';
+import { lineCounter, openBrackets } from './source-text.ts';
+
+/** A local host, then a port: a number, `${name}`, or `' + name`. */
+const HOST_AND_PORT = new RegExp(
+  String.raw`(?<![\w.-])(${LOCAL_HOST})(?![\w.-])(?::(?:(\d{2,5})(?![\w@])|\$\{([^{}\n]+)\}|["'] ?\+ ?(\w+))|(?!:))`,
+  'g',
+);
+/** What may come before the host. A password may hold anything but a space or a quote. */
+const SCHEME_AND_LOGIN = /(?:(?:jdbc:)?([a-z][a-z\d+]{0,30}):)?\/\/(?:[^\s"'`]*@)?$/i;
+const PLACEHOLDER = /placeholder|dummy|fake|example|^(?:your|my)[_-]?(?:db|database)_?name|^db_?name$/i;
+/** In a test, a database's URL counts only where something connects to it. */
+const CONNECTS =
+  /connect|client|pool|engine|knex|sequelize|drizzle|postgres\(|redis\(|\.open\(|_UR[LI]\W* = /i;
+
+/** The database of a URL that goes on with `rest`. `undefined` when code supplies the name, or it is a stand-in. */
+function databaseIn(rest: string, isNumbered: boolean): string | undefined {
+  const [, name = '', next] = rest.match(/^(?:\/([\w.-]*))?([$%{#<]|["'] ?\+)?/) ?? [];
+  if (next || PLACEHOLDER.test(name)) return undefined;
+  return name || (isNumbered ? '0' : undefined);
+}
+
+/** The local addresses in one file that some program may connect to, up to `most`. */
+export function findAddresses(code: string, file: string, language: Language, most: number): LocalAddress[] {
+  const found: LocalAddress[] = [];
+  const lineOf = lineCounter(code);
+  const isInTest = isTest(file);
+  for (const { 0: whole, 1: host = '', 2: digits, 3: inserted, 4: added, index } of code.matchAll(
+    HOST_AND_PORT,
+  )) {
+    if (found.length === most) break;
+    const lineStart = code.lastIndexOf('\n', index) + 1;
+    const [lead = '', scheme = ''] = code.slice(lineStart, index).match(SCHEME_AND_LOGIN) ?? [];
+    const expression = inserted ?? added;
+    const computed = expression && language === 'javascript' ? portValue(expression.trim(), code) : undefined;
+    // `http://localhost` alone is nearly always a stand-in.
+    const usual = expression || /^(?:http|ws)/.test(scheme) ? undefined : implicitPort(scheme);
+    const port = Number(digits ?? computed?.port ?? usual);
+    if (!port || port > 65535 || host === 'host.docker.internal') continue;
+
+    const start = index - lead.length;
+    const after = code.slice(index + whole.length, index + whole.length + 300);
+    const [left, right = ''] = [code.slice(lineStart, start), after.split('\n', 1)[0]];
+    const mention: Mention = { language, scheme, host, left, right, brackets: openBrackets(code, start) };
+    if (!isFollowed(mention)) continue;
+
+    const before = code.slice(Math.max(0, start - 300), start);
+    const engine = findEngine(({ schemes }) => schemes?.test(scheme));
+    const database = engine && databaseIn(right, engine === 'redis');
+    if (engine && (!database || (isInTest && !CONNECTS.test(mention.brackets[0] + left)))) continue;
+    const usedBy = engine ? databaseClientOf(code, mention) : clientOf(file, code, mention);
+    const variable = overridingVariable(before, after, code) ?? computed?.variable;
+    if (usedBy) found.push({ file, line: lineOf(index), host, port, usedBy, variable, database, isInTest });
+  }
+  return found;
+}

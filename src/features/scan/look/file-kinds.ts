@@ -1,0 +1,58 @@
+import { isComposeFile } from '../../compose/look/files.ts';
+import { NOT_THE_APP } from '../../project-files.ts';
+
+const anyOf = (...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
+
+/** Endings of prose, data and media. Git is told not to read these, since they may be huge. */
+export const NEVER_READ =
+  `md mdx rst txt adoc po pot csv tsv jsonl ndjson sql log har snap map lock ipynb patch svg png jpg
+  jpeg gif webp ico pdf mp3 mp4 mov webm ttf otf woff woff2 zip gz tgz jar wasm bin db sqlite`.split(/\s+/);
+
+const PROSE_AND_DATA = anyOf(
+  new RegExp(`\\.(?:${NEVER_READ.join('|')}|markdown|org|tex|diff|http|rest|bru|d\\.[cm]?ts)$`),
+  // Turborepo's starter has an app called `apps/docs`.
+  /(?:^|(?<!apps)\/)(?:docs?|documentation)\//,
+  /(?:^|\/)(?:locales?|i18n|translations|__snapshots__|__mocks__|mocks|cassettes)\//,
+  /(?:^|\/)(?:readme|changelog|licen[cs]e|contributing)[^/]*$|(?:openapi|swagger|postman|insomnia)[^/]*\.(?:json|ya?ml)$/,
+  /\.stories\.\w+$/,
+);
+const GENERATED =
+  /[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)(?:dist|coverage)\/|-lock\.(?:json|yaml)$|shrinkwrap\.json$/i;
+const ENV_FILES_AND_EXAMPLES = anyOf(
+  /(?:^|\/)(?:\.env|\.dev\.vars|\.flaskenv)[^/]*$|\.env$/,
+  /[./_-](?:example|sample|dist)(?:\.\w+)?$|\.(?:template|tmpl|tpl)$/,
+);
+/** What runs on another machine or in a container, where `localhost` is not this machine. */
+const ELSEWHERE = anyOf(
+  // Hidden folders are the settings of editors and CI services, but for these.
+  /(?:^|\/)\.(?!(?:storybook|husky|bin|config|vitepress|server|client)\/)[^/]+\//,
+  /(?:^|\/)(?:ci|deploy(?:ments?)?|docker|k8s|kubernetes|helm|terraform|ansible|infra|nginx|amplify)\//,
+  /(?:dockerfile|containerfile|caddyfile|jenkinsfile|vagrantfile|nginx)[^/]*$|\.(?:tf|tfvars|service)$/,
+  /(?:^|\/)(?:docker-)?(?:entrypoint|healthcheck|deploy)[^/]*\.sh$/,
+  /(?:^|\/)(?:\.[^/]+\.ya?ml|(?:render|fly|vercel|netlify|railway|heroku|appveyor|buildspec|cloudbuild|\w+-pipelines|deploy)\.(?:ya?ml|toml|json))$/,
+  /(?:^|[./_-])(?:prod|production|staging|ci)\.\w+$/,
+);
+
+/** Whether the file is config, a script or source that a developer's commands may use. */
+export const isScanned = (path: string): boolean =>
+  ![PROSE_AND_DATA, GENERATED, ENV_FILES_AND_EXAMPLES, ELSEWHERE, NOT_THE_APP].some((kind) =>
+    kind.test(path),
+  ) && !isComposeFile(path.slice(path.lastIndexOf('/') + 1));
+
+export const isTest = (path: string): boolean =>
+  /(?:^|\/)(?:_*tests?_*|specs?|e2e|cypress)\/|[._-](?:test|spec|cy|e2e)\.\w+$|(?:^|\/)(?:test[_-][^/]+|conftest\.py)$/.test(
+    path,
+  );
+
+/** `javascript` includes the pages that hold it. `code` is any other language that quotes its strings. */
+export type Language = 'javascript' | 'code' | 'shell' | 'config';
+
+export function languageOf(path: string, text: string): Language {
+  if (/\.(?:[cm]?[jt]sx?|vue|svelte|astro|html?)$/.test(path) || /^#!.*\b(?:node|bun|tsx)\b/.test(text))
+    return 'javascript';
+  if (/\.(?:jsonc?|json5|ya?ml|toml|ini|cfg|conf|properties|xml)$|(?:^|\/)\.[^/.]+$/.test(path))
+    return 'config';
+  const isShell = /\.(?:\w*sh|mk|ps1|bat|cmd)$|(?:^|\/)(?:[^/.]+|Procfile\.\w+)$/.test(path);
+  return isShell && !/^#!.*(?:python|ruby|perl|php)/.test(text) ? 'shell' : 'code';
+}
