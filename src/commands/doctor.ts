@@ -1,3 +1,4 @@
+import { cutNotice } from '../features/scan/plan.ts';
 import { usedHosts } from '../hosts/used-hosts.ts';
 import type { OwnFinding } from '../shared/findings.ts';
 import type { ListReport } from '../shared/reports.ts';
@@ -25,6 +26,7 @@ async function examineProject(
     ...(await unmatchedPatterns(round)),
     ...envFilesLeftOut(round),
     ...missingPrograms(round),
+    ...round.facts.scan.cuts.map(cutNotice).map(fromNotice),
   ];
   if (!isMain) return findings;
   const notices = [...summary.shared, ...warnings].filter(

@@ -1,6 +1,7 @@
 import { angular } from './angular.ts';
 import { astro } from './astro.ts';
 import { createReactApp } from './create-react-app.ts';
+import { cypress } from './cypress.ts';
 import { django } from './django.ts';
 import type { Framework } from './framework.ts';
 import { laravel } from './laravel.ts';
@@ -28,6 +29,7 @@ const ALL = [
   rails,
   laravel,
   supabase,
+  cypress,
 ] as const;
 
 export const FRAMEWORKS: readonly Framework[] = ALL;

@@ -4,6 +4,8 @@ export interface ReportedNotice {
   /** The variable, path or service that it is about. */
   subject: string;
   detail?: string;
+  /** Where a tracked file names it. */
+  place?: { file: string; line: number };
   /** A command that fixes it. */
   command?: string;
   /** A one-line edit that fixes it. */

@@ -2,6 +2,7 @@ import { sentenceFor } from '../features/notices.ts';
 import { redact } from '../shared/redact.ts';
 import type { EnvReport, UpReport } from '../shared/reports.ts';
 import { formatEnv } from './env-formats.ts';
+import { briefSubjects } from './places.ts';
 
 function agentLines({ worktree, shared, start, warnings, failures }: UpReport): string[] {
   const failed = failures.map(({ message, hint }) => `Failed: ${message} ${hint ?? ''}`.trim());
@@ -17,7 +18,7 @@ function agentLines({ worktree, shared, start, warnings, failures }: UpReport): 
     ['Databases, by variable', pairs(worktree.databases)],
     ['Compose project', worktree.composeProject ? [worktree.composeProject] : []],
     ['Start with', start],
-    ['Still shared with the main checkout, so do not reset or migrate', shared.map(({ subject }) => subject)],
+    ['Still shared with the main checkout, so do not reset or migrate', briefSubjects(shared)],
   ];
   // Typing `up` is the user's consent to run the branch's code, and not the agent's to give.
   const needsConsent = warnings.some(({ kind }) => kind === 'untrusted' || kind === 'setup-held-back');

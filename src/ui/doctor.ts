@@ -50,6 +50,21 @@ function findingLines(terminal: Terminal, finding: Finding): string[] {
   ];
 }
 
+/** The places in tracked files that have one reason are listed under it, so that it is not repeated. */
+function allFindingLines(terminal: Terminal, findings: Finding[]): string[] {
+  const groups = new Map<unknown, Finding[]>();
+  for (const finding of findings) {
+    const key = finding.place ? sentenceFor(finding) : finding;
+    if (!groups.get(key)?.push(finding)) groups.set(key, [finding]);
+  }
+  return [...groups.values()].flatMap((group) => {
+    const first = group[0] as Finding;
+    if (group.length === 1) return [...findingLines(terminal, first), ''];
+    const places = group.map(({ subject }) => `    ${subject}`);
+    return [...findingLines(terminal, { ...first, subject: `Each of these ${group.length}` }), ...places, ''];
+  });
+}
+
 export function doctorLines(terminal: Terminal, { findings, worktrees }: DoctorReport): string[] {
   const { red, green } = terminal.paint;
   const faults = findings.filter(({ severity }) => severity === 'fault').length;
@@ -58,7 +73,7 @@ export function doctorLines(terminal: Terminal, { findings, worktrees }: DoctorR
   const andNotes = notes > 0 ? ` and ${counted(notes, 'note')}` : '';
   const checked = worktrees.length > 1 ? counted(worktrees.length, 'worktree') : worktrees[0];
   return [
-    ...findings.flatMap((finding) => [...findingLines(terminal, finding), '']),
+    ...allFindingLines(terminal, findings),
     ...hanging(
       terminal,
       '',

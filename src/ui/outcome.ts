@@ -4,6 +4,7 @@ import type { ReportedNotice } from '../shared/notices.ts';
 import type { Change, Failure, Outcome } from '../shared/reports.ts';
 import type { Step } from '../shared/steps.ts';
 import { STEPS } from '../shared/steps.ts';
+import { briefSubjects } from './places.ts';
 import { hanging, type Terminal, table } from './terminal.ts';
 
 /** The width that `labelledRows` gives to the labels. */
@@ -49,7 +50,7 @@ export function sharedLines(terminal: Terminal, shared: ReportedNotice[]): strin
   }
   const lines = [...groups.values()].flatMap((group) => {
     const notice = group[0] as ReportedNotice;
-    const subjects = terminal.paint.bold(group.map(({ subject }) => subject).join(', '));
+    const subjects = terminal.paint.bold(briefSubjects(group).join(', '));
     const [first = '', ...rest] = noticeLines(terminal, '    ', notice);
     const inline = `  ${subjects}: ${first.trimStart()}`;
     return terminal.width(inline) <= terminal.columns

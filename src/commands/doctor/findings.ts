@@ -19,6 +19,7 @@ const FAULTS: Notice['kind'][] = [
   'unknown-database',
   'shell-database',
   'database-in-code',
+  'database-url-in-code',
   'edited-by-hand',
   'exported-variable',
   'unknown-variable',

@@ -49,6 +49,8 @@ export interface EnvFile {
   /** Set for values that are in no file. `path` is then only a label for reports. */
   givenBy?: 'shell' | 'wt-env';
   variables: EnvVariable[];
+  /** Set for a tool's own override, which no env file is expected to carry. */
+  isOnlyExported?: true;
   /** A database port that a config file hard-codes, where it might have read the variable `insteadOf`. */
   fixedPort?: { insteadOf: string; port: number } | undefined;
   /** A root-relative SQLite file that a config file names. Reports and `databases:` know it by `label`. */

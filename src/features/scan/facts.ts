@@ -18,7 +18,7 @@ export interface LocalAddress extends Place {
   port: number;
   /**
    * Who connects to it. `node`: a Node process of the project, which the redirect covers. `browser-test`: the browser
-   * of a test runner other than Cypress. `cypress`: Cypress, apart from its `baseUrl`. `app`: the app's source, which
+   * of a test runner other than Cypress. `cypress`: Cypress. `app`: the app's source, which
    * may run in the user's browser. `other`: a shell script, or another language.
    */
   usedBy: 'node' | 'browser-test' | 'cypress' | 'app' | 'other';
@@ -40,6 +40,7 @@ export interface Cut {
 /** What the tracked config, scripts and source say about ports and databases on this machine. */
 export interface ScanFacts {
   listens: FixedListen[];
+  /** A variable may override some. `fixedAddresses` in `plan.ts` gives the rest. */
   addresses: LocalAddress[];
   cuts: Cut[];
   /** For the journal, when the repository is too large to search on every `up`. */

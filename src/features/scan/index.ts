@@ -1,10 +1,12 @@
 import type { Feature } from '../feature.ts';
 import type { ScanFacts } from './facts.ts';
 import { lookAtTrackedFiles } from './look.ts';
+import { notices } from './notices.ts';
+import { planScan } from './plan.ts';
 
-export const scan: Feature<ScanFacts, Record<never, never>> = {
-  notices: { shared: {}, warnings: {} },
+export const scan: Feature<ScanFacts, Record<never, never>, typeof notices> = {
+  notices,
   effects: {},
   look: lookAtTrackedFiles,
-  plan: () => ({ tasks: [] }),
+  plan: planScan,
 };

@@ -3,14 +3,13 @@ import { orNothing } from '../../shared/or-nothing.ts';
 import { lstatIfPresent, readBytes } from '../../system/files.ts';
 import type { Round } from '../feature.ts';
 import type { ScanFacts } from './facts.ts';
+import { MAX_FILE_BYTES, MAX_LINE_LENGTH, MOST_PLACES } from './limits.ts';
 import { findAddresses } from './look/addresses.ts';
 import { isScanned, isTest, languageOf } from './look/file-kinds.ts';
 import { findListens } from './look/listens.ts';
 import { CLUES } from './look/search.ts';
-import { MAX_LINE_LENGTH, withoutComments } from './look/source-text.ts';
+import { withoutComments } from './look/source-text.ts';
 
-export const MAX_FILE_BYTES = 512 * 1024;
-export const MOST_PLACES = 1000;
 /** From this many tracked files on, a search would be most of an idle `up`. */
 const LARGE_REPOSITORY = 2000;
 
@@ -27,7 +26,8 @@ export function scanText(text: string, file: string, facts: ScanFacts): void {
     facts.cuts.push({ file, limit: 'line-length' });
   const language = languageOf(file, text);
   const code = withoutComments(lines, file, language);
-  if (language === 'javascript' && !isTest(file)) facts.listens.push(...findListens(code, file, MOST_PLACES));
+  if (language === 'javascript' && !isTest(file))
+    facts.listens.push(...findListens(code, file).slice(0, MOST_PLACES));
 
   const room = MOST_PLACES - facts.addresses.length;
   const found = findAddresses(code, file, language, room + 1);

@@ -46,7 +46,7 @@ function uncarriedValues(facts: EnvFacts, { databases }: Needs, { uncarried, pro
     const { name, file, directory, mode } = item;
     const app = facts.apps.find((candidate) => candidate.directory === directory);
     // An app's default port and the shell's values get warnings instead.
-    if (file.path === app?.file || file.givenBy === 'shell') return [];
+    if (file.path === app?.file || file.givenBy === 'shell' || file.isOnlyExported) return [];
     const original =
       facts.envFiles
         .find(({ path }) => path === file.path)

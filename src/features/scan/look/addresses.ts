@@ -2,11 +2,11 @@ import { LOCAL_HOST } from '../../../shared/local-host.ts';
 import { findEngine } from '../../databases/engines.ts';
 import { implicitPort } from '../../env/plan/urls.ts';
 import type { LocalAddress } from '../facts.ts';
-import { clientOf, databaseClientOf } from './clients.ts';
+import { clientsIn } from './clients.ts';
 import { overridingVariable } from './defaults.ts';
 import { isTest, type Language } from './file-kinds.ts';
 import { isFollowed, type Mention } from './mention.ts';
-import { portValue } from './port-values.ts';
+import { portReader } from './port-values.ts';
 import { lineCounter, openBrackets } from './source-text.ts';
 
 /** A local host, then a port: a number, `${name}`, or `' + name`. */
@@ -31,16 +31,15 @@ function databaseIn(rest: string, isNumbered: boolean): string | undefined {
 /** The local addresses in one file that some program may connect to, up to `most`. */
 export function findAddresses(code: string, file: string, language: Language, most: number): LocalAddress[] {
   const found: LocalAddress[] = [];
-  const lineOf = lineCounter(code);
+  const [lineOf, readPort, clients] = [lineCounter(code), portReader(code), clientsIn(file, code, language)];
   const isInTest = isTest(file);
-  for (const { 0: whole, 1: host = '', 2: digits, 3: inserted, 4: added, index } of code.matchAll(
-    HOST_AND_PORT,
-  )) {
+  for (const match of code.matchAll(HOST_AND_PORT)) {
+    const { 0: whole, 1: host = '', 2: digits, 3: inserted, 4: added, index } = match;
     if (found.length === most) break;
     const lineStart = code.lastIndexOf('\n', index) + 1;
     const [lead = '', scheme = ''] = code.slice(lineStart, index).match(SCHEME_AND_LOGIN) ?? [];
     const expression = inserted ?? added;
-    const computed = expression && language === 'javascript' ? portValue(expression.trim(), code) : undefined;
+    const computed = expression && language === 'javascript' ? readPort(expression) : undefined;
     // `http://localhost` alone is nearly always a stand-in.
     const usual = expression || /^(?:http|ws)/.test(scheme) ? undefined : implicitPort(scheme);
     const port = Number(digits ?? computed?.port ?? usual);
@@ -56,8 +55,8 @@ export function findAddresses(code: string, file: string, language: Language, mo
     const engine = findEngine(({ schemes }) => schemes?.test(scheme));
     const database = engine && databaseIn(right, engine === 'redis');
     if (engine && (!database || (isInTest && !CONNECTS.test(mention.brackets[0] + left)))) continue;
-    const usedBy = engine ? databaseClientOf(code, mention) : clientOf(file, code, mention);
-    const variable = overridingVariable(before, after, code) ?? computed?.variable;
+    const usedBy = engine ? clients.database : clients.server(mention);
+    const variable = overridingVariable(before, after, { file, code }) ?? computed?.variable;
     if (usedBy) found.push({ file, line: lineOf(index), host, port, usedBy, variable, database, isInTest });
   }
   return found;

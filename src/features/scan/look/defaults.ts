@@ -1,3 +1,6 @@
+import { basename } from 'node:path';
+import { BASE_URL_LEAD, BASE_URL_VARIABLE, CYPRESS_CONFIGS } from '../../../frameworks/cypress.ts';
+
 const NAME = String.raw`\b([A-Z][A-Z\d_]+)\b`;
 
 /** What comes before a literal that is only a variable's default. */
@@ -20,7 +23,13 @@ const DEFAULT_FORMS = [
 let patterns: RegExp[] | undefined;
 
 /** The variable that overrides the literal between `before` and `after`. */
-export function overridingVariable(before: string, after: string, code: string): string | undefined {
+export function overridingVariable(
+  before: string,
+  after: string,
+  { file, code }: { file: string; code: string },
+): string | undefined {
+  if (CYPRESS_CONFIGS.includes(basename(file)) && new RegExp(`${BASE_URL_LEAD}$`).test(before))
+    return BASE_URL_VARIABLE;
   patterns ??= DEFAULT_FORMS.map((form) => new RegExp(form));
   const named = patterns.map((pattern) => before.match(pattern)?.[1]).find(Boolean);
   if (named) return named;

@@ -1,6 +1,5 @@
+import { MAX_LINE_LENGTH } from '../limits.ts';
 import type { Language } from './file-kinds.ts';
-
-export const MAX_LINE_LENGTH = 1000;
 
 const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
 const TEMPLATE = String.raw`\x60[^\x60\\]*(?:\\[^][^\x60\\]*)*\x60`;
@@ -37,11 +36,16 @@ export function lineCounter(text: string): (position: number) => number {
 }
 
 const REACH = 2000;
+const MOST_BRACKETS = 8;
 
 /** The calls and keys whose brackets are open at a position, innermost first: `console.log(`, `define:{`. */
 export function openBrackets(text: string, position: number): string[] {
   const open: string[] = [];
-  for (let at = position - 1, depth = 0; at >= Math.max(0, position - REACH); at--) {
+  for (
+    let at = position - 1, depth = 0;
+    at >= Math.max(0, position - REACH) && open.length < MOST_BRACKETS;
+    at--
+  ) {
     const character = text.charAt(at);
     if (')]}'.includes(character)) depth++;
     else if ('([{'.includes(character) && --depth < 0) {
