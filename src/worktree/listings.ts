@@ -8,7 +8,6 @@ import { type Vcs, WORKING_COPIES } from '../system/working-copy.ts';
 interface Place {
   root: string;
   vcs: Vcs;
-  adminDir?: string;
 }
 
 /** The listings that do not depend on the worktree, so that `new` can read them while git checks it out. */

@@ -8,7 +8,7 @@ const DEFAULT_FORMS = [
   // process.env.API_URL ?? '…', ENV["API_URL"] || "…", getenv("API_URL") or "…"
   String.raw`${NAME}[^\n;|?A-Z]{0,20}\s*(?:\|\||\?\?|\?:|\bor\b)(?:[^\n;|?]{1,60}\s*(?:\|\||\?\?))*`,
   // getenv("API_URL", "…"), env("API_URL", default="…"), ENV.fetch("API_URL") { "…" }
-  String.raw`\(\s*["']${NAME}["'](?:\s*,(?:\s*default\s*[=:])?|\)\s*\{)`,
+  String.raw`(?:[eE]nv|ENV|\bconfig)[\w.<>]*\(\s*["']${NAME}["'](?:\s*,(?:\s*default\s*[=:])?|\)\s*\{)`,
   // ${API_URL:-…} in a shell, ${API_URL:…} in Spring, API_URL ?= … in make
   String.raw`\$\{${NAME}(?::[-=]?|-)`,
   String.raw`${NAME}\s*\?=`,

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { lstatIfPresent } from '../../../system/files.ts';
 import { filesContaining } from '../../../system/git/files.ts';
+import { linkedGitDir } from '../../../system/git/worktrees.ts';
 import type { Vcs } from '../../../system/working-copy.ts';
 import { NEVER_READ } from './file-kinds.ts';
 
@@ -17,18 +18,18 @@ export interface KeptSearch {
 export type Search = Partial<KeptSearch>;
 
 /** Changes whenever git writes the index: on `add`, `commit`, `switch`, `pull` and the like. */
-function indexStamp(adminDir: string): string {
-  const stats = lstatIfPresent(join(adminDir, 'index'));
-  return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+function indexStamp(root: string): string | undefined {
+  const stats = lstatIfPresent(join(linkedGitDir(root) ?? join(root, '.git'), 'index'));
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
 }
 
 /** Finds the tracked files that have a clue, unless `kept` still holds. */
 export async function searchForClues(
-  { root, vcs, adminDir }: { root: string; vcs: Vcs; adminDir?: string },
+  { root, vcs }: { root: string; vcs: Vcs },
   kept: KeptSearch | undefined,
 ): Promise<Search> {
   if (vcs !== 'git') return {};
-  const index = adminDir && indexStamp(adminDir);
+  const index = indexStamp(root);
   return kept && kept.index === index
     ? kept
     : { index, files: await filesContaining(root, CLUES, NEVER_READ) };
