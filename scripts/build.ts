@@ -113,6 +113,8 @@ const builds = await Promise.all([
       background: 'src/cli/background.ts',
     },
   }),
+  // Any Node that the project uses loads this one, also one that is too old for wt-env itself.
+  build({ ...ownCode, entryPoints: { preload: 'src/preload/main.ts' }, target: 'node14' }),
   build({
     ...ownCode,
     entryPoints: ['src/cli/main.ts'],

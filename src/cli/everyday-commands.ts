@@ -11,6 +11,11 @@ import { print, printJson, show } from './perform.ts';
 const modeOption = (): Option =>
   new Option('--mode <mode>', 'include the values that only this mode has').choices(['development', 'test']);
 
+const addPorts = (text: string, earlier: number[] = []): number[] => [
+  ...earlier,
+  ...text.split(',').map(Number),
+];
+
 const onNotice = (notice: ReportedNotice): void =>
   void process.stderr.write(`wt-env: ${sentenceFor(notice)}\n`);
 
@@ -39,8 +44,12 @@ export function addEverydayCommands(program: Command): void {
     .description("run a command with the worktree's values")
     .argument('<command...>')
     .addOption(modeOption())
+    .option('--shared <ports>', "use the main checkout's servers on these ports", addPorts)
     .passThroughOptions()
-    .addHelpText('after', examples('run -- npm run dev', 'run --mode test -- npm test'))
+    .addHelpText(
+      'after',
+      examples('run -- npm run dev', 'run --mode test -- npm test', 'run --shared 4000 -- npm run web'),
+    )
     .action(async (command, flags) => {
       const { run } = await import('../commands/run.ts');
       await passThrough((onStart) => run(command, { ...flags, onStart, onNotice }));
@@ -54,10 +63,18 @@ export function addEverydayCommands(program: Command): void {
     .addOption(jsonOption())
     .addHelpText('after', examples('env', 'env --format fish | source'))
     .action(async (flags) => {
-      const report = await (await import('../commands/env.ts')).env({ ...flags, onNotice });
+      const redirect = flags.json || flags.format !== 'dotenv';
+      const report = await (await import('../commands/env.ts')).env({ ...flags, redirect, onNotice });
       if (flags.json) printJson(report);
       else print(formatEnv(report, flags.format));
     });
+
+  program
+    .command('claim-port', { hidden: true })
+    .argument('<request>')
+    .action(async (request) =>
+      printJson(await (await import('../commands/claim-port.ts')).claimPort(JSON.parse(request))),
+    );
 
   program
     .command('compose')

@@ -1,5 +1,7 @@
 import { environmentWith, worktreeValues } from '../features/env/environment.ts';
 import { startInForeground } from '../features/processes/foreground.ts';
+import { withRedirect } from '../features/redirect/environment.ts';
+import { withSharedUrls } from '../features/redirect/shared-urls.ts';
 import { withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
@@ -8,6 +10,7 @@ import type { ReportedNotice } from '../shared/notices.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import type { Environment } from '../system/exec.ts';
 import { ownerMark, withOwner } from '../system/processes/owned.ts';
+import { usesPermissions } from '../system/redirect-variables.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';
@@ -17,6 +20,8 @@ export interface RunOptions {
   cwd?: string | undefined;
   /** Exports this mode's values, also those that differ between development and tests. */
   mode?: RunMode | undefined;
+  /** Ports at which this command reaches the main checkout's servers, and not the worktree's. */
+  shared?: number[] | undefined;
   /** Ends the command. */
   signal?: AbortSignal | undefined;
   /** Told what the user should know before the command starts. */
@@ -50,10 +55,14 @@ function withPort(
 /** Runs a command with the worktree's values, on this process's input and output. */
 export async function run(
   command: string[],
-  { cwd, mode, signal, onNotice, onStart }: RunOptions = {},
+  { cwd, mode, shared = [], signal, onNotice, onStart }: RunOptions = {},
 ): Promise<Exit> {
   if (command.length === 0)
     throw new UsageError('There is no command to run.', { hint: 'For example: wt-env run -- npm run dev' });
+  if (!shared.every((port) => Number.isInteger(port) && port >= 1 && port <= 65535))
+    throw new UsageError('--shared takes port numbers.', {
+      hint: 'For example: wt-env run --shared 4000 -- npm run dev',
+    });
   const checkout = await openCheckout(cwd);
   const found = await openProvisioned(checkout);
   if (found === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
@@ -64,10 +73,9 @@ export async function run(
     MODE_VARIABLES.some((name) => process.env[name] === 'test') || TEST_COMMAND.test(command.join(' '))
       ? 'test'
       : 'development';
-  const env = withOwner(
-    environmentWith(worktreeValues(journal, checkout.root, checkout.directory, { mode, likelyMode })),
-    id,
-  );
+  const values = worktreeValues(journal, checkout.root, checkout.directory, { mode, likelyMode });
+  const plain = withOwner(environmentWith(withSharedUrls(values, journal, shared)), id);
+  const env = usesPermissions(command) ? plain : withRedirect(plain, id, shared);
   const announce = (started: Started): void => onStart?.({ ...started, mark: ownerMark(id) });
   return startInForeground(withPort(command, journal, checkout, env), {
     cwd,

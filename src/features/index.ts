@@ -8,6 +8,7 @@ import { files } from './files/index.ts';
 import { ignore } from './ignore/index.ts';
 import { ports } from './ports/index.ts';
 import { processes } from './processes/index.ts';
+import { redirect } from './redirect/index.ts';
 import { scan } from './scan/index.ts';
 import { setup } from './setup/index.ts';
 
@@ -21,6 +22,7 @@ export const FEATURES = {
   scan,
   env,
   compose,
+  redirect,
   ignore,
   setup,
   processes,

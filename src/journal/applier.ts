@@ -20,6 +20,8 @@ export interface ApplierOptions extends CommonOptions {
   steps?: readonly Step[] | undefined;
   /** Gives up, and names, what cannot be reverted. */
   force?: boolean | undefined;
+  /** The effects only add to the worktree, which stays ready meanwhile. */
+  keepsReady?: boolean;
 }
 
 /** How a list of effects stands after `apply`. */
@@ -135,7 +137,7 @@ export class Applier {
     const resultOf = (entry: Entry | undefined): unknown => (entry?.failed ? undefined : entry?.result);
     try {
       // Data that is made afresh stays usable throughout.
-      if (!this.options.context.afresh) this.journal.setNote('ready', false);
+      if (!this.options.context.afresh && !this.options.keepsReady) this.journal.setNote('ready', false);
       this.journal.write(due.map((begin, index) => ({ begin, result: resultOf(earlier[index]) })));
     } catch (error) {
       return fail(due[0].step, error);

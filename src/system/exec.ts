@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { errorCode, WtEnvError } from '../shared/errors.ts';
 import { openMarkFile, withMarkFile } from './processes/mark-file.ts';
+import { withoutRedirect } from './redirect-variables.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -37,7 +38,9 @@ const GIT_LOCAL_VARIABLE =
   /^GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_PARAMETERS|CONFIG_COUNT|OBJECT_DIRECTORY|DIR|WORK_TREE|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE|COMMON_DIR)$/;
 
 export function cleanEnvironment(): Environment {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !GIT_LOCAL_VARIABLE.test(name)));
+  return Object.fromEntries(
+    Object.entries(withoutRedirect(process.env)).filter(([name]) => !GIT_LOCAL_VARIABLE.test(name)),
+  );
 }
 
 export function spawnFailure(program: string, error: unknown): unknown {

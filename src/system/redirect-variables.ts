@@ -6,23 +6,34 @@ import { statePath } from './state.ts';
 export const preloadFile = (): string => statePath('redirect', 'preload.cjs');
 export const wrappersFolder = (): string => statePath('redirect', 'bin');
 
-/** Spelled as Next.js spells it when it rewrites `NODE_OPTIONS`, so that it can still be found afterwards. */
+/** With a space and no `=`, which is the only form that Deno reads. */
 export function preloadOption(file = preloadFile()): string {
-  return `--require=${/[\s"\\]/.test(file) ? `"${file.replace(/["\\]/g, '\\$&')}"` : file}`;
+  return `--require ${/[\s"\\]/.test(file) ? `"${file.replace(/["\\]/g, '\\$&')}"` : file}`;
 }
+
+/** `run --shared` travels as an export condition, since Turborepo passes on `NODE_OPTIONS` and few other variables. */
+export const SHARED_OPTION = '--conditions=wt-env-shared:';
+
+/** Node's permission model forbids reading the preload, and Node then refuses to start. */
+export const usesPermissions = (words: (string | undefined)[]): boolean =>
+  words.some((word) => /(?:^| )--(?:experimental-)?permission(?: |$)/.test(word ?? ''));
+
+export const withoutOption = (options: string | undefined, option: string): string | undefined =>
+  options?.includes(option)
+    ? options.split(`${option} `).join('').split(option).join('').trim() || undefined
+    : options;
+
+export const withoutFolder = (path: string | undefined, folder: string): string | undefined =>
+  path
+    ?.split(delimiter)
+    .filter((entry) => entry !== folder)
+    .join(delimiter);
 
 /** The environment as the user has it: without our part of `NODE_OPTIONS` and `PATH`. */
 export function withoutRedirect(env: Environment): Environment {
-  const [option, folder] = [preloadOption(), wrappersFolder()];
-  const { NODE_OPTIONS, PATH } = env;
   const result = { ...env };
-  if (NODE_OPTIONS?.includes(option)) {
-    result.NODE_OPTIONS = NODE_OPTIONS.replaceAll(`${option} `, '').replaceAll(option, '').trim();
-    if (result.NODE_OPTIONS === '') delete result.NODE_OPTIONS;
-  }
-  if (PATH?.includes(folder))
-    result.PATH = PATH.split(delimiter)
-      .filter((entry) => entry !== folder)
-      .join(delimiter);
+  if (env.PATH) result.PATH = withoutFolder(env.PATH, wrappersFolder());
+  if (env.NODE_OPTIONS) result.NODE_OPTIONS = withoutOption(env.NODE_OPTIONS, preloadOption());
+  if (result.NODE_OPTIONS === undefined) delete result.NODE_OPTIONS;
   return result;
 }

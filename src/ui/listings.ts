@@ -15,6 +15,12 @@ const shortPath = (path: string): string =>
 
 type Column = [title: string, cell: (info: WorktreeInfo) => string[]];
 
+/** The ports that have neither a URL nor a variable: containers', and those that were claimed at first use. */
+const unnamedPorts = ({ ports, urls }: WorktreeInfo): string[] =>
+  Object.entries(ports)
+    .filter(([name, port]) => /:\d+$/.test(name) && !urls.some((url) => url.endsWith(`:${port}`)))
+    .map(([name, port]) => `${name}=${port}`);
+
 /** Left out, from the last, when the terminal is too narrow. */
 const OPTIONAL_COLUMNS: Column[] = [
   ['BRANCH', ({ branch, name }) => (branch && branch !== name ? [branch] : [])],
@@ -32,6 +38,7 @@ function worktreeLines(terminal: Terminal, { worktrees, listening, containers }:
   };
   const resources: Column[] = [
     ['URL', ({ urls }) => urls.map(urlOf)],
+    ['PORTS', unnamedPorts],
     ['DATABASES', ({ databases }) => [...new Set(Object.values(databases).map(String))]],
     ['COMPOSE', ({ composeProject }) => (composeProject ? [stackOf(composeProject)] : [])],
   ];

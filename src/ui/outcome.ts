@@ -15,7 +15,9 @@ export const wrappedList = (terminal: Terminal, labels: string[]): string[] =>
 
 /** One line for each of these steps that changed something. */
 export function changeLines(terminal: Terminal, changes: Change[], only: readonly Step[] = STEPS): string[] {
-  const shown = changes.filter(({ kind }) => kind !== 'directory' && !kind.endsWith('-exclude'));
+  const shown = changes.filter(
+    ({ kind }) => kind !== 'directory' && kind !== 'redirect-table' && !kind.endsWith('-exclude'),
+  );
   const steps = only.filter((step) => shown.some((change) => change.step === step));
   const labelsOf = (step: string): string[] => [
     ...new Set(shown.filter((change) => change.step === step).map(({ label }) => label)),

@@ -7,6 +7,7 @@ import { hasLostValues } from '../features/env/effects/env-file.ts';
 import { envMode, isEnvFile } from '../features/env/file-names.ts';
 import { usersOwn } from '../features/env/plan/run-environment.ts';
 import { envDirectories } from '../features/env/present-values.ts';
+import { readTable } from '../features/redirect/table-file.ts';
 import type { Journal } from '../journal/journal.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { reportOf } from '../shared/reports.ts';
@@ -56,6 +57,19 @@ function newlyExported(journal: Journal): string[] {
     .map(([name]) => name);
 }
 
+/** Whether the redirect's table is lost, or an env file names a port that has been claimed since the last `up`. */
+function lacksRedirect(journal: Journal): boolean {
+  const { landed, moves } = journal.note('values') ?? {};
+  const isBehind = ({ original }: { original: number }): boolean =>
+    !moves?.ports[original] &&
+    (journal.note('summary')?.shared ?? []).some(
+      ({ kind, detail }) => kind === 'local-service' && detail === String(original),
+    );
+  return (
+    landed === true && (!readTable(journal.worktree.id) || journal.effectsOf('claimed-port').some(isBehind))
+  );
+}
+
 /**
  * Brings the values up to date if something would now lead to the main checkout: an env file that was copied
  * from there, a database that the shell exports, or a move of the worktree. Gives the journal as it is afterwards.
@@ -67,7 +81,10 @@ export async function restoreValues(
 ): Promise<Journal> {
   const { root } = checkout;
   const files = [...lostValues(journal, root), ...copiedIn(journal, root)];
-  const isCurrent = files.length + newlyExported(journal).length === 0 && journal.worktree.root === root;
+  const isCurrent =
+    files.length + newlyExported(journal).length === 0 &&
+    journal.worktree.root === root &&
+    !lacksRedirect(journal);
   if (isCurrent || isInsideOwnCommand(journal.worktree.id)) return journal;
   // The main checkout's file may have changed since, so the values are planned again.
   const { upWith } = await import('../commands/up.ts');

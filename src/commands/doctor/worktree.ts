@@ -3,13 +3,11 @@ import type { Change, StatusReport, UpReport } from '../../shared/reports.ts';
 import { reportOf } from '../../shared/reports.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
+import { PORT_FORWARDER } from '../../system/listeners.ts';
 import { platform } from '../../system/platform.ts';
 import { status } from '../status.ts';
 import { up } from '../up.ts';
 import { fault, fromNotice, fromProblem, note } from './findings.ts';
-
-/** The programs that hold a container's published port. */
-const PORT_FORWARDER = /docker|vpnkit|rootless|orbstack|gvproxy|pasta|slirp|lima|^ssh$/i;
 
 /** The worktree's ports that another program holds. A server that runs in its directory or containers is its own. */
 async function takenPorts(root: string, { listening, containers }: StatusReport): Promise<Finding[]> {

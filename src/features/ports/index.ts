@@ -1,8 +1,9 @@
 import { decide } from '../env/plan/decisions.ts';
 import type { Feature } from '../feature.ts';
+import { claimedPort } from './effects/claimed-port.ts';
 import { ports as portsKind } from './effects/ports.ts';
 
-const effects = { ports: portsKind };
+const effects = { ports: portsKind, 'claimed-port': claimedPort };
 
 export const ports: Feature<undefined, typeof effects> = {
   notices: { shared: {}, warnings: {} },

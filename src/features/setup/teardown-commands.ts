@@ -4,6 +4,7 @@ import { asWtEnvError } from '../../shared/errors.ts';
 import { stopOwned } from '../../system/processes/owned.ts';
 import { lostValues } from '../../worktree/restore-values.ts';
 import { runProjectCommand } from '../processes/project-command.ts';
+import { withRedirect } from '../redirect/environment.ts';
 
 /** Runs the `teardown` commands that the last `up` recorded. Nothing that goes wrong with them blocks the rest. */
 export async function runTeardownCommands(
@@ -34,7 +35,7 @@ export async function runTeardownCommands(
       else if (applier.options.force && journal.note('teardownBegun') === command)
         skip('it did not end the last time');
       else {
-        const env = environment('.');
+        const env = withRedirect(environment('.'), id);
         journal.setNote('teardownBegun', command);
         await runProjectCommand(command, { cwd: root, env, owner, signal, onLine: output, hint: '' });
       }

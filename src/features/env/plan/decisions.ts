@@ -6,7 +6,7 @@ import { oncePerRound } from '../../feature.ts';
 import { allocationOf } from '../../ports/allocation.ts';
 import { type EnvPlan, planEnvFiles } from './env-files.ts';
 import { type Moves, movesFor, type PortNumbers } from './moves.ts';
-import { type Needs, planNeeds } from './needs.ts';
+import { type Needs, planNeeds, withClaimedPorts } from './needs.ts';
 import { planValues } from './values.ts';
 
 /** The worktree's ports, databases and values. Several features plan their tasks from these. */
@@ -25,7 +25,8 @@ export interface Decisions {
 export const decide = oncePerRound((round): Decisions => {
   const { journal, request } = round;
   const { env: facts, compose: stack } = round.facts;
-  const wanted = planNeeds(facts, stack.services, stack.nativePorts);
+  const { claimed } = round.facts.redirect;
+  const wanted = withClaimedPorts(planNeeds(facts, stack.services, stack.nativePorts), claimed);
   const keys = wanted.ports.effect.wanted.map(({ key }) => key);
   const granted = allocationOf(journal);
   const willAllocate = request.steps.includes('ports');

@@ -35,6 +35,18 @@ export function planNeeds(facts: EnvFacts, services: StackService[], nativePorts
   return { nativePorts, original, settings, inContainers, databases, ports };
 }
 
+/** A port that was claimed at first use is followed, and reported, like a planned one. */
+export function withClaimedPorts(needs: Needs, claimed: { original: number; label: string }[]): Needs {
+  const { moved, labels, aliases } = needs.ports;
+  const further = claimed.filter(({ original }) => !moved.includes(original) && !aliases.has(original));
+  const ports = {
+    ...needs.ports,
+    labels: new Map([...labels, ...further.map(({ label, original }) => [label, String(original)] as const)]),
+    aliases: new Map([...aliases, ...further.map(({ original }) => [original, String(original)] as const)]),
+  };
+  return { ...needs, ports };
+}
+
 /** The settings whose paths may be rewritten. A database's file or socket is decided with that database. */
 export function pathSettings({ settings, databases }: Needs): Setting[] {
   const taken = new Set([...databases.untouched, ...databases.uses.map(({ setting }) => setting)]);

@@ -69,36 +69,48 @@ export function claimAgain(
     if (!claims.has(name)) claims.set(name, { owner, purpose, path });
 }
 
+/** Claims the wanted ports, keeping those that the worktree holds or is `known` to have had. Gives them by key. */
+export async function claimPorts(
+  claims: Claims,
+  { wanted, avoid }: Pick<PortsEffect, 'wanted' | 'avoid'>,
+  { id, root }: Pick<EffectContext, 'id' | 'root'>,
+  known: Record<string, number>,
+): Promise<Record<string, number>> {
+  const held = heldBy(claims, id, 'port/');
+  const avoided = new Set(avoid);
+  const isOpen = (port: number): boolean => !claims.has(`port/${port}`) && !avoided.has(port);
+  // The search for each port continues where the last one in its pool stopped.
+  const searches = new Map<string, Generator<number>>();
+  async function firstFreePort(pool: PortRange | undefined): Promise<number | undefined> {
+    const { default: getPort } = await import('get-port');
+    const search = searches.get(`${pool?.first}-${pool?.last}`) ?? candidatesIn(pool, id);
+    searches.set(`${pool?.first}-${pool?.last}`, search);
+    // get-port tries every IPv4 and IPv6 address, and answers with a random port when this one is busy.
+    for (let next = search.next(); !next.done; next = search.next())
+      if (isOpen(next.value) && (await getPort({ port: next.value })) === next.value) return next.value;
+    return undefined;
+  }
+  const allocated = { ...known };
+  for (const want of wanted) {
+    if (held.has(want.key)) claims.delete(`port/${held.get(want.key)}`);
+    // After a lost registry, the journal still knows the port that the worktree's files carry.
+    const had = Number(held.get(want.key) ?? allocated[want.key]);
+    const stillFits = isOpen(had) && had >= (want.pool?.first ?? 1) && had <= (want.pool?.last ?? 65535);
+    const port = stillFits ? had : await firstFreePort(want.pool);
+    if (port === undefined) throw poolUsedUp(want, claims);
+    claims.set(`port/${port}`, { owner: id, purpose: want.key, path: root });
+    allocated[want.key] = port;
+  }
+  return allocated;
+}
+
 export const ports: EffectKind<PortsEffect, Allocation> = {
   livesIn: 'machine',
   revertPhase: () => 'last',
-  async apply({ wanted, avoid }, { id, repositoryId, root }, earlier) {
+  async apply(effect, context, earlier) {
+    const { id, repositoryId, root } = context;
     return updateClaims(async (claims) => {
-      const held = heldBy(claims, id, 'port/');
-      const avoided = new Set(avoid);
-      const isOpen = (port: number): boolean => !claims.has(`port/${port}`) && !avoided.has(port);
-      // The search for each port continues where the last one in its pool stopped.
-      const searches = new Map<string, Generator<number>>();
-      async function firstFreePort(pool: PortRange | undefined): Promise<number | undefined> {
-        const { default: getPort } = await import('get-port');
-        const search = searches.get(`${pool?.first}-${pool?.last}`) ?? candidatesIn(pool, id);
-        searches.set(`${pool?.first}-${pool?.last}`, search);
-        // get-port tries every IPv4 and IPv6 address, and answers with a random port when this one is busy.
-        for (let next = search.next(); !next.done; next = search.next())
-          if (isOpen(next.value) && (await getPort({ port: next.value })) === next.value) return next.value;
-        return undefined;
-      }
-      const allocated = { ...earlier?.result?.ports };
-      for (const want of wanted) {
-        if (held.has(want.key)) claims.delete(`port/${held.get(want.key)}`);
-        // After a lost registry, the journal still knows the port that the worktree's files carry.
-        const had = Number(held.get(want.key) ?? allocated[want.key]);
-        const stillFits = isOpen(had) && had >= (want.pool?.first ?? 1) && had <= (want.pool?.last ?? 65535);
-        const port = stillFits ? had : await firstFreePort(want.pool);
-        if (port === undefined) throw poolUsedUp(want, claims);
-        claims.set(`port/${port}`, { owner: id, purpose: want.key, path: root });
-        allocated[want.key] = port;
-      }
+      const allocated = await claimPorts(claims, effect, context, earlier?.result?.ports ?? {});
       return { ports: allocated, index: claimIndex(claims, `index/${repositoryId}/`, id, root) };
     });
   },

@@ -1,5 +1,6 @@
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { runProjectCommand } from '../../processes/project-command.ts';
+import { withRedirect } from '../../redirect/environment.ts';
 
 export interface SetupEffect extends BaseEffect {
   kind: 'setup';
@@ -13,7 +14,7 @@ export const setup: EffectKind<SetupEffect, null> = {
     for (const command of commands) {
       await runProjectCommand(command, {
         cwd: root,
-        env: environment('.'),
+        env: withRedirect(environment('.'), id),
         owner: `${id}/setup`,
         signal,
         onLine: output,

@@ -1,0 +1,106 @@
+import { basename } from 'node:path';
+import { applierFor } from '../features/applier.ts';
+import { allocationOf } from '../features/ports/allocation.ts';
+import { type ClaimedPortEffect, claimedPort } from '../features/ports/effects/claimed-port.ts';
+import { claimedPortEffect } from '../features/redirect/claimed-port.ts';
+import { findHolders } from '../features/redirect/holders.ts';
+import { FIRST_SYSTEM_PORT, type PortRequest, type Table } from '../features/redirect/table.ts';
+import { readTable, withTableLock, writeTable } from '../features/redirect/table-file.ts';
+import type { WorktreeRecord } from '../journal/format.ts';
+import { type Journal, journalLock } from '../journal/journal.ts';
+import { readClaims, releaseClaims } from '../journal/registry.ts';
+import { Scheduler } from '../journal/scheduler.ts';
+import { completed } from '../shared/reports.ts';
+import { withLock } from '../system/lock.ts';
+import { type Checkout, openCheckout } from '../worktree/checkout.ts';
+import { openJournal } from '../worktree/open-journal.ts';
+import { isInsideOwnCommand } from '../worktree/own-command.ts';
+import { restoreLostState } from '../worktree/restore.ts';
+
+/** An `up` may hold the journal for minutes, and may itself be waiting for the process that asks. */
+const JOURNAL_WAIT_MS = 3000;
+
+async function portsToClaim(
+  request: PortRequest,
+  worktree: WorktreeRecord,
+  table: Table,
+): Promise<{ ports: number[]; isHeld: boolean }> {
+  if (request.use === 'browser') {
+    const claims = readClaims();
+    const isFixed = (port: number): boolean =>
+      port < FIRST_SYSTEM_PORT &&
+      !claims.has(`port/${port}`) &&
+      !table.ports[port] &&
+      !table.untouched.includes(port);
+    const holders = await findHolders(worktree, isFixed);
+    return { ports: [...holders.keys()].filter((port) => holders.get(port) === 'neighbour'), isHeld: true };
+  }
+  const { use, port } = request;
+  const holder = (await findHolders(worktree, (other) => other === port)).get(port);
+  const isClaimed =
+    holder === 'neighbour' || (use === 'listen' && holder !== 'service' && port < FIRST_SYSTEM_PORT);
+  return { ports: isClaimed ? [port] : [], isHeld: holder !== undefined };
+}
+
+async function claimInJournal(checkout: Checkout, effects: ClaimedPortEffect[]): Promise<[number, number][]> {
+  // It may have changed, or gone, while we waited for the lock.
+  const journal = openJournal(checkout);
+  const summary = journal?.note('summary');
+  if (!journal || !summary || !journal.note('values')) return [];
+  const wanted = effects.map(
+    (effect) => (journal.entries.get(effect.key)?.effect as ClaimedPortEffect) ?? effect,
+  );
+  const applier = applierFor(journal, { keepsReady: true });
+  await new Scheduler(applier, false).apply({ tasks: [{ name: 'claimed-ports', effects: wanted }] });
+  completed(applier.outcome());
+  const portOf = ({ original }: ClaimedPortEffect): number => Number(allocationOf(journal)?.ports[original]);
+  const labelled = Object.fromEntries(wanted.map((effect) => [effect.label, portOf(effect)]));
+  journal.setNote('summary', { ...summary, ports: { ...summary.ports, ...labelled } });
+  journal.checkpoint();
+  return wanted.map((effect) => [effect.original, portOf(effect)]);
+}
+
+/** The journal's `ports` effect releases all of the worktree's ports, so these cannot leak. The next `up` records them. */
+function claimBesideJournal(journal: Journal, effects: ClaimedPortEffect[]): Promise<[number, number][]> {
+  const context = applierFor(journal, {}).contextFor('ports');
+  return Promise.all(
+    effects.map(
+      async (effect): Promise<[number, number]> => [
+        effect.original,
+        await claimedPort.apply(effect, context, undefined),
+      ],
+    ),
+  );
+}
+
+/** Answers the preload, for a port that its table lacks. A claimed port is added to the table. */
+export async function claimPort(request: PortRequest): Promise<{ isHeld: boolean }> {
+  const checkout = await openCheckout();
+  const journal = openJournal(checkout);
+  const table = journal && readTable(journal.worktree.id);
+  if (!journal || !table) return { isHeld: true };
+  const { id } = journal.worktree;
+  const { ports, isHeld } = await portsToClaim(request, { ...journal.worktree, root: checkout.root }, table);
+  if (ports.length === 0) return { isHeld };
+
+  await restoreLostState();
+  const name =
+    request.use === 'listen' && request.directory !== '.' ? basename(request.directory) : undefined;
+  const effects = ports.map((port) => claimedPortEffect(port, name));
+  const signal = AbortSignal.timeout(isInsideOwnCommand(id) ? 0 : JOURNAL_WAIT_MS);
+  const claimed = await withLock(journalLock(id), () => claimInJournal(checkout, effects), { signal }).catch(
+    (error) => {
+      if (error.name !== 'AbortError') throw error;
+      return claimBesideJournal(journal, effects);
+    },
+  );
+  const isGone = await withTableLock(id, () => {
+    const current = readTable(id);
+    if (current)
+      writeTable(id, { ...current, claimed: { ...current.claimed, ...Object.fromEntries(claimed) } });
+    return !current;
+  });
+  // `down` removes the table before it releases the ports, so it may have missed these.
+  if (isGone) for (const port of ports) await releaseClaims(id, 'port/', String(port));
+  return { isHeld };
+}

@@ -1,0 +1,69 @@
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { orNothing } from '../../shared/or-nothing.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
+import { readBytes } from '../../system/files.ts';
+import { writeAtomic } from '../../system/landing.ts';
+import { packagedFile, packagedPath } from '../../system/packaged-file.ts';
+import { preloadFile, preloadOption, wrappersFolder } from '../../system/redirect-variables.ts';
+
+/** The programs for which `templates/wrapper.sh` stands in. */
+const WRAPPED = [
+  'node',
+  'bun',
+  'bunx',
+  'docker',
+  'docker-compose',
+  'podman',
+  'podman-compose',
+  'nerdctl',
+  'lsof',
+  'fuser',
+];
+
+function writeIfChanged(path: string, text: string, mode: number): void {
+  if (readBytes(path)?.toString() !== text) writeAtomic(path, text, mode);
+}
+
+function wrapperScript(): string {
+  const file = preloadFile();
+  const values: Record<string, string> = {
+    OPTION: preloadOption(),
+    // Bun takes quotes only around a whole option.
+    BUN_OPTION: /^[^\s'"]*$/.test(file)
+      ? `--preload=${file}`
+      : file.includes("'")
+        ? `"--preload=${file}"`
+        : `'--preload=${file}'`,
+    PRELOAD: file,
+    FOLDER: wrappersFolder(),
+    NODE: process.execPath,
+  };
+  return packagedFile('templates/wrapper.sh').replace(/@([A-Z_]+)@/g, (_whole, key) =>
+    shellQuote(values[key] ?? ''),
+  );
+}
+
+/** Copies the preload and the wrappers into the state directory, where they outlive any worktree and any version. */
+export function installRedirect(): void {
+  const [folder, bin] = [dirname(preloadFile()), wrappersFolder()];
+  mkdirSync(bin, { recursive: true, mode: 0o700 });
+  writeIfChanged(
+    join(folder, 'command.json'),
+    JSON.stringify([process.execPath, packagedPath('dist/cli.js')]),
+    0o600,
+  );
+  // Node resolves links in `__dirname`, and the preload must know its path as NODE_OPTIONS spells it.
+  const preload = `'use strict';__dirname=${JSON.stringify(folder)};${packagedFile('dist/preload.js')}`;
+  writeIfChanged(preloadFile(), preload, 0o600);
+  writeIfChanged(join(folder, 'wrapper.sh'), wrapperScript(), 0o700);
+
+  // Scripts ask `command -v docker-compose`, so only a program that is installed gets a wrapper.
+  const directories = (process.env.PATH ?? '').split(delimiter);
+  for (const name of WRAPPED) {
+    if (existsSync(join(bin, name)) || !directories.some((directory) => existsSync(join(directory, name))))
+      continue;
+    // Another command may be making the same link.
+    orNothing(() => symlinkSync('../wrapper.sh', join(bin, name)));
+  }
+}

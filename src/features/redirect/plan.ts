@@ -1,0 +1,81 @@
+import type { Plan } from '../../journal/plan.ts';
+import { ENGINES } from '../databases/engines.ts';
+import { type Decisions, decide } from '../env/plan/decisions.ts';
+import type { Round } from '../feature.ts';
+import type { RedirectFacts } from './look.ts';
+import type { Table } from './table.ts';
+
+/** One place for each port and kind of use is enough to say why a browser cannot start. */
+function browserLiterals({ facts }: Round): Table['literals'] {
+  const followed = facts.scan.addresses.filter(({ usedBy }) => usedBy !== 'node' && usedBy !== 'other');
+  const firsts = new Map(
+    followed.toReversed().map((address) => [`${address.usedBy} ${address.port}`, address]),
+  );
+  return [...firsts.values()].map(({ file, line, port, usedBy }) => ({ file, line, port, usedBy }));
+}
+
+function droppedValues({ env }: Decisions): Table['values'] {
+  return env.uncarried.flatMap(({ directory, mode, name, file }) => {
+    const value = env.project.view(directory, mode).value(name);
+    // The port of an app at the root is not that of the packages below it.
+    const isRootPort = directory === '.' && file.role === 'default' && name.endsWith('PORT');
+    return value === undefined || isRootPort ? [] : { directory, mode, name, value };
+  });
+}
+
+function tableOf(round: Round, { claimed }: RedirectFacts): Table {
+  const { config, facts, listings } = round;
+  const decisions = decide(round);
+  const { needs, moves } = decisions;
+  // The table has claimed ports apart, so that a claim does not outdate this effect.
+  const isPlanned = (port: number): boolean =>
+    needs.ports.moved.includes(port) || !claimed.some(({ original }) => original === port);
+  const ports = Object.entries(moves.ports).filter(
+    ([key]) => Number(key) && isPlanned(Number(key)) && !needs.nativePorts.includes(Number(key)),
+  );
+  const sharedByName = needs.settings.filter(({ name }) => config.ports.get(name) === 'shared');
+  const shared = [...config.sharedPorts, ...sharedByName.map(({ value }) => Number(value))];
+  const untouched = [
+    ...shared,
+    ...needs.nativePorts,
+    ...[...Object.values(ENGINES), ...needs.databases.named].map(({ port }) => port),
+    ...facts.env.foreignStacks.flatMap((stack) => stack.ports),
+    ...facts.compose.services.flatMap((service) =>
+      service.shared ? service.ports.map(({ published }) => published) : [],
+    ),
+  ];
+  const usesTurbo = listings.tracked.checkedOut.some(
+    (path) => path.endsWith('turbo.json') || path.endsWith('turbo.jsonc'),
+  );
+  return {
+    isOn: config.redirect,
+    ports: Object.fromEntries(ports),
+    apps: needs.ports.apps.flatMap(({ app, original, key, dialsItself }) => {
+      const [port, program = ''] = [moves.ports[key], app.framework.toLowerCase().match(/\w+/)?.[0]];
+      return port ? { directory: app.directory, program, original, port, dialsItself } : [];
+    }),
+    untouched: [...new Set(untouched)].filter(Boolean),
+    shared: [...new Set(shared)].filter(Boolean),
+    literals: browserLiterals(round),
+    values: usesTurbo ? droppedValues(decisions) : [],
+  };
+}
+
+export function planRedirect(facts: RedirectFacts, round: Round): Plan {
+  const table = tableOf(round, facts);
+  return {
+    tasks: [
+      {
+        name: 'claimed-ports',
+        effects: facts.claimed,
+        after: ['ports'],
+        informsPlan: facts.claimed.length > 0 ? 'result' : undefined,
+      },
+      {
+        name: 'redirect-table',
+        effects: [{ kind: 'redirect-table', key: 'redirect-table', step: 'env', label: 'redirect', table }],
+        after: ['env-files', 'claimed-ports'],
+      },
+    ],
+  };
+}

@@ -1,0 +1,36 @@
+import type { RunMode } from '../../shared/reports.ts';
+import type { LocalAddress } from '../scan/facts.ts';
+
+/** A server that has a port of its own. */
+export interface TableApp {
+  directory: string;
+  /** The first word of its framework's name, in lower case, which tells it from another app in its directory. */
+  program: string;
+  original: number;
+  port: number;
+  dialsItself: boolean;
+}
+
+/** What the preload knows of one worktree. A preload of any version may read it, so fields are only ever added. */
+export interface Table {
+  isOn: boolean;
+  /** The worktree's port for each of the main checkout's. */
+  ports: Record<string, number>;
+  /** The same for ports that were claimed at first use. */
+  claimed?: Record<string, number>;
+  apps: TableApp[];
+  /** Ports that are never claimed: those of databases, and those that are shared. */
+  untouched: number[];
+  /** Those of them that the config shares, even if they were claimed before. */
+  shared: number[];
+  /** Fixed addresses that a browser would follow. */
+  literals: Pick<LocalAddress, 'file' | 'line' | 'port' | 'usedBy'>[];
+  /** Values that no ignored env file carries, and that Turborepo drops from its tasks' environment. */
+  values: { directory: string; mode: RunMode; name: string; value: string }[];
+}
+
+/** What the preload asks of `wt-env claim-port`. For a `browser`, all ports of other checkouts' apps are claimed. */
+export type PortRequest = { use: 'listen' | 'dial'; port: number; directory: string } | { use: 'browser' };
+
+/** From here up, the system hands ports out to programs that ask for any. */
+export const FIRST_SYSTEM_PORT = 32768;

@@ -1,0 +1,55 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import type { Table } from '../features/redirect/table.ts';
+import { orNothing } from '../shared/or-nothing.ts';
+
+/** The provisioned worktree in which this process began. */
+export interface Worktree {
+  root: string;
+  /** The process's directory, relative to the root. */
+  directory: string;
+  /** The table as it is now. It is gone after `down`, and this process is then left alone. */
+  table(): Table | undefined;
+}
+
+const read = (path: string): string | undefined =>
+  existsSync(path) ? orNothing(() => readFileSync(path, 'utf8')) : undefined;
+
+/** The id of the checkout whose root this is; `null` for a linked worktree that has none. */
+function idAt(root: string): string | null | undefined {
+  const pointer = read(join(root, '.git'))?.match(/^gitdir: (.*)/)?.[1];
+  const gitDir = resolve(root, pointer ?? '.git');
+  const folders = [
+    join(gitDir, 'wt-env'),
+    ...['.hg/wt-env', '.svn/wt-env', '.wt-env'].map((name) => join(root, name)),
+  ];
+  const id = folders
+    .map((folder) => read(join(folder, 'id'))?.trim())
+    .find((text) => text && /^[0-9a-z]+$/.test(text));
+  return id ?? (pointer && existsSync(join(gitDir, 'commondir')) ? null : undefined);
+}
+
+function follow(file: string): Worktree['table'] {
+  let known: { version: string; table: Table | undefined } | undefined;
+  return () => {
+    const stats = orNothing(() => statSync(file));
+    const version = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+    if (known?.version !== version) known = { version, table: orNothing(() => JSON.parse(read(file) ?? '')) };
+    return known.table?.isOn ? known.table : undefined;
+  };
+}
+
+export function findWorktree(start: string): Worktree | undefined {
+  // A submodule has no id, and belongs to the worktree around it.
+  for (let root = start; root !== dirname(root); root = dirname(root)) {
+    const id = idAt(root);
+    if (id === null) break;
+    if (id)
+      return {
+        root,
+        directory: relative(root, start) || '.',
+        table: follow(join(import.meta.dirname, 'tables', `${id}.json`)),
+      };
+  }
+  return undefined;
+}
