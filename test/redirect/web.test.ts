@@ -111,7 +111,7 @@ describe.skipIf(lacksWeb() || lacks(findProgram('chromium'), 'Chromium'))('brows
     const [port, api] = await fixedPorts(2);
     const launchOptions = {
       executablePath: findProgram('chromium'),
-      args: ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE nothing.invalid'],
+      args: ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND'],
     };
     const config = {
       use: { baseURL: `http://localhost:${port}` },

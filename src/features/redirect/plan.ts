@@ -2,16 +2,19 @@ import type { Plan } from '../../journal/plan.ts';
 import { ENGINES } from '../databases/engines.ts';
 import { type Decisions, decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
+import { fixedAddresses } from '../scan/plan.ts';
 import type { RedirectFacts } from './look.ts';
 import type { Table } from './table.ts';
 
 /** One place for each port and kind of use is enough to say why a browser cannot start. */
-function browserLiterals({ facts }: Round): Table['literals'] {
-  const followed = facts.scan.addresses.filter(({ usedBy }) => usedBy !== 'node' && usedBy !== 'other');
-  const firsts = new Map(
-    followed.toReversed().map((address) => [`${address.usedBy} ${address.port}`, address]),
-  );
-  return [...firsts.values()].map(({ file, line, port, usedBy }) => ({ file, line, port, usedBy }));
+function browserLiterals(round: Round): Table['literals'] {
+  const firsts = new Map<string, Table['literals'][number]>();
+  for (const { file, line, port, usedBy, database } of fixedAddresses(round)) {
+    const key = `${usedBy} ${port}`;
+    const isFollowed = usedBy !== 'node' && usedBy !== 'other' && database === undefined;
+    if (isFollowed && !firsts.has(key)) firsts.set(key, { file, line, port, usedBy });
+  }
+  return [...firsts.values()];
 }
 
 function droppedValues({ env }: Decisions): Table['values'] {
