@@ -46,7 +46,8 @@ export function updateClaims<T>(change: (claims: Claims) => T | Promise<T>): Pro
     const claims = readClaims();
     const result = await change(claims);
     const registry = { format: REGISTRY_FORMAT, claims: Object.fromEntries(claims) };
-    landFile(withPrivateParent(registryPath()), JSON.stringify(registry), 0o600);
+    // Unflushed, a power cut could leave an empty file in its place.
+    landFile(withPrivateParent(registryPath()), JSON.stringify(registry), 0o600, { flush: true });
     return result;
   });
 }
