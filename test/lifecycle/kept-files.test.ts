@@ -65,6 +65,7 @@ describe('what rm keeps', () => {
       filledWith('output', ['vendor/other/', 'node_modules/other/']),
     );
     const paths = ['vendor/acme/fork', 'embedded', 'node_modules/@acme/fork'];
+    tree.write({ 'node_modules/.package-lock.json': {}, 'vendor/composer/installed.json': {} });
     const heads = paths.map((path) => nestRepository(tree, path));
     const { recoverable, warnings } = await tree.commit().json(['rm', '.']);
     const folders = [recoverable.folder, recoverable.folder, warnings[0].detail];
@@ -104,7 +105,7 @@ test.skipIf(process.getuid() !== 0)(
     const repo = project(['data/', 'node_modules/'], { 'package.json': {} });
     const user = asOrdinaryUser(repo.sandbox);
     const tree = await made(repo, 'login');
-    tree.write({ 'node_modules/a/b': '' });
+    tree.write({ 'node_modules/a/b': '', 'node_modules/.package-lock.json': {} });
     await repo.sandbox.settle();
     user.takeOver();
     tree.write({ 'data/note': 'note', 'data/private/table': '', 'node_modules/.cache/c': '' });
