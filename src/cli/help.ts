@@ -9,7 +9,7 @@ const GROUPS = {
   'Create and remove:': ['up', 'down', 'new', 'rm', 'gc', 'db'],
   'Work in a worktree:': ['run', 'env', 'compose'],
   'Inspect:': ['ls', 'status', 'doctor'],
-  'Set up:': ['init', 'hook', 'completion'],
+  'Set up:': ['init', 'activate', 'hook', 'completion'],
 };
 
 /** Groups the commands in `--help`. Call it after every command has been added. */

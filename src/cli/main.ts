@@ -1,11 +1,14 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { useOwnEnvironment } from '../features/shell/activation.ts';
 import { addEverydayCommands } from './everyday-commands.ts';
 import { examples } from './help.ts';
 import { addHookCommands } from './hook-commands.ts';
 import { printJson, reportError } from './perform.ts';
 import { addSetupCommands } from './setup-commands.ts';
 import { addWorktreeCommands } from './worktree-commands.ts';
+
+useOwnEnvironment();
 
 // A closed pipe, as after `| head`, must not stop a teardown halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

@@ -1,7 +1,13 @@
 import { Argument, type Command, Option } from 'commander';
 import { TEMPLATES } from '../frameworks/index.ts';
+import { SHELLS, shellAnswer, startUpLine } from '../ui/shell.ts';
 import { arrangeHelp, examples, jsonOption } from './help.ts';
 import { print, show } from './perform.ts';
+
+const shellArgument = (): Argument => new Argument('<shell>', 'the shell').choices(SHELLS);
+
+const startUpExamples = (command: string): string =>
+  `\nExamples, for the shell's start-up file:\n${SHELLS.map((shell) => `  ${startUpLine(command, shell)}`).join('\n')}`;
 
 /** The commands for setting a project up, and for finding what is wrong. */
 export function addSetupCommands(program: Command): void {
@@ -29,13 +35,31 @@ export function addSetupCommands(program: Command): void {
     });
 
   program
+    .command('activate')
+    .description("print a hook that gives a shell its worktree's values")
+    .addArgument(shellArgument())
+    .addHelpText('after', startUpExamples('activate'))
+    .action(async (shell) => print((await import('../commands/activate.ts')).activationScript(shell)));
+
+  // Shells that were activated before an upgrade go on calling this, so its arguments must stay as they are.
+  program
+    .command('shell-values', { hidden: true })
+    .addArgument(new Argument('<syntax>').choices(['sh', 'fish']))
+    .argument('<question...>')
+    .action(async (syntax, question) => {
+      const { code, note } = shellAnswer(
+        await (await import('../commands/activate.ts')).recordedChanges(question),
+        syntax,
+      );
+      process.stderr.write(note);
+      print(code);
+    });
+
+  program
     .command('completion')
     .description('print the completion script for a shell')
-    .addArgument(new Argument('<shell>', 'the shell').choices(['bash', 'zsh', 'fish']))
-    .addHelpText(
-      'after',
-      `\nExamples, for the shell's start-up file:\n  eval "$(wt-env completion bash)"\n  eval "$(wt-env completion zsh)"\n  wt-env completion fish | source`,
-    )
+    .addArgument(shellArgument())
+    .addHelpText('after', startUpExamples('completion'))
     .action(async (shell) => print((await import('../commands/completion.ts')).completionScript(shell)));
 
   program

@@ -1,6 +1,8 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
 import { applierFor } from '../features/applier.ts';
 import { provision } from '../features/provision.ts';
+import { wakeShellIn } from '../features/shell/activation.ts';
+import { writeShellRecord } from '../features/shell/record.ts';
 import { lastReport } from '../hosts/ready-report.ts';
 import { Journal, journalLock } from '../journal/journal.ts';
 import type { Plan } from '../journal/plan.ts';
@@ -108,7 +110,12 @@ async function bringUp(
   const isReady = !isUnfinished && (trusted || !hasOtherConfig(checkout.root, source.root));
   if (!trusted && !isReady) applier.warn({ kind: 'untrusted', subject: worktree.name, command: 'wt-env up' });
   applier.writeNotes({ ready: isReady });
-  if (!dryRun) journal.checkpoint();
+  if (!dryRun) {
+    journal.checkpoint();
+    // A typed `env` or `compose` comes here too, and is no consent.
+    const hasChanged = writeShellRecord(journal, context.valuesOnly && !unattended ? undefined : trusted);
+    if (hasChanged && !context.valuesOnly) wakeShellIn(checkout.root);
+  }
   signal?.throwIfAborted();
   const branch = source.worktrees.find(({ path }) => path === checkout.root)?.branch;
   const info = describeWorktree(worktree, branch, summary, dryRun && !known ? 'unprovisioned' : journal);

@@ -29,6 +29,9 @@ export const journalPath = (repositoryId: string, id: string): string =>
   statePath('journals', repositoryId, id + ENDING);
 const backupPath = (adminDir: string): string => join(adminDir, `journal${ENDING}`);
 
+/** What activated shells read. It is worked out anew by each `up`, and goes with the journal. */
+export const shellRecordPath = (id: string): string => statePath('shell', id);
+
 export const journalLock = (id: string): string => `worktree-${id}`;
 
 export const listRepositoryIds = (): string[] => listIfPresent(statePath('journals')).filter(isId);
@@ -186,7 +189,8 @@ export class Journal {
   }
 
   remove({ withBackup }: { withBackup: boolean }): void {
-    const paths = withBackup ? [backupPath(this.worktree.adminDir), this.path] : [this.path];
+    const { id, adminDir } = this.worktree;
+    const paths = [shellRecordPath(id), ...(withBackup ? [backupPath(adminDir)] : []), this.path];
     for (const path of paths) for (const file of [landingPath(path), path]) rmSync(file, { force: true });
   }
 }

@@ -1,7 +1,6 @@
 import { sentenceFor } from '../features/notices.ts';
 import { redact } from '../shared/redact.ts';
-import type { EnvReport, UpReport } from '../shared/reports.ts';
-import { formatEnv } from './env-formats.ts';
+import type { UpReport } from '../shared/reports.ts';
 import { briefSubjects } from './places.ts';
 
 function agentLines({ worktree, shared, start, warnings, failures }: UpReport): string[] {
@@ -45,12 +44,4 @@ export function claudeAnswer(hookEventName: string, report: UpReport): object | 
       systemMessage: redact(`wt-env: ${trouble} ${failure?.hint ?? 'To finish it, run there: wt-env up'}`),
     }),
   };
-}
-
-/** Exports a worktree's values, and in WT_ENV_UNDO the code that brings back what they replace. */
-export function reversibleExports({ values, unset }: EnvReport, inherited: NodeJS.ProcessEnv): string {
-  const names = [...Object.keys(values), ...unset, 'WT_ENV_UNDO'];
-  const earlier = names.flatMap((name) => (inherited[name] === undefined ? [] : [[name, inherited[name]]]));
-  const undo = formatEnv({ version: 1, values: Object.fromEntries(earlier), unset: names }, 'sh');
-  return formatEnv({ version: 1, values: { ...values, WT_ENV_UNDO: undo }, unset }, 'sh');
 }

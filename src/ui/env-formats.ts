@@ -1,7 +1,7 @@
 import { portableValue, quoteEnvValue } from '../features/env/quote.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { EnvReport } from '../shared/reports.ts';
-import { shellQuote } from '../shared/shell-quote.ts';
+import { fishQuote, shellQuote } from '../shared/shell-quote.ts';
 
 interface Syntax {
   set(name: string, value: string): string;
@@ -23,7 +23,7 @@ const SYNTAXES = {
   },
   sh: { set: (name, value) => `export ${name}=${shellQuote(value)}`, unset: (name) => `unset ${name}` },
   fish: {
-    set: (name, value) => `set -gx ${name} '${value.replace(/['\\]/g, '\\$&')}';`,
+    set: (name, value) => `set -gx ${name} ${fishQuote(value)};`,
     unset: (name) => `set -e ${name};`,
   },
 } satisfies Record<string, Syntax>;

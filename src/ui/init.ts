@@ -1,6 +1,7 @@
 import type { InitReport } from '../shared/setup-reports.ts';
 import { hookLines } from './hooks.ts';
 import { labelledRows, sharedLines, troubleLines, wrappedList } from './outcome.ts';
+import { SHELLS, startUpLine } from './shell.ts';
 import { hanging, type Terminal } from './terminal.ts';
 
 const placed = (name: string, directory: string): string =>
@@ -37,8 +38,6 @@ export function initLines(terminal: Terminal, report: InitReport): string[] {
   ];
 }
 
-const EXPORTS = 'eval "$(wt-env env --format sh)"';
-
 export function nextStepLines(terminal: Terminal, { hosts, hooks, detected }: InitReport): string[] {
   const { bold, cyan } = terminal.paint;
   const lacksHooks = hooks.length === 0 && hosts.some(({ installed }) => !installed);
@@ -50,11 +49,11 @@ export function nextStepLines(terminal: Terminal, { hosts, hooks, detected }: In
     ...suggest(bold('Hooks:'), hooks.length > 0 ? hookLines(indented, { version: 1, hooks }) : []),
     ...suggest('To have every new worktree provisioned:', lacksHooks ? [cyan('wt-env hook install')] : []),
     '',
-    "To give a plain shell the worktree's values, without `wt-env run`:",
-    ...labelledRows(terminal, {
-      direnv: [`in .envrc:     ${cyan(EXPORTS)}`],
-      mise: [`in wt-env.sh:  ${cyan(EXPORTS)}`, `in mise.toml:  ${cyan('env._.source = "wt-env.sh"')}`],
-    }),
+    "To do without `wt-env run`, end your shell's start-up file with:",
+    ...labelledRows(
+      terminal,
+      Object.fromEntries(SHELLS.map((shell) => [shell, [cyan(startUpLine('activate', shell))]])),
+    ),
     ...suggest(bold('Next:'), commands.map(cyan)),
   ];
 }

@@ -43,7 +43,11 @@ export function withJournalLock<T>(
 }
 
 /** If this checkout is a plain copy of another, the directory that really owns its id. */
-function originalOf({ role, root, adminDir }: Checkout): string | undefined {
+export function originalOf({
+  role,
+  root,
+  adminDir,
+}: Pick<Checkout, 'role' | 'root' | 'adminDir'>): string | undefined {
   if (role === 'copy') {
     const id = readWorktreeId(adminDir) ?? '';
     const record = orNothing(() => Journal.find(id))?.worktree;

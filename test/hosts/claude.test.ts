@@ -99,9 +99,10 @@ describe.each(['bash', 'zsh'])('the code in CLAUDE_ENV_FILE, under %s', (shell) 
       const [a, b, bare] = ['a', 'b', 'bare'].map((name) => builtIn(repo, name));
       for (const tree of [a, b]) await fire(repo, tree, 'SubagentStart');
 
+      // A call starts in the first directory, and changes to the others.
       const calls = [a.at('src'), b, repo, a, bare].map(
-        ({ path }) =>
-          `cd ${path} && . ${envFile} && sh -c 'echo "$OTHER $PORT \${WT_NAME-unset} \${NOTE-unset}"'`,
+        ({ path }, index) =>
+          `cd ${path} && ${index % 3 === 0 ? `. ${envFile} && ` : ''}sh -c 'echo "$OTHER $PORT \${WT_NAME-unset} \${NOTE-unset}"'`,
       );
       const { stdout, stderr } = await repo.exec(shell, ['-c', ['set -eu', ...calls].join('\n')], {
         env: { PORT: '3000' },

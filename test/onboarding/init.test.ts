@@ -154,10 +154,16 @@ describe.skipIf(lacksTmux())('in a terminal it offers the hooks', () => {
 });
 
 test.skipIf(lacks(findProgram('direnv'), 'direnv'))(
-  "the direnv snippet gives a plain shell the worktree's port",
+  "the manual's line for direnv gives a plain shell the worktree's port, and passes without wt-env",
   async () => {
     const repo = tempRepo();
-    const [, snippet] = (await repo.ok(['init'])).stdout.match(/in \.envrc: +(.*)/);
+    const [snippet] = readFileSync(join(PROJECT, 'docs/shell.md'), 'utf8').match(
+      /^.*wt-env env --format sh.*/m,
+    );
+    expect(await repo.exec('/bin/sh', ['-ec', snippet], { env: { PATH: repo.path } })).toMatchObject({
+      status: 0,
+      stderr: '',
+    });
     const tree = await repo.commit({ '.envrc': `${snippet}\n` }).provision('auth');
     const portIn = async (checkout) =>
       (await checkout.exec('sh', ['-c', `direnv allow && direnv exec . sh -c 'echo "[$PORT]"'`])).stdout;

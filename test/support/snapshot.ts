@@ -74,6 +74,7 @@ export async function snapshot(repo, servers = {}) {
     },
     claims: claimsOf(repo.sandbox),
     journals: journalsOf(repo.sandbox),
+    shellRecords: listing(join(repo.sandbox.state, 'shell')),
     litter: litterOf(repo),
     ...Object.fromEntries(
       await Promise.all(Object.entries(servers).map(async ([name, describe]) => [name, await describe()])),

@@ -1,6 +1,5 @@
 import { join, resolve } from 'node:path';
 import type { Journal } from '../../journal/journal.ts';
-import type { RecordedValues } from '../../journal/notes.ts';
 import { cleanEnvironment, type Environment } from '../../system/exec.ts';
 import { databaseContext } from './look/database-context.ts';
 import { originalValues } from './look/env-files.ts';
@@ -20,13 +19,22 @@ export interface WorktreeValues {
   unset: string[];
 }
 
+/** What the values are worked out from, beside the journal and the environment. */
+export interface ValueSources {
+  files: EnvFile[];
+  handWritten: [string, string][];
+  /** Without trust, inherited paths such as `PATH` do not lead into the worktree. */
+  isTrusted: boolean;
+}
+
 const PYTHON_ENVIRONMENTS = ['VIRTUAL_ENV', 'CONDA_PREFIX'];
 
 /** The env files as they are now, with the recorded values of those that wt-env cannot edit. */
-function currentProject(journal: Journal, root: string, recorded: RecordedValues): EnvProject {
+function currentFiles(journal: Journal, root: string): EnvFile[] {
+  const { files = [], landed } = journal.note('values') ?? {};
   const edits = new Map(journal.effectsOf('env-file').map((effect) => [effect.path, effect.edits]));
-  const files = recorded.files.map((file): EnvFile => {
-    const isLive = recorded.landed && isEditable(file);
+  return files.map((file): EnvFile => {
+    const isLive = landed && isEditable(file);
     // Our edits are applied again in memory, in case the main checkout's file was copied over ours.
     const text = isLive
       ? applyEdits(readEnvText(join(root, file.path)) ?? '', edits.get(file.path) ?? [])
@@ -37,7 +45,6 @@ function currentProject(journal: Journal, root: string, recorded: RecordedValues
       ...(text !== undefined && { variables: parseAssignments(text) }),
     };
   });
-  return new EnvProject(files, { ...process.env, PWD: root });
 }
 
 /** What the user has changed in, or added to, `.env.worktree`. */
@@ -49,26 +56,39 @@ function handWritten(journal: Journal, root: string): [string, string][] {
   return written.map(([name, raw]) => [name, unquote(raw).inner]);
 }
 
+export const presentSources = (journal: Journal, root: string): ValueSources => ({
+  files: currentFiles(journal, root),
+  handWritten: handWritten(journal, root),
+  isTrusted: true,
+});
+
+/** Gives the part of the values that depends on the directory. */
+export function exportsOf(journal: Journal, root: string, { files }: ValueSources) {
+  const { names = [], exposed } = journal.note('values') ?? {};
+  const project = new EnvProject(files, { ...process.env, PWD: root });
+  return (directory: string, choice: ExportChoice): Map<string, string> =>
+    exportedValues(project, names, directory, { exposed, ...choice });
+}
+
 /** The values to export in a root-relative directory. `root` is where the worktree is now. */
 export function worktreeValues(
   journal: Journal,
   root: string,
   directory: string,
   choice: ExportChoice,
+  given?: ValueSources,
 ): WorktreeValues {
   const recorded = journal.note('values');
   if (recorded === undefined) return { set: new Map(), unset: [] };
+  const sources = given ?? presentSources(journal, root);
   const context = databaseContext(root, journal.worktree.source, [], recorded.engineHint);
   const linked = journal.effectsOf('link-directory').map(({ path }) => path);
   const paths = pathContext(root, journal.worktree.source, linked);
-  const redirected = [...redirectInherited(process.env, recorded.moves, context, paths)].filter(
-    ([name]) => !recorded.names.includes(name),
-  );
-  const exported = exportedValues(currentProject(journal, root, recorded), recorded.names, directory, {
-    exposed: recorded.exposed,
-    ...choice,
-  });
-  const set = new Map([...exported, ...redirected, ['WT_PATH', root], ...handWritten(journal, root)]);
+  const redirected = [
+    ...redirectInherited(process.env, recorded.moves, context, sources.isTrusted ? paths : undefined),
+  ].filter(([name]) => !recorded.names.includes(name));
+  const exported = exportsOf(journal, root, sources)(directory, choice);
+  const set = new Map([...exported, ...redirected, ['WT_PATH', root], ...sources.handWritten]);
   // Compose reads the list from the working directory, which need not be the root.
   const files = set.get('COMPOSE_FILE')?.split(':');
   if (files) set.set('COMPOSE_FILE', files.map((file) => resolve(root, file)).join(':'));

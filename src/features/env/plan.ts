@@ -96,6 +96,10 @@ export function planEnv(facts: EnvFacts, round: Round): Plan {
       ({ name, fate }) =>
         !(name.startsWith('COMPOSE_') && fate.is === 'shared' && amended.includes(fate.notice.detail ?? '')),
     ),
-    warnings: findWarnings(facts, decisions),
+    // An activated shell puts the worktree's values in place of its own.
+    warnings: findWarnings(facts, decisions).filter(
+      ({ kind }) =>
+        !(facts.inherited.WT_ENV_ACTIVATED && ['exported-variable', 'exported-path'].includes(kind)),
+    ),
   };
 }

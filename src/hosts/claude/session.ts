@@ -1,8 +1,10 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { emptyUpReport, problemOf, reportOf, type UpReport } from '../../shared/reports.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
 import { realPath } from '../../system/files.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
+import { packagedPath } from '../../system/packaged-file.ts';
 import type { CommonOptions } from '../../worktree/options.ts';
 import { renderTemplate, thisProgram } from '../editing/templates.ts';
 import { provisioning } from '../events.ts';
@@ -13,7 +15,10 @@ import { badPayload } from './event.ts';
  * checkout too, for the worktrees that the session enters later.
  */
 function followWorktrees(envFile: string): void {
-  const code = renderTemplate('claude-env.sh', thisProgram());
+  const code = renderTemplate('claude-env.sh', {
+    ...thisProgram(),
+    SCRIPT: shellQuote(packagedPath('templates/shells/sh')),
+  });
   const present = existsSync(envFile) ? readFileSync(envFile, 'utf8') : '';
   if (!present.includes(code)) appendFileSync(envFile, `\n${code}`);
 }

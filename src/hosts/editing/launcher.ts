@@ -3,6 +3,7 @@ import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { isInside } from '../../shared/paths.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { writeAtomic } from '../../system/landing.ts';
+import { withoutRedirect } from '../../system/redirect-variables.ts';
 import { withPrivateParent } from '../../system/state.ts';
 import { renderTemplate, thisProgram } from './templates.ts';
 
@@ -11,9 +12,10 @@ const launcherFile = (commonDir: string): string => join(commonDir, 'wt-env/laun
 /** Keeps this machine's paths in git's own directory, where hooks find them and nobody commits them. */
 export function writeLauncher(commonDir: string, cli: string): void {
   // Package managers, Docker and database clients are as likely to be missing from a host's PATH as wt-env.
-  const directories = [...(process.env.PATH ?? '').split(delimiter), dirname(process.execPath)].filter(
-    (directory) => isAbsolute(directory) && !directory.includes('/node_modules/'),
-  );
+  const directories = [
+    ...(withoutRedirect(process.env).PATH ?? '').split(delimiter),
+    dirname(process.execPath),
+  ].filter((directory) => isAbsolute(directory) && !directory.includes('/node_modules/'));
   // These go before the host's PATH, whose /usr/bin has an old Ruby and Python. Those in the main checkout go last,
   // such as an active `.venv`.
   const own = directories.filter((directory) => isInside(dirname(commonDir), directory));

@@ -2,6 +2,7 @@ import { applierFor } from '../../features/applier.ts';
 import { envDirectories } from '../../features/env/present-values.ts';
 import { allocationOf } from '../../features/ports/allocation.ts';
 import { runTeardownCommands } from '../../features/setup/teardown-commands.ts';
+import { wakeShellIn } from '../../features/shell/activation.ts';
 import type { Applier } from '../../journal/applier.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { forgetWorktree, refuseUnknownEffects, revertAll } from '../../journal/teardown.ts';
@@ -50,6 +51,7 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
   refuseUnknownEffects(applier);
   if (!dryRun) {
     journal.beginTeardown();
+    wakeShellIn(journal.worktree.root);
     if (!journal.note('ready')) sweepScratch();
     // Should this be cut short, the next `up` must run `setup` again, and `run` must wait for that `up`.
     journal.setNote('ready', false);

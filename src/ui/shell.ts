@@ -1,0 +1,48 @@
+import { sentenceFor } from '../features/notices.ts';
+import type { ShellReport } from '../features/shell/changes.ts';
+import { listed } from '../shared/listed.ts';
+import { fishQuote, shellQuote } from '../shared/shell-quote.ts';
+
+export const SHELLS = ['bash', 'zsh', 'fish'];
+
+/** The line of a start-up file that loads what a command prints. */
+export const startUpLine = (command: string, shell: string): string =>
+  shell === 'fish' ? `wt-env ${command} fish | source` : `eval "$(wt-env ${command} ${shell})"`;
+
+function noteFor({ trouble, changes }: ShellReport): string | undefined {
+  if (trouble?.is === 'unprovisioned')
+    return 'This shell has no values for this worktree yet. Run: wt-env up';
+  if (trouble?.is === 'duplicate')
+    return `This is a copy of ${trouble.of}, which owns the ports and the data. Run: wt-env new NAME`;
+  if (trouble?.is === 'moved') return 'This worktree has moved. Run: wt-env up';
+  if (changes?.withheld.length)
+    return `Left out ${listed(changes.withheld)}, which an untrusted commit sets. If you trust it, run: wt-env up`;
+  return trouble && sentenceFor({ kind: 'partial', subject: trouble.name });
+}
+
+function codeFor({ variables, added, places }: NonNullable<ShellReport['changes']>, syntax: 'sh' | 'fish') {
+  const entries = Object.entries(variables);
+  if (syntax === 'fish')
+    return [
+      ...entries.map(([name, value]) =>
+        value === undefined ? `set -eg ${name}` : `set -gx ${name} ${fishQuote(value)}`,
+      ),
+      `set -g __wt_env_places ${fishQuote(places)}`,
+    ];
+  return [
+    `__wt_env_shadow ${added.join(' ')}`,
+    ...entries.map(([name, value]) =>
+      value === undefined ? `unset -v ${name}` : `export ${name}=${shellQuote(value)}`,
+    ),
+    `__wt_env_places=${shellQuote(places)}`,
+  ];
+}
+
+/** The code for a shell's hook to run, and at most one line for the user. */
+export function shellAnswer(report: ShellReport, syntax: 'sh' | 'fish'): { code: string; note: string } {
+  const note = report.isNews && noteFor(report);
+  return {
+    code: report.changes ? `${codeFor(report.changes, syntax).join('\n')}\n` : '',
+    note: note ? `wt-env: ${note}\n` : '',
+  };
+}
