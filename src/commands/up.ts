@@ -79,7 +79,7 @@ async function bringUp(
   const worktree = recordFor(checkout, source, known?.worktree, id, context.name);
   const journal = known ?? Journal.create(worktree);
   const listAgain = (): Promise<Listings> =>
-    listFiles(checkout, source, context.made?.sourceListings, dryRun ? undefined : journal.note('search'));
+    listFiles(checkout, source, context.made?.sourceListings, dryRun ? undefined : journal.note('scan'));
   const [listings, trusted] = await Promise.all([
     listAgain(),
     !unattended || isTrusted(checkout, source, worktree.repositoryId || undefined),

@@ -2,7 +2,7 @@ import type { ComposeCommand, ComposeModel } from '../features/compose/model.ts'
 import type { EngineName } from '../features/databases/address.ts';
 import type { Moves } from '../features/env/plan/moves.ts';
 import type { EnvFile } from '../features/env/types.ts';
-import type { KeptSearch } from '../features/scan/look/search.ts';
+import type { KeptScan } from '../features/scan/facts.ts';
 import type { App } from '../frameworks/framework.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { Resources } from '../shared/reports.ts';
@@ -48,8 +48,7 @@ export interface Notes {
   stack: ResolvedStack;
   /** For each port of the stack that has been checked, whether a server outside the stack holds it. */
   nativePorts: Record<number, boolean>;
-  /** The files that the scan reads, in a repository that is too large to search on every `up`. */
-  search: KeptSearch | undefined;
+  scan: KeptScan;
 }
 
 /** Whether the last `up` finished, and `setup` has run on the data that the worktree has now. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { isScanned } from '../../src/features/scan/look/file-kinds.ts';
-import { scanText } from '../../src/features/scan/look.ts';
+import { scanText } from '../../src/features/scan/look/read-file.ts';
 import { startWitness } from './support.ts';
 
 const { port } = await startWitness();

@@ -120,7 +120,7 @@ test('base URLs that one variable cannot replace are named', async () => {
 
 test('a large repository is searched again when its index changes, and by a dry run', async () => {
   const call = `fetch('${API}');\n`;
-  const filler = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`data/${index}`, '']));
+  const filler = Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`data/${index}`, '']));
   const tree = await tempRepo({ ...filler, 'a.js': call, 'b.js': '' }, ENV).provision('a');
   const places = async (...args) => placesIn((await tree.json(['up', ...args])).shared);
 

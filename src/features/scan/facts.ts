@@ -38,11 +38,20 @@ export interface Cut {
 }
 
 /** What the tracked config, scripts and source say about ports and databases on this machine. */
-export interface ScanFacts {
+export interface Findings {
   listens: FixedListen[];
   /** A variable may override some. `fixedAddresses` in `plan.ts` gives the rest. */
   addresses: LocalAddress[];
   cuts: Cut[];
-  /** For the journal, when the repository is too large to search on every `up`. */
-  search?: KeptSearch | undefined;
+}
+
+/** What the journal keeps of a repository that is too large to search on every `up`. */
+export interface KeptScan extends KeptSearch {
+  /** Changes when one of the files does. */
+  stamp: string;
+  found: Findings;
+}
+
+export interface ScanFacts extends Findings {
+  toKeep?: KeptScan;
 }

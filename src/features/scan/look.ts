@@ -1,64 +1,40 @@
 import { join } from 'node:path';
+import { digest } from '../../shared/digest.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
-import { lstatIfPresent, readBytes } from '../../system/files.ts';
+import { lstatIfPresent } from '../../system/files.ts';
 import type { Round } from '../feature.ts';
 import type { ScanFacts } from './facts.ts';
-import { MAX_FILE_BYTES, MAX_LINE_LENGTH, MOST_PLACES } from './limits.ts';
-import { findAddresses } from './look/addresses.ts';
-import { isScanned, isTest, languageOf } from './look/file-kinds.ts';
-import { findListens } from './look/listens.ts';
-import { CLUES } from './look/search.ts';
-import { withoutComments } from './look/source-text.ts';
+import { isScanned, isTest } from './look/file-kinds.ts';
+import { scanFiles } from './look/read-file.ts';
 
-/** From this many tracked files on, a search would be most of an idle `up`. */
-const LARGE_REPOSITORY = 2000;
+/** From this many tracked files on, a search would show in the time of an idle `up`. */
+const LARGE_REPOSITORY = 500;
+/** Raise it when a release reads files differently, so that what journals have kept is not used. */
+const READER_VERSION = 1;
 
-/** In a comment, it agrees to the addresses on its line. On a line of its own, to those on the next. */
-const AGREED = /wt-env:\s*shared/;
-const AGREED_BELOW = /^\W*wt-env:\s*shared/;
-
-const hasClue = (text: string): boolean => CLUES.some((clue) => text.includes(clue));
-
-/** Adds what one file says to `facts`. */
-export function scanText(text: string, file: string, facts: ScanFacts): void {
-  const lines = text.split(/\r\n?|\n/);
-  if (lines.some((line) => line.length > MAX_LINE_LENGTH && hasClue(line)))
-    facts.cuts.push({ file, limit: 'line-length' });
-  const language = languageOf(file, text);
-  const code = withoutComments(lines, file, language);
-  if (language === 'javascript' && !isTest(file))
-    facts.listens.push(...findListens(code, file).slice(0, MOST_PLACES));
-
-  const room = MOST_PLACES - facts.addresses.length;
-  const found = findAddresses(code, file, language, room + 1);
-  if (found.length > room) facts.cuts.push({ file, limit: 'places' });
-  const isAgreed = (line: number): boolean =>
-    AGREED.test(lines[line - 1] ?? '') || AGREED_BELOW.test(lines[line - 2] ?? '');
-  facts.addresses.push(...found.slice(0, room).filter(({ line }) => !isAgreed(line)));
+function inReadingOrder(paths: string[]): string[] {
+  // A file with a merge conflict is listed once for each side.
+  const files = [...new Set(paths)].filter(isScanned);
+  // Tests come last, so that their samples never use up the room.
+  return [...files.filter((path) => !isTest(path)), ...files.filter(isTest)];
 }
 
 /** Reads the tracked files that may name a port or a database on this machine. */
-export function lookAtTrackedFiles({ worktree, listings }: Round): ScanFacts {
+export function lookAtTrackedFiles({ worktree: { root }, listings, journal, request }: Round): ScanFacts {
   const { tracked, search } = listings;
-  // A file with a merge conflict is listed once for each side.
-  const files = [...new Set(search.files ?? tracked.checkedOut)].filter(isScanned);
-  const facts: ScanFacts = { listens: [], addresses: [], cuts: [] };
-  if (search.files && search.index && tracked.checkedOut.length >= LARGE_REPOSITORY)
-    facts.search = { index: search.index, files };
+  const kept = request.dryRun ? undefined : journal.note('scan');
+  const files =
+    kept && search.files === kept.files ? kept.files : inReadingOrder(search.files ?? tracked.checkedOut);
+  const present = files.flatMap((file) => {
+    const stats = orNothing(() => lstatIfPresent(join(root, file)));
+    // A link may lead out of the checkout.
+    return stats?.isFile() ? { file, stats } : [];
+  });
+  if (!search.files || !search.index || tracked.checkedOut.length < LARGE_REPOSITORY)
+    return scanFiles(root, present);
 
-  // Tests come last, so that their samples never use up the room.
-  for (const file of [...files.filter((path) => !isTest(path)), ...files.filter(isTest)]) {
-    if (facts.cuts.at(-1)?.limit === 'places') break;
-    const path = join(worktree.root, file);
-    // A link may lead out of the checkout, and an unreadable file is no reason to stop `up`.
-    const stats = orNothing(() => lstatIfPresent(path));
-    if (!stats?.isFile()) continue;
-    if (stats.size > MAX_FILE_BYTES) {
-      facts.cuts.push({ file, limit: 'file-size' });
-      continue;
-    }
-    const text = new TextDecoder().decode(orNothing(() => readBytes(path)));
-    if (hasClue(text) && !text.includes('\0')) scanText(text, file, facts);
-  }
-  return facts;
+  const states = present.map(({ file, stats }) => [file, stats.size, stats.ctimeMs]);
+  const stamp = digest(JSON.stringify([READER_VERSION, states]));
+  const found = kept?.stamp === stamp ? kept.found : scanFiles(root, present);
+  return { ...found, toKeep: { index: search.index, files, stamp, found } };
 }

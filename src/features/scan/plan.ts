@@ -99,9 +99,9 @@ export function cutNotice({ file: subject, limit }: Cut): Notice {
 }
 
 export function planScan(facts: ScanFacts, round: Round): Plan {
-  const { search, addresses, cuts } = facts;
+  const { toKeep, addresses, cuts } = facts;
   return {
-    tasks: search ? [{ name: 'search', notes: { search } }] : [],
+    tasks: toKeep ? [{ name: 'scan', notes: { scan: toKeep } }] : [],
     resources: addresses.length > 0 ? resourcesOf(facts, round) : [],
     // What is too large to read is nearly always generated, so only `doctor` lists it.
     warnings: cuts.filter(({ limit }) => limit === 'places').map(cutNotice),

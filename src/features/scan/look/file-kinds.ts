@@ -1,8 +1,8 @@
+import { basename } from 'node:path';
 import { isComposeFile } from '../../compose/look/files.ts';
 import { NOT_THE_APP } from '../../project-files.ts';
 
-const anyOf = (...patterns: RegExp[]): RegExp =>
-  new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
 
 /** Endings of prose, data and media. Git is told not to read these, since they may be huge. */
 export const NEVER_READ =
@@ -18,7 +18,7 @@ const PROSE_AND_DATA = anyOf(
   /\.stories\.\w+$/,
 );
 const GENERATED =
-  /[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)(?:dist|coverage)\/|-lock\.(?:json|yaml)$|shrinkwrap\.json$/i;
+  /[.-](?:min|bundle)\.[cm]?js$|(?:^|\/)(?:dist|coverage)\/|-lock\.(?:json|yaml)$|shrinkwrap\.json$/;
 const ENV_FILES_AND_EXAMPLES = anyOf(
   /(?:^|\/)(?:\.env|\.dev\.vars|\.flaskenv)[^/]*$|\.env$/,
   /[./_-](?:example|sample|dist)(?:\.\w+)?$|\.(?:template|tmpl|tpl)$/,
@@ -35,10 +35,11 @@ const ELSEWHERE = anyOf(
 );
 
 /** Whether the file is config, a script or source that a developer's commands may use. */
-export const isScanned = (path: string): boolean =>
-  ![PROSE_AND_DATA, GENERATED, ENV_FILES_AND_EXAMPLES, ELSEWHERE, NOT_THE_APP].some((kind) =>
-    kind.test(path),
-  ) && !isComposeFile(path.slice(path.lastIndexOf('/') + 1));
+export function isScanned(path: string): boolean {
+  const lower = path.toLowerCase();
+  const skipped = [PROSE_AND_DATA, GENERATED, ENV_FILES_AND_EXAMPLES, ELSEWHERE, NOT_THE_APP];
+  return !skipped.some((kind) => kind.test(lower)) && !isComposeFile(basename(path));
+}
 
 export const isTest = (path: string): boolean =>
   /(?:^|\/)(?:_*tests?_*|specs?|e2e|cypress)\/|[._-](?:test|spec|cy|e2e)\.\w+$|(?:^|\/)(?:test[_-][^/]+|conftest\.py)$/.test(
