@@ -2,7 +2,7 @@ import { environmentWith, worktreeValues } from '../features/env/environment.ts'
 import { startInForeground } from '../features/processes/foreground.ts';
 import { withRedirect } from '../features/redirect/environment.ts';
 import { withSharedUrls } from '../features/redirect/shared-urls.ts';
-import { withPortArguments } from '../frameworks/start-commands.ts';
+import { takesPortFrom, withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
 import { UsageError } from '../shared/errors.ts';
@@ -40,10 +40,16 @@ function withPort(
   { root, directory }: Checkout,
   env: Environment,
 ): string[] {
-  const app = journal.note('values')?.apps.find((candidate) => candidate.directory === directory);
+  const app = journal
+    .note('values')
+    ?.apps.find(
+      (candidate) =>
+        (candidate.startsIn ?? candidate.directory) === directory && takesPortFrom(command, candidate),
+    );
+  if (app?.ownPort !== undefined) return withPortArguments(command, app, String(app.ownPort));
   if (app === undefined || (app.readsPort !== 'nowhere' && env[app.portVariable] !== undefined))
     return command;
-  const development = worktreeValues(journal, root, directory, {
+  const development = worktreeValues(journal, root, app.directory, {
     mode: 'development',
     likelyMode: 'development',
     ownOnly: true,

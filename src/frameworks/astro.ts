@@ -5,6 +5,7 @@ export const astro = {
   script: {
     command: /\bastro dev/,
     port: 4321,
+    drifts: true,
     readsPort: 'nowhere',
     portArguments: PORT_FLAG,
     portFiles: configFilesOf('astro'),

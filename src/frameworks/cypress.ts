@@ -6,7 +6,7 @@ import { type ConfigReader, configFilesOf, type Framework } from './framework.ts
 
 /** It beats `baseUrl` in the config file. Component tests ignore both. */
 export const BASE_URL_VARIABLE = 'CYPRESS_BASE_URL';
-export const CYPRESS_CONFIGS = [...configFilesOf('cypress'), 'cypress.config.cjs', 'cypress.json'];
+export const CYPRESS_CONFIGS = [...configFilesOf('cypress'), 'cypress.json'];
 
 /** What comes before the URL in `baseUrl: '…'` and `baseUrl: process.env.BASE_URL || '…'`. */
 export const BASE_URL_LEAD = String.raw`\bbaseUrl["']?\s*:\s*(?:[\w.]+\s*(?:\|\||\?\?)\s*)*["'\x60]`;

@@ -4,13 +4,15 @@ import type { SharedNotice } from '../features/notices.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 
 /** How a dev server gets its port, from `PORT` unless it names another variable, and loads its env files. */
-export type Server = Pick<App, 'port' | 'readsPort' | 'portArguments' | 'loader'> & { portVariable?: string };
+export type Server = Pick<App, 'port' | 'readsPort' | 'portArguments' | 'loader' | 'drifts'> & {
+  portVariable?: string;
+};
 
 /** What the frameworks' tracked config files say about databases and ports. */
 export interface ConfigFileFacts {
   envFiles: EnvFile[];
   /**
-   * Databases and proxy targets that are hard-coded. `variable` overrides one, if an env file sets it.
+   * Databases that are hard-coded. `variable` overrides one, if an env file sets it.
    * @internal `TemplateName` is public and leads here, and the notices would bring in every feature, with its dependencies.
    */
   hardCoded: (SharedNotice & { variable?: string; directory: string })[];
@@ -23,8 +25,16 @@ export type ConfigReader = (text: string, path: string, facts: ConfigFileFacts) 
 /** All that wt-env knows of one framework. Each part is optional. */
 export interface Framework {
   name: string;
-  /** Detects it by a package's dev script. Its `portFiles` may set `server.port`. */
-  script?: Server & { command: RegExp; portFiles?: string[]; loaderPackages?: string[] };
+  /** Detects it by a command that a package's dev script runs. */
+  script?: Server & {
+    command: RegExp;
+    /** Config files that may set `port`, in the object `portKey`, which is `server` unless it is given. */
+    portFiles?: string[];
+    portKey?: string;
+    loaderPackages?: string[];
+    /** Set when it is usually started by a script of its own, which is then looked for. */
+    hasOwnScript?: true;
+  };
   /** Detects it by a file of this name. `server` is given that file's directory, and may decline. */
   marker?: { file: string; server(directory: string): (Server & Pick<App, 'start'>) | undefined };
   /** Each reader, with the endings of the paths that it reads. */
@@ -40,32 +50,55 @@ export interface Framework {
 export const PORT_FLAG = ['--port', '{port}'];
 
 export const configFilesOf = (tool: string): string[] =>
-  ['ts', 'js', 'mts', 'mjs'].map((ending) => `${tool}.config.${ending}`);
+  ['ts', 'js', 'mts', 'mjs', 'cjs'].map((ending) => `${tool}.config.${ending}`);
 
-/** A server that a directory of the project starts. */
-export interface App {
+/** Something that a directory of the project runs in development. */
+export interface Program {
   directory: string;
-  framework: string;
   /** The file that starts it. */
   file: string;
-  port: number;
-  portVariable: string;
-  /** Where it looks for that variable: in env files too, only in the real environment, or nowhere. */
-  readsPort: 'file' | 'environment' | 'nowhere';
   /** The usual command. */
   start: string[];
-  /** What to add to that command to set the port, with `{port}` for the number. */
-  portArguments?: string[];
-  /** A shell command that starts it on `$PORT`, when the usual command cannot. */
-  directStart?: string;
-  /** The edit to a tracked file that would make the usual command read the port. */
-  edit?: ReportedNotice['edit'];
+  /** For a package's script, where that command is typed. Otherwise it is typed in `directory`. */
+  startsIn?: string;
   /** Set when it loads `.env.local` and `.env.<mode>.local`. */
   loader?: Loader | undefined;
   /** Whether tools among its dependencies load `.env` alone, without those files. */
   hasOtherLoaders?: boolean;
   /** The only database engine among its dependencies. */
   engine?: EngineName;
+}
+
+/** A program that is a server. */
+export interface App extends Program {
+  /** Unique in the project. */
+  name: string;
+  framework: string;
+  /** The root-relative file that it runs, when it has no framework. */
+  entry?: string | undefined;
+  port: number;
+  /** `stated` in a script, a config file or the code; its framework's `usual` one, which is the default; or a guess. */
+  portIs?: 'stated' | 'usual' | 'unknown';
+  /** Whether it takes the next port when its own is busy. */
+  drifts?: boolean;
+  /** Further fixed ports, such as that for hot reloading. */
+  otherPorts?: { label: string; port: number }[];
+  portVariable: string;
+  /** Where it looks for that variable: in env files too, only in the real environment, or nowhere. */
+  readsPort: 'file' | 'environment' | 'nowhere';
+  /** The root-relative env files that its command names. */
+  envFiles?: string[];
+  /** Whether the redirect moves its port. */
+  isRedirected?: boolean;
+  isStartedByRoot?: boolean;
+  /** Set for a tool such as Storybook, which no dev script starts. */
+  isOnRequest?: boolean;
+  /** What to add to the usual command to set the port, with `{port}` for the number. */
+  portArguments?: string[];
+  /** A shell command that starts it on `$PORT`, when the usual command cannot. */
+  directStart?: string;
+  /** The edit to a tracked file that would make the usual command read the port. */
+  edit?: ReportedNotice['edit'];
 }
 
 /** A stack that another tool runs, such as Supabase's. */

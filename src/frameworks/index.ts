@@ -3,16 +3,23 @@ import { astro } from './astro.ts';
 import { createReactApp } from './create-react-app.ts';
 import { cypress } from './cypress.ts';
 import { django } from './django.ts';
+import { docusaurus } from './docusaurus.ts';
 import type { Framework } from './framework.ts';
+import { gatsby } from './gatsby.ts';
 import { laravel } from './laravel.ts';
+import { metro } from './metro.ts';
 import { next } from './next.ts';
 import { nuxt } from './nuxt.ts';
 import { prisma } from './prisma.ts';
 import { rack } from './rack.ts';
 import { rails } from './rails.ts';
 import { reactRouter } from './react-router.ts';
+import { storybook } from './storybook.ts';
 import { supabase } from './supabase.ts';
-import { vite } from './vite.ts';
+import { vite, vitePreview } from './vite.ts';
+import { vitepress } from './vitepress.ts';
+import { vueCli } from './vue-cli.ts';
+import { webpack } from './webpack.ts';
 
 /** Where several match, the first `script` wins, and the last `marker`. */
 const ALL = [
@@ -23,6 +30,14 @@ const ALL = [
   nuxt,
   angular,
   createReactApp,
+  vitePreview,
+  vitepress,
+  vueCli,
+  webpack,
+  gatsby,
+  docusaurus,
+  storybook,
+  metro,
   prisma,
   django,
   rack,

@@ -6,6 +6,7 @@ export const next = {
   script: {
     command: /(?<![\w./-])next(?: dev| start|(?= -|$))/,
     port: 3000,
+    drifts: true,
     readsPort: 'environment',
     portArguments: PORT_FLAG,
     loader: 'next',

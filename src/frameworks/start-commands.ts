@@ -1,17 +1,30 @@
 import { basename } from 'node:path';
 import type { Notice } from '../features/notices.ts';
 import { shellQuote } from '../shared/shell-quote.ts';
-import type { App } from './framework.ts';
+import type { DetectedApps } from './detect/apps.ts';
+import type { App, Program } from './framework.ts';
 
 export const inDirectory = (directory: string, command: string): string =>
   directory === '.' ? command : `cd ${shellQuote(directory)} && ${command}`;
 
-/** A command that starts the app on the worktree's port, to be typed at the worktree's root. */
-export function startCommandOf(app: App): string {
+export const underRun = (words: string[]): string => `wt-env run -- ${words.map(shellQuote).join(' ')}`;
+
+/** A command that starts the program, and an app on the worktree's port, to be typed at the worktree's root. */
+export function startCommandOf(app: Program & Partial<App>): string {
   const needsOwnScript = app.readsPort === 'nowhere' && app.portArguments === undefined && app.directStart;
   const shell = basename(app.file) === 'package.json' ? 'npx' : 'sh';
   const words = needsOwnScript ? [shell, '-c', needsOwnScript] : app.start;
-  return inDirectory(app.directory, `wt-env run -- ${words.map(shellQuote).join(' ')}`);
+  return inDirectory(app.startsIn ?? app.directory, underRun(words));
+}
+
+/** The root's own script starts what it starts. Only other languages' servers still need commands of their own. */
+export const isStarted = (app: App, rootStart: string[] | undefined): boolean =>
+  !app.isOnRequest && (rootStart === undefined || app.isStartedByRoot === true || app.startsIn === undefined);
+
+/** The commands that start the project. */
+export function startCommands({ apps, rootStart }: Pick<DetectedApps, 'apps' | 'rootStart'>): string[] {
+  const own = apps.filter((app) => isStarted(app, rootStart) && !(rootStart && app.isStartedByRoot));
+  return [...new Set([...(rootStart ? [underRun(rootStart)] : []), ...own.map(startCommandOf)])];
 }
 
 /** For an app that does not read its port. When the port is in its source code, only an edit helps, so there is no command. */
@@ -24,19 +37,30 @@ export const portIgnoredBy = (app: App): Notice => ({
 });
 
 const LAUNCHER = /^(?:npm|pnpm|yarn|bun|run|python[\d.]*|uv|poetry|pipenv|php|bundle|exec)$/;
+const OTHER_PACKAGES = /^(?:-r|-F|-w|-ws|--(?:recursive|parallel|filter|workspaces?))(?:=|$)/;
 const STATES_PORT = /^(?:-p|--port)|^(?:[\w.]+:)?\d+$/;
 
 /** A command without its launcher and options, so that `npm run dev` and `pnpm dev` are equal. */
 const withoutLauncher = (command: string[]): string[] =>
   command.map((word) => basename(word)).filter((word) => !LAUNCHER.test(word) && !word.startsWith('-'));
 
-/** The command with the port added, when it is the app's usual one and states no port itself. */
-export function withPortArguments(command: string[], app: App, port: string): string[] {
+/** Whether the command is the app's usual one, can pass a port on to it, and states none itself. */
+export function takesPortFrom(command: string[], app: App): boolean {
   const words = withoutLauncher(command);
   const isUsual =
     command.length > 1 && withoutLauncher(app.start).every((word, index) => word === words[index]);
-  if (!isUsual || app.portArguments === undefined || command.some((word) => STATES_PORT.test(word)))
-    return command;
+  // With `pnpm -r dev` or `npm run dev -w api`, the script is another package's.
+  const ownWords = command.slice(0, command.includes('--') ? command.indexOf('--') : undefined);
+  const isElsewhere = app.startsIn !== undefined && ownWords.some((word) => OTHER_PACKAGES.test(word));
+  return (
+    isUsual &&
+    !isElsewhere &&
+    app.portArguments !== undefined &&
+    !command.some((word) => STATES_PORT.test(word))
+  );
+}
+
+export function withPortArguments(command: string[], { portArguments = [] }: App, port: string): string[] {
   const separator = basename(command[0] ?? '') === 'npm' && !command.includes('--') ? ['--'] : [];
-  return [...command, ...separator, ...app.portArguments.map((word) => word.replace('{port}', port))];
+  return [...command, ...separator, ...portArguments.map((word) => word.replace('{port}', port))];
 }

@@ -18,7 +18,10 @@ export interface RecordedValues {
   /** The shell's original values for the cloned databases, for a later `up` from another shell. */
   fromShell?: Record<string, string>;
   moves: Moves;
-  apps: App[];
+  /** `ownPort` is set for an app whose port is not in its port variable. */
+  apps: (App & { ownPort?: number | undefined })[];
+  /** The port variables that several servers of a directory read. */
+  contested?: { directory: string; name: string }[];
   engineHint?: EngineName | undefined;
   /** Whether the env files carry these values. */
   landed: boolean;

@@ -2,6 +2,7 @@ import { sentenceFor } from '../features/notices.ts';
 import { redact } from '../shared/redact.ts';
 import type { UpReport } from '../shared/reports.ts';
 import { briefSubjects } from './places.ts';
+import { urlsAndPorts } from './port-rows.ts';
 
 function agentLines({ worktree, shared, start, warnings, failures }: UpReport): string[] {
   const failed = failures.map(({ message, hint }) => `Failed: ${message} ${hint ?? ''}`.trim());
@@ -11,9 +12,10 @@ function agentLines({ worktree, shared, start, warnings, failures }: UpReport): 
       ...failed,
     ];
   const pairs = (values: object): string[] => Object.entries(values).map((pair) => pair.join('='));
+  const { urls, ports } = urlsAndPorts(worktree);
   const facts: [string, string[]][] = [
-    ['Ports', pairs(worktree.ports)],
-    ['URLs', worktree.urls],
+    ['Ports', pairs(Object.fromEntries(ports))],
+    ['URLs', urls.map(({ url, name }) => (name ? `${url} (${name})` : url))],
     ['Databases, by variable', pairs(worktree.databases)],
     ['Compose project', worktree.composeProject ? [worktree.composeProject] : []],
     ['Start with', start],

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { listed } from '../shared/listed.ts';
 import type { DownReport, GcReport, Orphan, RemoveReport, ResetReport, UpReport } from '../shared/reports.ts';
 import { changeLines, hintLines, labelledRows, sharedLines } from './outcome.ts';
+import { urlsAndPorts } from './port-rows.ts';
 import { counted, hanging, type Terminal } from './terminal.ts';
 
 const RESOURCE_STEPS = ['ports', 'databases', 'compose'] as const;
@@ -29,14 +30,15 @@ export function upLines(
     worktree.state === 'ready'
       ? `${name} is ${green('ready')}.`
       : `${name} is ${yellow('partial')}; \`wt-env up\` finishes it.`;
+  const { urls, ports } = urlsAndPorts(worktree);
   const applied = changes.filter(({ action }) => action === 'apply');
   return [
     ...(dryRun
       ? plan
       : [verdict, ...changeLines(terminal, applied, ['sparse', 'files', 'symlink', 'install'])]),
     ...labelledRows(terminal, {
-      url: worktree.urls.map(cyan),
-      ports: pairs(worktree.ports),
+      url: urls.map(({ url, name }) => (name ? `${cyan(url)}  ${name}` : cyan(url))),
+      ports: pairs(Object.fromEntries(ports)),
       databases: pairs(worktree.databases),
       compose: worktree.composeProject ? [worktree.composeProject] : [],
       start,

@@ -51,8 +51,11 @@ test('a missing hook is a note, with the command that installs it', async () => 
   expect((await repo.json(['doctor'])).findings).toEqual([]);
 });
 
-test('a hard-coded port', async () => {
-  const { repo, tree } = await provisioned(node('next dev -p 3000'));
+test('a hard-coded port, without the redirect', async () => {
+  const { repo, tree } = await provisioned({
+    ...node('next dev -p 3000'),
+    'worktree.env.yaml': 'redirect: false\n',
+  });
   for (const checkout of [repo, tree]) {
     const faults = await faultsIn(checkout);
     expect(faults).toMatchObject([{ kind: 'port-ignored', subject: 'package.json' }]);

@@ -5,7 +5,9 @@ import { applyEdit, exported, node, PRINT_ARGUMENTS } from './projects.ts';
 
 const ofKind = (notices, wanted) => notices.filter(({ kind }) => kind === wanted);
 
-describe('a pinned port', () => {
+const NO_REDIRECT = { 'worktree.env.yaml': 'redirect: false\n' };
+
+describe('a pinned port, without the redirect', () => {
   /** Types the start command that `up` printed, and gives the port that the server was last told. */
   async function portOfStart(tree, command) {
     const { stdout, stderr } = await tree.exec('sh', ['-c', command]);
@@ -26,7 +28,7 @@ describe('a pinned port', () => {
       'Procfile.dev',
     ],
   ])('in %s: up names it, its start command works, and so does its edit', async (_name, files, file) => {
-    const tree = tempRepo(files).addWorktree('auth');
+    const tree = tempRepo({ ...files, ...NO_REDIRECT }).addWorktree('auth');
     tree.sandbox.env.PATH = `${tree.file('tools')}:${tree.sandbox.env.PATH}`;
     const { warnings, worktree } = await tree.json(['up']);
     const [{ subject, detail, command, edit }] = ofKind(warnings, 'port-ignored');
@@ -43,8 +45,14 @@ describe('a pinned port', () => {
   test("in the server's source: the edit makes it listen on the worktree's port", async () => {
     const server =
       "const server = { listen: (port) => console.log('arguments:', port) };\nserver.listen(4000);\n";
-    const tree = tempRepo({ ...node('node src/server.js'), 'src/server.js': server }).addWorktree('auth');
-    const [notice] = (await tree.json(['up'])).warnings;
+    const tree = tempRepo({
+      ...node('node src/server.js'),
+      'src/server.js': server,
+      ...NO_REDIRECT,
+    }).addWorktree('auth');
+    const before = await tree.json(['up']);
+    const [notice] = before.warnings;
+    expect(before.worktree.urls).toEqual([]);
     expect(notice).toMatchObject({ kind: 'port-ignored', subject: 'src/server.js', detail: '4000' });
     expect(notice.command).toBeUndefined();
     applyEdit(tree, notice.edit);
@@ -75,17 +83,14 @@ describe('a pinned port', () => {
   });
 });
 
-test("a proxy target in Vite's config is reported, and after the edit follows the API's port", async () => {
-  const tree = tempRepo({
+test("a proxy target that is a variable's default follows the API's port", async () => {
+  const tree = await tempRepo({
     'web/package.json': { scripts: { dev: 'vite' } },
-    'web/vite.config.js': "export default { server: { proxy: { '/api': 'http://localhost:4000' } } };\n",
+    'web/vite.config.js':
+      "export default { server: { proxy: { '/api': process.env.PROXY_URL ?? 'http://localhost:4000' } } };\n",
     'api/package.json': { scripts: { dev: 'node index.js' } },
     'api/index.js': 'app.listen(process.env.PORT || 4000);\n',
-  }).addWorktree('auth');
-  const { shared } = await tree.json(['up']);
-  expect(shared).toMatchObject([{ subject: 'http://localhost:4000', edit: { file: 'web/vite.config.js' } }]);
-  applyEdit(tree, shared[0].edit);
-  await tree.ok(['up']);
+  }).provision('auth');
   const { PORT } = await exported(tree.at('api'));
   expect((await exported(tree.at('web'))).PROXY_URL).toBe(`http://localhost:${PORT}`);
 });

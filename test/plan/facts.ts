@@ -30,6 +30,7 @@ export function factsFor(
       origin: { kind: 'copied' },
     })),
     apps: [],
+    programs: [],
     fixedDatabases: [],
     foreignStacks: [],
     inherited: {},

@@ -64,10 +64,10 @@ export const presentSources = (journal: Journal, root: string): ValueSources => 
 
 /** Gives the part of the values that depends on the directory. */
 export function exportsOf(journal: Journal, root: string, { files }: ValueSources) {
-  const { names = [], exposed } = journal.note('values') ?? {};
+  const { names = [], exposed, contested } = journal.note('values') ?? {};
   const project = new EnvProject(files, { ...process.env, PWD: root });
   return (directory: string, choice: ExportChoice): Map<string, string> =>
-    exportedValues(project, names, directory, { exposed, ...choice });
+    exportedValues(project, names, directory, { exposed, contested, ...choice });
 }
 
 /** The values to export in a root-relative directory. `root` is where the worktree is now. */

@@ -1,5 +1,6 @@
 import type { Config } from '../../config/types.ts';
-import type { App, ConfigFileFacts, ForeignStack } from '../../frameworks/framework.ts';
+import type { DetectedApps } from '../../frameworks/detect/apps.ts';
+import type { ConfigFileFacts, ForeignStack } from '../../frameworks/framework.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
 import type { PathContext } from './plan/paths.ts';
@@ -25,14 +26,13 @@ export interface StackService {
 }
 
 /** Everything that `up` reads before it decides on the worktree's values. */
-export interface EnvFacts {
+export interface EnvFacts extends DetectedApps {
   identity: Identity;
   config: Config;
   envFiles: EnvFile[];
   /** `.env.worktree`, when it exists. */
   valuesFile: EnvFile | undefined;
-  apps: App[];
-  /** Databases and proxy targets that a framework's config file hard-codes. */
+  /** Databases that a framework's config file hard-codes. */
   fixedDatabases: ConfigFileFacts['hardCoded'];
   foreignStacks: ForeignStack[];
   tunnels: Map<number, string>;

@@ -1,8 +1,5 @@
 import { basename, join } from 'node:path';
-import type { Config } from '../../config/types.ts';
-import { detectApps, readConfigFiles } from '../../frameworks/detect/apps.ts';
-import { defaultsFile } from '../../frameworks/detect/config-files.ts';
-import type { App } from '../../frameworks/framework.ts';
+import { readConfigFiles } from '../../frameworks/detect/apps.ts';
 import { frameworkNamed } from '../../frameworks/index.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
@@ -14,6 +11,7 @@ import { allocationOf } from '../ports/allocation.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';
 import type { EnvFacts } from './facts.ts';
 import { isEnvFile } from './file-names.ts';
+import { lookAtApps, portDefaults } from './look/apps.ts';
 import { databaseContext } from './look/database-context.ts';
 import { readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
@@ -21,15 +19,6 @@ import { shellOverlay } from './plan/overlays.ts';
 import type { Inherited } from './plan/view.ts';
 import type { EnvFile } from './types.ts';
 import { knownEdits, VALUES_FILE } from './types.ts';
-
-/** Each app's usual port, as the default of its port variable. */
-function portDefaults(apps: App[], config: Config): EnvFile[] {
-  return apps.map(({ directory, file, port, portVariable }) => {
-    const stated = directory === '.' || apps.length === 1 ? config.ports.get(portVariable) : undefined;
-    const original = (stated !== 'shared' && stated?.original) || port;
-    return defaultsFile(file, { [portVariable]: String(original) }, directory);
-  });
-}
 
 /** The shell's variables, except this worktree's own ports. Those that an earlier `up` recorded fill the gaps. */
 function inheritedFor(root: string, values: RecordedValues | undefined, ownPorts: number[]): Inherited {
@@ -82,11 +71,12 @@ export function lookAtEnv(round: Round): EnvFacts {
     ...ignored,
     ...projectFiles.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
   ];
-  const apps = detectApps(root, projectFiles.frameworkFiles);
+  const detected = lookAtApps(round, real);
+  const { apps, programs } = detected;
   const sourced = real.length > ignored.length ? sourcedNames(root, projectFiles.scripts) : [];
   for (const file of real) {
     file.isSourced = sourced.includes(basename(file.path));
-    file.loader = apps.find(({ directory }) => directory === file.directory)?.loader;
+    file.loader = programs.find(({ directory }) => directory === file.directory)?.loader;
   }
   const inCode = readConfigFiles(root, projectFiles.frameworkFiles);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
@@ -95,14 +85,14 @@ export function lookAtEnv(round: Round): EnvFacts {
   const ownPorts = Object.values(allocationOf(journal)?.ports ?? {});
   const clones = journal.effectsOf('database');
   const toCopy = copies.map(({ path }) => path);
-  const engineHint = apps.find(({ engine }) => engine)?.engine;
+  const engineHint = programs.find(({ engine }) => engine)?.engine;
   const namesInCode = apps.some(({ framework }) => frameworkNamed(framework)?.namesDatabaseInCode);
   const facts: EnvFacts = {
     identity: { name, slug, root, source },
     config,
-    envFiles: [...real, ...portDefaults(apps, config), ...inCode.envFiles].sort(rootFirst),
+    envFiles: [...real, ...portDefaults(detected, config), ...inCode.envFiles].sort(rootFirst),
     valuesFile,
-    apps,
+    ...detected,
     fixedDatabases: inCode.hardCoded,
     foreignStacks: inCode.foreignStacks,
     tunnels,

@@ -17,12 +17,10 @@ export const notices = {
       `the path ${detail}, which only the main checkout has; for a private copy, add it to .worktreeinclude`,
     'shell-database': () =>
       'a database that only your shell names; to clone it, add the variable to `databases:` in worktree.env.yaml',
-    'local-service': ({ detail, edit }: MaybeDetailed) =>
-      edit
-        ? `a proxy target that is hard-coded in ${edit.file}`
-        : detail === undefined
-          ? 'a service on this machine that wt-env does not isolate'
-          : `port ${detail}, a service that wt-env does not isolate`,
+    'local-service': ({ detail }: MaybeDetailed) =>
+      detail === undefined
+        ? 'a service on this machine that wt-env does not isolate'
+        : `port ${detail}, a service that wt-env does not isolate`,
     'edited-by-hand': ({ detail }: Detailed) => `edited by hand in ${detail}`,
     'tracked-env-file': ({ detail }: Detailed) =>
       `set in ${detail}, which wt-env cannot edit, so plain commands reach the main checkout's`,
@@ -48,6 +46,8 @@ export const notices = {
       edit
         ? `${subject} hard-codes port ${detail}, so the dev server ignores PORT and collides with the main checkout's.`
         : `The dev server in ${subject} ignores the worktree's PORT and listens on ${detail}, like the main checkout's. Start it with \`wt-env run\`.`,
+    'port-unmoved': ({ subject, detail }: Detailed) =>
+      `The server ${subject} listens on ${detail}, like the main checkout's: the redirect does not cover it, and its script cannot be given a port for it alone. Make it read a variable of its own, such as API_PORT.`,
     'unknown-variable': ({ subject }: Plain) =>
       `The config has databases.${subject}, but no env file sets that variable. Check its spelling in worktree.env.yaml.`,
   },

@@ -5,6 +5,8 @@ import { amendedBy } from '../compose/plan/files.ts';
 import { composeFilesOf } from '../compose/plan.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
+import { contestedVariables, isMoved } from '../ports/plan/apps.ts';
+import type { AppPort } from '../ports/plan/choose.ts';
 import type { EnvFacts } from './facts.ts';
 import { type Decisions, decide } from './plan/decisions.ts';
 import { givenByShell } from './plan/overlays.ts';
@@ -28,12 +30,25 @@ function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: b
     names: env.names,
     files,
     moves,
-    apps: facts.apps,
+    apps: needs.ports.apps.map(({ app, key, followsVariable }) => ({
+      ...app,
+      ownPort: followsVariable ? undefined : moves.ports[key],
+    })),
+    contested: contestedVariables(facts.apps),
     engineHint: facts.context.engineHint,
     landed,
     exposed: exposedNames(env.uncarried),
     fromShell: givenByShell(facts, needs),
   };
+}
+
+/** For a server that the redirect does not cover, and that its usual command alone leaves on the main checkout's port. */
+function portWarnings(port: AppPort): Notice[] {
+  const { app } = port;
+  if (app.isRedirected || app.isOnRequest) return [];
+  if (!isMoved(port) && !app.edit)
+    return [{ kind: 'port-unmoved', subject: app.name, detail: String(app.port) }];
+  return app.readsPort === 'nowhere' ? [portIgnoredBy(app)] : [];
 }
 
 function findWarnings(facts: EnvFacts, { needs, env, moves }: Decisions): Notice[] {
@@ -55,14 +70,7 @@ function findWarnings(facts: EnvFacts, { needs, env, moves }: Decisions): Notice
     ...[...facts.config.databases.keys()]
       .filter((name) => !inFiles.has(name))
       .map((subject): Notice => ({ kind: 'unknown-variable', subject })),
-    ...facts.apps
-      .filter(
-        (app) =>
-          app.readsPort === 'nowhere' &&
-          Object.keys(moves.ports).length > 0 &&
-          facts.config.ports.get(app.portVariable) !== 'shared',
-      )
-      .map(portIgnoredBy),
+    ...needs.ports.apps.filter(({ key }) => key in moves.ports).flatMap(portWarnings),
   ];
 }
 

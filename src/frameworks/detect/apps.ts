@@ -1,9 +1,14 @@
 import { basename, dirname, join } from 'node:path';
+import type { FixedListen } from '../../features/scan/facts.ts';
 import { readText } from '../../system/files.ts';
-import type { App, ConfigFileFacts } from '../framework.ts';
+import type { App, ConfigFileFacts, Program } from '../framework.ts';
 import { FRAMEWORKS } from '../index.ts';
+import { withNames } from './app-names.ts';
 import { findPortInCommand } from './fixed-port.ts';
-import { detectNodeApp, RUNNERS } from './node-app.ts';
+import { detectNodeApps, type StatedPort } from './node-apps.ts';
+import { readPackages } from './packages.ts';
+
+const RUNNERS = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
 
 const READERS = FRAMEWORKS.flatMap(({ configFiles = [] }) => configFiles);
 
@@ -13,35 +18,111 @@ export const FRAMEWORK_FILES = new Set([
   ...READERS.flatMap(({ endings }) => endings.map((ending) => basename(ending))),
   ...Object.keys(RUNNERS),
   'package.json',
+  'nx.json',
+  'project.json',
   'Procfile.dev',
 ]);
 
 /** `bin/dev` and foreman start the Procfile's web process, so a port that is fixed there is the app's. */
-function withProcfile(root: string, file: string, app: App | undefined): App | undefined {
+function procfileApp(root: string, file: string, app: App | undefined): App | undefined {
   const fixed = findPortInCommand(readText(join(root, file))?.match(/^web:[ \t]*(.*\S)/m)?.[1] ?? '', file);
-  if (fixed?.readsPort !== 'nowhere') return app;
-  const unknown = { framework: 'Procfile', port: 5000, portVariable: 'PORT', readsPort: 'nowhere' } as const;
+  if (fixed?.readsPort !== 'nowhere') return undefined;
+  const unknown = {
+    name: 'web',
+    framework: 'Procfile',
+    port: 5000,
+    portVariable: 'PORT',
+    readsPort: 'nowhere',
+  } as const;
   const start = ['foreman', 'start', '-f', 'Procfile.dev'];
-  return { ...unknown, ...app, directory: dirname(file), file, start, portArguments: undefined, ...fixed };
+  const directory = dirname(file);
+  const ownStart = { file, start, startsIn: directory, portArguments: undefined, isStartedByRoot: false };
+  return { ...unknown, ...app, directory, ...ownStart, ...fixed };
 }
 
-/** A directory has at most one app. A framework's marker file wins over the package.json beside it. */
-export function detectApps(root: string, files: string[]): App[] {
+/** The apps that are known by a file of their framework, or by a Procfile. A directory has at most one. */
+function detectOtherApps(root: string, files: string[], nodeApps: App[]): Map<string, App> {
   const named = (name?: string): string[] => files.filter((path) => basename(path) === name);
-  const runner = Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
-  const apps = new Map(
-    named('package.json').map((file) => [dirname(file), detectNodeApp(root, file, runner)]),
-  );
-  for (const { name: framework, marker } of FRAMEWORKS) {
+  const apps = new Map<string, App>();
+  for (const { name, marker } of FRAMEWORKS) {
     for (const file of marker ? named(marker.file) : []) {
       const directory = dirname(file);
       const server = marker?.server(join(root, directory));
-      if (server) apps.set(directory, { framework, directory, file, portVariable: 'PORT', ...server });
+      if (server)
+        apps.set(directory, { name, framework: name, directory, file, portVariable: 'PORT', ...server });
     }
   }
-  for (const file of named('Procfile.dev'))
-    apps.set(dirname(file), withProcfile(root, file, apps.get(dirname(file))));
-  return [...apps.values()].flatMap((app) => app ?? []);
+  for (const file of named('Procfile.dev')) {
+    const directory = dirname(file);
+    const app = procfileApp(
+      root,
+      file,
+      apps.get(directory) ?? nodeApps.find((one) => one.directory === directory),
+    );
+    if (app) apps.set(directory, app);
+  }
+  return apps;
+}
+
+/** Leaves an app only the ways of setting its port that work, and that it needs. */
+function withUsableRemedies(app: App, all: App[], redirect: boolean): App {
+  const others = all.filter((other) => other !== app && !other.isOnRequest && !app.isOnRequest);
+  const isRedirected = redirect && app.isRedirected === true;
+  const sharesScript = others.some(
+    (other) =>
+      other.startsIn === app.startsIn &&
+      app.startsIn !== undefined &&
+      String(other.start) === String(app.start),
+  );
+  // The edits make it read PORT, which a directory has only one of.
+  const mayTakePort = !app.isOnRequest && !others.some(({ directory }) => directory === app.directory);
+  const canEdit = !isRedirected && (mayTakePort || app.startsIn === undefined);
+  return {
+    ...app,
+    isRedirected,
+    portArguments: sharesScript ? undefined : app.portArguments,
+    directStart: canEdit && !sharesScript ? app.directStart : undefined,
+    edit: canEdit ? app.edit : undefined,
+  };
+}
+
+export interface DetectedApps {
+  apps: App[];
+  /** What the dev scripts and frameworks run, servers or not. A directory's first says how it loads env files. */
+  programs: Program[];
+  /** The command for the root's own dev script, when that starts its servers on the worktree's ports. */
+  rootStart: string[] | undefined;
+}
+
+interface Evidence {
+  listens: FixedListen[];
+  statedPort: StatedPort;
+  /** Whether the redirect is on. */
+  redirect: boolean;
+}
+
+export function detectApps(
+  root: string,
+  files: string[],
+  { listens, statedPort, redirect }: Evidence,
+): DetectedApps {
+  const runner = Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
+  const node = detectNodeApps({ root, packages: readPackages(root, files), runner, listens }, statedPort);
+  const others = detectOtherApps(root, files, node.apps);
+  // Beside Rails or Django, a script that is no framework's server is a way to start that one, or builds its assets.
+  const isOwnServer = ({ directory, framework }: App): boolean =>
+    !others.has(directory) || (framework !== 'Node' && framework !== others.get(directory)?.framework);
+  const found = [...others.values(), ...node.apps.filter(isOwnServer)];
+  const apps = withNames(found.map((app) => withUsableRemedies(app, found, redirect)));
+  const fromRoot = apps.filter(({ isStartedByRoot }) => isStartedByRoot);
+  // Without the redirect, a server gets its port only from a command that is typed in its own directory.
+  const rootWorks =
+    fromRoot.every(({ isRedirected }) => isRedirected) && (fromRoot.length > 0 || !others.has('.'));
+  return {
+    apps,
+    programs: [...others.values(), ...node.programs],
+    rootStart: rootWorks ? node.rootStart : undefined,
+  };
 }
 
 export function readConfigFiles(root: string, files: string[]): ConfigFileFacts {

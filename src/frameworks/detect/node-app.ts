@@ -1,99 +1,166 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { findEngine } from '../../features/databases/engines.ts';
-import type { Manifest } from '../../features/dependencies/packages/manifest.ts';
 import type { Loader } from '../../features/env/types.ts';
-import { isInside } from '../../shared/paths.ts';
-import { readJson, readText } from '../../system/files.ts';
-import type { App } from '../framework.ts';
+import type { FixedListen } from '../../features/scan/facts.ts';
+import { readText } from '../../system/files.ts';
+import type { App, Program } from '../framework.ts';
 import { FRAMEWORKS } from '../index.ts';
-import { findPortInCode, findPortInCommand } from './fixed-port.ts';
+import { findPortInConfig } from './config-port.ts';
+import { entryOf, RUNS_A_FILE, sourcesFrom } from './entry-files.ts';
+import { findPortInCode, findPortInCommand, LISTENS, statedPort } from './fixed-port.ts';
+import type { Command } from './follow-script.ts';
+import type { Packages } from './packages.ts';
+import { readArguments } from './shell-words.ts';
 
-export const RUNNERS = {
-  'pnpm-lock.yaml': 'pnpm',
-  'yarn.lock': 'yarn',
-  'bun.lock': 'bun',
-  'bun.lockb': 'bun',
-};
-
-const SERVERS = FRAMEWORKS.flatMap(({ name, script }) => (script ? { name, ...script } : []));
-const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
-const STARTS_OTHER_PACKAGES =
-  /\b(?:turbo|nx|lerna)\b|--workspaces?\b|--filter\b|--recursive\b|pnpm (?:-r|-F)\b|yarn workspaces?\b|\bdocker\b/;
-const ONLY_BUILDS = /^(?:tsc|tsup|tsdown|rollup|unbuild|vite build|vitest|jest)\b[^&|;]*$/;
-// A new worktree has no build output yet, so built files are never read.
-const BUILT = /(?:^|\/)(?:dist|build|out|node_modules)\//;
-
-function configuredPort(directory: string, portFiles: string[] = []): Partial<App> {
-  const text = portFiles.map((name) => readText(join(directory, name))).find(Boolean) ?? '';
-  const value = text.match(/\bserver\s*:\s*\{[^}]*?\bport\s*:\s*([^\n}]*)/)?.[1] ?? '';
-  const port = value.match(/\b\d{2,5}\b/)?.[0];
-  return {
-    ...(port && { port: Number(port) }),
-    ...(/\bPORT\b/.test(value) && { readsPort: 'environment' }),
-  };
+export interface Project {
+  root: string;
+  packages: Packages;
+  /** The package manager. */
+  runner: string;
+  listens: FixedListen[];
 }
 
-function loaderOf(script: string, packages: string[]): Loader | undefined {
-  if (packages.includes('dotenv-flow')) return 'dotenv-flow';
-  if (/^bun\b/.test(script)) return 'next';
-  return SERVERS.find(({ loaderPackages }) => loaderPackages?.some((name) => packages.includes(name)))
+const SERVERS = FRAMEWORKS.flatMap(({ name, script }) => (script ? { name, ...script } : []));
+const ONLY_BUILDS =
+  /^(?:tsc|tsup|tsdown|rollup|unbuild|esbuild|swc|babel|vite build|vitest|jest|eslint|tailwindcss|postcss|sass|graphql-codegen|rimraf|rm|echo|true|sleep|wait)\b/;
+/** These take a port that is another program's. */
+const NO_APP =
+  /^(?:docker\S*|podman\S*|ssh|kubectl|kill-port|fkill|wait-on|wait-port|ngrok|lt|smee|stripe|cloudflared|supabase|psql|postgres|mysqld?|mongod|redis-\w+)$/;
+
+export const onlyBuilds = ({ words }: Command): boolean => ONLY_BUILDS.test(words.join(' '));
+
+export function frameworkOf({ words }: Pick<Command, 'words'>) {
+  // `node node_modules/vite/bin/vite.js` is `vite`.
+  const text = words.join(' ').replace(/^node .*?node_modules\/\S*?([\w-]+)(?:\.[cm]?js)?(?= |$)/, '$1');
+  return SERVERS.find(({ command }) => text.search(command) === 0);
+}
+
+function loaderOf(program: string, dependencies: string[]): Loader | undefined {
+  if (dependencies.includes('dotenv-flow')) return 'dotenv-flow';
+  if (program === 'bun') return 'next';
+  return SERVERS.find(({ loaderPackages }) => loaderPackages?.some((name) => dependencies.includes(name)))
     ?.loader;
 }
 
-/** With no framework, the port is in the file that the script runs. */
-function portInEntry(root: string, directory: string, script: string): Partial<App> | undefined {
-  const named = script.match(/(?<![\w./=-])[\w./-]+\.[cm]?[jt]s\b/g) ?? [];
-  return [...named, ...(/\bnest start/.test(script) ? ['src/main.ts'] : [])]
-    .map((path) => join(directory, path))
-    .filter((path) => isInside(root, join(root, path)) && !BUILT.test(path))
-    .map((path) => findPortInCode(readText(join(root, path)) ?? '', path))
-    .find(Boolean);
-}
-
-/** The server that a package's dev script starts. `runner` is the project's package manager. */
-export function detectNodeApp(root: string, file: string, runner: string): App | undefined {
-  const { scripts, dependencies, devDependencies } = readJson<Manifest>(join(root, file)) ?? {};
-  const name = START_SCRIPTS.find((candidate) => typeof scripts?.[candidate] === 'string');
-  if (name === undefined) return undefined;
-  const script = String(scripts?.[name]);
-  const framework = SERVERS.find(({ command }) => command.test(script));
-  if (!framework && (STARTS_OTHER_PACKAGES.test(script) || ONLY_BUILDS.test(script))) return undefined;
-
-  const packages = Object.keys({ ...dependencies, ...devDependencies });
+/** How a command is started and loads its env files, whether or not it is a server. */
+function programOf(command: Command, { runner }: Project): Program {
+  const { script, entrance, directory, words } = command;
+  const { dependencies, scripts, file } = script.owner;
+  const framework = frameworkOf(command);
   const engines = new Set(
-    packages.flatMap(
-      (dependency) => findEngine(({ nodeClients }) => nodeClients?.includes(dependency)) ?? [],
-    ),
+    dependencies.flatMap((name) => findEngine(({ nodeClients }) => nodeClients?.includes(name)) ?? []),
   );
-  const loadsFiles =
-    /--env-file|^bun\b/.test(script) ||
-    packages.some((dependency) => /dotenv|^@nestjs\/config$/.test(dependency));
-  // Arguments reach only the script's last command.
-  const isLast = framework?.command.test(script.split(/&&|[;|&]/).at(-1) ?? '') && !/["']$/.test(script);
-  const app: App = {
-    directory: dirname(file),
-    framework: framework?.name ?? 'Node',
+  return {
+    directory,
     file,
-    port: framework?.port ?? 3000,
-    portVariable: framework?.portVariable ?? 'PORT',
-    readsPort: framework?.readsPort ?? (loadsFiles ? 'file' : 'environment'),
-    start: [runner, 'run', name],
-    portArguments: isLast ? framework?.portArguments : undefined,
-    loader: framework ? framework.loader : loaderOf(script, packages),
+    start: entrance.isTarget
+      ? ['npx', 'nx', entrance.name, entrance.owner.name]
+      : [runner, 'run', entrance.name],
+    startsIn: entrance.owner.directory,
+    loader: framework ? framework.loader : loaderOf(words[0] ?? '', dependencies),
     hasOtherLoaders:
-      Object.values(scripts ?? {}).some((command) => String(command).includes('--env-file')) ||
-      packages.some((dependency) =>
-        /^(?:dotenv|dotenv-cli|prisma|drizzle-kit|knex|typeorm|sequelize-cli)$/.test(dependency),
+      [...scripts.values()].some((text) => text.includes('--env-file')) ||
+      dependencies.some((name) =>
+        /^(?:dotenv|dotenv-cli|prisma|drizzle-kit|knex|typeorm|sequelize-cli)$/.test(name),
       ),
     engine: engines.size === 1 ? [...engines][0] : undefined,
-    ...configuredPort(join(root, dirname(file)), framework?.portFiles),
   };
-  const stated = findPortInCommand(script, file);
-  if (stated) return { ...app, ...stated };
-  if (!framework) return { ...app, ...portInEntry(root, app.directory, script) };
-  if (app.readsPort !== 'nowhere' || isLast) return app;
-  const flags = framework.portArguments?.join(' ').replace('{port}', `\${PORT:-${app.port}}`);
-  const edited = script.replace(framework.command, (server) => `${server} ${flags}`);
-  const line = (command: string): string => `"${name}": ${JSON.stringify(command)}`;
-  return { ...app, directStart: edited, edit: { file, from: line(script), to: line(edited) } };
+}
+
+/** What the file that a command runs, and those that it imports, say about its port. `undefined`: none listens. */
+function portInSources({ root, listens }: Project, entry: string): Partial<App> | undefined {
+  let found: Partial<App> | undefined;
+  let isServer = false;
+  for (const { file, code } of sourcesFrom(root, entry)) {
+    const scanned = listens.find((listen) => listen.file === file);
+    const inCode = findPortInCode(code, file);
+    const here = scanned && scanned.port !== inCode?.port ? portOfListen(scanned) : inCode;
+    const listensHere = LISTENS.test(code) || scanned !== undefined;
+    // A file that both listens and says where is better evidence than one that mentions PORT.
+    if (here?.port && (listensHere || file === entry)) return here;
+    found = found?.port ? found : (here ?? found);
+    isServer ||= listensHere;
+  }
+  return isServer ? { portIs: 'unknown', ...found } : undefined;
+}
+
+export const portOfListen = ({ port, variable }: FixedListen): Partial<App> => ({
+  ...statedPort(port),
+  ...(variable ? { portVariable: variable } : { readsPort: 'nowhere' }),
+});
+
+function portInConfig(
+  root: string,
+  { words, directory }: Command,
+  files: string[],
+  key: string,
+): Partial<App> {
+  const named = readArguments(words, '--config -c').option('--config', '-c');
+  const texts = (named.length > 0 ? named : files).map((name) => readText(join(root, directory, name)));
+  return findPortInConfig(texts.find(Boolean) ?? '', key);
+}
+
+/** A word for a server that shares its package with others: `api`, from `dev:api` or `api/index.js`. */
+function labelOf({ label, script, entrance, words }: Command, entry: string | undefined): string {
+  const isPlain = (word: string): boolean =>
+    /^(?:dev|develop|start|serve|watch|src|index|main|\.)$/.test(word);
+  const ofScript = script === entrance || script.text.endsWith('--') ? [] : script.name.split(/[:_-]/);
+  const ofEntry = entry ? [basename(entry).replace(/\..*/, ''), ...dirname(entry).split('/').reverse()] : [];
+  return label ?? [...ofScript, ...ofEntry].find((word) => !isPlain(word)) ?? basename(words[0] ?? '');
+}
+
+/** A command that may be a server. `isServer` says whether anything in it, or in its files, shows that it is. */
+export interface Candidate {
+  app: App;
+  command: Command;
+  isServer: boolean;
+}
+
+export function candidateOf(command: Command, project: Project): Candidate | undefined {
+  const { words, variables, script, directory } = command;
+  const [program = ''] = words;
+  const framework = frameworkOf(command);
+  if (!framework && (command.isAwaited || onlyBuilds(command) || NO_APP.test(program))) return undefined;
+  const { dependencies, file } = script.owner;
+  const runsAFile = !framework && RUNS_A_FILE.test(program);
+  const entry = runsAFile ? entryOf(project.root, command) : undefined;
+  const inSources = entry === undefined ? undefined : portInSources(project, entry);
+  const ownEnvFiles = readArguments(words, '--env-file').option('--env-file', '--env-file-if-exists');
+  const loadsFiles =
+    program === 'bun' || dependencies.some((name) => /dotenv(?!-cli)|^@nestjs\/config$/.test(name));
+  const installed = [...dependencies, ...(project.packages.get('.')?.dependencies ?? [])];
+  const app: App = {
+    ...programOf(command, project),
+    name: labelOf(command, entry),
+    framework: framework?.name ?? 'Node',
+    entry,
+    port: framework?.port ?? 3000,
+    portIs: framework ? 'usual' : 'unknown',
+    portVariable: framework?.portVariable ?? 'PORT',
+    readsPort: framework?.readsPort ?? (loadsFiles ? 'file' : 'environment'),
+    drifts: framework?.drifts === true && !words.includes('--strictPort'),
+    portArguments: command.takesArguments ? framework?.portArguments : undefined,
+    envFiles: [...command.envFiles, ...ownEnvFiles.map((path) => join(directory, path))],
+    isRedirected: program !== 'deno' && (framework !== undefined || runsAFile || installed.includes(program)),
+    ...(framework?.portFiles &&
+      portInConfig(project.root, command, framework.portFiles, framework.portKey ?? 'server')),
+    ...inSources,
+  };
+  // An argument beats the variable. A script's `PORT=3000` means nothing to a server that does not read it.
+  const assigned = app.readsPort === 'nowhere' ? undefined : variables[app.portVariable];
+  const stated =
+    findPortInCommand(words.join(' '), file, script.text) ??
+    (assigned === undefined ? undefined : findPortInCommand(`PORT=${assigned}`, file, script.text));
+  Object.assign(app, stated, stated && app.portIs === 'unknown' && !stated.port && { portIs: 'usual' });
+  if (app.readsPort === 'environment' && app.envFiles?.length && !stated) app.readsPort = 'file';
+  // Next.js looks for another port only when it was given none.
+  if (stated?.port && framework?.readsPort !== 'nowhere') app.drifts = false;
+  if (framework && app.readsPort === 'nowhere' && !app.portArguments && !stated) {
+    const flags = framework.portArguments?.join(' ').replace('{port}', `\${PORT:-${app.port}}`);
+    const edited = script.text.replace(framework.command, (server) => `${server} ${flags}`);
+    const line = (text: string): string => `"${script.name}": ${JSON.stringify(text)}`;
+    if (flags && edited !== script.text)
+      Object.assign(app, { directStart: edited, edit: { file, from: line(script.text), to: line(edited) } });
+  }
+  return { app, command, isServer: Boolean(framework ?? stated ?? inSources) };
 }

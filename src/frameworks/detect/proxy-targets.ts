@@ -1,22 +1,13 @@
 import { dirname } from 'node:path';
 import type { ConfigReader } from '../framework.ts';
 import { defaultsFile } from './config-files.ts';
+import { codeOf } from './fixed-port.ts';
 
 const PROXY_TARGET =
-  /(?:\btarget|\bdestination|["'])\s*:\s*(?:(?:process\.)?env\.(\w+)\s*(?:\?\?|\|\|)\s*)?((["'`])((?:http|ws)s?:\/\/(?:localhost|127\.0\.0\.1):(\d+))([^"'`\n]*)\3)/g;
+  /(?:\btarget|\bdestination|["'])\s*:\s*(?:process\.)?env\.(\w+)\s*(?:\?\?|\|\|)\s*(["'`])((?:http|ws)s?:\/\/(?:localhost|127\.0\.0\.1):\d+[^"'`\n]*)\2/g;
 
-/** A dev server that proxies to a fixed port would send the worktree's requests to the main checkout. */
-export const readProxyTargets: ConfigReader = (text, path, { envFiles, hardCoded }) => {
-  const directory = dirname(path);
-  const code = text.replace(/^\s*\/\/.*/gm, '');
-  for (const [, variable, from = '', , origin = '', port, rest] of code.matchAll(PROXY_TARGET)) {
-    if (variable) envFiles.push(defaultsFile(path, { [variable]: origin + rest }, directory));
-    else {
-      // Each target needs a variable of its own.
-      const earlier = hardCoded.filter(({ edit }) => edit?.file === path).length;
-      const to = `process.env.PROXY${earlier === 0 ? '' : earlier + 1}_URL ?? ${from}`;
-      const edit = rest?.includes('${') ? undefined : { file: path, from, to };
-      hardCoded.push({ kind: 'local-service', subject: origin + rest, detail: port, edit, directory });
-    }
-  }
+/** A proxy's target that is a variable's default, as in `process.env.API_URL ?? 'http://localhost:4000'`. */
+export const readProxyTargets: ConfigReader = (text, path, { envFiles }) => {
+  for (const [, variable = '', , url] of codeOf(text).matchAll(PROXY_TARGET))
+    envFiles.push(defaultsFile(path, { [variable]: url }, dirname(path)));
 };

@@ -125,7 +125,7 @@ export function planEnvFiles(
   const hasOtherReaders = ({ name, directory }: Uncarried): boolean =>
     databaseVariables.has(name) &&
     (facts.context.prismaDirectories.length > 0 ||
-      facts.apps.some((app) => app.directory === directory && app.hasOtherLoaders));
+      facts.programs.some((program) => program.directory === directory && program.hasOtherLoaders));
   const isCarried = (item: Uncarried): boolean =>
     add(
       carrierOf(item, facts, actual),

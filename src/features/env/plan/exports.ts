@@ -26,6 +26,8 @@ export interface ExportChoice {
   ownOnly?: boolean;
   /** Variables that some program would read from a tracked file, although an ignored one overrides them. */
   exposed?: string[] | undefined;
+  /** Port variables that several servers of a directory read, each with a default of its own. */
+  contested?: { directory: string; name: string }[] | undefined;
 }
 
 const onlyOne = (values: (string | undefined)[]): string | undefined =>
@@ -75,7 +77,10 @@ export function exportedValues(
     return isNeeded ? onlyOne(used.map(({ value }) => value)) : undefined;
   };
   const exported = new Map<string, string>();
-  for (const name of names) {
+  const withheld = (choice.contested ?? [])
+    .filter((variable) => variable.directory === directory || places.includes(variable.directory))
+    .map(({ name }) => name);
+  for (const name of names.filter((candidate) => !withheld.includes(candidate))) {
     const own = here.some((view) => view.definition(name)) ? here.map((view) => view.value(name)) : [];
     const value =
       onlyOne([...own, ...below.flatMap((view) => view.value(name) ?? [])]) ?? uncarriedValue(name);

@@ -29,7 +29,7 @@ export function planNeeds(facts: EnvFacts, services: StackService[], nativePorts
   const all = [...settings, ...[...inContainers.values()].flat()];
   const mentions = findMentions(all, services, nativePorts, facts);
   const addresses = mentions.flatMap((mention) => (mention.form === 'address' ? mention.address : []));
-  const ports = choosePorts(settings, services, addresses, facts);
+  const ports = choosePorts(original, settings, services, addresses, facts);
   const own = { services: [...inContainers.keys()], ports: ports.moved };
   const databases = chooseDatabases(mentions, own, facts);
   return { nativePorts, original, settings, inContainers, databases, ports };

@@ -44,9 +44,10 @@ function uncarriedValues(facts: EnvFacts, { databases }: Needs, { uncarried, pro
   };
   return uncarried.flatMap((item): Resource[] => {
     const { name, file, directory, mode } = item;
-    const app = facts.apps.find((candidate) => candidate.directory === directory);
+    const app = [...facts.apps, ...facts.programs].find((program) => program.directory === directory);
     // An app's default port and the shell's values get warnings instead.
-    if (file.path === app?.file || file.givenBy === 'shell' || file.isOnlyExported) return [];
+    const isAppsOwn = facts.apps.some((other) => other.file === file.path);
+    if (isAppsOwn || file.givenBy === 'shell' || file.isOnlyExported) return [];
     const original =
       facts.envFiles
         .find(({ path }) => path === file.path)
@@ -82,9 +83,7 @@ export function findResources(facts: EnvFacts, needs: Needs, env: EnvPlan): Reso
     ...needs.databases.resources,
     ...facts.fixedDatabases
       .filter((fixed) => !isOverridden(fixed))
-      .map(({ variable: _, directory: __, ...notice }) =>
-        sharedResource(notice.kind === 'local-service' ? 'port' : 'database', notice),
-      ),
+      .map(({ variable: _, directory: __, ...notice }) => sharedResource('database', notice)),
     ...editedByHand,
     ...uncarriedValues(facts, needs, env),
     ...shellDatabases(facts, needs),

@@ -1,28 +1,21 @@
-import { startCommandOf } from '../../../frameworks/start-commands.ts';
+import { startCommands } from '../../../frameworks/start-commands.ts';
 import type { Summary } from '../../../journal/notes.ts';
 import type { Resource } from '../../../journal/plan.ts';
 import { shownName } from '../../databases/plan/effects.ts';
 import type { Round } from '../../feature.ts';
+import { servedKeys } from './app-urls.ts';
 import { decide } from './decisions.ts';
 import { qualifiedName } from './view.ts';
-
-/** An app's own variable, or a container's port on which HTTP is usual. */
-const SERVES_PAGES = /(?:^|:)(?:SERVER_)?PORT$|^[^:]+:(?:80|3000|4200|5000|5173|8000|8080)(?::|$)/;
 
 /** The list of fates, as reports and the journal have it. */
 export function summarize(round: Round, resources: Resource[]): Summary {
   const { env: facts, compose } = round.facts;
-  const { portNumbers, moves } = decide(round);
+  const { portNumbers, moves, needs } = decide(round);
   const own = resources.flatMap(({ fate, ...resource }) =>
     fate.is === 'own' ? { ...resource, ...fate } : [],
   );
   const ports = own.filter(({ kind, key }) => kind === 'port' && key in portNumbers);
-  const likely = ports.filter(
-    ({ name, key }) => portNumbers[key] && SERVES_PAGES.test(name) && !name.includes('.test'),
-  );
-  // PORT is always set, but where nothing in the project states it, nothing is known to listen there.
-  const stated = likely.filter(({ key }) => key !== 'PORT');
-  const urls = (stated.length > 0 ? stated : likely).map(({ key }) => `http://localhost:${portNumbers[key]}`);
+  const served = servedKeys(facts, needs.ports, compose.services).flatMap((key) => portNumbers[key] ?? []);
   const databases = new Map<string, string | null>();
   for (const { name, setting, key } of own.filter(({ kind }) => kind === 'database')) {
     const clone = moves.databases[key] ?? null;
@@ -34,10 +27,10 @@ export function summarize(round: Round, resources: Resource[]): Summary {
     if (fate.is === 'in-stack' && !databases.has(name)) databases.set(name, fate.database);
   return {
     ports: Object.fromEntries(ports.map(({ name, key }) => [name, portNumbers[key] ?? null])),
-    urls: [...new Set(urls)],
+    urls: served.map((port) => `http://localhost:${port}`),
     databases: Object.fromEntries(databases),
     composeProject: compose.compose ? compose.project : null,
     shared: resources.flatMap(({ fate }) => (fate.is === 'shared' ? fate.notice : [])),
-    start: facts.apps.map(startCommandOf),
+    start: startCommands(facts),
   };
 }

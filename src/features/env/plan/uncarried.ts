@@ -55,19 +55,23 @@ export function findInTrackedFiles(rewritten: Map<EnvFile, EnvFile>): Uncarried[
 /** The ignored file that can carry the value, because the app loads it over the one that we may not edit. */
 export function carrierOf(
   { name, file, directory, mode }: Uncarried,
-  { apps, envFiles }: EnvFacts,
+  { apps, programs, envFiles }: EnvFacts,
   actual: EnvProject,
 ): string | undefined {
-  const app = apps.find((candidate) => candidate.directory === directory);
   const dotEnv = join(directory, '.env');
-  if (file.role === 'default' && file.path === app?.file) {
+  const owners = apps.filter((app) => app.directory === directory && app.file === file.path);
+  if (file.role === 'default' && owners.length > 0) {
     const hasDotEnv = envFiles.some(({ path, role }) => path === dotEnv && role === 'ignored');
-    return app.readsPort === 'file' && name === app.portVariable && hasDotEnv ? dotEnv : undefined;
+    const isRead = owners.some(
+      ({ readsPort, portVariable }) => readsPort === 'file' && name === portVariable,
+    );
+    return isRead && hasDotEnv ? dotEnv : undefined;
   }
   // No file beats a test config or the shell.
   if (file.role === 'forced' || file.givenBy === 'shell') return undefined;
+  const loader = programs.find((program) => program.directory === directory)?.loader;
   // An overlay exists because of a stronger file, so adding the line to that file reaches the same programs.
-  if (!app?.loader) return file.isOverlay ? actual.loaded(directory, mode)[0]?.path : undefined;
+  if (!loader) return file.isOverlay ? actual.loaded(directory, mode)[0]?.path : undefined;
   const fitsLocal = mode === 'development' && file.mode === 'base' && !file.path.endsWith('.local');
   return join(directory, fitsLocal ? '.env.local' : `.env.${mode}.local`);
 }

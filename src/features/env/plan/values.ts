@@ -1,5 +1,6 @@
 import { hostFor } from '../../../worktree/names.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
+import { keysOfOwnApp } from '../../ports/plan/apps.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { EnvFile } from '../types.ts';
 import { databaseSpans, type Moves } from './moves.ts';
@@ -27,7 +28,9 @@ function spansBySetting(facts: EnvFacts, needs: Needs, moves: Moves): Map<Settin
   for (const setting of settings) {
     const stated = facts.config.ports.get(setting.name);
     const stays = stated === 'shared' || databases.untouched.has(setting) || isForProduction(setting);
-    spans.set(setting, stays ? [] : portSpans(setting, ports, stated !== undefined));
+    const own = [...keysOfOwnApp(setting, needs.ports.apps)].map(([port, key]) => [port, ports[key]]);
+    const meant = own.length > 0 ? { ...ports, ...Object.fromEntries(own) } : ports;
+    spans.set(setting, stays ? [] : portSpans(setting, meant, stated !== undefined));
   }
   for (const setting of pathSettings(needs)) spans.get(setting)?.push(...pathSpans(setting, facts.paths));
   for (const { setting, reference, key } of databases.uses)

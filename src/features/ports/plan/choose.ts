@@ -4,8 +4,9 @@ import { isOnThisMachine } from '../../databases/address.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';
-import { qualifiedName, type Setting } from '../../env/plan/view.ts';
+import { type EnvProject, qualifiedName, type Setting } from '../../env/plan/view.ts';
 import type { PortsEffect, WantedPort } from '../effects/ports.ts';
+import { chooseAppPorts, isContested, keysOfOwnApp } from './apps.ts';
 import { portUseOf } from './port-use.ts';
 
 export interface PortChoices {
@@ -14,6 +15,8 @@ export interface PortChoices {
   moved: number[];
   /** The key of the port that each name in a report stands for. */
   labels: Map<string, string>;
+  /** The same for the apps' names, which unlike labels never become variables. */
+  names: Map<string, string>;
   /** Where the config and an env file give a variable different ports, the config's moves to the same new one. */
   aliases: Map<number, string>;
   apps: AppPort[];
@@ -24,14 +27,17 @@ export interface AppPort {
   app: App;
   /** The port that it asks for in the main checkout. */
   original: number;
-  /** The key of its port in the worktree. It is `original`, unless another app has that too. */
+  /** The key of its port in the worktree. It is `original`, unless another app has that too or PORT overrides it. */
   key: string;
   /** When two apps have one original: whether this one means itself when it connects to that port. */
   dialsItself: boolean;
+  /** Whether its directory's port variable holds this port. */
+  followsVariable: boolean;
 }
 
 /** Picks the ports that move: those of the config, of the project's own servers and of its isolated services. */
 export function choosePorts(
+  project: EnvProject,
   settings: Setting[],
   services: StackService[],
   databases: DatabaseAddress[],
@@ -52,8 +58,11 @@ export function choosePorts(
     ...uses.filter(({ setting }) => config.ports.get(setting.name) === 'shared').map(({ port }) => port),
     ...publishedBy(true).map(({ published }) => published),
     ...facts.foreignStacks.flatMap(({ ports }) => ports),
+    ...config.sharedPorts,
   ]);
   const databasePorts = new Set(databases.filter(isOnThisMachine).map(({ port }) => port));
+  const stays = (port: number): boolean => leftAlone.has(port) || databasePorts.has(port);
+  const apps = chooseAppPorts(project, facts, stays);
 
   const wanted = new Map<string, WantedPort>();
   const labels = new Map<string, string>();
@@ -82,12 +91,25 @@ export function choosePorts(
     if (entry.original) aliases.set(entry.original, key);
   }
   for (const { port, role, setting } of uses) {
-    if (role === 'listens' && !leftAlone.has(port) && !databasePorts.has(port))
-      want(String(port), setting.name, qualify(setting));
+    if (role === 'listens' && !stays(port))
+      want(keysOfOwnApp(setting, apps).get(port) ?? String(port), setting.name, qualify(setting));
+  }
+  const names = new Map<string, string>();
+  const hasSeveral = apps.length > 1;
+  const wantByName = (key: string, name: string): void => {
+    if (!labels.has(name)) names.set(name, key);
+    if (!wanted.has(key)) wanted.set(key, { key, label: name, pool: hostPool(wanted.size) });
+  };
+  for (const { app, key } of apps) if (hasSeveral || !wanted.has(key)) wantByName(key, app.name);
+  for (const { app, original, key } of apps) {
+    const isFree = !wanted.has(String(original)) && !aliases.has(original) && !stays(original);
+    if (isFree && app.framework !== 'Node') aliases.set(original, key);
+    for (const { label, port } of app.isRedirected ? (app.otherPorts ?? []) : [])
+      if (!wanted.has(String(port)) && !stays(port)) wantByName(String(port), `${app.name}:${label}`);
   }
   if (!labels.has('PORT') && config.ports.get('PORT') !== 'shared' && !config.env.has('PORT')) {
-    const appPort = facts.apps.map(({ portVariable }) => labels.get(portVariable)).find(Boolean);
-    want(appPort ?? 'PORT', 'PORT');
+    const appPort = apps.find(({ app, followsVariable }) => followsVariable || isContested(app, facts.apps));
+    want(appPort?.key ?? 'PORT', 'PORT');
   }
   for (const { name, published, target } of publishedBy(false)) {
     const setting = uses.find(({ port }) => port === published)?.setting;
@@ -97,14 +119,20 @@ export function choosePorts(
 
   const named = [...uses, ...settings.flatMap(({ value }) => findLocalEndpoints(value))];
   const moved = [...wanted.keys()].map(Number);
-  const taken = new Set([...named.map(({ port }) => port), ...leftAlone, ...moved]);
+  const taken = new Set([
+    ...named.map(({ port }) => port),
+    ...leftAlone,
+    ...moved,
+    ...apps.map(({ original }) => original),
+  ]);
   const avoid = [...taken].filter((port) => port && !facts.ownPorts.includes(port));
   const label = [...wanted.values()].map((port) => port.label).join(', ');
   return {
     effect: { kind: 'ports', key: 'ports', step: 'ports', label, wanted: [...wanted.values()], avoid },
     moved,
     labels,
+    names,
     aliases,
-    apps: [],
+    apps,
   };
 }

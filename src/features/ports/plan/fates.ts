@@ -28,11 +28,15 @@ export function portResources(
     if (!isUsed) return { is: 'unused' };
     if (file.role === 'default' || unread.some(({ name }) => name === subject)) return { is: 'covered' };
     if (isLoneHost(setting) && !isOfDatabase(subject)) return sharedFate({ kind: 'local-service', subject });
-    const detail = named.find((port) => !covered.has(port))?.toString();
-    return detail ? sharedFate({ kind: 'local-service', subject, detail }) : { is: 'covered' };
+    const left = named.filter((port) => !covered.has(port));
+    const detail = left.find((port) => !config.sharedPorts.includes(port))?.toString();
+    if (detail) return sharedFate({ kind: 'local-service', subject, detail });
+    return left.length > 0 ? sharedFate({ kind: 'configured', subject }) : { is: 'covered' };
   };
   return [
-    ...[...ports.labels].map(([name, key]): Resource => ({ kind: 'port', name, fate: { is: 'own', key } })),
+    ...[...ports.names, ...ports.labels].map(
+      ([name, key]): Resource => ({ kind: 'port', name, fate: { is: 'own', key } }),
+    ),
     ...settings.flatMap((setting): Resource[] => {
       const { name, value } = setting;
       const named = [portUseOf(setting) ?? [], findLocalEndpoints(value)].flat().map(({ port }) => port);
