@@ -56,7 +56,7 @@ describe('who connects to an address', () => {
       'cypress, cypress CYPRESS_BASE_URL',
     ],
     ['package.json', '{"scripts": {"a": "wait-on URL && curl -X POST URL/reset"}}', 'node, other'],
-    ['package.json', '{"scripts": {"a": "echo \\"${X}\\"",\n"b": "VITE_API=URL vite"}}', 'app'],
+    ['package.json', '{"scripts": {"a": "echo \\"${X}\\"", "b": "VITE_API=URL vite"}}', 'app'],
     ['package.json', '{"scripts": {"a": "cypress run --config baseUrl=URL"}}', 'cypress'],
     ['package.json', '{"homepage": "URL", "proxy": "URL"}', 'node'],
     ['scripts/reset.sh', 'echo resetting && curl HOST/reset', 'other'],
@@ -66,7 +66,7 @@ describe('who connects to an address', () => {
     ['client.py', 'requests.get(f"URL/items/{id}")', 'other'],
     ['main.go', 'conn, err := grpc.Dial("HOST")', 'other'],
     ['config/app.yml', 'api:\n  url: URL', 'other'],
-    ['client.unheard', 'get "URL"', 'other'],
+    ['client.unheard', 'get "URL"\nupstream HOST', 'other, other'],
   ])('%s: %s', (file, text, expected) => expect(said(file, text)).toBe(expected));
 });
 
@@ -85,7 +85,7 @@ describe('what nothing connects to', () => {
     ['index.html', '<!-- <script src="URL"></script> -->'],
     ['cypress/e2e/a.cy.ts', "cy.intercept('URL/**'); cy.url().should('equal', 'URL')"],
     ['run.sh', '# curl URL\necho "URL" >&2\ngunicorn -b HOST app\ndocker run -p 127.0.0.1:NNNN:80 web'],
-    ['run.sh', 'cat <<EOF\nOpen URL\nEOF'],
+    ['run.sh', 'cat <<EOF \nOpen URL\nEOF'],
     ['a.py', 'def f():\n    """\n    URL\n    """\n    print("URL")  # URL'],
     ['main.go', 'http.ListenAndServe("HOST", nil)\nx := "0.0.0.0:NNNN"'],
     ['puma.rb', 'bind "tcp://127.0.0.1:NNNN"'],

@@ -49,11 +49,12 @@ export const isTest = (path: string): boolean =>
 /** `javascript` includes the pages that hold it. `code` is any other language that quotes its strings. */
 export type Language = 'javascript' | 'code' | 'shell' | 'config';
 
-export function languageOf(path: string, text: string): Language {
+export function languageOf(file: string, text: string): Language {
+  const path = file.toLowerCase();
   if (/\.(?:[cm]?[jt]sx?|vue|svelte|astro|html?)$/.test(path) || /^#!.*\b(?:node|bun|tsx)\b/.test(text))
     return 'javascript';
   if (/\.(?:jsonc?|json5|ya?ml|toml|ini|cfg|conf|properties|xml)$|(?:^|\/)\.[^/.]+$/.test(path))
     return 'config';
-  const isShell = /\.(?:\w*sh|mk|ps1|bat|cmd)$|(?:^|\/)(?:[^/.]+|Procfile\.\w+)$/.test(path);
+  const isShell = /\.(?:\w*sh|mk|ps1|bat|cmd)$|(?:^|\/)(?:[^/.]+|procfile\.\w+)$/.test(path);
   return isShell && !/^#!.*(?:python|ruby|perl|php)/.test(text) ? 'shell' : 'code';
 }

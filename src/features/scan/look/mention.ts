@@ -13,8 +13,8 @@ export interface Mention {
   brackets: string[];
 }
 
-/** The last command of a line of shell. */
-export const lastCommand = (line: string): string => line.split(/&&|[;|]|\$\(/).at(-1) ?? '';
+/** The last command of a line of shell, or of scripts in JSON. */
+export const lastCommand = (line: string): string => line.split(/&&|[;|]|\$\(|", *"/).at(-1) ?? '';
 
 const MESSAGE_CALL =
   /(?:^|\.)(?:log|info|warn(?:ing)?|error|debug|success|[ef]?print(?:ln|f)?!?|puts|write(?:line)?|echo)\($|(?:Error|Exception)\($|^(?:chalk|pc|colors|kleur|log)\.|^styleText/i;
@@ -35,7 +35,8 @@ function isMessage({ language, left, right, brackets }: Mention): boolean {
   }
   const call = brackets.find((bracket) => bracket.endsWith('(')) ?? '';
   // In code an address starts its string. After a word, it is part of a sentence.
-  const isInSentence = /[\p{L}>][:,.]? +\(?$/u.test(left) && !COMMAND_IN_STRING.test(left);
+  const isText = language === 'javascript' || /["']/.test(left);
+  const isInSentence = isText && /[\p{L}>][:,.]? +\(?$/u.test(left) && !COMMAND_IN_STRING.test(left);
   return isInSentence || (MESSAGE_CALL.test(call) && !/[<(]/.test(left.split(call).at(-1) ?? ''));
 }
 

@@ -21,8 +21,9 @@ const blank = (text: string): string => text.replace(/[^\n]+/g, '');
 
 /** The text with each line in its place, but without comments and overlong lines. */
 export function withoutComments(lines: string[], path: string, language: Language): string {
-  const text = lines.map((line) => (line.length > MAX_LINE_LENGTH ? '' : line)).join('\n');
-  const comments = language === 'javascript' || USES_SLASHES.test(path) ? SLASH_COMMENTS : HASH_COMMENTS;
+  const text = lines.map((line) => (line.length > MAX_LINE_LENGTH ? '' : line.trimEnd())).join('\n');
+  const comments =
+    language === 'javascript' || USES_SLASHES.test(path.toLowerCase()) ? SLASH_COMMENTS : HASH_COMMENTS;
   return text.replace(comments, (match, ...rest) => rest.at(-1).kept ?? blank(match));
 }
 
