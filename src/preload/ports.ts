@@ -2,7 +2,7 @@ import { FIRST_SYSTEM_PORT, type Table, type TableApp } from '../features/redire
 import { isWithin } from '../shared/paths.ts';
 import { SHARED_OPTION } from '../system/redirect-variables.ts';
 import { ask, isCalledByWtEnv } from './ask.ts';
-import { callStack, isProjectCode, isTest, packageName } from './program.ts';
+import { callStack, isProjectCode, isTest, packageName, script } from './program.ts';
 import { say } from './say.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -24,13 +24,16 @@ export class Ports {
   /** Those on which this process listens unmoved. */
   private readonly kept = new Set<number>();
   private isProject = false;
+  private dials: { table: Table; moves: [number, number][] } | undefined;
 
   constructor(readonly worktree: Worktree) {}
 
   /** The table, if the redirect acts on this process. */
   table(): Table | undefined {
-    this.isProject ||= isProjectCode(this.worktree.root);
-    return this.isProject ? this.worktree.table() : undefined;
+    const isProject = this.isProject || isProjectCode(this.worktree.root);
+    // The program may change its arguments later. A worker thread has no script until it has started.
+    if (script()) this.isProject = isProject;
+    return isProject ? this.worktree.table() : undefined;
   }
 
   /** The app that this process is, among those that the test selects. */
@@ -61,6 +64,11 @@ export class Ports {
 
   /** Every port that a dial from this process is moved from, and to. */
   dialled(table: Table): [number, number][] {
+    if (this.dials?.table !== table) this.dials = { table, moves: this.findDialled(table) };
+    return this.dials.moves;
+  }
+
+  private findDialled(table: Table): [number, number][] {
     const originals = Object.keys({ ...table.ports, ...table.claimed }).map(Number);
     return originals.flatMap((original): [number, number][] => {
       const port = this.moved(table, original, 'dial');

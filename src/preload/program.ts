@@ -4,12 +4,18 @@ import { orNothing } from '../shared/or-nothing.ts';
 import { isWithin } from '../shared/paths.ts';
 
 /** Read when it is needed, since pm2 and ts-node put the project's script there after their own start. */
-function script(): string | undefined {
+export function script(): string | undefined {
   const path = process.argv[1];
   return path && isAbsolute(path) ? path : undefined;
 }
 
-export const realScript = (): string => orNothing(() => realpathSync(script() ?? '/')) ?? script() ?? '';
+const realPaths = new Map<string, string>();
+
+export function realScript(): string {
+  const path = script() ?? '/';
+  if (!realPaths.has(path)) realPaths.set(path, orNothing(() => realpathSync.native(path)) ?? path);
+  return realPaths.get(path) ?? path;
+}
 
 /** The package whose program this process runs, such as `vite`. */
 export const packageName = (): string =>

@@ -5,7 +5,7 @@ import type { Ports } from './ports.ts';
 import { packageName } from './program.ts';
 
 /**
- * Servers that must be told their port: they hand it to a native program, or stop to ask when a probe gives another.
+ * Servers that must be told their port: they hand it to a native program or to their page, or stop to ask when a probe gives another.
  * By package, with the subcommand that serves, and the default port.
  */
 const NEEDS_PORT_ARGUMENT: Record<string, [string, number?]> = {
@@ -14,6 +14,10 @@ const NEEDS_PORT_ARGUMENT: Record<string, [string, number?]> = {
   expo: ['start', 8081],
   'react-native': ['start', 8081],
   '@docusaurus/core': ['start', 3000],
+  '@vue/cli-service': ['serve', 8080],
+  gatsby: ['develop', 8000],
+  webpack: ['serve'],
+  'webpack-cli': ['serve'],
 };
 
 function movePortArgument(table: Table, ports: Ports): void {
@@ -65,10 +69,13 @@ function moveInspector(ports: Ports): void {
   inspector.open(port, host, waits !== undefined);
 }
 
-function prepareCypress(ports: Ports): void {
+function prepareCypress({ cypressUrls }: Table, ports: Ports): void {
   if (packageName() !== 'cypress' || !process.argv.some((word) => word === 'run' || word === 'open')) return;
   const move = (_whole: string, lead: string, port: string): string => lead + ports.toDial(Number(port));
   const moved = (text: string): string => text.replace(/(\/\/(?:localhost|127\.0\.0\.1):)(\d+)/g, move);
+  const usual = cypressUrls[ports.worktree.directory];
+  if (usual && !process.argv.some((word) => /^(?:-C|--config-file|-P|--project)/.test(word)))
+    process.env.CYPRESS_BASE_URL ??= usual;
   process.argv = process.argv.map(moved);
   for (const [name, value = ''] of Object.entries(process.env))
     if (/^cypress_/i.test(name)) process.env[name] = moved(value);
@@ -82,5 +89,5 @@ export function prepareProgram(ports: Ports): void {
   restoreValues(table, ports);
   movePortArgument(table, ports);
   moveInspector(ports);
-  prepareCypress(ports);
+  prepareCypress(table, ports);
 }

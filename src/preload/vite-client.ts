@@ -11,11 +11,11 @@ export function fixViteClient(server: Server, ports: Ports): void {
   // A request listener of ours would make a probe look like a server, so the event itself is watched.
   if (fixed.has(server)) return;
   fixed.add(server);
-  const { emit } = server;
+  const own = Object.getOwnPropertyDescriptor(server, 'emit')?.value;
   const watch = function (this: Server, event: string, ...args: unknown[]): boolean {
     const [request, response] = args as [IncomingMessage, ServerResponse];
     if (event === 'request' && request.url?.endsWith('/@vite/client')) rewrite(request, response, ports);
-    return Reflect.apply(emit, this, [event, ...args]);
+    return Reflect.apply(own ?? Object.getPrototypeOf(this).emit, this, [event, ...args]);
   };
   Object.defineProperty(server, 'emit', { value: watch, configurable: true, writable: true });
 }

@@ -1,17 +1,27 @@
+import { BASE_URL_VARIABLE } from '../../frameworks/cypress.ts';
 import type { Plan } from '../../journal/plan.ts';
 import { ENGINES } from '../databases/engines.ts';
 import { type Decisions, decide } from '../env/plan/decisions.ts';
+import { unquote } from '../env/quote.ts';
+import type { EnvFile } from '../env/types.ts';
 import type { Round } from '../feature.ts';
 import { fixedAddresses } from '../scan/plan.ts';
 import type { RedirectFacts } from './look.ts';
 import type { Table } from './table.ts';
 
+const cypressFiles = ({ facts }: Round): EnvFile[] =>
+  facts.env.envFiles.filter(
+    ({ role, variables }) => role === 'default' && variables[0]?.name === BASE_URL_VARIABLE,
+  );
+
 /** One place for each port and kind of use is enough to say why a browser cannot start. */
 function browserLiterals(round: Round): Table['literals'] {
   const firsts = new Map<string, Table['literals'][number]>();
-  for (const { file, line, port, usedBy, database } of fixedAddresses(round)) {
+  for (const { file, line, port, usedBy, database, variable } of fixedAddresses(round)) {
     const key = `${usedBy} ${port}`;
-    const isFollowed = usedBy !== 'node' && usedBy !== 'other' && database === undefined;
+    const isOverridden =
+      variable === BASE_URL_VARIABLE && cypressFiles(round).some(({ path }) => path === file);
+    const isFollowed = usedBy !== 'node' && usedBy !== 'other' && database === undefined && !isOverridden;
     if (isFollowed && !firsts.has(key)) firsts.set(key, { file, line, port, usedBy });
   }
   return [...firsts.values()];
@@ -60,6 +70,12 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
     untouched: [...new Set(untouched)].filter(Boolean),
     shared: [...new Set(shared)].filter(Boolean),
     literals: browserLiterals(round),
+    cypressUrls: Object.fromEntries(
+      cypressFiles(round).map(({ directory, variables }) => [
+        directory,
+        unquote(variables[0]?.raw ?? '').inner,
+      ]),
+    ),
     values: usesTurbo ? droppedValues(decisions) : [],
   };
 }

@@ -25,6 +25,8 @@ export interface Table {
   shared: number[];
   /** Fixed addresses that a browser would follow. */
   literals: Pick<LocalAddress, 'file' | 'line' | 'port' | 'usedBy'>[];
+  /** By directory, the `baseUrl` of Cypress's config, whose port may not have moved yet. */
+  cypressUrls: Record<string, string>;
   /** Values that no ignored env file carries, and that Turborepo drops from its tasks' environment. */
   values: { directory: string; mode: RunMode; name: string; value: string }[];
 }
