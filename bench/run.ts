@@ -1,5 +1,5 @@
 // Times wt-env beside its baselines. The contenders take turns, so a change in the machine's load meets them all.
-//   npm run bench -- [--cases new,install,cpu,eight,idle,ls,memory,disk] [--rounds 5] [--dir DIRECTORY]
+//   npm run bench -- [--cases new,install,cpu,eight,idle,redirect,ls,memory,disk] [--rounds 5] [--dir DIRECTORY]
 import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -23,7 +23,7 @@ const FEW_ROUNDS = Math.ceil(ROUNDS / 2);
 /** For the cases that take a tenth of a second. */
 const MANY_ROUNDS = ROUNDS * 6;
 
-const CASES = { new: newAndRm, install, cpu, eight, idle, ls, memory, disk };
+const CASES = { new: newAndRm, install, cpu, eight, idle, redirect, ls, memory, disk };
 const chosen = pick(flags.cases, Object.keys(CASES));
 const samples = new Samples();
 const lab = new Lab(flags.dir);
@@ -137,6 +137,25 @@ function idle(): Promise<void> {
       for (const [name, command] of Object.entries(commands)) {
         await samples.time(name, () => lab.run(cwd, command, { input }));
       }
+    }
+  });
+}
+
+/** What a Node process of the project pays, through the wrapper on the PATH and the preload. */
+function redirect(): Promise<void> {
+  return withWorktree(wtEnv(lab, main), async (cwd) => {
+    const env = JSON.parse(await lab.run(cwd, [...WT, 'env', '--format', 'json']));
+    await lab.quiet();
+    for (let round = 0; round < MANY_ROUNDS * 2; round++) {
+      await samples.time('node, plain', () => lab.run(cwd, ['node', '-e', '0']));
+      await samples.time('node, redirected', () => lab.run(cwd, ['node', '-e', '0'], { env }));
+      await samples.time('node, inherited in the main checkout', () =>
+        lab.run(main, ['node', '-e', '0'], { env }),
+      );
+    }
+    for (let round = 0; round < MANY_ROUNDS; round++) {
+      const listen = `require('http').createServer(console.log).listen(${9300 + round}).close()`;
+      await samples.time('node, claiming a port', () => lab.run(cwd, ['node', '-e', listen], { env }));
     }
   });
 }

@@ -15,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'dotenv';
-import getPort from 'get-port';
+import getPort, { portNumbers } from 'get-port';
 import picocolors from 'picocolors';
 
 const NAMES = ['auth', 'billing', 'search'];
@@ -60,10 +60,14 @@ function check(claim: string, actual: unknown, expected: unknown): void {
 }
 
 async function makeRepository(): Promise<void> {
-  cpSync(join(project, 'examples/hello'), main, { recursive: true });
-  // Port 3000 may be taken on this machine.
-  const example = readFileSync(join(main, '.env.example'), 'utf8');
-  writeFileSync(join(main, '.env'), example.replaceAll('3000', String(await getPort())));
+  cpSync(join(project, 'examples/fixed-ports'), main, { recursive: true });
+  cpSync(join(main, '.env.example'), join(main, '.env'));
+  // The example's own ports may be in use on this machine.
+  for (const fixed of ['3000', '4000']) {
+    const free = String(await getPort({ port: portNumbers(Number(fixed) + 1600, Number(fixed) + 1999) }));
+    for (const file of ['.env', 'web.js', 'api.js', 'proxy.config.js'].map((name) => join(main, name)))
+      writeFileSync(file, readFileSync(file, 'utf8').replaceAll(fixed, free));
+  }
   git('init', '--quiet', '--initial-branch=main');
   git('add', '--all');
   git(
@@ -76,17 +80,20 @@ async function makeRepository(): Promise<void> {
     '-m',
     'First commit',
   );
-  console.log(`A copy of examples/hello is in ${main}. Its ignored .env:\n${dim(dotEnvOf(main).trimEnd())}`);
+  console.log(
+    `A copy of examples/fixed-ports is in ${main}. Its ports are fixed in its code:\n${dim(git('grep', '-E', '-o', 'listen\\([0-9]+\\)|http://localhost:[0-9]+', '--', '*.js'))}`,
+  );
 }
 
 const ask = (port: string | undefined): Promise<unknown> =>
   fetch(`http://127.0.0.1:${port}`).then(
-    (response) => response.json(),
+    (response) => (response.ok ? response.json() : undefined),
     () => undefined,
   );
 
-async function serve(checkout: string): Promise<Record<string, string>> {
-  const values = parse(dotEnvOf(checkout));
+/** Gives the port of the checkout's web server. */
+async function serve(checkout: string): Promise<string> {
+  const { port } = new URL(parse(dotEnvOf(checkout)).APP_URL ?? '');
   const server = spawn(process.execPath, [cli, 'run', '--', 'npm', 'run', 'dev'], {
     cwd: checkout,
     env,
@@ -95,11 +102,11 @@ async function serve(checkout: string): Promise<Record<string, string>> {
   });
   servers.push(server);
   const deadline = Date.now() + START_TIMEOUT_MS;
-  while (!(await ask(values.PORT))) {
+  while (!(await ask(port))) {
     assert(server.exitCode === null && Date.now() < deadline, `The app in ${checkout} did not start.`);
     await sleep(50);
   }
-  return values;
+  return port;
 }
 
 async function demonstrate(): Promise<void> {
@@ -109,16 +116,16 @@ async function demonstrate(): Promise<void> {
   const checkouts = [main, ...worktrees];
 
   announce(`wt-env run -- npm run dev  ${dim('# in all four checkouts at once')}`);
-  const values = await Promise.all(checkouts.map(serve));
+  const served = await Promise.all(checkouts.map(serve));
   for (const [index, directory] of checkouts.entries()) {
-    const url = `http://localhost:${values[index]?.PORT}`;
+    const url = `http://localhost:${served[index]}`;
     check(
-      `${basename(directory).padEnd(7)} answers at ${url}, with that URL in its own .env`,
-      await ask(values[index]?.PORT),
-      { directory, url },
+      `${basename(directory).padEnd(7)} answers at ${url}, and reaches its own API`,
+      await ask(served[index]),
+      { web: directory, api: directory, url },
     );
   }
-  const [mainPort, ...ports] = values.map(({ PORT }) => PORT);
+  const [mainPort, ...ports] = served;
   check('the four ports differ', new Set([mainPort, ...ports]).size, 4);
   wtEnv(['ls']);
 
@@ -144,7 +151,8 @@ async function demonstrate(): Promise<void> {
     ['!! .env', original],
   );
   check('its server still answers', await ask(mainPort), {
-    directory: main,
+    web: main,
+    api: main,
     url: `http://localhost:${mainPort}`,
   });
 }

@@ -31,20 +31,35 @@ const AT_MOST: Target[] = [
   ['peak memory of up (MB)', undefined, 150, 100],
 ];
 
+/** Ours may take at most this many milliseconds more than the baseline. */
+const ADDS_AT_MOST: Target[] = [
+  ['node, redirected', 'node, plain', 10, undefined],
+  ['node, inherited in the main checkout', 'node, plain', 10, undefined],
+];
+
+const COMPARISONS = {
+  'times less': { targets: FASTER, of: (mine: number, theirs: number) => theirs / mine },
+  times: { targets: AT_MOST, of: (mine: number, theirs: number) => mine / theirs },
+  'ms more': { targets: ADDS_AT_MOST, of: (mine: number, theirs: number) => mine - theirs },
+};
+
 export function printTargets(samples: Samples): void {
-  const row = ([ours, baseline, must, goal]: Target, higherWins: boolean): string[][] => {
+  const row = ([ours, baseline, must, goal]: Target, comparison: keyof typeof COMPARISONS): string[][] => {
     const [mine, theirs] = [samples.median(ours), baseline === undefined ? 1 : samples.median(baseline)];
     if (mine === undefined || theirs === undefined) return [];
-    const value = higherWins ? theirs / mine : mine / theirs;
+    const value = COMPARISONS[comparison].of(mine, theirs);
+    const higherWins = comparison === 'times less';
     const verdict = (limit: number | undefined): string =>
       limit === undefined
         ? ''
         : `${limit}: ${(higherWins ? value >= limit : value <= limit) ? 'met' : 'MISSED'}`;
-    const unit = baseline === undefined ? 'MB' : higherWins ? 'times less' : 'times';
+    const unit = baseline === undefined ? 'MB' : comparison;
     return [[ours, baseline ?? '', `${value.toFixed(1)} ${unit}`, verdict(must), verdict(goal)]];
   };
   printTable(
     ['Case', 'Against', 'Result', 'Must reach', 'Goal'],
-    [...FASTER.flatMap((target) => row(target, true)), ...AT_MOST.flatMap((target) => row(target, false))],
+    Object.entries(COMPARISONS).flatMap(([name, { targets }]) =>
+      targets.flatMap((target) => row(target, name as keyof typeof COMPARISONS)),
+    ),
   );
 }

@@ -5,6 +5,7 @@ import { findProgram, lacks } from '../support/programs.ts';
 import { PROJECT, Sandbox } from '../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 import { claimsOf, worktreesOf } from '../support/snapshot.ts';
+import { fixedPorts } from '../support/web.ts';
 import { copyExample, followReadme } from './examples.ts';
 
 /** The sandbox has a home of its own, so npm is told how the user reaches the registry. */
@@ -34,6 +35,18 @@ describe.skipIf(lacks(findProgram('curl'), 'curl'))("the commands in an example'
     const port = output.match(/^PORT=(\d+)/m)[1];
     const directory = join(`${example.path}.worktrees`, 'auth');
     expect(output).toContain(JSON.stringify({ directory, url: `http://localhost:${port}` }));
+    expect([worktreesOf(example), claimsOf(example.sandbox)]).toEqual([[example.path], {}]);
+  });
+
+  test("fixed-ports: the worktree's web server reaches the worktree's API", async () => {
+    const example = copyExample(new Sandbox(), 'fixed-ports');
+    const [web, api] = await fixedPorts(2);
+    for (const file of ['.env.example', 'web.js', 'api.js', 'proxy.config.js'])
+      example.write({ [file]: example.read(file).replaceAll('3000', web).replaceAll('4000', api) });
+    const directory = join(`${example.path}.worktrees`, 'auth');
+    expect(await followReadme(example)).toContain(
+      JSON.stringify({ web: directory, api: directory }).slice(0, -1),
+    );
     expect([worktreesOf(example), claimsOf(example.sandbox)]).toEqual([[example.path], {}]);
   });
 

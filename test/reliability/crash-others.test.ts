@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { recoverableOf, trashOf } from '../support/snapshot.ts';
+import { claimsOf, recoverableOf, trashOf } from '../support/snapshot.ts';
 import { forEachRow, killAt, momentsOf, outline } from './support/crashes.ts';
 import { LONG, PATIENCE } from './support/effort.ts';
 import { fullProject, itemsIn, lacksServers, smallProject, useServers } from './support/scenes.ts';
@@ -41,6 +41,33 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
       expect(await look()).toEqual(scene.before);
       expect(recoverableOf(sandbox), stderr).toContain(note);
       expect(trashOf(repo)).toEqual([]);
+    });
+  });
+
+  test('at any moment of a first-use claim, the next one gives one port, and down restores everything', async () => {
+    const claim = ['claim-port', JSON.stringify({ use: 'listen', port: 6001, directory: '.' })];
+    async function rehearse() {
+      const { repo, sandbox, look } = await smallProject(servers);
+      const tree = repo.addWorktree('login');
+      const before = await look();
+      await tree.ok(['up']);
+      const moments = await momentsOf(tree, claim, / rename /);
+      await tree.ok(['down']);
+      return { sandbox, tree, look, before, moments };
+    }
+    const first = await rehearse();
+    await forEachRow([first.moments], first, rehearse, async ({ sandbox, tree, look, before }, moment) => {
+      await tree.ok(['up']);
+      await killAt(moment, tree, claim);
+      await tree.ok(claim);
+      const { ports, state } = (await tree.json(['status'])).worktree;
+      const held = Object.keys(claimsOf(sandbox)).filter((name) => name.startsWith('port/'));
+      expect([state, held.sort()]).toEqual([
+        'ready',
+        [`port/${ports.PORT}`, `port/${ports['port:6001']}`].sort(),
+      ]);
+      await tree.ok(['down']);
+      expect(await look()).toEqual(before);
     });
   });
 

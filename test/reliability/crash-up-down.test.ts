@@ -17,7 +17,7 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
     const provisioned = outline(await look(), sandbox);
     expect(journalledKinds(sandbox).sort()).toEqual(
       Object.keys(KINDS)
-        .filter((kind) => !isComposeKind(kind))
+        .filter((kind) => !isComposeKind(kind) && kind !== 'claimed-port')
         .sort(),
     );
     const inDown = await momentsOf(tree, ['down']);

@@ -74,6 +74,7 @@ export async function snapshot(repo, servers = {}) {
     },
     claims: claimsOf(repo.sandbox),
     journals: journalsOf(repo.sandbox),
+    tables: listing(join(repo.sandbox.state, 'redirect/tables')),
     shellRecords: listing(join(repo.sandbox.state, 'shell')),
     litter: litterOf(repo),
     ...Object.fromEntries(

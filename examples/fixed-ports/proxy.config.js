@@ -1,0 +1,1 @@
+export default { target: 'http://localhost:4000' };
