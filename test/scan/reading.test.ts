@@ -48,7 +48,7 @@ describe('who connects to an address', () => {
     ['src/api.test.ts', "expect(await fetch('URL'))", 'node'],
     ['playwright.config.ts', "export default { use: { baseURL: 'URL' } }", 'browser-test'],
     ['e2e/a.spec.ts', "import { test } from '@playwright/test';\npage.goto('URL')", 'browser-test'],
-    ['e2e/a.spec.ts', "import puppeteer from 'puppeteer';\npage.goto('URL')", 'other'],
+    ['e2e/a.spec.ts', "import 'selenium-webdriver';\ndriver.get('URL')", 'app'],
     ['cypress/e2e/a.cy.ts', "cy.request('POST', 'URL/reset')", 'cypress'],
     [
       'cypress.config.ts',
@@ -160,6 +160,10 @@ describe('fixed listens', () => {
 test.each(['\n', '\r\n', '\r'])('lines that end in %j are counted alike', (end) => {
   const text = ['/* one', 'two */', '', 'fetch("URL")'].join(end);
   expect(scan('a.js', text).addresses).toMatchObject([{ line: 4, port }]);
+});
+
+test('half a megabyte of blank lines in an unclosed here-document is read in one pass', () => {
+  expect(said('a.sh', `curl URL\ncat <<EOF${'\n'.repeat(500_000)}`)).toBe('other');
 });
 
 test('config, scripts and source are read, and nothing else', () => {

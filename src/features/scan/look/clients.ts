@@ -8,10 +8,11 @@ type ClientOf = (mention: Mention) => Client | undefined;
 
 const CYPRESS = /(?:^|\/)cypress(?:\/|\.[^/]+$)|\.cy\.[jt]sx?$/;
 const PLAYWRIGHT_CONFIG = /(?:^|\/)playwright[^/]*\.config\./;
-const PLAYWRIGHT = /["'](?:@playwright\/[\w-]+|playwright(?:-core)?)["']|\bpage\.goto\(/;
-/** Browsers and runtimes that the redirect does not reach. */
-const NOT_REDIRECTED =
-  /["'](?:puppeteer[\w-]*|selenium-webdriver|webdriverio|@wdio\/\w+|testcafe|k6(?:\/\w+)?|cloudflare:\w+)["']|\bDeno\./;
+const DRIVES_CHROMIUM = /["'](?:@playwright\/[\w-]+|(?:playwright|puppeteer)(?:-core)?)["']|\bpage\.goto\(/;
+/** These start a browser that is no more redirected than the user's own. */
+const WEB_DRIVER = /["'](?:selenium-webdriver|webdriverio|@wdio\/\w+|nightwatch|testcafe)["']/;
+/** Runtimes that the redirect does not reach. */
+const NOT_REDIRECTED = /["'](?:k6(?:\/\w+)?|cloudflare:\w+)["']|\bDeno\./;
 
 const SCRIPT =
   /^(?!(?:.*\/)?(?:src|app|public|static|assets)\/)(?:.*\/)?(?:scripts?|bin|tools|prisma|migrations|seeds?)\//;
@@ -60,7 +61,8 @@ const inNode = ({ left, brackets }: Mention): Client =>
 
 function inJavaScript(file: string, code: string): ClientOf {
   if (NOT_REDIRECTED.test(code)) return () => 'other';
-  if (PLAYWRIGHT_CONFIG.test(file) || PLAYWRIGHT.test(code)) return () => 'browser-test';
+  if (WEB_DRIVER.test(code) || /(?:^|\/)(?:wdio|nightwatch)\./.test(file)) return () => 'app';
+  if (PLAYWRIGHT_CONFIG.test(file) || DRIVES_CHROMIUM.test(code)) return () => 'browser-test';
   if (isTest(file) || /(?:^|\/)(?:vitest|jest)\.[^/]+$/.test(file)) return () => 'node';
 
   const isForBrowser = ({ left, brackets }: Mention): boolean =>

@@ -9,7 +9,7 @@ const HASH = String.raw`(?<!\S)#.*`;
 /** Python's docstrings, Elixir's `@doc`, Ruby's `=begin`, and the comments of INI, Lua and batch files. */
 const AT_LINE_START = String.raw`^[ \t]*(?:(?:@\w*doc )?r?(?<mark>"""|''')[^]*?\k<mark>|=begin[^]*?(?:^=end|(?![^]))|(?:;|-- |REM |:: ).*)`;
 /** A here-document that is only printed, such as a script's usage. */
-const PRINTED = String.raw`\bcat <<-? ?["']?(?<end>\w+)["']?(?: >&2)?$[^]*?(?:^\s*\k<end>$|(?![^]))`;
+const PRINTED = String.raw`\bcat <<-? ?["']?(?<end>\w+)["']?(?: >&2)?$[^]*?(?:^\t*\k<end>$|(?![^]))`;
 
 // Strings are matched too, so that a comment sign in one starts no comment.
 const SLASH_COMMENTS = new RegExp(`${MARKUP}|${SLASHES}|(?<kept>${STRING}|${TEMPLATE})`, 'g');
