@@ -11,14 +11,20 @@ if (fs.existsSync(script) && /\/dist\/(cli|background)\.js$/.test(fs.realpathSyn
     const real = fs[name];
     fs[name] = (path, ...rest) => real(/^\/proc(\/|$)/.test(path) ? `/absent${path}` : path, ...rest);
   }
+  const inStore = (path) => String(path).replace(/(?<=\/wt-disk-\w+\/)disk/, 'store');
+  // FUSE cannot open a file that another process is deleting, as happens to a lock. APFS can.
+  for (const name of ['openSync', 'statSync', 'rmSync']) {
+    const real = fs[name];
+    fs[name] = (path, ...rest) => real(/\/wt-env\/locks\//.test(path) ? inStore(path) : path, ...rest);
+  }
+
   // APFS has birth times, and FUSE passes none on from the folder in which it keeps the files.
   const { lstatSync } = fs;
   fs.lstatSync = (path, options) => {
     const stats = lstatSync(path, options);
     if (stats?.birthtimeMs !== 0) return stats;
-    const stored = String(path).replace(/(?<=\/wt-disk-\w+\/)disk/, 'store');
     return Object.assign(stats, {
-      birthtimeMs: lstatSync(stored, { throwIfNoEntry: false })?.birthtimeMs ?? 0,
+      birthtimeMs: lstatSync(inStore(path), { throwIfNoEntry: false })?.birthtimeMs ?? 0,
     });
   };
   const programs = `${__dirname}/bin`;
