@@ -169,10 +169,10 @@ test('half a megabyte of blank lines in an unclosed here-document is read in one
 test('config, scripts and source are read, and nothing else', () => {
   const read =
     `src/a.ts apps/docs/app/page.tsx bin/dev Makefile .storybook/main.ts config/app.yml src/environment.ts
-    src/product.ts src/docker.ts src/pci.ts`.split(/\s+/);
+    src/product.ts src/docker.ts src/pci.ts shop/templates/shop/base.html`.split(/\s+/);
   const skipped = `README.md docs/conf.py yarn.lock package-lock.json .env .env.example config.example.json
     .github/workflows/test.yml .gitlab-ci.yml .vscode/launch.json Dockerfile prod.Dockerfile compose.yaml
     deploy/app.yaml render.yaml config/production.rb a.test.ts.snap public/a.min.js dist/a.js openapi.yaml
-    examples/a.ts test/fixtures/a.json requests.http`.split(/\s+/);
+    examples/a.ts test/fixtures/a.json requests.http templates/react/src/App.tsx`.split(/\s+/);
   expect([...read, ...skipped].filter(isScanned)).toEqual(read);
 });

@@ -12,7 +12,7 @@ const DRIVES_CHROMIUM = /["'](?:@playwright\/[\w-]+|(?:playwright|puppeteer)(?:-
 /** These start a browser that is no more redirected than the user's own. */
 const WEB_DRIVER = /["'](?:selenium-webdriver|webdriverio|@wdio\/\w+|nightwatch|testcafe)["']/;
 /** Runtimes that the redirect does not reach. */
-const NOT_REDIRECTED = /["'](?:k6(?:\/\w+)?|cloudflare:\w+)["']|\bDeno\./;
+const NOT_REDIRECTED = /["'](?:k6(?:\/\w+)?|cloudflare:\w+)["']/;
 
 const SCRIPT =
   /^(?!(?:.*\/)?(?:src|app|public|static|assets)\/)(?:.*\/)?(?:scripts?|bin|tools|prisma|migrations|seeds?)\//;
@@ -22,7 +22,7 @@ const TOOL_CONFIG =
 const NODE_DATA = /(?:^|\/)(?:proxy\.conf(?:ig)?|nodemon|codegen|\.graphqlrc|\.?lighthouserc)\.\w+$/;
 const SERVER_FILE = /(?:^|\/)(?:\.?server|backend)\/|(?:^|[./])server\.\w+$/;
 const SERVER_CODE =
-  /(?:from|require\()\s*["'](?:node:[\w/]+|fs|https?|net|child_process|express|fastify|koa|@nestjs\/\w+|server-only)["']/;
+  /(?:from|require\()\s*["'](?:node:[\w/]+|fs|https?|net|child_process|express|fastify|koa|@nestjs\/\w+|server-only)["']|\b(?:Deno|Bun)\./;
 
 /** The keys and plugins through which a bundler's config hands a value to the page. */
 const HANDED_OVER = /^(?:define|env|public|publicRuntimeConfig|extra):\{$|(?:Define|Environment)Plugin\($/;
@@ -35,7 +35,7 @@ const IS_DIAL = new RegExp(`${DIAL}$`);
 const DIALS_NAME = new RegExp(String.raw`${DIAL}\s*(?:\x60\$\{)?(\w+)`, 'g');
 
 const NATIVE_PROGRAM =
-  /(?:^|[\s"'])(?:curl|wget|http|nc|open|open-cli|opener|xdg-open|stripe|inngest(?:-cli)?|ngrok|cloudflared|k6|hurl|ab|wrk|python3?|ruby|php|go|cargo|deno|docker)(?:@\S+)? /;
+  /(?:^|[\s"'])(?:curl|wget|http|nc|open|open-cli|opener|xdg-open|stripe|inngest(?:-cli)?|ngrok|cloudflared|k6|hurl|ab|wrk|python3?|ruby|php|go|cargo|docker)(?:@\S+)? /;
 const PUBLIC_VARIABLE = /\b(?:VITE|NEXT_PUBLIC|REACT_APP|NUXT_PUBLIC|EXPO_PUBLIC|PUBLIC)_\w+=\S*$/;
 
 /** In package.json, only scripts and the dev server's proxy connect. */

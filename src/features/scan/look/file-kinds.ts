@@ -34,9 +34,13 @@ const ELSEWHERE = anyOf(
   /(?:^|[./_-])(?:prod|production|staging|ci)\.\w+$/,
 );
 
+/** A `templates` folder may hold starter projects, which are not the app, or the app's own pages and emails. */
+const PAGE_TEMPLATES =
+  /(^|\/)templates\/(?=(?:(?!src\/|app\/)[^/]+\/)*[^/]+\.(?:html?|jinja2?|j2|twig|hbs|ejs|h?eex|[jt]sx)$)/;
+
 /** Whether the file is config, a script or source that a developer's commands may use. */
 export function isScanned(path: string): boolean {
-  const lower = path.toLowerCase();
+  const lower = path.toLowerCase().replace(PAGE_TEMPLATES, '$1');
   const skipped = [PROSE_AND_DATA, GENERATED, ENV_FILES_AND_EXAMPLES, ELSEWHERE, NOT_THE_APP];
   return !skipped.some((kind) => kind.test(lower)) && !isComposeFile(basename(path));
 }
