@@ -30,12 +30,17 @@ function idAt(root: string): string | null | undefined {
 }
 
 function follow(file: string): Worktree['table'] {
-  let known: { version: string; table: Table | undefined } | undefined;
+  let known: { version: string; table: Table } | undefined;
   return () => {
-    const stats = orNothing(() => statSync(file));
-    const version = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
-    if (known?.version !== version) known = { version, table: orNothing(() => JSON.parse(read(file) ?? '')) };
-    return known.table?.isOn ? known.table : undefined;
+    try {
+      const { ino, size, mtimeMs } = statSync(file);
+      const version = `${ino} ${size} ${mtimeMs}`;
+      if (known?.version !== version) known = { version, table: JSON.parse(readFileSync(file, 'utf8')) };
+    } catch (error) {
+      // A passing failure, such as too many open files, must not send this process to the main checkout.
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') known = undefined;
+    }
+    return known?.table.isOn ? known.table : undefined;
   };
 }
 
