@@ -32,7 +32,7 @@ function readQuestion([root = '', adminDir = '', cwd = root, kept = '', news = '
   };
 }
 
-/** What an activated shell is to change. It goes by wt-env's own state alone, and writes nothing. */
+/** What an activated shell is to change. It goes by wt-env's own state alone. */
 export async function recordedChanges(args: string[]): Promise<ShellReport> {
   const question = readQuestion(args);
   const { root, adminDir, isNews } = question;

@@ -1,7 +1,5 @@
 import type { Journal } from '../../journal/journal.ts';
 import type { Environment } from '../../system/exec.ts';
-import { lstatIfPresent } from '../../system/files.ts';
-import { preloadFile } from '../../system/redirect-variables.ts';
 import { exportsOf, type ValueSources, worktreeValues } from '../env/environment.ts';
 import { redirectVariables } from '../redirect/environment.ts';
 import { namesFromCommit, suitsShell } from './names.ts';
@@ -47,9 +45,7 @@ export function shellChanges(
     [...unset.map((name) => [name, undefined]), ...set].filter(([name = '']) => !withheld.includes(name)),
   );
   const redirect = redirectVariables(journal, { ...own, ...wanted });
-  // A missing preload would stop every Node program.
-  if (lstatIfPresent(preloadFile())) Object.assign(wanted, Object.fromEntries(redirect));
-  const changed = Object.entries(wanted).filter(
+  const changed = Object.entries({ ...wanted, ...Object.fromEntries(redirect) }).filter(
     ([name, value]) =>
       value !== own[name] && suitsShell(name) && !kept.includes(name) && [value, own[name]].every(canRecord),
   );

@@ -6,7 +6,7 @@ import { readBytes } from '../../system/files.ts';
 import { landFile } from '../../system/landing.ts';
 import { withPrivateParent } from '../../system/state.ts';
 import { presentSources, type ValueSources } from '../env/environment.ts';
-import { redirectVariables } from '../redirect/environment.ts';
+import { readTable } from '../redirect/table-file.ts';
 import { withReferences } from './names.ts';
 
 /**
@@ -41,7 +41,7 @@ export function writeShellRecord(journal: Journal, isTrusted: boolean | undefine
       variables: variables.filter(({ name }) => needed.has(name)).map(({ name, raw }) => ({ name, raw })),
     })),
   });
-  const fromJournal = [values, isReady(journal), [...redirectVariables(journal, {}).keys()]];
+  const fromJournal = [values, isReady(journal), readTable(id)?.isOn];
   const [path, text] = [shellRecordPath(id), `${digest(json + JSON.stringify(fromJournal))}\n${json}\n`];
   if (readBytes(path)?.toString() === text) return false;
   landFile(withPrivateParent(path), text, 0o600);
