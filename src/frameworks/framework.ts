@@ -81,6 +81,7 @@ export interface App extends Program {
   portIs?: 'stated' | 'usual' | 'unknown';
   /** Whether it takes the next port when its own is busy. */
   drifts?: boolean;
+  isHttps?: boolean | undefined;
   /** Further fixed ports, such as that for hot reloading. */
   otherPorts?: { label: string; port: number }[];
   portVariable: string;

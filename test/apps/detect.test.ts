@@ -140,6 +140,13 @@ describe("a Node script's port", () => {
     ['nothing that serves', 'node cli.js', { 'cli.js': 'console.log(process.env.DB_PORT || 5432);' }, []],
     ['a listen only in a test', 'node cli.js', { 'cli.js': '', 'test/a.js': 'x.listen(4000)' }, []],
     ["another program's port", 'lt --port 4000', {}, []],
+    ['a step after the server', 'node api.js; docker compose down', { 'api.js': API }, ['api 4000 url']],
+    [
+      'a watcher beside Vite',
+      'vite & node icons.js',
+      { 'icons.js': '', '.env': 'PORT=4100' },
+      ['vite 5173 url'],
+    ],
     ['an argument', 'node cli.js --port 4100', { 'cli.js': '' }, ['cli 4100 url']],
     ['a variable in the script', 'cross-env PORT=4100 node api.js', { 'api.js': API }, ['api 4100 url']],
     ['an env file', 'node cli.js', { 'cli.js': '', '.env': 'PORT=4100' }, ['cli 4100 url']],
@@ -250,4 +257,23 @@ test("another language's server keeps its own command beside the root script", (
   const { apps, start } = planned({ 'package.json': scripts('vite'), artisan: '' });
   expect(apps).toEqual(['laravel 8000 url', 'vite 5173 url']);
   expect(start).toEqual(['wt-env run -- npm run dev', 'wt-env run -- php artisan serve']);
+});
+
+test.each([
+  ['next dev --experimental-https', '', true],
+  ['vite', 'export default { server: { https: { key, cert } } }', true],
+  ['vite', 'export default { plugins: [react(), basicSsl()] }', true],
+  ['vite', 'export default { plugins: [isCi && basicSsl()], server: { https: false } }', false],
+])('whether %s serves HTTPS with %j', (dev, config, isHttps) => {
+  const [app] = planned({ 'package.json': scripts(dev), 'vite.config.js': config }).facts.apps;
+  expect(app.isHttps).toBe(isHttps);
+});
+
+test("a dependency's program is redirected, so the root script can start it", () => {
+  const { start, apps } = planned({
+    'package.json': scripts('turbo dev', { workspaces: ['*'] }),
+    'cms/package.json': scripts({ dev: 'strapi develop' }, { dependencies: { '@strapi/strapi': '5' } }),
+    'cms/.env': 'PORT=1337\n',
+  });
+  expect([start, apps]).toEqual([['wt-env run -- npm run dev'], ['cms 1337 url']]);
 });

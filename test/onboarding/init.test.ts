@@ -53,7 +53,7 @@ test.each([
   ],
   [['django'], { 'manage.py': '' }],
   [['rails'], { 'config.ru': '', 'bin/rails': '' }],
-  [['laravel'], { ...node('vite'), artisan: '' }],
+  [['laravel', 'vite'], { ...node('vite'), artisan: '' }],
   [['compose'], { 'compose.yaml': 'services: {}\n' }],
   [[], { 'config.ru': '' }],
 ])('it picks the templates %j', async (templates, files) => {

@@ -37,7 +37,10 @@ export function findPortInConfig(source: string, key: string): Partial<App> {
     return port ? [{ label, port: Number(port) }] : [];
   });
   const isStrict = /\bstrictPort["']?\s*:\s*true/.test(objectAt(code, key));
-  const common = { otherPorts, ...(isStrict && { drifts: false }) };
+  // The plugins that make a certificate count only as list items, and so not under a condition.
+  const isHttps =
+    /\bhttps\s*:\s*(?:true|,)/.test(`${objectAt(code, key)},`) || /[[,]\s*(?:basicSsl|mkcert)\(/.test(code);
+  const common = { otherPorts, ...(isHttps && { isHttps }), ...(isStrict && { drifts: false }) };
   const expression = portExpression(code, key);
   if (expression === undefined) return common;
   const port = numberIn(expression);

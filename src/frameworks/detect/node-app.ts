@@ -26,6 +26,8 @@ const ONLY_BUILDS =
 /** These take a port that is another program's. */
 const NO_APP =
   /^(?:docker\S*|podman\S*|ssh|kubectl|kill-port|fkill|wait-on|wait-port|ngrok|lt|smee|stripe|cloudflared|supabase|psql|postgres|mysqld?|mongod|redis-\w+)$/;
+const OTHER_LANGUAGE = /^(?:sh|bash|make|python3?|ruby|rails|php|go|cargo|java|dotnet|hugo|firebase)$/;
+const HTTPS_OPTION = /^--(?:(?:experimental-)?https|ssl)$/;
 
 export const onlyBuilds = ({ words }: Command): boolean => ONLY_BUILDS.test(words.join(' '));
 
@@ -100,6 +102,14 @@ function portInConfig(
   return findPortInConfig(texts.find(Boolean) ?? '', key);
 }
 
+/** Whether a dependency is named after the program, as `@strapi/strapi` is. It then runs on Node. */
+function isInstalled({ words: [program = ''], script }: Command, { packages }: Project): boolean {
+  const dependencies = [...script.owner.dependencies, ...(packages.get('.')?.dependencies ?? [])];
+  const isNamedSo = (name: string): boolean =>
+    name === program || name.split(/[@/-]/).some((word) => word === program || word === `${program}js`);
+  return !OTHER_LANGUAGE.test(program) && dependencies.some(isNamedSo);
+}
+
 /** A word for a server that shares its package with others: `api`, from `dev:api` or `api/index.js`. */
 function labelOf({ label, script, entrance, words }: Command, entry: string | undefined): string {
   const isPlain = (word: string): boolean =>
@@ -107,6 +117,19 @@ function labelOf({ label, script, entrance, words }: Command, entry: string | un
   const ofScript = script === entrance || script.text.endsWith('--') ? [] : script.name.split(/[:_-]/);
   const ofEntry = entry ? [basename(entry).replace(/\..*/, ''), ...dirname(entry).split('/').reverse()] : [];
   return label ?? [...ofScript, ...ofEntry].find((word) => !isPlain(word)) ?? basename(words[0] ?? '');
+}
+
+/** The script with the framework's port option added, for when arguments to it do not reach the server. */
+function withPortOption(command: Command, port: number): Partial<App> {
+  const { name, text, owner } = command.script;
+  const framework = frameworkOf(command);
+  const flags = framework?.portArguments?.join(' ').replace('{port}', `\${PORT:-${port}}`);
+  const edited =
+    framework && flags ? text.replace(framework.command, (server) => `${server} ${flags}`) : text;
+  const line = (script: string): string => `"${name}": ${JSON.stringify(script)}`;
+  return edited === text
+    ? {}
+    : { directStart: edited, edit: { file: owner.file, from: line(text), to: line(edited) } };
 }
 
 /** A command that may be a server. `isServer` says whether anything in it, or in its files, shows that it is. */
@@ -128,7 +151,6 @@ export function candidateOf(command: Command, project: Project): Candidate | und
   const ownEnvFiles = readArguments(words, '--env-file').option('--env-file', '--env-file-if-exists');
   const loadsFiles =
     program === 'bun' || dependencies.some((name) => /dotenv(?!-cli)|^@nestjs\/config$/.test(name));
-  const installed = [...dependencies, ...(project.packages.get('.')?.dependencies ?? [])];
   const app: App = {
     ...programOf(command, project),
     name: labelOf(command, entry),
@@ -139,9 +161,11 @@ export function candidateOf(command: Command, project: Project): Candidate | und
     portVariable: framework?.portVariable ?? 'PORT',
     readsPort: framework?.readsPort ?? (loadsFiles ? 'file' : 'environment'),
     drifts: framework?.drifts === true && !words.includes('--strictPort'),
+    isHttps: framework && words.some((word) => HTTPS_OPTION.test(word)),
     portArguments: command.takesArguments ? framework?.portArguments : undefined,
     envFiles: [...command.envFiles, ...ownEnvFiles.map((path) => join(directory, path))],
-    isRedirected: program !== 'deno' && (framework !== undefined || runsAFile || installed.includes(program)),
+    isRedirected:
+      program !== 'deno' && (framework !== undefined || runsAFile || isInstalled(command, project)),
     ...(framework?.portFiles &&
       portInConfig(project.root, command, framework.portFiles, framework.portKey ?? 'server')),
     ...inSources,
@@ -155,12 +179,7 @@ export function candidateOf(command: Command, project: Project): Candidate | und
   if (app.readsPort === 'environment' && app.envFiles?.length && !stated) app.readsPort = 'file';
   // Next.js looks for another port only when it was given none.
   if (stated?.port && framework?.readsPort !== 'nowhere') app.drifts = false;
-  if (framework && app.readsPort === 'nowhere' && !app.portArguments && !stated) {
-    const flags = framework.portArguments?.join(' ').replace('{port}', `\${PORT:-${app.port}}`);
-    const edited = script.text.replace(framework.command, (server) => `${server} ${flags}`);
-    const line = (text: string): string => `"${script.name}": ${JSON.stringify(text)}`;
-    if (flags && edited !== script.text)
-      Object.assign(app, { directStart: edited, edit: { file, from: line(script.text), to: line(edited) } });
-  }
+  if (app.readsPort === 'nowhere' && !app.portArguments && !stated)
+    Object.assign(app, withPortOption(command, app.port));
   return { app, command, isServer: Boolean(framework ?? stated ?? inSources) };
 }

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import type { FixedListen } from '../../features/scan/facts.ts';
 import { isTest } from '../../features/scan/look/file-kinds.ts';
 import { isWithin } from '../../shared/paths.ts';
 import type { App, Program } from '../framework.ts';
@@ -17,6 +18,7 @@ import { type Package, packageAround } from './packages.ts';
 const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const SERVER_LIBRARY =
   /^(?:express|fastify|koa|hono|elysia|h3|polka|restify|socket\.io|graphql-yoga|apollo-server.*|@apollo\/server|@hapi\/hapi|@nestjs\/core|@adonisjs\/core|@feathersjs\/feathers)$/;
+const SERVER_NAME = /\b(?:api|server|backend|nest)\b/;
 
 export interface NodeApps {
   apps: App[];
@@ -26,7 +28,7 @@ export interface NodeApps {
 }
 
 /** The port that the env files or the config give a program's own server, and the variable that has it. */
-export type StatedPort = (app: App) => { portVariable: string; port?: number } | undefined;
+export type StatedPort = (app: App) => Partial<Pick<App, 'portVariable' | 'port' | 'portIs'>> | undefined;
 
 function devScriptOf(owner: Package | undefined) {
   return START_SCRIPTS.map((name) => scriptOf(owner, name, owner?.scripts.has(name) !== true)).find(Boolean);
@@ -40,35 +42,39 @@ function sideServers(project: Project, owner: Package): Command[] {
   return script ? followScript(project.packages, script).filter(({ words }) => isSideServer(words)) : [];
 }
 
-/** The servers among the programs of one directory. Weak evidence counts for one program, if no other is a server. */
+/** The fixed listens in an app's package that are no other app's. */
+function listensNear({ directory }: App, others: App[], { listens, packages }: Project): FixedListen[] {
+  const isOwn = (file: string): boolean =>
+    (directory === '.' || isWithin(directory, file)) &&
+    packageAround(packages, dirname(file)) === packageAround(packages, directory);
+  return listens.filter(
+    ({ file, port }) => isOwn(file) && !isTest(file) && !others.some((other) => other.port === port),
+  );
+}
+
+/** The servers among the programs of one directory. What its package and env files show counts for one of them. */
 function serversAmong(candidates: Candidate[], project: Project, statedPort: StatedPort): App[] {
   const plain = candidates.filter(({ command }) => !frameworkOf(command));
   const sure = candidates.filter(({ isServer }) => isServer).map(({ app }) => app);
+  // Beside a framework's server, a script is more often a watcher, unless its name says otherwise.
+  const unopposed = sure.length === 0 ? plain : [];
   const likely =
     plain.find(({ isServer }) => isServer) ??
-    plain.find(({ command }) => RUNS_A_FILE.test(command.words[0] ?? '')) ??
-    plain[0];
+    plain.find(({ app }) => SERVER_NAME.test(`${app.name} ${app.entry}`)) ??
+    unopposed.find(({ command }) => RUNS_A_FILE.test(command.words[0] ?? '')) ??
+    unopposed[0];
   if (likely === undefined) return sure;
   const { app, command, isServer } = likely;
-  const { owner } = command.script;
-  const isOwn = (file: string): boolean =>
-    (app.directory === '.' || isWithin(app.directory, file)) &&
-    packageAround(project.packages, dirname(file)) === packageAround(project.packages, app.directory);
-  const listens = project.listens.filter(
-    ({ file, port }) =>
-      app.isRedirected && isOwn(file) && !isTest(file) && !sure.some((other) => other.port === port),
-  );
-  // Beside a framework's server, a script is more often a watcher, and PORT the framework's.
-  const mayGuess = isServer || sure.length === 0 || app.entry !== undefined;
+  const listens = app.isRedirected ? listensNear(app, sure, project) : [];
   const isPortTaken = sure.some((other) => other !== app && other.readsPort !== 'nowhere');
-  if (app.portIs === 'unknown' && mayGuess) {
-    const listen = listens.shift();
-    const stated = isPortTaken ? undefined : statedPort(app);
-    Object.assign(app, listen ? portOfListen(listen) : stated && { portIs: 'usual', ...stated });
-  }
+  const listen = app.portIs === 'unknown' ? listens.shift() : undefined;
+  const stated = app.portIs === 'unknown' && !isPortTaken ? statedPort(app) : undefined;
   const hasLibrary =
-    app.isRedirected && !isPortTaken && owner.dependencies.some((name) => SERVER_LIBRARY.test(name));
-  if (!isServer && !(mayGuess && (app.portIs !== 'unknown' || hasLibrary))) return sure;
+    app.isRedirected &&
+    !isPortTaken &&
+    command.script.owner.dependencies.some((name) => SERVER_LIBRARY.test(name));
+  if (!(isServer || listen || stated || hasLibrary)) return sure;
+  Object.assign(app, listen ? portOfListen(listen) : stated && { portIs: 'usual', ...stated });
   app.otherPorts = listens.map(({ port }) => ({ label: String(port), port }));
   return isServer ? sure : [...sure, app];
 }

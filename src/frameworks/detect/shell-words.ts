@@ -10,6 +10,7 @@ const REDIRECTION = /\d?>>?&\d|(?:\d|&)?>>?\s*[^\s;&|]+/;
 const OPERATOR = /&&|\|\||[;&|\n]/;
 const WORD = /(?:"(?:\\.|[^"\\])*"|'[^']*'|\$\([^)]*\)|\\.|[^\s;&|()"'\\>])+/;
 const TOKEN = new RegExp(`${REDIRECTION.source}|(${OPERATOR.source})|(${WORD.source})`, 'g');
+const ONLY_TIDIES_UP = /^(?:true|exit|echo|kill|rm|docker.* (?:down|stop))\b/;
 
 const unquoted = (word: string): string =>
   word.replace(
@@ -28,7 +29,9 @@ export function splitScript(script: string): ShellCommand[] {
     words = [];
   }
   const all = words.length > 0 ? [...commands, { words, isAwaited: false }] : commands;
-  return all.map((command, index) => (index === all.length - 1 ? { ...command, isAwaited: false } : command));
+  // In `node server.js; docker compose down`, the server is not a step before the real work.
+  const last = all.findLastIndex((command) => !ONLY_TIDIES_UP.test(command.words.join(' ')));
+  return all.map((command, index) => (index >= last ? { ...command, isAwaited: false } : command));
 }
 
 export interface Arguments {

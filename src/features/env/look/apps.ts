@@ -6,8 +6,12 @@ import type { App } from '../../../frameworks/framework.ts';
 import { ancestorsOf } from '../../../shared/paths.ts';
 import type { Round } from '../../feature.ts';
 import { isContested, ownsVariable } from '../../ports/plan/apps.ts';
+import { findLocalEndpoints } from '../plan/urls.ts';
 import { EnvProject } from '../plan/view.ts';
 import type { EnvFile } from '../types.ts';
+
+/** Variables that hold an app's own address, and so show that there is an app. */
+const OWN_URLS = ['APP_URL', 'SITE_URL', 'PUBLIC_URL', 'SERVER_URL'];
 
 /** The project's servers, each with the port that it has in the main checkout unless its own env files say otherwise. */
 export function lookAtApps({ worktree, listings, config, facts }: Round, files: EnvFile[]): DetectedApps {
@@ -26,6 +30,12 @@ export function lookAtApps({ worktree, listings, config, facts }: Round, files: 
         return port > 0 ? { portVariable: name, port } : [];
       }),
     );
+  const hasOwnUrl = ({ directory, port }: App): boolean =>
+    OWN_URLS.some((name) =>
+      findLocalEndpoints(project.view(directory, 'development').value(name) ?? '').some(
+        (end) => end.port === port,
+      ),
+    );
 
   const detected = detectApps(worktree.root, listings.projectFiles.frameworkFiles, {
     listens: facts.scan.listens,
@@ -36,7 +46,8 @@ export function lookAtApps({ worktree, listings, config, facts }: Round, files: 
       return (
         stated.find(({ portVariable }) => portVariable === 'PORT') ??
         (isConfigured ? { portVariable: 'PORT' } : undefined) ??
-        stated.find(({ portVariable }) => app.isRedirected && OWN_PORT_VARIABLE.test(portVariable))
+        stated.find(({ portVariable }) => app.isRedirected && OWN_PORT_VARIABLE.test(portVariable)) ??
+        (hasOwnUrl(app) ? { portIs: 'unknown' } : undefined)
       );
     },
   });

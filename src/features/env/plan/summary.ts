@@ -15,7 +15,10 @@ export function summarize(round: Round, resources: Resource[]): Summary {
     fate.is === 'own' ? { ...resource, ...fate } : [],
   );
   const ports = own.filter(({ kind, key }) => kind === 'port' && key in portNumbers);
-  const served = servedKeys(facts, needs.ports, compose.services).flatMap((key) => portNumbers[key] ?? []);
+  const secure = needs.ports.apps.filter(({ app }) => app.isHttps).map(({ key }) => key);
+  const urls = servedKeys(facts, needs.ports, compose.services)
+    .filter((key) => portNumbers[key])
+    .map((key) => `${secure.includes(key) ? 'https' : 'http'}://localhost:${portNumbers[key]}`);
   const databases = new Map<string, string | null>();
   for (const { name, setting, key } of own.filter(({ kind }) => kind === 'database')) {
     const clone = moves.databases[key] ?? null;
@@ -27,7 +30,7 @@ export function summarize(round: Round, resources: Resource[]): Summary {
     if (fate.is === 'in-stack' && !databases.has(name)) databases.set(name, fate.database);
   return {
     ports: Object.fromEntries(ports.map(({ name, key }) => [name, portNumbers[key] ?? null])),
-    urls: served.map((port) => `http://localhost:${port}`),
+    urls,
     databases: Object.fromEntries(databases),
     composeProject: compose.compose ? compose.project : null,
     shared: resources.flatMap(({ fate }) => (fate.is === 'shared' ? fate.notice : [])),
