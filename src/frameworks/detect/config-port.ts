@@ -10,7 +10,7 @@ function objectAt(whole: string, path: string): string {
   for (const character of start === -1 ? '' : code.slice(code.indexOf('{', start))) {
     if (character === '{') depth++;
     else if (character === '}' && --depth === 0) break;
-    else if (depth === 1) text += character;
+    else if (depth === 1 && character !== '}') text += character;
   }
   return text;
 }
