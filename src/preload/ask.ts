@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { PortRequest } from '../features/redirect/table.ts';
@@ -23,6 +22,7 @@ export const isWtEnv = (): boolean =>
 
 /** Has wt-env claim a port, if it should be claimed. The caller waits, because `listen` and `connect` cannot. */
 export function ask(request: PortRequest, root: string): { isHeld: boolean } {
+  const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
   const recorded = recordedCommand();
   // An upgrade may have removed them.
   const [program = '', ...args] = recorded.length > 0 && recorded.every(existsSync) ? recorded : ['wt-env'];

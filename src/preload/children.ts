@@ -1,12 +1,12 @@
-import { ChildProcess } from 'node:child_process';
+import { channel } from 'node:diagnostics_channel';
 import { basename, delimiter, join } from 'node:path';
 import {
-  preloadOption,
+  requireOption,
   SHARED_OPTION,
   usesPermissions,
   withoutFolder,
   withoutOption,
-} from '../system/redirect-variables.ts';
+} from '../shared/redirect-options.ts';
 import { browserArguments } from './browsers.ts';
 import type { Ports } from './ports.ts';
 import { packageName } from './program.ts';
@@ -18,7 +18,7 @@ interface SpawnOptions {
   envPairs?: string[];
 }
 
-const OPTION = preloadOption(join(import.meta.dirname, 'preload.cjs'));
+const OPTION = requireOption(join(import.meta.dirname, 'preload.cjs'));
 const WRAPPERS = join(import.meta.dirname, 'bin');
 
 /** Next.js garbles a second `--require`, and the others set `NODE_OPTIONS` from a file only when it is unset. */
@@ -48,16 +48,23 @@ function childEnvironment({ file, args, envPairs = [] }: SpawnOptions, ports: Po
 
 /** Keeps the redirect in the processes that this one starts, and extends it to browsers. */
 export function redirectChildren(ports: Ports): void {
-  const prototype = ChildProcess.prototype as unknown as { spawn(options: SpawnOptions): unknown };
-  const { spawn } = prototype;
-  prototype.spawn = function (options) {
-    const args = browserArguments(options.file, options.args ?? [], ports);
-    return spawn.call(this, {
-      ...options,
-      args,
-      envPairs: options.envPairs && childEnvironment(options, ports),
-    });
-  };
+  // Node announces each child before it starts it. Loading `node:child_process` here would cost every process 2 ms.
+  const children = channel('child_process');
+  // Older Nodes drop a channel that nothing refers to.
+  Object.defineProperty(process, Symbol('wt-env'), { value: children });
+  children.subscribe((message) => {
+    const child = (message as { process: { spawn(options: SpawnOptions): unknown } }).process;
+    const { spawn } = child;
+    const redirected = (options: SpawnOptions): unknown => {
+      const args = browserArguments(options.file, options.args ?? [], ports);
+      return spawn.call(child, {
+        ...options,
+        args,
+        envPairs: options.envPairs && childEnvironment(options, ports),
+      });
+    };
+    Object.defineProperty(child, 'spawn', { value: redirected, configurable: true, writable: true });
+  });
 
   if (!MUST_NOT_SEE_IT.test(packageName()) || !ports.table()) return;
   const own = withoutOption(process.env.NODE_OPTIONS, OPTION);

@@ -1,6 +1,6 @@
 import { FIRST_SYSTEM_PORT, type Table, type TableApp } from '../features/redirect/table.ts';
 import { isWithin } from '../shared/paths.ts';
-import { SHARED_OPTION } from '../system/redirect-variables.ts';
+import { SHARED_OPTION } from '../shared/redirect-options.ts';
 import { ask, isCalledByWtEnv } from './ask.ts';
 import { callStack, isProjectCode, isTest, packageName, script } from './program.ts';
 import { say } from './say.ts';
@@ -14,6 +14,12 @@ const FREE_FOR_MS = 1000;
 const FIRST_UNPRIVILEGED_PORT = 1024;
 
 const numbersIn = (text = ''): number[] => text.split(',').filter(Boolean).map(Number);
+
+/** The port to use. A move is told to the user, except by each of a test run's many processes. */
+function announced(asked: number, moved: number | undefined): number {
+  if (moved && !isTest()) say(`port ${asked} is ${moved} in this worktree.`);
+  return moved ?? asked;
+}
 
 /** Decides which port this process really uses when it asks for one. */
 export class Ports {
@@ -120,8 +126,7 @@ export class Ports {
     if (!isProbe && this.isUnknown(port)) ask({ use: 'listen', port, directory }, root);
     const table = this.table();
     const moved = table && this.moved(table, port, 'listen');
-    if (moved && !isProbe && !isTest()) say(`port ${port} is ${moved} in this worktree.`);
-    return moved ?? port;
+    return isProbe ? (moved ?? port) : announced(port, moved);
   }
 
   toDial(port: number): number {
@@ -137,9 +142,9 @@ export class Ports {
       this.isLeftAlone(table, port) ||
       (this.passesUntil.get(port) ?? 0) > process.uptime() * 1000;
     if ((!known && passes) || isCalledByWtEnv()) return port;
-    if (known) return known;
+    if (known) return this.sharedOnce.includes(known) ? known : announced(port, known);
     const { isHeld } = ask({ use: 'dial', port, directory }, root);
     this.passesUntil.set(port, isHeld ? Number.POSITIVE_INFINITY : process.uptime() * 1000 + FREE_FOR_MS);
-    return lookUp(this.table()) ?? port;
+    return announced(port, lookUp(this.table()));
   }
 }

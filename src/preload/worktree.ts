@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Table } from '../features/redirect/table.ts';
 import { orNothing } from '../shared/or-nothing.ts';
 
@@ -17,16 +17,15 @@ const read = (path: string): string | undefined =>
 
 /** The id of the checkout whose root this is; `null` for a linked worktree that has none. */
 function idAt(root: string): string | null | undefined {
-  const pointer = read(join(root, '.git'))?.match(/^gitdir: (.*)/)?.[1];
-  const gitDir = resolve(root, pointer ?? '.git');
-  const folders = [
-    join(gitDir, 'wt-env'),
-    ...['.hg/wt-env', '.svn/wt-env', '.wt-env'].map((name) => join(root, name)),
-  ];
-  const id = folders
-    .map((folder) => read(join(folder, 'id'))?.trim())
-    .find((text) => text && /^[0-9a-z]+$/.test(text));
-  return id ?? (pointer && existsSync(join(gitDir, 'commondir')) ? null : undefined);
+  const isLinked = statSync(`${root}/.git`, { throwIfNoEntry: false })?.isFile();
+  const gitDir = isLinked
+    ? resolve(root, read(`${root}/.git`)?.slice('gitdir: '.length).trimEnd() ?? '')
+    : `${root}/.git`;
+  for (const folder of [`${gitDir}/wt-env`, `${root}/.hg/wt-env`, `${root}/.svn/wt-env`, `${root}/.wt-env`]) {
+    const id = read(`${folder}/id`)?.trim();
+    if (id && !id.includes('/')) return id;
+  }
+  return isLinked && existsSync(`${gitDir}/commondir`) ? null : undefined;
 }
 
 function follow(file: string): Worktree['table'] {
@@ -52,8 +51,8 @@ export function findWorktree(start: string): Worktree | undefined {
     if (id)
       return {
         root,
-        directory: relative(root, start) || '.',
-        table: follow(join(import.meta.dirname, 'tables', `${id}.json`)),
+        directory: start.slice(root.length + 1) || '.',
+        table: follow(`${import.meta.dirname}/tables/${id}.json`),
       };
   }
   return undefined;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import type { Journal } from '../../journal/journal.ts';
+import { SHARED_OPTION } from '../../shared/redirect-options.ts';
 import type { Environment } from '../../system/exec.ts';
 import {
   preloadFile,
   preloadOption,
-  SHARED_OPTION,
   withoutRedirect,
   wrappersFolder,
 } from '../../system/redirect-variables.ts';
