@@ -112,9 +112,10 @@ async function bringUp(
   applier.writeNotes({ ready: isReady });
   if (!dryRun) {
     journal.checkpoint();
-    // A typed `env` or `compose` comes here too, and is no consent.
-    const hasChanged = writeShellRecord(journal, context.valuesOnly && !unattended ? undefined : trusted);
-    if (hasChanged && !context.valuesOnly) wakeShellIn(checkout.root);
+    // A typed `env` or `compose` comes here too. It uses the branch's config, but is no consent.
+    const isForShells =
+      unattended || !context.valuesOnly || (await isTrusted(checkout, source, worktree.repositoryId));
+    if (isForShells && writeShellRecord(journal, trusted) && !context.valuesOnly) wakeShellIn(checkout.root);
   }
   signal?.throwIfAborted();
   const branch = source.worktrees.find(({ path }) => path === checkout.root)?.branch;

@@ -86,8 +86,9 @@ export class Journal {
     return content?.worktree.id === id ? new Journal(content, 0) : undefined;
   }
 
-  /** Removes the temporary file of a journal whose first write was killed. */
-  static removeUnlanded(id: string): void {
+  /** Removes what a journal leaves if its first write was killed, or it was deleted by hand. */
+  static removeLeftovers(id: string): void {
+    rmSync(shellRecordPath(id), { force: true });
     for (const repositoryId of listRepositoryIds())
       rmSync(landingPath(journalPath(repositoryId, id)), { force: true });
   }

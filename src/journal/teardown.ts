@@ -54,7 +54,7 @@ const HALF_WRITTEN = /\.(?:\d+|tmp|lock)$/;
 
 export function forgetWorktree(adminDir: string): void {
   const id = readWorktreeId(adminDir);
-  if (id) Journal.removeUnlanded(id);
+  if (id) Journal.removeLeftovers(id);
   rmSync(worktreeIdFile(adminDir), { force: true });
   const folders = [adminDir, join(adminDir, 'sqlite')];
   for (const folder of folders) {

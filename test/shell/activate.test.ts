@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { PROJECT } from '../support/sandbox.ts';
 import { activation, lacksShell, runActivated, sandboxWithTools, word } from './support.ts';
@@ -93,7 +93,8 @@ describe.each(['bash', 'zsh', 'fish'])('%s', (shell) => {
         'wt-env up 2>"$HOME/up" && show WT_NAME',
         'wt-env down 2>/dev/null && show WT_NAME PORT',
         'wt-env up 2>/dev/null',
-        `cd ${word(repo)} && git worktree move ${word(tree)} ${word(moved)} && cd ${word(moved)} && show WT_PATH`,
+        // This function is what the next prompt would run.
+        `git worktree move ${word(tree)} ${word(moved)} && __wt_env_sync && show WT_PATH && cd ${word(moved)}`,
         `wt-env up 2>/dev/null && cp -R . ../copy && cd ../copy && show PORT`,
         `cd ${word(moved)} && wt-env rm . 2>/dev/null && printenv PORT`,
       ],
@@ -143,7 +144,8 @@ test('an untrusted commit gets its addresses into the shell, and nothing that ru
   );
   const tree = repo.addWorktree('theirs');
   tree.write({ '.env.development': 'ADMIN_PORT=3005\nPAGER="less http://localhost:3000"\n' });
-  tree.git('add', '--force', '.env.development');
+  tree.write({ 'worktree.env.yaml': 'env: { TOOLS_PATH: theirs }\n' });
+  tree.git('add', '--force', '.env.development', 'worktree.env.yaml');
   const commit = tree.git('commit-tree', '-p', 'HEAD', '-m', 'theirs', tree.git('write-tree'));
   tree.git('reset', '--quiet', '--hard', commit);
   await tree.ok(['hook', 'run', 'codex', 'up']);
@@ -162,7 +164,11 @@ test('an untrusted commit gets its addresses into the shell, and nothing that ru
     false,
   ]);
 
-  await tree.ok(['up']);
+  // This plans again, to repair the file.
+  await tree.write({ '.env': repo.read('.env') }).ok(['env']);
+  expect((await look()).out[0]).not.toContain('theirs');
+
+  await tree.write({ 'worktree.env.yaml': '{}\n' }).ok(['up']);
   // As a checkout of another branch might leave them.
   tree.write({ '.env': 'PORT=1\n', '.env.worktree': 'PAGER=theirs\n' });
   expect((await look()).out[0]).toBe(
@@ -209,4 +215,16 @@ test("a bare repository's main checkout, and a repository that wt-env does not k
     `cd ${word(repo.addWorktree('other'))} && show PORT`,
   ]);
   expect([notes, out]).toEqual([[], ['-']]);
+});
+
+test('a worktree from before shells were recorded is told to run up, which is enough', async () => {
+  const sandbox = sandboxWithTools();
+  const tree = await sandbox.repository({}, { '.env': 'PORT=3000\n' }).provision('auth');
+  rmSync(`${sandbox.state}/shell`, { recursive: true });
+  expect(await runActivated('bash', tree, ['show PORT', 'wt-env up 2>/dev/null && show PORT'])).toMatchObject(
+    {
+      out: ['-', tree.values().PORT],
+      notes: [expect.stringMatching(/Run: wt-env up$/)],
+    },
+  );
 });

@@ -24,8 +24,8 @@ export function readShellRecord(id: string): ShellRecord | undefined {
   return Array.isArray(record?.files) ? record : undefined;
 }
 
-/** Gives whether it changed. Without `isTrusted`, the trust stays as it was. */
-export function writeShellRecord(journal: Journal, isTrusted: boolean | undefined): boolean {
+/** Gives whether it changed. */
+export function writeShellRecord(journal: Journal, isTrusted: boolean): boolean {
   const { id, root } = journal.worktree;
   const values = journal.note('values');
   if (values === undefined) return false;
@@ -34,7 +34,7 @@ export function writeShellRecord(journal: Journal, isTrusted: boolean | undefine
   const needed = withReferences(values.names, files);
   const json = JSON.stringify({
     root,
-    isTrusted: isTrusted ?? readShellRecord(id)?.isTrusted ?? false,
+    isTrusted,
     handWritten,
     files: files.map(({ variables, handEdits: _edits, ...file }) => ({
       ...file,
