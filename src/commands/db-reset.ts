@@ -25,7 +25,10 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
     const { root, adminDir, commonDir } = checkout;
     journal.locate({ ...journal.worktree, root, adminDir, commonDir });
     const all = [...journal.effectsOf('database'), ...journal.effectsOf('compose-data')];
-    const chosen = all.filter(({ variables }) => variable === undefined || variables.includes(variable));
+    const chosen =
+      variable === undefined
+        ? [...all, ...journal.effectsOf('wrangler-state')]
+        : all.filter(({ variables }) => variables.includes(variable));
     if (chosen.length === 0 && variable !== undefined) {
       const names = [...new Set(all.flatMap(({ variables }) => variables))];
       throw new UsageError(`${variable} names none of this worktree's own databases.`, {

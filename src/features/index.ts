@@ -11,6 +11,7 @@ import { processes } from './processes/index.ts';
 import { redirect } from './redirect/index.ts';
 import { scan } from './scan/index.ts';
 import { setup } from './setup/index.ts';
+import { tools } from './tools/index.ts';
 
 /** A feature looks and plans after those before it. Databases come first, so that the slowest work starts first. */
 export const FEATURES = {
@@ -19,6 +20,7 @@ export const FEATURES = {
   checkout,
   dependencies,
   files,
+  tools,
   scan,
   env,
   compose,

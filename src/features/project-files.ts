@@ -3,6 +3,7 @@ import { FRAMEWORK_FILES } from '../frameworks/detect/apps.ts';
 import { SCRIPT_FILES } from './compose/look/calls.ts';
 import { isComposeFile } from './compose/look/files.ts';
 import { envMode, isEnvFile } from './env/file-names.ts';
+import { TOOL_FILES } from './tools/files.ts';
 
 /** The few tracked files that detection reads, out of what may be a hundred thousand. */
 export interface ProjectFiles {
@@ -10,6 +11,7 @@ export interface ProjectFiles {
   frameworkFiles: string[];
   composeFiles: string[];
   scripts: string[];
+  toolFiles: string[];
   /** Where Prisma resolves a relative `file:` URL: beside its config if it has one, else beside its schema. */
   prismaDirectories: string[];
 }
@@ -27,11 +29,13 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
     frameworkFiles: [],
     composeFiles: [],
     scripts: [],
+    toolFiles: [],
     prismaDirectories: [],
   };
   for (const path of paths) {
     const name = path.slice(path.lastIndexOf('/') + 1);
     if (SCRIPT_FILES.includes(name) || SHELL_SCRIPT.test(path)) found.scripts.push(path);
+    if (TOOL_FILES.has(name)) found.toolFiles.push(path);
     if (FRAMEWORK_FILES.has(name)) found.frameworkFiles.push(path);
     else if (isComposeFile(name)) found.composeFiles.push(path);
     else if (name === 'schema.prisma') found.prismaDirectories.push(dirname(path));

@@ -3,6 +3,7 @@ import type { DetectedApps } from '../../frameworks/detect/apps.ts';
 import type { ConfigFileFacts, ForeignStack } from '../../frameworks/framework.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
+import type { ToolFacts } from '../tools/look.ts';
 import type { PathContext } from './plan/paths.ts';
 import type { Inherited } from './plan/view.ts';
 import type { EnvFile } from './types.ts';
@@ -35,6 +36,8 @@ export interface EnvFacts extends DetectedApps {
   /** Databases that a framework's config file hard-codes. */
   fixedDatabases: ConfigFileFacts['hardCoded'];
   foreignStacks: ForeignStack[];
+  /** The variables that keep the project's tools apart, and the env files that must carry them. */
+  tools?: Pick<ToolFacts, 'values' | 'lines'>;
   tunnels: Map<number, string>;
   /** When wt-env could not check whether a port is a tunnel: the program that was missing or refused. */
   unverified?: (port: number) => string | undefined;

@@ -8,6 +8,7 @@ import { nameNow } from '../databases/effects/database.ts';
 import type { Round } from '../feature.ts';
 import { isEnvCopy } from '../files/plan.ts';
 import { allocationOf } from '../ports/allocation.ts';
+import { usedDefaults } from '../tools/files.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';
 import type { EnvFacts } from './facts.ts';
 import { isEnvFile } from './file-names.ts';
@@ -90,11 +91,17 @@ export function lookAtEnv(round: Round): EnvFacts {
   const facts: EnvFacts = {
     identity: { name, slug, root, source },
     config,
-    envFiles: [...real, ...portDefaults(detected, config), ...inCode.envFiles].sort(rootFirst),
+    envFiles: [
+      ...real,
+      ...portDefaults(detected, config),
+      ...inCode.envFiles,
+      ...usedDefaults(round.facts.tools.defaults, real),
+    ].sort(rootFirst),
     valuesFile,
     ...detected,
     fixedDatabases: inCode.hardCoded,
     foreignStacks: inCode.foreignStacks,
+    tools: round.facts.tools,
     tunnels,
     // A port whose database is already cloned was checked for a tunnel before that clone.
     unverified: (port) =>

@@ -55,6 +55,10 @@ export interface EnvFile {
   fixedPort?: { insteadOf: string; port: number } | undefined;
   /** A root-relative SQLite file that a config file names. Reports and `databases:` know it by `label`. */
   sqliteFile?: { label: string; path: string };
+  /** For a tool's defaults: the env file that the tool loads, where the worktree's values can go. */
+  carrier?: string | undefined;
+  /** For a tool's default: its variable's other name. Where the project sets that, the default is not used. */
+  synonym?: string;
   /** The loader of the app in its directory. */
   loader?: Loader | undefined;
   /** Set for values that beat every real env file; see `plan/overlays.ts`. */

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Plan, sharedResource } from '../../journal/plan.ts';
+import { isWithin } from '../../shared/paths.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { isEnvFile } from '../env/file-names.ts';
 import { decide } from '../env/plan/decisions.ts';
@@ -15,7 +16,11 @@ export function planFiles({ copies, links, olderThan, uploads, notices }: FileFa
   const { wanted } = decide(round).needs.databases;
   // A plain copy of a live SQLite file can be torn, and an env file must be rewritten before it lands.
   const databases = new Set(wanted.map((database) => database.source.name));
+  const toolData = round.facts.tools.effects.flatMap((effect) =>
+    effect.kind === 'wrangler-state' ? effect.path : [],
+  );
   const copying = copies
+    .filter((copy) => !toolData.some((folder) => isWithin(folder, copy.path)))
     .filter(
       (copy) =>
         !isEnvCopy(copy) && !databases.has(join(source, copy.path.replace(/-(?:wal|shm|journal)$/, ''))),

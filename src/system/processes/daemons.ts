@@ -25,7 +25,7 @@ export interface Marked {
   descriptions: Map<number, string>;
 }
 
-const isInCheckout = (directory: string | undefined): boolean =>
+export const isInCheckout = (directory: string | undefined): boolean =>
   directory !== undefined && existsSync(directory) && !!orNothing(() => nearestCheckout(directory));
 
 /**

@@ -96,5 +96,8 @@ function isWrittenByTool(path: string): boolean {
 export function isOutput(root: string, path: string): boolean {
   if (OUTPUT_FILE.test(path)) return true;
   const directory = path.slice(0, -1);
+  // Wrangler's folder has data too, which nothing makes again.
+  if (`/${path}`.endsWith('/.wrangler/'))
+    return listIfPresent(join(root, directory)).every((name) => /^(?:tmp|registry|deploy|cache)$/.test(name));
   return path.endsWith('/') && (isMarkedAsOutput(root, directory) || isWrittenByTool(join(root, directory)));
 }

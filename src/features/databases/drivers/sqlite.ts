@@ -52,10 +52,10 @@ function stampOf(path: string): string {
 }
 
 /** Unlike a copy of the file, `VACUUM INTO` reads one transaction's view, the write-ahead log included. */
-async function snapshot(copy: Copy, target: string): Promise<void> {
+export async function snapshotSqlite(path: string, target: string): Promise<void> {
   const { default: Database } = await import('libsql');
   // Only a connection that may write would fold the log into the source as it closes.
-  const source = new Database(`${pathToFileURL(copy.source.name)}?mode=ro`);
+  const source = new Database(`${pathToFileURL(path)}?mode=ro`);
   try {
     source.exec(`pragma busy_timeout = ${LOCK_WAIT_SECONDS * 1000}`);
     source.exec(`vacuum into '${target.replaceAll("'", "''")}'`);
@@ -117,7 +117,7 @@ class SqliteSession implements Session {
         this.copy,
         needed,
         () => freeAt(dirname(name)),
-        () => snapshot(this.copy, this.staging),
+        () => snapshotSqlite(source.name, this.staging),
       );
     }
     chmodSync(this.staging, unlessMissing(() => statSync(source.name).mode) ?? 0o644);

@@ -141,7 +141,8 @@ export function planEnvFiles(
     ...findUncarried(actual, project, names).filter((item) => !isCarried(item) || hasOtherReaders(item)),
     ...findInTrackedFiles(rewritten).filter((item) => names.includes(item.name) && isReadAlone(item)),
   ];
-  for (const { path, name, raw } of required) add(path, name, raw ?? spelled(provided.get(name)));
+  for (const { path, name, raw } of [...required, ...(facts.tools?.lines ?? [])])
+    add(path, name, raw ?? spelled(provided.get(name)));
   // A variable that only the config names is added to `.env`, where the app will find it.
   const inFiles = new Set(
     needs.settings.filter(({ file }) => file.role !== 'default').map(({ name }) => name),

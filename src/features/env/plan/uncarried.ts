@@ -58,6 +58,7 @@ export function carrierOf(
   { apps, programs, envFiles }: EnvFacts,
   actual: EnvProject,
 ): string | undefined {
+  if (file.carrier) return file.carrier;
   const dotEnv = join(directory, '.env');
   const owners = apps.filter((app) => app.directory === directory && app.file === file.path);
   if (file.role === 'default' && owners.length > 0) {

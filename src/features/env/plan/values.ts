@@ -105,7 +105,11 @@ export function planValues(
     development.value(variable) ??
     portOf(variable) ??
     (variable === 'WT_INDEX' ? '0' : undefined);
-  const imposed = new Map([...fromCompose, ...fillTemplates(facts.config, known)]);
+  const imposed = new Map([
+    ...Object.entries(facts.tools?.values ?? {}),
+    ...fromCompose,
+    ...fillTemplates(facts.config, known),
+  ]);
 
   const originalDevelopment = original.view('.', 'development');
   const takesImposed = ({ name: variable, file, value }: Setting): boolean =>

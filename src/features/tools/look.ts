@@ -1,0 +1,31 @@
+import { join } from 'node:path';
+import { readText } from '../../system/files.ts';
+import type { Round } from '../feature.ts';
+import { kills } from './kills/index.ts';
+import { nx } from './nx.ts';
+import { pm2 } from './pm2.ts';
+import type { ToolNeeds } from './tool.ts';
+import { turborepo } from './turborepo.ts';
+import { wrangler } from './wrangler.ts';
+
+const TOOLS = [turborepo, nx, wrangler, pm2, kills];
+
+export type ToolFacts = Required<ToolNeeds>;
+
+/** What the project's tools need, so that they share nothing with the same tools in other checkouts. */
+export async function lookAtTools(round: Round): Promise<ToolFacts> {
+  const { worktree, listings } = round;
+  const scripts = new Map(
+    listings.projectFiles.scripts.map((path) => [path, readText(join(worktree.root, path)) ?? '']),
+  );
+  const all = (await Promise.all(TOOLS.map((tool) => tool(round, scripts)))).flat();
+  return {
+    values: Object.assign({}, ...all.map(({ values }) => values)),
+    lines: all.flatMap(({ lines = [] }) => lines),
+    defaults: all.flatMap(({ defaults = [] }) => defaults),
+    effects: all.flatMap(({ effects = [] }) => effects),
+    creates: all.flatMap(({ creates = [] }) => creates),
+    shared: all.flatMap(({ shared = [] }) => shared),
+    warnings: all.flatMap(({ warnings = [] }) => warnings),
+  };
+}

@@ -1,0 +1,23 @@
+import { type Plan, sharedResource, type Task } from '../../journal/plan.ts';
+import type { Step } from '../../shared/steps.ts';
+import type { ToolFacts } from './look.ts';
+
+export function planTools({ effects, creates, shared, warnings }: ToolFacts): Plan {
+  const taskOf = (name: string, step: Step): Task => ({
+    name,
+    effects: effects.filter((effect) => effect.step === step),
+    creates: creates.filter((path) => path.step === step),
+    // A tool's file may first be copied from the main checkout.
+    after: ['copies'],
+    unlessFailed: ['ignore-rules'],
+  });
+  const tasks = [
+    taskOf('tool-settings', 'env'),
+    { ...taskOf('tool-data', 'databases'), makesPrivate: 'data' as const },
+  ];
+  return {
+    tasks: tasks.filter((task) => task.effects?.length || task.creates?.length),
+    resources: shared.map((notice) => sharedResource('path', notice)),
+    warnings,
+  };
+}
