@@ -102,6 +102,10 @@ export interface ComposeCall {
   command: string;
   files: string[];
   namesProject: boolean;
+  /** Whether it goes through wt-env already. */
+  isIsolated: boolean;
+  /** Whether it is in a package's script, in a project with Yarn 2 or newer. */
+  isRunByYarn: boolean;
   removesVolumes: boolean;
   envFiles: string[];
 }

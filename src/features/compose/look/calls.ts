@@ -15,8 +15,9 @@ export const SCRIPT_FILES = [
 export const NOT_FOR_DEVELOPMENT =
   /(?:^|[./_-])(?:prod|production|staging|deploy|release|ci|devcontainer)(?:$|[./_-])/i;
 
+/** The first spelling is that of our edit; see `editedCall`. */
 const CALL =
-  /\b(?:docker|podman)[ -]compose((?: +(?:-f|--file|-p|--project-name|--env-file|--profile)[ =](?:"[^"\n]*"|'[^'\n]*'|[^\s"']+))+)/g;
+  /\b(?:echo wt-env compose \|\| echo \w+[ -]compose\)|(?:docker|podman)[ -]compose)((?: +(?:-f|--file|-p|--project-name|--env-file|--profile)[ =](?:"[^"\n]*"|'[^'\n]*'|[^\s"']+))+)/g;
 const REMOVES_VOLUMES = /\bdown\b[^\n;&|"]{0,200} (?:-v|--volumes)\b/;
 
 /** The calls of Compose, with options of its own, in the project's scripts. */
@@ -39,7 +40,9 @@ export function findComposeCalls(root: string, scripts: string[]): ComposeCall[]
       // Makefiles and shell scripts keep the call in a variable, and add the subcommand elsewhere.
       const rest = plain.slice(index + command.length).split('\n', 1)[0] ?? '';
       const removesVolumes = REMOVES_VOLUMES.test(/\w/.test(rest.replace(/"?\$[@*]"?/, '')) ? rest : plain);
-      return [{ file, command, files, namesProject, removesVolumes, envFiles }];
+      const isIsolated = command.startsWith('echo') || (!namesProject && command.includes('wt-env'));
+      const isRunByYarn = file.endsWith('.json') && readText(join(root, '.yarnrc.yml')) !== undefined;
+      return [{ file, command, files, namesProject, isIsolated, isRunByYarn, removesVolumes, envFiles }];
     });
   });
 }

@@ -133,7 +133,7 @@ export function detectCompose(
     variables: [...new Set(variables)],
     fingerprint: digest(JSON.stringify([...texts].filter(([, text]) => !text.startsWith(OVERRIDE_HEADER)))),
     scripts: calls
-      .filter((call) => call.namesProject || (call.files.length > 0 && !call.command.includes('wt-env')))
+      .filter((call) => !call.isIsolated && (call.namesProject || call.files.length > 0))
       .map((call) => (call.files.length > 0 ? call : { ...call, files })),
     envFiles:
       ownCalls

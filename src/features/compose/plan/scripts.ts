@@ -44,9 +44,18 @@ export function scriptGuards(compose: ComposeFiles, model: ComposeModel | undefi
   ];
 }
 
-function editedCall({ file, command, namesProject }: ComposeCall): string {
-  if (namesProject) return command.replace(/^\w+[ -]compose/, 'wt-env compose');
-  return `${command} -f "${basename(file) === 'Makefile' ? '$$' : '$'}(wt-env compose override)"`;
+/**
+ * Calls Compose through wt-env wherever that is installed, and as before elsewhere. If wt-env then fails, so does
+ * the script: an override that is passed as `-f "$(…)"` would be empty instead, and Compose would go on without it.
+ */
+function editedCall({ file, command, isRunByYarn }: ComposeCall): string {
+  // Yarn has a shell of its own, which lacks `command`.
+  const isInstalled = isRunByYarn ? "sh -c 'command -v wt-env'" : 'command -v wt-env';
+  const dollar = basename(file) === 'Makefile' ? '$$' : '$';
+  return command.replace(
+    /^\w+[ -]compose/,
+    (program) => `${dollar}(${isInstalled} >/dev/null && echo wt-env compose || echo ${program})`,
+  );
 }
 
 export function unsafeScripts(compose: ComposeFiles, model: ComposeModel): SharedNotice[] {

@@ -15,14 +15,5 @@ export const kills: Tool = async ({ worktree, config }, scripts) => {
   for (const directory of packages) reach.addPackageScripts(directory, '*');
   for (const path of paths.filter((file) => FOR_DEVELOPMENT.test(basename(file))))
     reach.addShellFile(path, undefined, '.');
-  const isLinked = worktree.role !== 'copy' && worktree.commonDir !== undefined;
-  return [
-    {
-      warnings: findKills(reach, {
-        isRedirected: config.redirect,
-        sharedPorts: [...config.sharedPorts],
-        isLinked,
-      }),
-    },
-  ];
+  return [{ warnings: findKills(reach, worktree, config.redirect) }];
 };

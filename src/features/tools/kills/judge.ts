@@ -1,16 +1,8 @@
 import { basename } from 'node:path';
+import type { WorktreeRecord } from '../../../journal/format.ts';
 import type { Notice } from '../../notices.ts';
 import type { Reach, Script } from './reach.ts';
 import { type Statement, statementsIn, withoutLaunchers } from './statements.ts';
-
-export interface Setting {
-  /** Whether the redirect's `lsof` and `fuser` are on the PATH. */
-  isRedirected: boolean;
-  /** Ports that the user has chosen to share, and so may stop. */
-  sharedPorts: readonly number[];
-  /** Whether this is a linked git worktree, rather than a copy of the checkout. */
-  isLinked: boolean;
-}
 
 /** What a command picks its victims by. `port` is unset for a name. */
 interface Target {
@@ -22,8 +14,7 @@ const SERVER_WORD =
   /^(?:node(?:js)?|bun|deno|npm|npx|pnpm|yarn|tsx|ts|nodemon|next|server|vite|nuxt|astro|nest|turbo|webpack|esbuild|wrangler|workerd|storybook|expo|metro|ruby|rails|puma|python[\d.]*|uvicorn|gunicorn|flask|runserver|php|artisan|java|dotnet|dev|start|serve|run|bin|node_modules|js)$/i;
 const KILLER = /^(?:kill|pkill|killall|fkill|kill-port)$/;
 /** A test of ours, or the user's own, of whether this is a worktree. */
-const ASKS_FOR_WORKTREE =
-  /^(?:git rev-parse|printenv|test|\[)[^]*(?:worktrees\/|\bWT_[A-Z]+|\.env\.worktree)/;
+const ASKS_FOR_WORKTREE = /^(?:git rev-parse|printenv|test|\[).*(?:worktrees\/|\bWT_[A-Z]+|\.env\.worktree)/;
 
 const programOf = (words: string[]): string => basename(words[0] ?? '').replace(/(?:-cli)?(?:@.*)?$/, '');
 const wordsIn = (text: string): string[] => text.replace(/\[(\w)\]|\\/g, '$1').match(/\w+/g) ?? [];
@@ -49,7 +40,7 @@ function projectWords({ scripts, packageScripts }: Reach): Set<string> {
   return new Set(starting.flatMap(({ text }) => wordsIn(text)));
 }
 
-function targetOf(commands: string[][], known: Set<string>, setting: Setting): Target | undefined {
+function targetOf(commands: string[][], known: Set<string>, isRedirected: boolean): Target | undefined {
   // A variable that the script does not fix may be the worktree's own port or path.
   const operandsOf = (words: string[]): string[] =>
     words.slice(1).filter((word) => !/^-|^\d*[<>]|^&>|[$`](?!$)/.test(word));
@@ -68,9 +59,7 @@ function targetOf(commands: string[][], known: Set<string>, setting: Setting): T
     const ports = texts.flatMap(
       (text) => text.replace(/\$\{[^}]*\}|\d+(?:\.\d+){3}/g, '').match(/(?<![\w$])\d{2,5}\b/g) ?? [],
     );
-    const port = ports.find(
-      (number) => Number(number) >= 80 && !setting.sharedPorts.includes(Number(number)),
-    );
+    const port = ports.find((number) => Number(number) >= 80);
     return port ? { port } : undefined;
   };
   const filters = commands.filter(
@@ -91,7 +80,7 @@ function targetOf(commands: string[][], known: Set<string>, setting: Setting): T
     }
     if (/^(?:ss|netstat)$/.test(program)) return byPort([words, ...filters].flat());
     // A path leads past the wrappers on the PATH.
-    const isTranslated = setting.isRedirected && (program === 'kill-port' || !words[0]?.includes('/'));
+    const isTranslated = isRedirected && (program === 'kill-port' || !words[0]?.includes('/'));
     return /^(?:lsof|fuser|kill-port)$/.test(program) && !isTranslated
       ? byPort([words, ...filters].flat())
       : undefined;
@@ -105,7 +94,7 @@ const isKilling = (words: string[]): boolean =>
     : KILLER.test(programOf(words)) && !words.includes('-0');
 
 /** The statements of one script that would stop another checkout's server. */
-function killsIn({ statements }: Script, known: Set<string>, setting: Setting): [Statement, Target][] {
+function killsIn({ statements }: Script, known: Set<string>, isRedirected: boolean): [Statement, Target][] {
   const fixed = new Map<string, string>();
   /** Variables that hold the pids which a search found. */
   const found = new Map<string, Target>();
@@ -123,7 +112,7 @@ function killsIn({ statements }: Script, known: Set<string>, setting: Setting): 
       (previous && previous.keywords.at(-1) !== 'if' && ASKS_FOR_WORKTREE.test(previous.text));
     const commands = statement.commands.map((words) => plain(words.map(expand)));
     const used = [...text.matchAll(/\$\{?(\w+)/g)].map(([, name = '']) => found.get(name)).find(Boolean);
-    const target = targetOf(commands, known, setting) ?? used;
+    const target = targetOf(commands, known, isRedirected) ?? used;
     const [, assigned, looped, read] =
       text.match(/^(?:(?:local|export|readonly) +)?(\w+)=|^for +(\w+) +in\b|\bread +(?:-r +)?(\w+)/) ?? [];
     const name = assigned ?? looped ?? read;
@@ -139,24 +128,31 @@ function killsIn({ statements }: Script, known: Set<string>, setting: Setting): 
 }
 
 /**
- * Leaves the command to the main checkout. It needs no wt-env and no variable, which a task runner may drop,
- * and it has no quotes, so it fits inside any.
+ * Leaves the command to the main checkout. It asks git, since a task runner may drop our variables, and it has
+ * no quotes, so that it fits inside any.
  */
-const guarded = (command: string, { isLinked }: Setting): string =>
-  `{ ${isLinked ? 'git rev-parse --git-dir | grep -q worktrees/' : 'printenv WT_NAME >/dev/null'} || ${command}; }`;
+function guarded(command: string, { role, commonDir }: Pick<WorktreeRecord, 'role' | 'commonDir'>): string {
+  // To git, a copy of the checkout is a main checkout.
+  const isLinked = role !== 'copy' && commonDir !== undefined;
+  return `{ ${isLinked ? 'git rev-parse --git-dir | grep -q worktrees/' : 'printenv WT_NAME >/dev/null'} || ${command}; }`;
+}
 
-/** The kills in the scripts that have been reached, each with its edit. */
-export function findKills(reach: Reach, setting: Setting): Notice[] {
+/** The kills in the scripts that have been reached, each with its edit. `isRedirected`: whether our `lsof` is on the PATH. */
+export function findKills(reach: Reach, worktree: WorktreeRecord, isRedirected: boolean): Notice[] {
   const suspects = reach.scripts.filter(({ statements }) =>
     statements.some(({ text }) => /kill|fuser/.test(text)),
   );
   const known = suspects.length > 0 ? projectWords(reach) : new Set<string>();
   const notices = suspects.flatMap((script) =>
-    killsIn(script, known, setting).map(([statement, { port }]): Notice => {
+    killsIn(script, known, isRedirected).map(([statement, { port }]): Notice => {
       const { file } = script;
       const asWritten = (text: string): string =>
         file.endsWith('.json') ? JSON.stringify(text).slice(1, -1) : text;
-      const edit = { file, from: asWritten(statement.text), to: asWritten(guarded(statement.text, setting)) };
+      const edit = {
+        file,
+        from: asWritten(statement.text),
+        to: asWritten(guarded(statement.text, worktree)),
+      };
       const subject = `${file}:${script.lineOf(statement)}`;
       return port
         ? { kind: 'kills-by-port', subject, detail: port, edit }

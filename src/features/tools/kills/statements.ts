@@ -10,7 +10,7 @@ export interface Statement {
   commands: string[][];
 }
 
-const QUOTED = String.raw`'[^']*'|"(?:\\[^]|\$\([^()]*\)|[^"\\])*"`;
+const QUOTED = String.raw`'[^']*'|"(?:\\[^]|\$\([^()]*\)|\$(?!\([^()]*\))|[^"\\$])*"`;
 const SUBSTITUTION = String.raw`\$\((?:[^()]|\([^()]*\))*\)|${'`[^`]*`'}`;
 const WORD = String.raw`(?:${QUOTED}|${SUBSTITUTION}|\\[^]|[<>]&|&>|[^\s;&|()'"\\])+`;
 const TOKEN = new RegExp(String.raw`#[^\n]*|\\\r?\n|&&|\|\||\|\s*|${WORD}|[;&()\n]`, 'g');
