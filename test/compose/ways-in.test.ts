@@ -1,7 +1,7 @@
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { lacksCompose, modelOf, publishedOf, sh } from '../support/compose.ts';
-import { findProgram } from '../support/programs.ts';
+import { findProgram, lacks } from '../support/programs.ts';
 import { tempRepo } from '../support/sandbox.ts';
 
 const STACK = 'name: pinned\nservices:\n  web: { image: x, container_name: web, ports: [8080:80] }\n';
@@ -129,6 +129,47 @@ describe.skipIf(lacksCompose())('the ways into a stack', () => {
     tree.write({ [edit.file]: tree.read(edit.file).replace(edit.from, () => edit.to) });
     expect(await viaScript()).toEqual(expectedOf(report));
     expect((await tree.json(['up'])).shared).toEqual([]);
+  });
+
+  const YARN = findProgram('yarn', [`${process.env.WT_ENV_TEST_MANAGERS}/yarn/node_modules/.bin`]);
+  const CALL = 'docker-compose -f docker/compose.yml --env-file docker/dev.env config --format json';
+
+  test.each([
+    ['npm run --silent show', { 'package.json': { scripts: { show: CALL } } }],
+    ['make --silent', { Makefile: `show:\n\t${CALL}\n` }],
+    ['sh dev.sh', { 'dev.sh': `COMPOSE="${CALL.replace('-f', '-p pinned -f')}"\n$COMPOSE\n` }],
+    ...(lacks(YARN, 'Yarn 4')
+      ? []
+      : [
+          [
+            `${YARN} install >&2; ${YARN} show`,
+            { '.yarnrc.yml': 'enableTelemetry: false\n', 'package.json': { scripts: { show: CALL } } },
+          ],
+        ]),
+  ])('U12: the edit works without wt-env, and stops when wt-env fails (%#)', async (command, files) => {
+    const repo = tempRepo({
+      'docker/compose.yml': STACK,
+      'docker/dev.env': '',
+      'worktree.env.yaml': 'install: false\n',
+      ...files,
+    });
+    const tree = repo.addWorktree('login');
+    const report = await tree.json(['up']);
+    const [{ edit }] = report.shared;
+    tree.write({ [edit.file]: tree.read(edit.file).replace(edit.from, () => edit.to) });
+    expect(identityOf(JSON.parse(await sh(tree, command)))).toEqual(expectedOf(report));
+    expect((await tree.json(['up'])).shared).toEqual([]);
+
+    rmSync(repo.sandbox.file('bin/wt-env'));
+    repo.sandbox.env.PATH = repo.sandbox.env.PATH.split(':')
+      .filter((place) => !existsSync(`${place}/wt-env`))
+      .join(':');
+    repo.write({ [edit.file]: tree.read(edit.file) });
+    expect(identityOf(JSON.parse(await sh(repo, command)))).toEqual(['pinned', 8080]);
+
+    repo.sandbox.write({ 'bin/wt-env': '#!/bin/sh\nexit 1\n' });
+    const failed = await tree.exec('sh', ['-c', command]);
+    expect([failed.status === 0, failed.stdout]).toEqual([false, '']);
   });
 
   test.each([

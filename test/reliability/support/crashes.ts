@@ -78,6 +78,7 @@ export function outline(snapshot, sandbox) {
   const claims = Object.entries(claimsOf(sandbox));
   const changing = [
     [sandbox.path, 'SANDBOX'],
+    [/(?<=\.wt-env-copy":"\d+ )\w+/g, 'STAMP'],
     ...journalsOf(sandbox).flatMap((path) => {
       const [, repository, id] = path.match(/(\w+)\/(\w+)\.jsonl$/) ?? [];
       return [repository, id, id?.slice(0, 6)].map((text) => [text, 'ID']);

@@ -78,7 +78,10 @@ export async function fullProject(servers, config = {}) {
   const { sandbox, repo } = await installedWorkspace(NPM);
   repo.git('submodule', 'add', '--quiet', sandbox.repository({}, {}, 'theme').path, 'packages/theme');
   repo.commit({
-    '.gitignore': 'node_modules/\n.env\n.env.test\nsecrets/\nmodels/\n*.db\n',
+    '.gitignore': 'node_modules/\n.env\n.env.test\nsecrets/\nmodels/\n*.db\n.wrangler/\n',
+    'turbo.json': {},
+    'wrangler.json': { name: 'shop' },
+    Makefile: 'dev:\n\tpm2 start app.js\n',
     'docs/outside-the-cone.md': 'docs\n',
     'worktree.env.yaml': {
       include: ['.env', 'secrets/'],
@@ -95,6 +98,8 @@ export async function fullProject(servers, config = {}) {
     '.env.test': 'APP_URL=http://localhost:3000\n',
     'secrets/master.key': 'key',
     'models/weights': 'weights',
+    '.wrangler/state/v3/kv/blobs/a': 'value',
+    '.wrangler/state/v3/d1/shop.sqlite': '',
   });
   const queue = new Database(repo.file('queue.db'));
   queue.exec('create table jobs (name)');

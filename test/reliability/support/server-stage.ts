@@ -6,7 +6,10 @@ const STACK = { web: { image: 'x', ports: ['8080:80'] }, mail: { image: 'x' } };
 /** Each fixture carries a copy of this, so changing it leaves the older ones as they are. */
 const PROJECT = {
   tracked: {
-    '.gitignore': '.env\n.env.local\n.env.test\nsecrets/\nmodels/\nnode_modules/\n*.db\n',
+    '.gitignore': '.env\n.env.local\n.env.test\nsecrets/\nmodels/\nnode_modules/\n*.db\n.wrangler/\n',
+    'turbo.json': {},
+    'wrangler.json': { name: 'shop' },
+    Makefile: 'dev:\n\tpm2 start app.js\n',
     'docs/outside-the-cone.md': 'docs\n',
     'compose.yaml': { services: STACK },
     'worktree.env.yaml': {
@@ -23,6 +26,8 @@ const PROJECT = {
   local: {
     '.env': 'PORT=3000\nQUEUE_URL=file:./queue.db\n',
     'queue.db': '',
+    // A copy leaves this file out. Any other would have a time that a fixture cannot keep.
+    '.wrangler/state/shop.sqlite-shm': '',
     'secrets/key': 'key',
     'models/weights': 'weights',
   },

@@ -1,7 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
-import { digest } from '../../../shared/digest.ts';
 import { AGAIN, WtEnvError } from '../../../shared/errors.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../../../system/files.ts';
 import { stopPm2 } from '../../../system/processes/pm2.ts';
@@ -13,8 +12,8 @@ export interface Pm2HomeEffect extends BaseEffect {
   home: string;
 }
 
-/** It comes from the worktree's random id, which shows that a folder of this name is ours. */
-export const homeName = (id: string): string => `wt-env-pm2-${digest(id).slice(0, 12)}`;
+/** It has the worktree's random id, which shows that a folder of this name is ours. */
+export const homeName = (id: string): string => `wt-env-pm2-${id}`;
 
 function isOurs(home: string, id: string): boolean {
   const stats = lstatIfPresent(home);

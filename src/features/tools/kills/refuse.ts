@@ -17,6 +17,6 @@ export function refuseKills(command: string[], directory: string, journal: Journ
   const places = [...new Set(kills.map(({ subject }) => subject))].join(' and ');
   throw new WtEnvError(`Not running this: ${places} would kill the main checkout's server.`, {
     output: edits.join('\n'),
-    hint: `Make this edit, which skips the kill in worktrees, ${AGAIN}`,
+    hint: `Edit it as shown, so that worktrees skip the kill, ${AGAIN}`,
   });
 }
