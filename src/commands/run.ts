@@ -2,6 +2,7 @@ import { environmentWith, worktreeValues } from '../features/env/environment.ts'
 import { startInForeground } from '../features/processes/foreground.ts';
 import { withRedirect } from '../features/redirect/environment.ts';
 import { withSharedUrls } from '../features/redirect/shared-urls.ts';
+import { refuseKills } from '../features/tools/kills/refuse.ts';
 import { takesPortFrom, withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
@@ -82,6 +83,7 @@ export async function run(
   const values = worktreeValues(journal, checkout.root, checkout.directory, { mode, likelyMode });
   const plain = withOwner(environmentWith(withSharedUrls(values, journal, shared)), id);
   const env = usesPermissions(command) ? plain : withRedirect(plain, id, shared);
+  refuseKills(command, checkout.directory, journal, env);
   const announce = (started: Started): void => onStart?.({ ...started, mark: ownerMark(id) });
   return startInForeground(withPort(command, journal, checkout, env), {
     cwd,

@@ -82,6 +82,17 @@ function prepareCypress({ cypressUrls }: Table, ports: Ports): void {
   refuseIfFixed('Cypress', ports);
 }
 
+/**
+ * Metro has one cache for every checkout, in the temporary directory, and its keys leave out the variables that
+ * Babel has put into the code. Changing `TMPDIR` instead would also move the sockets of Watchman and adb.
+ */
+function moveMetroCache(root: string): void {
+  if (!/^(?:expo|@expo\/cli|react-native|@react-native-community\/cli|metro)$/.test(packageName())) return;
+  const folder = `${root}/node_modules/.cache/wt-env-tmp`;
+  require('node:fs').mkdirSync(folder, { recursive: true });
+  require('node:os').tmpdir = () => folder;
+}
+
 /** What must be right before the program's own code reads its arguments and variables. */
 export function prepareProgram(ports: Ports): void {
   const table = ports.table();
@@ -90,4 +101,5 @@ export function prepareProgram(ports: Ports): void {
   movePortArgument(table, ports);
   moveInspector(ports);
   prepareCypress(table, ports);
+  moveMetroCache(ports.worktree.root);
 }

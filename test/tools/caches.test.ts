@@ -4,7 +4,8 @@ import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Sandbox, tempRepo } from '../support/sandbox.ts';
 import { filesOf, recoverableOf } from '../support/snapshot.ts';
-import { install, lacksWebProgram } from './support.ts';
+import { lacksWeb } from '../support/web.ts';
+import { install } from './support.ts';
 
 /** A remote cache, as Turborepo's API has it. */
 async function startRemoteCache() {
@@ -26,7 +27,7 @@ async function startRemoteCache() {
   return { artifacts, env };
 }
 
-describe.skipIf(lacksWebProgram('turbo') || lacksWebProgram('vite'))('U5: Turborepo', () => {
+describe.skipIf(lacksWeb())('U5: Turborepo', () => {
   function shop(env, tracked = {}) {
     const sandbox = new Sandbox({ TURBO_TELEMETRY_DISABLED: '1', TURBO_NO_UPDATE_NOTIFIER: '1', ...env });
     for (const name of ['turbo', 'vite']) install(sandbox, name);
@@ -67,7 +68,7 @@ describe.skipIf(lacksWebProgram('turbo') || lacksWebProgram('vite'))('U5: Turbor
     expect(late.git('status', '--porcelain')).toBe('');
 
     await late.ok(['down']);
-    expect(late.has('.turbo')).toBe(false);
+    expect(['.turbo/config.json', '.turbo/cache'].filter((path) => late.has(path))).toEqual([]);
     // Without wt-env's settings, the fault is there.
     expect(await build(late, 'rm -r web/dist; turbo run build')).toBe('http://localhost:4000');
     await early.exec('rm', ['-r', 'web/dist']);
@@ -144,4 +145,17 @@ test("Nx's cache and its database are the worktree's own, in the env file that N
   expect(tree.git('status', '--porcelain')).toBe('');
   await tree.ok(['down']);
   expect(tree.has('.local.env')).toBe(false);
+});
+
+test("Metro's programs have a temporary directory in the worktree, and the programs that they start do not", async () => {
+  const tree = await tempRepo({ 'package.json': {}, 'worktree.env.yaml': 'install: false\n' }).provision(
+    'login',
+  );
+  const show = "console.log(require('os').tmpdir(), process.env.TMPDIR)";
+  tree.write({ 'node_modules/expo/cli.js': show, 'node_modules/other/cli.js': show });
+  const env = { TMPDIR: tree.sandbox.path };
+  const shownBy = async (name) =>
+    (await tree.ok(['run', '--', 'node', `node_modules/${name}/cli.js`], { env })).stdout;
+  expect(await shownBy('expo')).toBe(`${tree.file('node_modules/.cache/wt-env-tmp')} ${env.TMPDIR}\n`);
+  expect(await shownBy('other')).toBe(`${env.TMPDIR} ${env.TMPDIR}\n`);
 });

@@ -127,7 +127,11 @@ test('only what the command starts counts', () => {
 });
 
 test('U8, U12: `up` warns and `run` refuses until the edit, after which only the main checkout kills', async () => {
-  const scripts = { predev: 'pkill -f "node app" || true', dev: 'echo node app', start: 'node app' };
+  const scripts = {
+    predev: 'pkill -f "node wt-test-app" || true',
+    dev: 'echo node wt-test-app',
+    start: 'node wt-test-app',
+  };
   const repo = tempRepo({ 'package.json': { scripts }, 'worktree.env.yaml': 'install: false\n' });
   repo.sandbox.write({ 'bin/pkill': '#!/bin/sh\necho "stand-in got $*"\n' });
   const tree = repo.addWorktree('login');
@@ -141,8 +145,8 @@ test('U8, U12: `up` warns and `run` refuses until the edit, after which only the
 
   for (const checkout of [repo, tree])
     checkout.write({ [edit.file]: checkout.read(edit.file).replace(edit.from, () => edit.to) });
-  expect((await tree.ok(['run', '--', 'npm', ...dev])).stdout).toBe('node app\n');
+  expect((await tree.ok(['run', '--', 'npm', ...dev])).stdout).toBe('node wt-test-app\n');
   rmSync(repo.sandbox.file('bin/wt-env'));
-  expect((await tree.exec('npm', dev)).stdout).toBe('node app\n');
-  expect((await repo.exec('npm', dev)).stdout).toBe('stand-in got -f node app\nnode app\n');
+  expect((await tree.exec('npm', dev)).stdout).toBe('node wt-test-app\n');
+  expect((await repo.exec('npm', dev)).stdout).toBe('stand-in got -f node wt-test-app\nnode wt-test-app\n');
 });

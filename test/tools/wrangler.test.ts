@@ -1,11 +1,11 @@
-import getPort from 'get-port';
 import Database from 'libsql';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { lacks } from '../support/programs.ts';
 import { Sandbox, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 import { recoverableOf } from '../support/snapshot.ts';
-import { lacksWebProgram, webProgram } from './support.ts';
+import { fixedPorts, lacksWeb } from '../support/web.ts';
+import { webProgram } from './support.ts';
 
 const NODE = process.env.WT_ENV_TEST_NODE24_BIN;
 const VARIABLE = 'HYPERDRIVE_LOCAL_CONNECTION_STRING_PG';
@@ -25,7 +25,7 @@ const WORKER = `export default { async fetch(request, env) {
 } };`;
 
 describe.skipIf(lacksPostgres())('U7: wrangler', () => {
-  let postgres;
+  let postgres: Awaited<ReturnType<typeof startPostgres>>;
   beforeAll(async () => {
     postgres = await startPostgres();
     await postgres.createDatabase('shop', 'create table orders (item text)');
@@ -33,7 +33,7 @@ describe.skipIf(lacksPostgres())('U7: wrangler', () => {
   });
   afterAll(() => postgres.stop());
 
-  test.skipIf(lacksWebProgram('wrangler') || lacks(NODE, 'Node 24'))(
+  test.skipIf(lacksWeb() || lacks(NODE, 'Node 24'))(
     "beside the main checkout's, it has its own port, data, database and neighbours",
     { timeout: 300_000 },
     async () => {
@@ -46,7 +46,7 @@ describe.skipIf(lacksPostgres())('U7: wrangler', () => {
       sandbox.write({
         'bin/wrangler': `#!/bin/sh\nPATH="${NODE}:$PATH" exec "${webProgram('wrangler')}" "$@"\n`,
       });
-      const [port, apiPort] = [await getPort({ port: [9411, 9421, 9431] }), await getPort()];
+      const [port, apiPort, otherPort] = await fixedPorts(3);
       const common = { main: 'index.js', compatibility_date: '2025-10-08' };
       const repo = sandbox.repository({
         ...BASE,
@@ -86,7 +86,7 @@ describe.skipIf(lacksPostgres())('U7: wrangler', () => {
 
       // This one has no `run`, and so only what the env files carry.
       tree.write({ 'api/index.js': "export default { fetch: () => new Response('api of login') };" });
-      tree.at('api').start('wrangler', ['dev', '--port', String(await getPort())]);
+      tree.at('api').start('wrangler', ['dev', '--port', String(otherPort)]);
       await eventually(async () => expect((await ask(own)).api).toBe('api of login'));
       expect((await ask(own, 'from login')).notes).toEqual(['from main', 'from login']);
       expect(await ask(main)).toEqual({

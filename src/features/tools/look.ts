@@ -23,6 +23,7 @@ export async function lookAtTools(round: Round): Promise<ToolFacts> {
     values: Object.assign({}, ...all.map(({ values }) => values)),
     lines: all.flatMap(({ lines = [] }) => lines),
     defaults: all.flatMap(({ defaults = [] }) => defaults),
+    overridden: all.flatMap(({ overridden = [] }) => overridden),
     effects: all.flatMap(({ effects = [] }) => effects),
     creates: all.flatMap(({ creates = [] }) => creates),
     shared: all.flatMap(({ shared = [] }) => shared),

@@ -13,6 +13,8 @@ export interface ToolNeeds {
   lines?: RequiredLine[];
   /** Values in the tool's config that a variable overrides. They are planned like an env file's. */
   defaults?: EnvFile[];
+  /** Every value in the config that such a variable beats, so that the scan does not name it as shared. */
+  overridden?: { path: string; raw: string }[];
   effects?: Effect[];
   creates?: NewPath[];
   shared?: SharedNotice[];

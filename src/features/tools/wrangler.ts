@@ -46,7 +46,8 @@ function hyperdrives(round: Round, { file, hyperdrives: bindings }: Worker): Too
   const warnings = [...bindings]
     .filter(([, urls]) => urls.length > 1 && urls.some(isLocal))
     .map(([subject]): Notice => ({ kind: 'hyperdrive-environments', subject, detail: file }));
-  return { defaults, warnings };
+  const overridden = [...bindings.values()].flat().map((raw) => ({ path: file, raw }));
+  return { defaults, overridden, warnings };
 }
 
 /**

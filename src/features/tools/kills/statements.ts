@@ -77,7 +77,7 @@ export function withoutLaunchers(words: string[]): string[] {
 }
 
 const blank = (text: string): string => text.replace(/[^\n]/g, ' ');
-const HERE_DOCUMENT = /(?<=<<-? ?['"]?(\w+)['"]?[^\n]*\n)[\s\S]*?^\t*\1\r?$/gm;
+const HERE_DOCUMENT = /(<<-? ?['"]?(\w+)\b[^\n]*\n)([\s\S]*?^\t*\2\r?$)/gm;
 const CASE_OF_ARGUMENT = /(?<=\bcase +"?\$\{?1\b[^\n]* in\b)[\s\S]*?\besac\b/g;
 const CASE_ARM = /^[ \t]*([^\s#()][^\n()]*)\)[\s\S]*?(?:;;|(?=\besac$))/gm;
 const FUNCTION =
@@ -94,7 +94,7 @@ export function runningPart(script: string, argument: string | undefined): strin
     const chosen = [...arms.matchAll(CASE_ARM)].find(([, labels = '']) => isFor(labels))?.index;
     return arms.replace(CASE_ARM, (arm, _labels, offset) => (offset === chosen ? arm : blank(arm)));
   };
-  const plain = script.includes('<<') ? script.replace(HERE_DOCUMENT, blank) : script;
+  const plain = script.replace(HERE_DOCUMENT, (_whole, start, _name, body) => start + blank(body));
   // With no argument, `${1:-start}` has its default.
   argument = argument === '' ? (plain.match(/\bcase +"?\$\{1:?-([\w-]+)/)?.[1] ?? '') : argument;
   let text = argument === undefined ? plain : plain.replace(CASE_OF_ARGUMENT, chooseArm);
