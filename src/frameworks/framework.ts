@@ -31,6 +31,8 @@ export interface Framework {
     /** Config files that may set `port`, in the object `portKey`, which is `server` unless it is given. */
     portFiles?: string[];
     portKey?: string;
+    /** For config files that are not JavaScript. */
+    readPort?(text: string): number | undefined;
     loaderPackages?: string[];
     /** Set when it is usually started by a script of its own, which is then looked for. */
     hasOwnScript?: true;

@@ -20,6 +20,7 @@ import { vite, vitePreview } from './vite.ts';
 import { vitepress } from './vitepress.ts';
 import { vueCli } from './vue-cli.ts';
 import { webpack } from './webpack.ts';
+import { wrangler, wranglerPages } from './wrangler.ts';
 
 /** Where several match, the first `script` wins, and the last `marker`. */
 const ALL = [
@@ -38,6 +39,8 @@ const ALL = [
   docusaurus,
   storybook,
   metro,
+  wrangler,
+  wranglerPages,
   prisma,
   django,
   rack,

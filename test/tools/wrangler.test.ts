@@ -1,5 +1,6 @@
 import Database from 'libsql';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { wrangler } from '../../src/frameworks/wrangler.ts';
 import { lacks } from '../support/programs.ts';
 import { Sandbox, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
@@ -188,3 +189,14 @@ test('local data is copied once, with its log; `db reset` copies it again, and o
   await repo.ok(['rm', 'login']);
   expect(recoverableOf(repo.sandbox)).toEqual(kept);
 });
+
+test.each([
+  [
+    '{ "env": { "dev": { "vars": {} } },\n// "dev": { "port": 1 },\n"dev": { "inspector_port": 2, "port": 9001 } }',
+    9001,
+  ],
+  ['[dev] # local\r\ninspector_port = 2\r\n# port = 1\r\nport = 9_001\r\n', 9001],
+  ['dev.port=9001', 9001],
+  ['dev = { inspector_port = 2, port = 9001 }', 9001],
+  ['[dev]\nip = "::"\n[vars]\nport = 1', undefined],
+])('dev.port in %j', (text, port) => expect(wrangler.script.readPort(text)).toBe(port));

@@ -3,7 +3,7 @@ import { findEngine } from '../../features/databases/engines.ts';
 import type { Loader } from '../../features/env/types.ts';
 import type { FixedListen } from '../../features/scan/facts.ts';
 import { readText } from '../../system/files.ts';
-import type { App, Program } from '../framework.ts';
+import type { App, Framework, Program } from '../framework.ts';
 import { FRAMEWORKS } from '../index.ts';
 import { findPortInConfig } from './config-port.ts';
 import { entryOf, RUNS_A_FILE, sourcesFrom } from './entry-files.ts';
@@ -94,12 +94,14 @@ export const portOfListen = ({ port, variable }: FixedListen): Partial<App> => (
 function portInConfig(
   root: string,
   { words, directory }: Command,
-  files: string[],
-  key: string,
+  { portFiles = [], portKey = 'server', readPort }: NonNullable<Framework['script']>,
 ): Partial<App> {
   const named = readArguments(words, '--config -c').option('--config', '-c');
-  const texts = (named.length > 0 ? named : files).map((name) => readText(join(root, directory, name)));
-  return findPortInConfig(texts.find(Boolean) ?? '', key);
+  const texts = (named.length > 0 ? named : portFiles).map((name) => readText(join(root, directory, name)));
+  const text = texts.find(Boolean) ?? '';
+  if (!readPort) return findPortInConfig(text, portKey);
+  const port = readPort(text);
+  return port ? statedPort(port) : {};
 }
 
 /** Whether a dependency is named after the program, as `@strapi/strapi` is. It then runs on Node. */
@@ -166,8 +168,7 @@ export function candidateOf(command: Command, project: Project): Candidate | und
     envFiles: [...command.envFiles, ...ownEnvFiles.map((path) => join(directory, path))],
     isRedirected:
       program !== 'deno' && (framework !== undefined || runsAFile || isInstalled(command, project)),
-    ...(framework?.portFiles &&
-      portInConfig(project.root, command, framework.portFiles, framework.portKey ?? 'server')),
+    ...(framework?.portFiles && portInConfig(project.root, command, framework)),
     ...inSources,
   };
   // An argument beats the variable. A script's `PORT=3000` means nothing to a server that does not read it.
