@@ -1,12 +1,14 @@
 import type { Feature } from '../feature.ts';
 import { setup as setupKind } from './effects/setup-command.ts';
+import { lookAtSetup, type SetupFacts } from './look.ts';
 import { notices } from './notices.ts';
 import { planSetup } from './plan.ts';
 
 const effects = { setup: setupKind };
 
-export const setup: Feature<undefined, typeof effects, typeof notices> = {
+export const setup: Feature<SetupFacts, typeof effects, typeof notices> = {
   notices,
   effects,
+  look: lookAtSetup,
   plan: planSetup,
 };

@@ -3,6 +3,7 @@ import { OVERRIDE_TASKS } from '../compose/plan.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
+import type { SetupFacts } from './look.ts';
 
 export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setup', command: 'wt-env up' };
 
@@ -10,11 +11,10 @@ export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setu
 export const unagreedDatabase = (resources: Resource[]): string | undefined =>
   resources.find(({ kind, fate }) => kind === 'database' && fate.is === 'shared' && !fate.isAgreed)?.name;
 
-export function planSetup(_facts: undefined, round: Round): Plan {
+export function planSetup({ commands }: SetupFacts, round: Round): Plan {
   const { config, request, journal, facts } = round;
   const { env, override } = decide(round);
   const { tasks, resources } = mergePlans(round.plans);
-  const commands = config.setup;
   const unagreed = request.isTyped ? undefined : unagreedDatabase(resources);
   // With no override, a setup command's `docker compose` would mount the main checkout's named volumes.
   const needsOverride = facts.compose.compose !== undefined && !request.steps.includes('compose');
