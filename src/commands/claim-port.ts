@@ -4,7 +4,7 @@ import { allocationOf } from '../features/ports/allocation.ts';
 import { type ClaimedPortEffect, claimedPort } from '../features/ports/effects/claimed-port.ts';
 import { claimedPortEffect } from '../features/redirect/claimed-port.ts';
 import { findHolders } from '../features/redirect/holders.ts';
-import { FIRST_SYSTEM_PORT, type PortRequest, type Table } from '../features/redirect/table.ts';
+import { isFixed, type PortRequest, type Table } from '../features/redirect/table.ts';
 import { readTable, withTableLock, writeTable } from '../features/redirect/table-file.ts';
 import type { WorktreeRecord } from '../journal/format.ts';
 import { type Journal, journalLock } from '../journal/journal.ts';
@@ -25,20 +25,20 @@ async function portsToClaim(
   worktree: WorktreeRecord,
   table: Table,
 ): Promise<{ ports: number[]; isHeld: boolean }> {
-  if (request.use === 'browser') {
+  if (request.use === 'neighbours') {
     const claims = readClaims();
-    const isFixed = (port: number): boolean =>
-      port < FIRST_SYSTEM_PORT &&
+    const isWanted = (port: number): boolean =>
+      isFixed(port, table) &&
       !claims.has(`port/${port}`) &&
       !table.ports[port] &&
       !table.untouched.includes(port);
-    const holders = await findHolders(worktree, isFixed);
+    const holders = await findHolders(worktree, isWanted);
     return { ports: [...holders.keys()].filter((port) => holders.get(port) === 'neighbour'), isHeld: true };
   }
   const { use, port } = request;
   const holder = (await findHolders(worktree, (other) => other === port)).get(port);
   const isClaimed =
-    holder === 'neighbour' || (use === 'listen' && holder !== 'service' && port < FIRST_SYSTEM_PORT);
+    holder === 'neighbour' || (use === 'listen' && holder !== 'service' && isFixed(port, table));
   return { ports: isClaimed ? [port] : [], isHeld: holder !== undefined };
 }
 

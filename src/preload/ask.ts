@@ -4,6 +4,9 @@ import type { PortRequest } from '../features/redirect/table.ts';
 import { orNothing } from '../shared/or-nothing.ts';
 import { callStack, packageName, realScript } from './program.ts';
 
+// Taken now, before it is replaced by one that would preload this module into wt-env.
+const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
+
 /** The Node and the wt-env that were last used. */
 const recordedCommand = (): string[] =>
   orNothing(() => JSON.parse(readFileSync(join(import.meta.dirname, 'command.json'), 'utf8'))) ?? [];
@@ -22,14 +25,14 @@ export const isWtEnv = (): boolean =>
 
 /** Has wt-env claim a port, if it should be claimed. The caller waits, because `listen` and `connect` cannot. */
 export function ask(request: PortRequest, root: string): { isHeld: boolean } {
-  const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
   const recorded = recordedCommand();
   // An upgrade may have removed them.
   const [program = '', ...args] = recorded.length > 0 && recorded.every(existsSync) ? recorded : ['wt-env'];
   const env = {
     ...process.env,
-    // Turborepo drops this one. The others could make wt-env wait for a debugger, or slow its start.
+    // Turborepo drops it.
     XDG_STATE_HOME: dirname(dirname(import.meta.dirname)),
+    // These could make wt-env wait for a debugger, or slow its start.
     NODE_OPTIONS: '',
     NODE_V8_COVERAGE: '',
     NODE_EXTRA_CA_CERTS: '',

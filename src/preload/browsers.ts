@@ -10,7 +10,7 @@ const HOSTS = ['localhost', '*.localhost', '127.0.0.1', '[::1]', '0.0.0.0'];
 
 /** A browser cannot ask for a port at first use, so the ports of all other checkouts' apps are claimed before it starts. */
 function tableForBrowser(ports: Ports): Table | undefined {
-  if (ports.table()) ask({ use: 'browser' }, ports.worktree.root);
+  if (ports.table()) ask({ use: 'neighbours' }, ports.worktree.root);
   return ports.table();
 }
 

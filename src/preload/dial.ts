@@ -1,6 +1,7 @@
 import { errorMonitor } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { isLocalHost } from '../shared/local-host.ts';
+import { orNothing } from '../shared/or-nothing.ts';
 import type { Ports } from './ports.ts';
 import { packageName } from './program.ts';
 import { say } from './say.ts';
@@ -15,6 +16,12 @@ export const DIALLED_VARIABLE = 'WT_ENV_DIALLED';
 const WAITS_FOR_SERVERS = /playwright|^wait-(?:on|port)$|^start-server-and-test$/;
 
 export const isLoopback = (host: string): boolean => isLocalHost(host.replace(/^::ffff:/, ''));
+
+function isThisMachine(address: string): boolean {
+  const { networkInterfaces }: typeof import('node:os') = require('node:os');
+  const own = Object.values(orNothing(networkInterfaces) ?? {}).flat();
+  return isLoopback(address) || own.some((other) => other?.address === address);
+}
 
 export function explainRefusal(asked: number, port: number, ports: Ports): void {
   if (ports.sharedOnce.includes(port) || WAITS_FOR_SERVERS.test(packageName())) return;
@@ -63,15 +70,19 @@ export function redirectDials(prototype: Socket, ports: Ports): void {
     const [asked, host] = [Number(target.port), String(target.host || 'localhost')];
     if (target.path || !(asked > 0 && asked <= 65535)) return connect.apply(this, args);
     if (isLoopback(host)) return connectLocally(this, asked, args);
-    const table = !isIP(host) && !target.lookup && ports.table();
+    const table = !target.lookup && ports.table();
     if (!table || !ports.moved(table, asked, 'dial')) return connect.apply(this, args);
 
+    if (isIP(host))
+      return isThisMachine(host) ? connectLocally(this, asked, args) : connect.apply(this, args);
+
     // A name such as `shop.test` may stand for this machine. While `connecting` is set, Node holds writes back.
+    const isReconnecting = this.destroyed;
     Object.assign(this, { connecting: true });
     require('node:dns').lookup(host, (_error: unknown, address = '') => {
-      if (this.destroyed) return;
+      if (this.destroyed && !isReconnecting) return;
       Object.assign(this, { connecting: false });
-      if (isLoopback(address)) connectLocally(this, asked, args);
+      if (isThisMachine(address)) connectLocally(this, asked, args);
       else connect.apply(this, args);
     });
     return this;

@@ -1,9 +1,13 @@
 import type { AddressInfo, Server } from 'node:net';
 import type { Ports } from './ports.ts';
 import { callStack, isTest } from './program.ts';
+import { say } from './say.ts';
 import { fixViteClient } from './vite-client.ts';
 
 type Listen = (this: Server, ...args: unknown[]) => Server;
+
+/** A probe has closed its server by then. */
+const PROBE_MS = 1000;
 
 const doesNothing = (listener: unknown): boolean =>
   /^[^{]*\{\s*\}$/.test(String(listener).replace(/\/\/.*/g, ''));
@@ -22,6 +26,31 @@ function reportAsked(server: Server, port: number): void {
     return real && { ...(real as AddressInfo), port };
   };
   server.once('close', () => Reflect.deleteProperty(server, 'address'));
+}
+
+/** Runs `start` on the next tick, or as soon as the server is asked for its address or closed. */
+function afterThisTick(server: Server, start: (isClosing: boolean) => void): void {
+  const names = ['address', 'close'] as const;
+  const own = names.map((name) => Object.getOwnPropertyDescriptor(server, name));
+  let hasStarted = false;
+  const startOnce = (isClosing = false): void => {
+    if (hasStarted) return;
+    hasStarted = true;
+    for (const [index, name] of names.entries()) {
+      const earlier = own[index];
+      if (earlier) Object.defineProperty(server, name, earlier);
+      else Reflect.deleteProperty(server, name);
+    }
+    start(isClosing);
+  };
+  for (const name of names) {
+    const value = (...args: unknown[]): unknown => {
+      startOnce(name === 'close');
+      return Reflect.apply(server[name], server, args);
+    };
+    Object.defineProperty(server, name, { value, configurable: true, writable: true });
+  }
+  process.nextTick(startOnce);
 }
 
 /** Moves the ports of the servers of one class. `plain` is `net.Server`, which speaks no protocol. */
@@ -63,7 +92,15 @@ export function redirectListens(prototype: Server, plain: Server, ports: Ports):
     // Vite probes the port that it is about to take, and would drift to the next one.
     if (callStack().includes('/vite/dist/')) return start(false);
     // Handlers may still be added in this tick. A probe is after the error, so it has a listener for that.
-    process.nextTick(() => start(!hasHandlers(this, isPlain) && this.listenerCount('error') > 0));
+    afterThisTick(this, (isClosing) => {
+      const isProbe = isClosing || (!hasHandlers(this, isPlain) && this.listenerCount('error') > 0);
+      start(isProbe);
+      const check = (): void => {
+        if (this.listening && hasHandlers(this, isPlain))
+          say(`port ${asked} was not moved, since its server had no handler when it began to listen.`);
+      };
+      if (isProbe) setTimeout(check, PROBE_MS).unref();
+    });
     return this;
   };
   prototype.listen = redirected as Server['listen'];

@@ -17,7 +17,7 @@ function start(): void {
     say('Deno lacks --allow-read, --allow-env or --allow-run, so its fixed ports are not moved.');
     return;
   }
-  const worktree = orNothing(() => findWorktree(process.cwd()));
+  const worktree = orNothing(() => findWorktree(process.cwd(), process.argv[1]));
   if (require.main === module) {
     const { movedArguments }: typeof import('./port-arguments.ts') = require('./port-arguments.ts');
     process.stdout.write(movedArguments(process.argv.slice(2), worktree));

@@ -1,8 +1,8 @@
-import { FIRST_SYSTEM_PORT, type Table, type TableApp } from '../features/redirect/table.ts';
+import { isFixed, type Table, type TableApp } from '../features/redirect/table.ts';
 import { isWithin } from '../shared/paths.ts';
 import { SHARED_OPTION } from '../shared/redirect-options.ts';
 import { ask, isCalledByWtEnv } from './ask.ts';
-import { callStack, isProjectCode, isTest, packageName, script } from './program.ts';
+import { callStack, isLogin, isProjectCode, isTest, packageName, script } from './program.ts';
 import { say } from './say.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -116,7 +116,7 @@ export class Ports {
 
   /** A global runner may have loaded the project's code into its own process. */
   private tableForServer(): Table | undefined {
-    this.isProject ||= !process.argv.includes('login') && callStack().includes(`${this.worktree.root}/`);
+    this.isProject ||= !isLogin() && callStack().includes(`${this.worktree.root}/`);
     return this.table();
   }
 
@@ -137,7 +137,7 @@ export class Ports {
       this.dialled(current).find(([from]) => from === port)?.[1];
     const known = lookUp();
     const passes =
-      port >= FIRST_SYSTEM_PORT ||
+      !isFixed(port, table) ||
       this.sharedOnce.includes(port) ||
       this.isLeftAlone(table, port) ||
       (this.passesUntil.get(port) ?? 0) > process.uptime() * 1000;

@@ -34,15 +34,24 @@ export function callStack(): string {
 /** These run the project's tests, also when they are installed outside it. */
 const BROWSER_TEST_RUNNER = /\/(?:@playwright\/test|playwright|cypress)\//;
 
+/** A login's fixed port is registered with the provider, so `npx wrangler login` must keep it. `jest login` is a test run. */
+export const isLogin = (): boolean =>
+  /^(?:auth )?login(?: |$)/.test(process.argv.slice(2).join(' ')) && packageName() !== '' && !isTest();
+
 /** Whether this process runs the project's code, as opposed to a global tool that was only started there. */
 export function isProjectCode(root: string): boolean {
-  // A login's fixed port is registered with the provider, so `npx wrangler login` must keep it.
-  if (process.argv.slice(2, 4).includes('login') && packageName()) return false;
-  const { npm_package_json: manifest = '', npm_lifecycle_event: event = 'npx' } = process.env;
+  if (isLogin()) return false;
+  const {
+    npm_package_json: manifest = '',
+    npm_lifecycle_event: event = 'npx',
+    NODE_OPTIONS = '',
+  } = process.env;
   return (
     script() === undefined ||
     [script() ?? '', realScript()].some((path) => isWithin(root, path)) ||
     (event !== 'npx' && isWithin(root, manifest)) ||
+    // Under Yarn's Plug'n'Play, the project's tools lie in a cache outside it.
+    NODE_OPTIONS.includes(`${root}/.pnp.`) ||
     BROWSER_TEST_RUNNER.test(realScript())
   );
 }

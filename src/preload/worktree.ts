@@ -8,7 +8,7 @@ export interface Worktree {
   root: string;
   /** The process's directory, relative to the root. */
   directory: string;
-  /** The table as it is now. It is gone after `down`, and this process is then left alone. */
+  /** The table as it is now, or as it last was. */
   table(): Table | undefined;
 }
 
@@ -35,18 +35,20 @@ function follow(file: string): Worktree['table'] {
       const { ino, size, mtimeMs } = statSync(file);
       const version = `${ino} ${size} ${mtimeMs}`;
       if (known?.version !== version) known = { version, table: JSON.parse(readFileSync(file, 'utf8')) };
-    } catch (error) {
-      // A passing failure, such as too many open files, must not send this process to the main checkout.
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') known = undefined;
+    } catch {
+      // A process that outlives `down`, or has too many files open, must not turn to the main checkout's servers.
     }
     return known?.table.isOn ? known.table : undefined;
   };
 }
 
-export function findWorktree(start: string): Worktree | undefined {
+/** By the process's directory. When that is in no checkout, as a test's temporary one is, by its script's. */
+export function findWorktree(start: string, script?: string): Worktree | undefined {
+  let isInCheckout = false;
   // A submodule has no id, and belongs to the worktree around it.
   for (let root = start; root !== dirname(root); root = dirname(root)) {
     const id = idAt(root);
+    isInCheckout ||= id !== undefined || existsSync(`${root}/.git`);
     if (id === null) break;
     if (id)
       return {
@@ -55,5 +57,5 @@ export function findWorktree(start: string): Worktree | undefined {
         table: follow(`${import.meta.dirname}/tables/${id}.json`),
       };
   }
-  return undefined;
+  return isInCheckout || !script?.startsWith('/') ? undefined : findWorktree(dirname(script));
 }

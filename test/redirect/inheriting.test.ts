@@ -126,7 +126,7 @@ test.skipIf(lacksWeb() || lacks(findProgram('lsof') && findProgram('fuser'), 'ls
   async () => {
     const [port] = await fixedPorts(1);
     const scripts = {
-      lsof: `lsof -ti:${port} -sTCP:LISTEN | xargs -r kill`,
+      lsof: `lsof -ti:${port}-${port} -sTCP:LISTEN | xargs -r kill`,
       fuser: `fuser -k ${port}/tcp; true`,
       tool: `kill-port ${port}`,
     };

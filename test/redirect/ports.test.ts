@@ -92,6 +92,30 @@ describe("a dial to the main checkout's app", () => {
     expect(await output(tree, ['node', 'named.js', `http://shop.invalid:${port}`])).toBe('login');
   });
 
+  test('stays refused in a test run, in any kind of child, and after down', async () => {
+    const [port] = await fixedPorts(1);
+    const repo = project({
+      'titled.js': `process.title = 'shop-api';${SERVER}`,
+      'parent.mjs': `import { execFileSync } from 'node:child_process';
+        const options = { env: {}, cwd: '/', stdio: 'inherit' };
+        execFileSync(process.execPath, [process.cwd() + '/client.js', process.argv[2]], options);`,
+      'later.js': `console.log('waiting'); process.on('SIGUSR2', () => { clearInterval(timer); ${CLIENT} }); const timer = setInterval(() => {}, 1000);`,
+    });
+    await serve(repo, ['node', 'titled.js', String(port)]);
+    const url = `http://localhost:${port}`;
+    const tree = (await repo.provision('login')).write({
+      'node_modules/jest/cli.js': CLIENT.replace('[2]', '[3]'),
+    });
+    expect(await output(tree, ['node', 'node_modules/jest/cli.js', 'login', url])).toBe('ECONNREFUSED');
+    expect(await output(tree, ['node', 'parent.mjs', url])).toBe('ECONNREFUSED');
+
+    const later = tree.start('node', ['later.js', url], { env: { ...(await tree.json(['env'])).values } });
+    await expect.poll(() => later.output.stdout, { timeout: 60_000 }).toBe('waiting\n');
+    await tree.ok(['down']);
+    later.child.kill('SIGUSR2');
+    expect((await later.ended).stdout).toBe('waiting\nECONNREFUSED\n');
+  });
+
   test('passes under redirect: false', async () => {
     const [port] = await fixedPorts(1);
     const { tree } = await besideMain(port, { 'worktree.env.yaml': { redirect: false } });
@@ -157,6 +181,15 @@ describe('what works without wt-env still does, and claims nothing', () => {
     expect(answers).toEqual([true, true, true, true, true, 'EADDRINUSE', 'EADDRINUSE', 'EADDRINUSE']);
     await tree.ok(['run', '--', 'node', '--test']);
     expect(claimsOf(repo.sandbox)).toEqual(claims);
+  });
+
+  test('a server is closed in the tick in which it listens, and variables with odd names arrive', async () => {
+    const [port] = await fixedPorts(1);
+    const tree = await project().provision('login');
+    const claims = claimsOf(tree.sandbox);
+    const code = `require('net').createServer().listen(${port}).close(); process.env['app.mode']`;
+    expect(await output(tree, ['env', 'app.mode=x', 'node', '-p', code])).toBe('x');
+    expect(claimsOf(tree.sandbox)).toEqual(claims);
   });
 
   test('a test asserts the planned port that it asked for, and reaches its own server there', async () => {

@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path';
+import { basename, isAbsolute } from 'node:path';
 import type { WorktreeRecord } from '../../journal/format.ts';
 import { Journal, listJournalIds } from '../../journal/journal.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
@@ -15,11 +15,10 @@ import { ofAllEngines } from '../databases/engines.ts';
  */
 export type Holder = 'neighbour' | 'service' | 'other';
 
-const RUNTIME =
-  /^(?:node|bun|deno|python|ruby|php|java|dotnet|beam|next-|puma|unicorn|gunicorn|uvicorn|MainThread)/i;
+const RUNTIME = /^(?:node|bun|deno|python|ruby|php|java|dotnet|beam)/i;
 
 /** A global tool that was only started in a checkout, such as a mail catcher or a coding agent, is no app of it. */
-function isOwnApp(name: string, description: string, root: string): boolean {
+function isOwnApp(executable: string, description: string, root: string): boolean {
   const [program = '', ...args] = description.replace(/[\0 ][A-Z_][A-Z\d_]*=.*/s, '').split(/[\0 ]/);
   const command = [program, ...args].join(' ');
   if (command.includes(`${root}/`) || program.includes('/go-build') || /^[^/].*\//.test(program)) return true;
@@ -29,7 +28,7 @@ function isOwnApp(name: string, description: string, root: string): boolean {
   // A package's script may run a global tool, as in `npx serve`.
   const isScript =
     description.includes(`npm_package_json=${root}/`) && !description.includes('npm_lifecycle_event=npx');
-  return RUNTIME.test(name) && (isScript || !isAbsolute(script ?? ''));
+  return RUNTIME.test(executable) && (isScript || !isAbsolute(script ?? ''));
 }
 
 /** The checkout of this repository that a directory lies in: a linked worktree, the main checkout or a `--from` copy. */
@@ -52,8 +51,9 @@ export async function findHolders(
   if (!(await listListeners([])).some(({ port }) => isWanted(port))) return holders;
   const listeners = (await listListeners(await listProcesses())).filter(({ port }) => isWanted(port));
   const pids = listeners.flatMap(({ process }) => process?.pid ?? []);
-  const [directories, descriptions] = await Promise.all([
+  const [directories, programs, descriptions] = await Promise.all([
     platform.openPaths(pids, 'cwd'),
+    platform.openPaths(pids, 'exe'),
     platform.describe(pids),
   ]);
   const isService = (name: string): boolean =>
@@ -66,7 +66,14 @@ export async function findHolders(
     else
       holders.set(
         port,
-        root && isOwnApp(process.name, descriptions.get(process.pid) ?? '', root) ? 'neighbour' : 'other',
+        root &&
+          isOwnApp(
+            basename(programs.get(process.pid) ?? process.name),
+            descriptions.get(process.pid) ?? '',
+            root,
+          )
+          ? 'neighbour'
+          : 'other',
       );
   }
   return holders;

@@ -39,9 +39,11 @@ function wrapperScript(): string {
     FOLDER: wrappersFolder(),
     NODE: process.execPath,
   };
-  return packagedFile('templates/wrapper.sh').replace(/@([A-Z_]+)@/g, (_whole, key) =>
-    shellQuote(values[key] ?? ''),
-  );
+  // Debian's sh drops variables with names such as `npm_config_@scope:registry`. With -p, bash reads no start-up file.
+  const shell = existsSync('/bin/bash') ? '#!/bin/bash -p' : '#!/bin/sh';
+  return packagedFile('templates/wrapper.sh')
+    .replace('#!/bin/sh', shell)
+    .replace(/@([A-Z_]+)@/g, (_whole, key) => shellQuote(values[key] ?? ''));
 }
 
 /** Copies the preload and the wrappers into the state directory, where they outlive any worktree and any version. */

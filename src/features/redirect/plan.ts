@@ -2,12 +2,13 @@ import { BASE_URL_VARIABLE } from '../../frameworks/cypress.ts';
 import type { Plan } from '../../journal/plan.ts';
 import { ENGINES } from '../databases/engines.ts';
 import { type Decisions, decide } from '../env/plan/decisions.ts';
+import { findLocalEndpoints } from '../env/plan/urls.ts';
 import { unquote } from '../env/quote.ts';
 import type { EnvFile } from '../env/types.ts';
 import type { Round } from '../feature.ts';
 import { fixedAddresses } from '../scan/plan.ts';
 import type { RedirectFacts } from './look.ts';
-import type { Table } from './table.ts';
+import { FIRST_SYSTEM_PORT, type Table } from './table.ts';
 
 const cypressFiles = ({ facts }: Round): EnvFile[] =>
   facts.env.envFiles.filter(
@@ -57,6 +58,10 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
       service.shared ? service.ports.map(({ published }) => published) : [],
     ),
   ];
+  const named = [
+    ...facts.scan.addresses,
+    ...needs.settings.flatMap(({ value }) => findLocalEndpoints(value)),
+  ];
   const usesTurbo = listings.tracked.checkedOut.some(
     (path) => path.endsWith('turbo.json') || path.endsWith('turbo.jsonc'),
   );
@@ -69,6 +74,7 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
     }),
     untouched: [...new Set(untouched)].filter(Boolean),
     shared: [...new Set(shared)].filter(Boolean),
+    highPorts: [...new Set(named.map(({ port }) => port).filter((port) => port >= FIRST_SYSTEM_PORT))],
     literals: browserLiterals(round),
     cypressUrls: Object.fromEntries(
       cypressFiles(round).map(({ directory, variables }) => [

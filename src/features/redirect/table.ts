@@ -8,6 +8,7 @@ export interface TableApp {
   program: string;
   original: number;
   port: number;
+  /** When two apps have one original: whether this one means itself when it dials that port. */
   dialsItself: boolean;
 }
 
@@ -23,6 +24,8 @@ export interface Table {
   untouched: number[];
   /** Those of them that the config shares, even if they were claimed before. */
   shared: number[];
+  /** Ports in the system's range that the project's files name, such as gRPC's 50051. */
+  highPorts: number[];
   /** Fixed addresses that a browser would follow. */
   literals: Pick<LocalAddress, 'file' | 'line' | 'port' | 'usedBy'>[];
   /** By directory, the `baseUrl` of Cypress's config, whose port may not have moved yet. */
@@ -31,8 +34,11 @@ export interface Table {
   values: { directory: string; mode: RunMode; name: string; value: string }[];
 }
 
-/** What the preload asks of `wt-env claim-port`. For a `browser`, all ports of other checkouts' apps are claimed. */
-export type PortRequest = { use: 'listen' | 'dial'; port: number; directory: string } | { use: 'browser' };
+/** What the preload asks of `wt-env claim-port`. For `neighbours`, all ports of other checkouts' apps are claimed. */
+export type PortRequest = { use: 'listen' | 'dial'; port: number; directory: string } | { use: 'neighbours' };
 
 /** From here up, the system hands ports out to programs that ask for any. */
 export const FIRST_SYSTEM_PORT = 32768;
+
+export const isFixed = (port: number, { highPorts }: Table): boolean =>
+  port < FIRST_SYSTEM_PORT || highPorts.includes(port);

@@ -50,7 +50,7 @@ export const linux: Platform = {
   describe: async (pids) =>
     new Map(pids.map((pid) => [pid, read(`${pid}/cmdline`) + read(`${pid}/environ`)])),
   async openPaths(pids, descriptor) {
-    const link = descriptor === 'cwd' ? 'cwd' : `fd/${descriptor}`;
+    const link = typeof descriptor === 'string' ? descriptor : `fd/${descriptor}`;
     const paths = pids.map((pid) => [pid, readLink(`${pid}/${link}`).replace(/ \(deleted\)$/, '')] as const);
     return new Map(paths.filter(([, path]) => path));
   },

@@ -105,8 +105,10 @@ export const macos: Platform = {
     return new Map(sockets?.map(({ pid, names }) => [pid, names.join(' ')]));
   },
   async openPaths(pids, descriptor) {
-    const found = pids.length > 0 ? await lsof('-d', String(descriptor), '-p', pids.join(',')) : [];
-    return new Map(found?.flatMap(({ pid, names }) => names.map((path) => [pid, path] as const)));
+    const found =
+      pids.length > 0 ? await lsof('-d', String(descriptor).replace('exe', 'txt'), '-p', pids.join(',')) : [];
+    // `txt` lists the program first, then its libraries.
+    return new Map(found?.flatMap(({ pid, names }) => names.slice(0, 1).map((path) => [pid, path] as const)));
   },
   // netstat has every user's sockets; lsof is slow, and has only this user's, but always names the holder.
   async listeners(candidates) {

@@ -33,8 +33,8 @@ export interface Platform {
   processes(isWanted?: (pid: number) => boolean): Promise<Listing<ProcessInfo>>;
   /** Each process's command line, followed by its starting environment where that shows. */
   describe(pids: number[]): Promise<Map<number, string>>;
-  /** The path of each process's working directory, or of the file that it has open under a number. */
-  openPaths(pids: number[], descriptor: 'cwd' | number): Promise<Map<number, string>>;
+  /** The path of each process's working directory or program, or of the file that it has open under a number. */
+  openPaths(pids: number[], descriptor: 'cwd' | 'exe' | number): Promise<Map<number, string>>;
   /** Every user's listening TCP sockets. Holders are looked for at least among `candidates`. */
   listeners(candidates: NamedProcess[]): Promise<Listing<Listener>>;
   /** The IPv4 routes. */
