@@ -162,14 +162,14 @@ test('local data is copied once, with its log; `db reset` copies it again, and o
         scripts: { migrate: 'wrangler d1 migrations apply DB --persist-to=../.wrangler/all' },
       },
     },
-    { '.wrangler/all/blobs/a': 'blob' },
+    { '.wrangler/all/blobs/a': 'blob', '.wrangler/all/v3/cache/page': 'of main' },
   );
   const live = new Database(repo.file('.wrangler/all/d1.sqlite'));
   live.exec("pragma journal_mode = wal; create table notes (text); insert into notes values ('in the log')");
   live.exec("begin; insert into notes values ('not committed')");
   const tree = await repo.provision('login');
   live.close();
-  expect(tree.has('.wrangler/all/d1.sqlite-wal')).toBe(false);
+  expect(['d1.sqlite-wal', 'v3/cache'].filter((path) => tree.has(`.wrangler/all/${path}`))).toEqual([]);
   const { stdout } = await tree.exec('grep', [
     '-ao',
     'in the log\\|not committed',
@@ -184,8 +184,7 @@ test('local data is copied once, with its log; `db reset` copies it again, and o
   expect([tree.read('.wrangler/all/blobs/a'), tree.read('.wrangler/all/blobs/b')]).toEqual(['blob', 'later']);
   const kept = recoverableOf(repo.sandbox);
   expect(kept).toContain('my work');
-  await tree.exec('mkdir', ['.wrangler/tmp']);
-  tree.write({ '.wrangler/tmp/bundle.js': '' });
+  tree.write({ '.wrangler/tmp/bundle.js': '', '.wrangler/all/v3/cache/page': 'of login' });
   await repo.ok(['rm', 'login']);
   expect(recoverableOf(repo.sandbox)).toEqual(kept);
 });

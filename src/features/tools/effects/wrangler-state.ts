@@ -25,9 +25,12 @@ const ALL = { recursive: true, force: true };
 const isDatabase = (file: string): boolean => file.endsWith('.sqlite');
 const isCompanion = (file: string): boolean => /\.sqlite-(?:wal|shm|journal)$/.test(file);
 
+/** Traces, and the Cache API's responses, which may hold the main checkout's URLs. They are nobody's work. */
+const DISPOSABLE = /^v\d+\/(?:cache|observability)$/;
+
 const filesIn = (folder: string, below = '.'): string[] =>
-  readdirSync(join(folder, below), { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? filesIn(folder, join(below, entry.name)) : join(below, entry.name),
+  (DISPOSABLE.test(below) ? [] : readdirSync(join(folder, below), { withFileTypes: true })).flatMap(
+    (entry) => (entry.isDirectory() ? filesIn(folder, join(below, entry.name)) : join(below, entry.name)),
   );
 
 /** Changes when any file is written, added or deleted. */
