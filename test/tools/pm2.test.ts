@@ -39,6 +39,11 @@ describe.skipIf(lacks(PM2, 'pm2'))('U8: pm2', () => {
     expect(existsSync(PM2_HOME)).toBe(false);
   });
 
+  test('an ecosystem file is enough for a home of its own', async () => {
+    const tree = await new Sandbox().repository({ 'ecosystem.config.js': '' }).provision('login');
+    expect((await tree.json(['env'])).values.PM2_HOME).toContain('wt-env-pm2-');
+  });
+
   test('under a long state directory its sockets still fit, and it stays while it runs an app of another checkout', async () => {
     const repo = shop();
     repo.sandbox.env.XDG_STATE_HOME = repo.sandbox.file('state/'.repeat(12));

@@ -35,6 +35,7 @@ export async function writeFixture(name, stage) {
   const folder = join(process.env.WT_ENV_NEW_FIXTURE ?? sandbox.path, name);
   const before = new Map(filesIn(sandbox));
   await tree.ok(['up']);
+  await tree.ok(['claim-port', JSON.stringify({ use: 'listen', port: 6002, directory: '.' })]);
   const changed = filesIn(sandbox).filter(([path, content]) => before.get(path) !== content);
   const [journal] = journalsOf(sandbox);
   const surroundings = {
