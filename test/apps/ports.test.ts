@@ -52,6 +52,18 @@ test("in one package too, and PORT is then Nest's", () => {
   expect([apps, exported('.', 'PORT')]).toEqual([['vite 3000:vite url', 'nest 3000 url'], '<3000>']);
 });
 
+test("an API that reads PORT only as its front end's leaves that port to Vite", () => {
+  const { apps, value } = planned({
+    'package.json': scripts('concurrently vite "tsx backend/app.ts"', { dependencies: { dotenv: '16' } }),
+    'vite.config.js': VITE_ON_3000,
+    '.env': 'PORT=3000\nVITE_BACKEND_PORT=3001\n',
+    'backend/app.ts': "import { backendPort } from '../ports';\napp.listen(backendPort);\n",
+    'ports.ts':
+      'export const frontendPort = process.env.PORT;\nexport const backendPort = process.env.VITE_BACKEND_PORT;\n',
+  });
+  expect([apps, value('.', 'PORT')]).toEqual([['vite 3000 url', 'backend 3001 url'], '<3000>']);
+});
+
 test("a PORT in the env file beside Vite is not Vite's", () => {
   const { apps, value } = planned({ 'package.json': scripts('vite'), '.env': 'PORT=4000\n' });
   expect([apps, value('.', 'PORT')]).toEqual([['vite 5173 url'], '<4000>']);

@@ -33,11 +33,15 @@ const FROM_VARIABLE =
 const IN_CODE =
   /(\.listen\(\s*(?:\{\s*port:\s*)?|\bserve\(\s*\{[^{}]*?\bport:\s*|\b(?:const|let|var) (?:port|PORT)(?:: number)? = )(\d{2,5})\b/;
 
+/** A server reads its front end's port too, as for CORS: `const frontendPort = process.env.PORT`. */
+const NAMED_FOR_FRONT_END = /\b(?:front_?end|client)_?port\s*[=:][^\n;,]*$/i;
+
 export const LISTENS = /\.listen\(|\bserve\(/;
 
 /** What a server's own source, in `file`, says about its port. */
 export function findPortInCode(code: string, file: string): Partial<App> | undefined {
   const lookups = [...code.matchAll(FROM_VARIABLE)]
+    .filter(({ index }) => !NAMED_FOR_FRONT_END.test(code.slice(Math.max(0, index - 60), index)))
     .map(([, name, fallback, unpacked, unpackedFallback]) => [name ?? unpacked, fallback ?? unpackedFallback])
     .filter(([name]) => OWN_PORT_VARIABLE.test(name ?? ''));
   const [portVariable, fallback] = lookups.find(([, number]) => number) ?? lookups[0] ?? [];
