@@ -26,10 +26,12 @@ function rewrite(request: IncomingMessage, response: ServerResponse, ports: Port
   const { end } = response;
   response.end = function (this: ServerResponse, body: unknown, ...rest: unknown[]) {
     const table = ports.table();
-    const canChange = table && !this.headersSent && (typeof body === 'string' || Buffer.isBuffer(body));
+    // Express's `compression` sends the headers first, but with no length in them.
+    if (!this.headersSent) this.removeHeader('content-length');
+    const canChange =
+      table && !this.hasHeader('content-length') && (typeof body === 'string' || Buffer.isBuffer(body));
     const move = (_whole: string, lead: string, port: string): string =>
       lead + ((table && ports.moved(table, Number(port), 'listen')) ?? port);
-    if (canChange) this.removeHeader('content-length');
     return Reflect.apply(end, this, [canChange ? String(body).replace(SOCKET_PORT, move) : body, ...rest]);
   } as ServerResponse['end'];
 }

@@ -55,6 +55,18 @@ describe.skipIf(lacksWeb())('beside the main checkout', () => {
       http.createServer(vite.middlewares).listen(${port}, function () { console.log('on', this.address().port); });`,
     ],
     [
+      "behind middleware that sends the headers first, as Express's compression does,",
+      (
+        port,
+        hmr,
+      ) => `const vite = await createServer({ server: { middlewareMode: true, hmr: { port: ${hmr} } } });
+      http.createServer((request, response) => {
+        const { end } = response;
+        response.end = (body) => end.call(response.writeHead(200), body);
+        vite.middlewares(request, response);
+      }).listen(${port}, function () { console.log('on', this.address().port); });`,
+    ],
+    [
       'with a port of its own for it',
       (
         port,
