@@ -129,3 +129,18 @@ test("without the redirect, Vite beside an API has no URL, and no edit that woul
   expect(apps).toEqual(['vite 5173', 'api 3000 url']);
   expect(facts.apps.map(({ edit }) => edit)).toEqual([undefined, undefined]);
 });
+
+test("an API that reads the front end's PORT listens on its own variable", () => {
+  const { apps } = planned({
+    'package.json': scripts({
+      dev: 'concurrently vite yarn:start:api',
+      'start:api': 'nodemon --exec yarn ts backend/app.ts',
+      ts: 'ts-node --files',
+    }),
+    'vite.config.js': VITE_ON_3000,
+    'backend/app.ts':
+      'const [front, own] = [process.env.PORT, process.env.BACKEND_PORT];\napp.listen(own);\n',
+    '.env': 'PORT=3000\nBACKEND_PORT=3001\n',
+  });
+  expect(apps).toEqual(['vite 3000 url', 'api 3001 url']);
+});

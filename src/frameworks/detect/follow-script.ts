@@ -27,7 +27,10 @@ export interface Command {
   takesArguments: boolean;
   /** Whether something waits for it to end, as for a build before the server. */
   isAwaited: boolean;
+  /** What a task runner calls it. */
   label?: string | undefined;
+  /** The last script after `entrance` on the way to it, other than those that wrap a command, as `with-env` does. */
+  via?: string | undefined;
 }
 
 export function scriptOf(owner: Package | undefined, name: string, mayBeTarget: boolean): Script | undefined {
@@ -104,7 +107,9 @@ export function followScript(packages: Packages, first: Script): Command[] {
     if (seen.has(key)) return [];
     seen.add(key);
     const entered = script.owner !== outer.entrance.owner && { entrance: script, takesArguments: true };
-    return inShell(script.text, extra, { ...outer, ...entered, script, directory });
+    const isWrapper = extra.some((word) => !/^[-\d]/.test(word));
+    const via = entered || script === outer.entrance ? undefined : isWrapper ? outer.via : script.name;
+    return inShell(script.text, extra, { ...outer, ...entered, script, directory, via });
   }
 
   const start = { script: first, entrance: first, directory: first.owner.directory, depth: 0 };

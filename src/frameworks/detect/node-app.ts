@@ -113,10 +113,10 @@ function isInstalled({ words: [program = ''], script }: Command, { packages }: P
 }
 
 /** A word for a server that shares its package with others: `api`, from `dev:api` or `api/index.js`. */
-function labelOf({ label, script, entrance, words }: Command, entry: string | undefined): string {
+function labelOf({ label, via, words }: Command, entry: string | undefined): string {
   const isPlain = (word: string): boolean =>
     /^(?:dev|develop|start|serve|watch|tsnode|src|index|main|app|\.)$/.test(word);
-  const ofScript = script === entrance || script.text.endsWith('--') ? [] : script.name.split(/[:_-]/);
+  const ofScript = via?.split(/[:_-]/) ?? [];
   const ofEntry = entry ? [basename(entry).replace(/\..*/, ''), ...dirname(entry).split('/').reverse()] : [];
   return label ?? [...ofScript, ...ofEntry].find((word) => !isPlain(word)) ?? basename(words[0] ?? '');
 }

@@ -52,6 +52,20 @@ export function lookAtApps({ worktree, listings, config, facts }: Round, files: 
     },
   });
 
+  // With PORT=3000, API_PORT=3001 and Vite fixed on 3000, the API reads PORT only to know the front end's address.
+  for (const app of detected.apps.filter(({ entry, portIs }) => entry && portIs === 'usual')) {
+    const stated = portsIn(filesIn(app.directory));
+    const isOthers = ({ port }: { port: number }): boolean =>
+      detected.apps.some(
+        (other) => other.directory === app.directory && other.portIs === 'stated' && other.port === port,
+      );
+    if (stated.some((one) => one.portVariable === app.portVariable && isOthers(one)))
+      Object.assign(
+        app,
+        stated.find((one) => OWN_PORT_VARIABLE.test(one.portVariable) && !isOthers(one)),
+      );
+  }
+
   // A monorepo's servers often load the root's .env. Its PORT can be for only one of them.
   const taken = new Set<string>();
   for (const app of detected.apps.toSorted((a, b) => Number(!a.entry) - Number(!b.entry))) {
