@@ -21,7 +21,7 @@ export function asOrdinaryUser(sandbox) {
     .split('\n')
     .slice(1)
     .map((path) => relative(PROJECT, path));
-  for (const path of ['dist', 'package.json', ...dependencies])
+  for (const path of ['dist', 'templates', 'package.json', ...dependencies])
     cpSync(join(PROJECT, path), join(copy, path), { recursive: true });
   // A Node that is linked against its own libraries, as conda's is, runs only from its place.
   const isReachable = spawnSync(process.execPath, ['-v'], { uid: NOBODY, gid: NOBODY }).status === 0;
