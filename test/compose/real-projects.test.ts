@@ -106,6 +106,7 @@ describe.skipIf(lacksCompose())("a container's own ports", () => {
     const { tree } = await provisioned(
       {
         'package.json': DOTENV_APP,
+        'server.js': 'app.listen(process.env.PORT ?? 3000);\n',
         'compose.yaml': `services:\n  web:\n    image: x\n    ports: [3000:3000]\n    ${line}\n`,
       },
       { '.env': env },

@@ -1,5 +1,5 @@
 import { symlinkSync } from 'node:fs';
-import { delimiter } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Sandbox, tempRepo } from '../support/sandbox.ts';
 import { load } from './loaders.ts';
@@ -83,9 +83,8 @@ test("a sourced file still extends the shell's PATH, and $PWD is left to the she
   });
   expect(tree.read('.env')).toContain('HERE=$PWD/tmp\nDATABASE_URL=sqlite:///$PWD/dev.db\n');
   expect(tree.has('dev.db')).toBe(true);
-  expect(await tree.json(['env'])).toEqual({
-    version: 1,
-    values: expect.not.objectContaining({ PATH: expect.anything() }),
+  expect(await tree.json(['env'])).toMatchObject({
+    values: { PATH: [join(tree.sandbox.state, 'redirect/bin'), tree.sandbox.env.PATH].join(delimiter) },
     unset: [],
   });
 });
@@ -114,6 +113,7 @@ test("with the main checkout's environment active, run and setup use the worktre
     );
   expect(await given(tree)).toMatchObject({
     ...activeIn(tree.path),
+    PATH: [join(sandbox.state, 'redirect/bin'), activeIn(tree.path).PATH].join(delimiter),
     CONDUCTOR_ROOT_PATH: repo.path,
     WT_MAIN: repo.path,
   });

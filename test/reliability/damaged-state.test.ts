@@ -78,7 +78,7 @@ describe.skipIf(lacksServers())('with a worktree that has a database', () => {
     const { sandbox, tree, look, downRestores } = await provisioned();
     const found = await look();
     rmSync(sandbox.state, { recursive: true });
-    expect((await tree.json(['up'])).changes).toEqual([]);
+    expect((await tree.json(['up'])).changes).toMatchObject([{ kind: 'redirect-table' }]);
     expect(await look()).toEqual(found);
     rmSync(sandbox.state, { recursive: true });
     await downRestores();
