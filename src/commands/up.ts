@@ -1,6 +1,7 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
 import { applierFor } from '../features/applier.ts';
 import { provision } from '../features/provision.ts';
+import type { FreshCheckout } from '../features/scan/look/search.ts';
 import { wakeShellIn } from '../features/shell/activation.ts';
 import { writeShellRecord } from '../features/shell/record.ts';
 import { lastReport } from '../hosts/ready-report.ts';
@@ -45,7 +46,12 @@ export interface UpContext {
   /** The main checkout, for when git cannot tell it from the worktree. */
   likelyMain?: string;
   /** What `new` has found out about the worktree that it has just made. */
-  made?: { checkout: Checkout; source: Source; sourceListings: SourceListings | undefined };
+  made?: {
+    checkout: Checkout;
+    source: Source;
+    sourceListings: SourceListings | undefined;
+    fresh: FreshCheckout | undefined;
+  };
   /** Runs none of the branch's code, and uses the branch's config all the same. */
   valuesOnly?: boolean;
   /** The ports that a host has set aside for this worktree. */
@@ -79,7 +85,13 @@ async function bringUp(
   const worktree = recordFor(checkout, source, known?.worktree, id, context.name);
   const journal = known ?? Journal.create(worktree);
   const listAgain = (): Promise<Listings> =>
-    listFiles(checkout, source, context.made?.sourceListings, dryRun ? undefined : journal.note('scan'));
+    listFiles(
+      checkout,
+      source,
+      context.made?.sourceListings,
+      dryRun ? undefined : journal.note('scan'),
+      context.made?.fresh,
+    );
   const [listings, trusted] = await Promise.all([
     listAgain(),
     !unattended || isTrusted(checkout, source, worktree.repositoryId || undefined),

@@ -35,6 +35,8 @@ export class Applier {
   readonly warnings: Notice[] = [];
   readonly failures: Failure[] = [];
   hasFailed = false;
+  /** Called when an effect has handed its work to a server. */
+  onHandedOver = (): void => {};
   private readonly changes = new Map<string, Change>();
   private readonly changeCounts = new Map<string, number>();
   private readonly tracker: StepTracker;
@@ -73,6 +75,7 @@ export class Applier {
       alsoReverted: (label) =>
         void this.changes.set(label, { action: 'revert', step, kind: 'derived', label }),
       replacingData: () => this.reopenDependents(),
+      handedOver: () => this.onHandedOver(),
       advance: (done, total) => onProgress?.({ kind: 'advanced', step, done, total }),
       output: (line) => onProgress?.({ kind: 'output', step, line }),
     };

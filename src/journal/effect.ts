@@ -49,6 +49,8 @@ export interface Reporting {
   alsoReverted?(label: string): void;
   /** To be called before data is made or replaced, so that effects with `restsOnData` are applied again. */
   replacingData?(): void;
+  /** To be called when a server has the work, which ends a task's head start. */
+  handedOver?(): void;
   advance(done: number, total: number): void;
   output(line: string): void;
 }

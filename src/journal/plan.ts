@@ -25,6 +25,8 @@ export interface Task {
 
   /** Every task without this flag waits for it. */
   goesFirst?: boolean;
+  /** A server will do its work. The others wait a moment, so that they do not delay the request. */
+  hasHeadStart?: boolean;
   /** It waits for these. */
   after?: string[];
   /** It waits for these, and is left out if one of them has failed. */

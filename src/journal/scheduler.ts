@@ -6,6 +6,9 @@ import type { Plan, Task } from './plan.ts';
 /** `news`: it has given `up` something to plan with. `deferred`: it waits for that next plan. */
 type Progress = Status | 'news' | 'deferred';
 
+/** A server that is slow to answer must not hold up the other tasks. */
+const MAX_HEAD_START_MS = 60;
+
 /**
  * Applies plans. It alone decides what runs when, and what is left out: for a skipped step, a failed
  * prerequisite, an untrusted commit, or data that is not private yet.
@@ -15,6 +18,8 @@ export class Scheduler {
   isUnfinished = false;
   private readonly begun = new Map<string, { effects: Effect[]; status: Promise<Status> }>();
   private readonly running: Promise<unknown>[] = [];
+
+  private headStart: Promise<void> | undefined;
 
   constructor(
     private readonly applier: Applier,
@@ -35,6 +40,8 @@ export class Scheduler {
       started.set(name, progress);
       return progress;
     };
+    const leader = plan.tasks.find(({ hasHeadStart }) => hasHeadStart);
+    if (leader) this.headStart ??= this.untilHandedOver(() => progressOf(leader.name));
     const informers = plan.tasks.filter(({ informsPlan, isUndecided }) => informsPlan || isUndecided);
     const news = Promise.all(informers.map(({ name }) => progressOf(name))).then((progress) => {
       const found = informers.filter((_task, index) => progress[index] === 'news');
@@ -51,6 +58,15 @@ export class Scheduler {
   /** Waits for all that was started, so that nothing writes once the worktree's lock is gone. */
   async drain(): Promise<void> {
     await Promise.allSettled([...this.running, ...[...this.begun.values()].map(({ status }) => status)]);
+  }
+
+  private untilHandedOver(start: () => Promise<unknown>): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, MAX_HEAD_START_MS);
+      const end = (): void => resolve(clearTimeout(timer));
+      this.applier.onHandedOver = end;
+      start().then(end, end);
+    });
   }
 
   private announce({ warnings = [], failures = [] }: Plan): void {
@@ -84,6 +100,7 @@ export class Scheduler {
     if ((runsBranchCode || notes) && (await news()).length > 0) return 'deferred';
 
     const { applier } = this;
+    if (!task.hasHeadStart && !task.goesFirst && effects.length > 0) await this.headStart;
     const isAllowed =
       !task.isBlocked &&
       (this.isTrusted || !runsBranchCode) &&

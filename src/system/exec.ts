@@ -38,9 +38,9 @@ const GIT_LOCAL_VARIABLE =
   /^GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_PARAMETERS|CONFIG_COUNT|OBJECT_DIRECTORY|DIR|WORK_TREE|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE|COMMON_DIR)$/;
 
 export function cleanEnvironment(): Environment {
-  return Object.fromEntries(
-    Object.entries(withoutRedirect(process.env)).filter(([name]) => !GIT_LOCAL_VARIABLE.test(name)),
-  );
+  const env = withoutRedirect(process.env);
+  for (const name in env) if (GIT_LOCAL_VARIABLE.test(name)) delete env[name];
+  return env;
 }
 
 export function spawnFailure(program: string, error: unknown): unknown {

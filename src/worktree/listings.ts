@@ -1,6 +1,11 @@
 import type { ProjectFiles } from '../features/project-files.ts';
 import { findProjectFiles } from '../features/project-files.ts';
-import { type KeptSearch, type Search, searchForClues } from '../features/scan/look/search.ts';
+import {
+  type FreshCheckout,
+  type KeptSearch,
+  type Search,
+  searchForClues,
+} from '../features/scan/look/search.ts';
 import type { TrackedFiles } from '../system/git/files.ts';
 import { lookForTunnels, type Tunnels } from '../system/tunnels.ts';
 import { type Vcs, WORKING_COPIES } from '../system/working-copy.ts';
@@ -32,11 +37,12 @@ export async function listFiles(
   source: Place,
   known?: SourceListings,
   keptSearch?: KeptSearch,
+  fresh?: FreshCheckout,
 ): Promise<Listings> {
   const { root, vcs } = place;
   // The search takes longest, so it starts first.
   const [search, tracked, ignoredHere, sourceListings] = await Promise.all([
-    searchForClues(place, keptSearch),
+    searchForClues(place, keptSearch, fresh),
     WORKING_COPIES[vcs].tracked(root),
     WORKING_COPIES[vcs].ignored(root),
     known ?? listSource(source),

@@ -22,6 +22,8 @@ export interface Engine {
   dataDirectories?: string[];
   /** For an engine that looks the user up in the URL's database: the query parameter that names another. */
   loginDatabaseParameter?: string;
+  /** The server copies a database on one request, after which its driver calls `handedOver`. */
+  copiesByItself?: true;
   driver(): Promise<Driver>;
   /** Without these, a worktree's Compose service starts empty. */
   containerScripts?(): Promise<ContainerScripts>;
@@ -39,6 +41,7 @@ const ROWS = {
     processNames: ['postgres', 'postmaster', 'pgbouncer'],
     nodeClients: ['pg', 'postgres'],
     dataDirectories: ['/var/lib/postgresql'],
+    copiesByItself: true,
     driver: async (): Promise<Driver> => (await import('./drivers/postgres.ts')).postgres,
     containerScripts: () => import('./drivers/postgres/container-scripts.ts'),
   },

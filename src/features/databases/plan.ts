@@ -44,10 +44,15 @@ export function planClones(_facts: undefined, round: Round): Plan {
     isBlocked: facts.compose.isUnreadable,
     makesPrivate: 'data',
   } satisfies Partial<Task>;
+  const hasHeadStart =
+    !facts.compose.toRead &&
+    ofKind('named').some(
+      ({ key, source }) => ENGINES[source.engine].copiesByItself && !journal.entries.has(key),
+    );
   const unpublished = decide(round).needs.databases.wanted.filter(({ unpublishedBy }) => unpublishedBy);
   return {
     tasks: [
-      { ...common, name: 'clones', effects: ofKind('named') },
+      { ...common, name: 'clones', effects: ofKind('named'), hasHeadStart },
       { ...common, name: 'redis-numbers', effects: slots, informsPlan: 'result', isScarce: slots.length > 0 },
       { ...common, name: 'redis-clones', effects: ofKind('numbered'), unlessFailed: ['redis-numbers'] },
       {

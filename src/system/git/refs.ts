@@ -31,7 +31,9 @@ export async function isValidBranchName(name: string): Promise<boolean> {
     !name.startsWith('-') &&
     name !== 'HEAD' &&
     name !== '@' &&
-    (await askGit('/', ['check-ref-format', `refs/heads/${name}`])) !== undefined
+    // Most names are plain words, and need no call to git.
+    (/^[\w-]+(?:\/[\w-]+)*$/.test(name) ||
+      (await askGit('/', ['check-ref-format', `refs/heads/${name}`])) !== undefined)
   );
 }
 

@@ -1,11 +1,14 @@
+import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { NewOptions } from '../../commands/new.ts';
 import type { UpContext } from '../../commands/up.ts';
 import { readClaudeSettings } from '../../config/claude-settings.ts';
 import { readerOf } from '../../config/load-config.ts';
 import type { Notice } from '../../features/notices.ts';
+import { lstatIfPresent } from '../../system/files.ts';
 import { abandonCheckout } from '../../system/git/checkout.ts';
 import { runPostCheckout } from '../../system/git/hooks.ts';
+import { linkedGitDir } from '../../system/git/worktrees.ts';
 import { readRepositoryId } from '../../system/identity.ts';
 import { type Checkout, worktreeBeside } from '../checkout.ts';
 import { listSource } from '../listings.ts';
@@ -80,6 +83,9 @@ export async function findOrCreate(
   if (hookError !== undefined)
     warnings.push({ kind: 'hook-failed', subject: 'post-checkout', detail: hookError });
 
+  // A sparse checkout of the source is inherited, so only git knows whether this one is whole.
+  const isWhole = !lstatIfPresent(join(linkedGitDir(path) ?? path, 'info/sparse-checkout'));
+  const fresh = isWhole ? { commit, repositoryDir: source.repositoryDir } : undefined;
   const listed = { path, head: commit, branch, bare: false, locked: undefined, prunable: false };
   const worktrees = [...source.worktrees.filter((other) => other !== existing), listed];
   return {
@@ -88,7 +94,12 @@ export async function findOrCreate(
     warnings,
     context: {
       name,
-      made: { checkout: worktreeBeside(checkout, path), source: { ...source, worktrees }, sourceListings },
+      made: {
+        checkout: worktreeBeside(checkout, path),
+        source: { ...source, worktrees },
+        sourceListings,
+        fresh,
+      },
     },
   };
 }

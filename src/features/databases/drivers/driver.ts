@@ -12,6 +12,8 @@ export interface Copy {
   /** Aborts when the work ends, however it ends. Connections and child programs end with it. */
   signal: AbortSignal;
   advance(done: number, total: number): void;
+  /** Tells that the server has the request, so that other work can go on meanwhile. */
+  handedOver?: (() => void) | undefined;
   /** Tells the user of a part of the source that could not be copied. */
   omitted(what: string): void;
   /** Tells the user that a file was moved to `folder` instead of being deleted. */

@@ -136,11 +136,16 @@ class PostgresSession implements Session {
     const { name } = this.copy.source;
     if (!source.mayBeTemplate || (await this.finds(users, name))) return false;
     const statement = `${this.creation(source, name)} ${templateStrategy(source)}`;
-    return withRoomFor('template', this.copy, source, () => this.succeeds(statement, IN_USE));
+    return withRoomFor('template', this.copy, source, () => {
+      const creating = this.succeeds(statement, IN_USE);
+      this.copy.handedOver?.();
+      return creating;
+    });
   }
 
   private async clone(source: Properties): Promise<void> {
     if (await this.cloneIfIdle(source)) return;
+    this.copy.handedOver?.();
     // Logical copies take turns, and wait without a connection: thirty at once would use up the server's, and
     // each would keep the source busy for the next.
     await this.client.end();

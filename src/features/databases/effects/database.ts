@@ -47,10 +47,10 @@ function onServer<T>(
 ): Promise<T> {
   const name = nameNow(effect, context);
   if (name === effect.source.name) throw new WtEnvError(`${name} cannot be the private copy of itself.`);
-  const { id: owner, signal, advance, notify } = context;
+  const { id: owner, signal, advance, handedOver, notify } = context;
   const omitted = (detail: string): void => notify({ kind: 'not-copied', subject: name, detail });
   const setAside = (subject: string, detail: string): void => notify({ kind: 'set-aside', subject, detail });
-  const copy = { name, owner, worktree: context, signal, advance, omitted, setAside };
+  const copy = { name, owner, worktree: context, signal, advance, handedOver, omitted, setAside };
   return withWorkingLogin(effect.source, context, (source) => withSession({ ...copy, source }, work));
 }
 

@@ -1,5 +1,8 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { lstatIfPresent } from '../../../system/files.ts';
+import { digest } from '../../../shared/digest.ts';
+import { orNothing } from '../../../shared/or-nothing.ts';
+import { lstatIfPresent, readJson } from '../../../system/files.ts';
 import { filesContaining } from '../../../system/git/files.ts';
 import { linkedGitDir } from '../../../system/git/worktrees.ts';
 import type { Vcs } from '../../../system/working-copy.ts';
@@ -23,13 +26,38 @@ function indexStamp(root: string): string | undefined {
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
 }
 
+/** A checkout that `new` has just made, with all of one commit's files. */
+export interface FreshCheckout {
+  commit: string;
+  repositoryDir: string;
+}
+
+/** New worktrees mostly start from one commit, so the repository keeps the last one's result. */
+async function searchFresh(
+  root: string,
+  { commit, repositoryDir }: FreshCheckout,
+): Promise<string[] | undefined> {
+  const [path, key] = [
+    join(repositoryDir, 'search.json'),
+    digest(JSON.stringify([commit, CLUES, NEVER_READ])),
+  ];
+  const last = readJson<{ key: string; files?: string[] }>(path);
+  if (last?.key === key && last.files) return last.files;
+  const files = await filesContaining(root, CLUES, NEVER_READ);
+  // If it is missing or torn, the next `new` only searches again.
+  orNothing(() => writeFileSync(path, JSON.stringify({ key, files })));
+  return files;
+}
+
 /** Finds the tracked files that have a clue, unless `kept` still holds. */
 export async function searchForClues(
   { root, vcs }: { root: string; vcs: Vcs },
   kept: KeptSearch | undefined,
+  fresh?: FreshCheckout,
 ): Promise<Search> {
   if (vcs !== 'git') return {};
   const index = indexStamp(root);
+  if (fresh) return { index, files: await searchFresh(root, fresh) };
   return kept && kept.index === index
     ? kept
     : { index, files: await filesContaining(root, CLUES, NEVER_READ) };
