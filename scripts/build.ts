@@ -110,14 +110,23 @@ const builds = await Promise.all([
       cli: 'src/system/launch.ts',
       compile: 'src/system/compile.ts',
       library: 'src/index.ts',
-      background: 'src/cli/background.ts',
+      // Apart, because the frequent job needs a fraction of the other's code.
+      'spares-background': 'src/cli/background/spares.ts',
+      'reclaim-background': 'src/cli/background/reclaim.ts',
     },
   }),
   // Any Node that the project uses loads this one, also one that is too old for wt-env itself.
-  build({ ...ownCode, entryPoints: { preload: 'src/preload/main.ts' }, target: 'node14' }),
+  build({
+    ...ownCode,
+    entryPoints: { preload: 'src/preload/main.ts' },
+    target: 'node14',
+    minifyIdentifiers: true,
+  }),
   build({
     ...ownCode,
     entryPoints: ['src/cli/main.ts'],
+    // Every command reads this file and its bytecode whole.
+    minifyIdentifiers: true,
     banner: { js: '(function (require, __filename, __dirname) {' },
     footer: { js: '})' },
   }),

@@ -1,4 +1,3 @@
-import { syncBuiltinESMExports } from 'node:module';
 import { basename, delimiter, join } from 'node:path';
 import {
   requireOption,
@@ -91,7 +90,6 @@ function redirectBlockingSpawns(ports: Ports): void {
     };
     Object.assign(programs, { [name]: redirected });
   }
-  syncBuiltinESMExports();
 }
 
 /** Keeps the redirect in the processes that this one starts, and extends it to browsers. */

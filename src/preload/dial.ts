@@ -1,4 +1,3 @@
-import { errorMonitor } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { isLocalHost } from '../shared/local-host.ts';
 import { orNothing } from '../shared/or-nothing.ts';
@@ -59,7 +58,7 @@ export function redirectDials(prototype: Socket, ports: Ports): void {
     const table = ports.table();
     const original = table && ports.dialled(table).find(([, to]) => to === port)?.[0];
     if (original)
-      socket.once(errorMonitor as never, (error: NodeJS.ErrnoException) => {
+      socket.once(require('node:events').errorMonitor, (error: NodeJS.ErrnoException) => {
         if (error.code === 'ECONNREFUSED') explainRefusal(original, port, ports);
       });
     return connect.apply(socket, port === asked ? args : withPort(args, port));

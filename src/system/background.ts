@@ -29,5 +29,9 @@ export function startDetached(program: string, args: string[], variables: Enviro
 export function startBackgroundJob(job: BackgroundJob): void {
   // Parsing these is half of Node's start, and spares need no network.
   const variables = job.job === 'spares' ? { NODE_EXTRA_CA_CERTS: undefined } : {};
-  startDetached(process.execPath, [packagedPath('dist/background.js'), JSON.stringify(job)], variables);
+  startDetached(
+    process.execPath,
+    [packagedPath(`dist/${job.job}-background.js`), JSON.stringify(job)],
+    variables,
+  );
 }

@@ -48,6 +48,8 @@ export interface Creation {
   /** Whether the commit's code may run. */
   trusted: boolean;
   signal: AbortSignal | undefined;
+  /** Called once git is writing the files, which leaves this process idle. */
+  meanwhile(): void;
 }
 
 export async function finishCheckout(creation: Creation): Promise<void> {
@@ -57,7 +59,9 @@ export async function finishCheckout(creation: Creation): Promise<void> {
   linkCryptKeys(linkedGitDir(source) ?? commonDir, gitDir);
   // Setting up the sparse checkout first means that nothing is checked out only to be removed.
   if (config.sparse.length > 0) await writeSparse(path, commonDir, coneFor(config.sparse));
-  await checkOutFiles(path, { signal, config: trusted ? NO_HOOK_FILES : await noHooks(path) });
+  const writing = checkOutFiles(path, { signal, config: trusted ? NO_HOOK_FILES : await noHooks(path) });
+  creation.meanwhile();
+  await writing;
 }
 
 /** The directory itself stays, since it may have been there before. */

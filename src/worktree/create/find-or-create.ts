@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { NewOptions } from '../../commands/new.ts';
 import type { UpContext } from '../../commands/up.ts';
 import { readClaudeSettings } from '../../config/claude-settings.ts';
@@ -11,7 +10,7 @@ import { runPostCheckout } from '../../system/git/hooks.ts';
 import { linkedGitDir } from '../../system/git/worktrees.ts';
 import { readRepositoryId } from '../../system/identity.ts';
 import { type Checkout, worktreeBeside } from '../checkout.ts';
-import { listSource } from '../listings.ts';
+import { listSource, type SourceListings } from '../listings.ts';
 import { findSource } from '../source.ts';
 import { headOf, isTrustedCommit } from '../trust.ts';
 import { configAt, createWorktree, finishCheckout, isHalfMade } from './create.ts';
@@ -70,15 +69,16 @@ export async function findOrCreate(
     !unattended ||
     (await isTrustedCommit(source.root, commit, source, readRepositoryId(source.repositoryDir)));
   const config = await configAt(commit, source.root, trusted);
-  const creation = { source: source.root, commonDir, path, config, trusted, signal };
-  const checkingOut = existing
-    ? abandonCheckout(path).then(() => finishCheckout(creation))
-    : createWorktree(creation, point);
-  // A turn of the event loop lets git start first. If the listing fails, `up` asks again and reports why.
-  const listing = nextTurn()
-    .then(() => listSource(source))
-    .catch(() => undefined);
-  const [sourceListings] = await Promise.all([listing, checkingOut]);
+
+  let listing: Promise<SourceListings | undefined> | undefined;
+  // If the listing fails, `up` asks again and reports why.
+  const meanwhile = (): void => {
+    listing = listSource(source).catch(() => undefined);
+  };
+  const creation = { source: source.root, commonDir, path, config, trusted, signal, meanwhile };
+  if (existing) await abandonCheckout(path).then(() => finishCheckout(creation));
+  else await createWorktree(creation, point);
+  const sourceListings = await listing;
   const hookError = trusted ? await runPostCheckout(path, commit) : undefined;
   if (hookError !== undefined)
     warnings.push({ kind: 'hook-failed', subject: 'post-checkout', detail: hookError });

@@ -5,7 +5,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 
 const script = process.argv[1] ?? '';
-if (fs.existsSync(script) && /\/dist\/(cli|background)\.js$/.test(fs.realpathSync(script))) {
+if (fs.existsSync(script) && /\/dist\/(cli|\w+-background)\.js$/.test(fs.realpathSync(script))) {
   os.type = () => 'Darwin';
   for (const name of ['existsSync', 'readdirSync', 'readFileSync', 'readlinkSync', 'writeFileSync']) {
     const real = fs[name];
