@@ -150,6 +150,12 @@ describe('Ctrl-C', () => {
     expect((await tree.json(['up'])).worktree.state).toBe('ready');
   });
 
+  test('that ends a teardown command before it reaches wt-env leaves the worktree too', async () => {
+    const repo = configured({ teardown: ['(sleep 0.05; kill -INT $PPID) >/dev/null 2>&1 & kill -INT $$'] });
+    const tree = await repo.provision('login');
+    expect([(await repo.wt(['rm', 'login'])).status, tree.has('.env')]).toEqual([130, true]);
+  });
+
   test('in a teardown command leaves the worktree for the next rm', async () => {
     const repo = configured({ teardown: [GATE] });
     const tree = await repo.provision('login');

@@ -22,6 +22,9 @@ interface ProjectCommandOptions {
 const KEPT_LINES = 40;
 /** How long output is read after the command has exited. A daemon that it started may hold the pipes for ever. */
 const LAST_OUTPUT_MS = 200;
+const OWN_SIGNAL_MS = 500;
+/** The status of a shell whose command got SIGINT. */
+const INTERRUPTED = 130;
 
 /** Runs an installer or a configured command with stdin closed. A string goes through `sh`. */
 export async function runProjectCommand(
@@ -58,6 +61,9 @@ export async function runProjectCommand(
     reading = Promise.all([read('stdout'), read('stderr')]);
     const exited = once(child, 'exit', { signal });
     await Promise.race([reading, exited.then(() => sleep(LAST_OUTPUT_MS, undefined, { ref: false }))]);
+    const [status, killedBy] = await exited;
+    // Ctrl-C reaches the command too, and its end may be seen before the signal to this process is.
+    if (killedBy === 'SIGINT' || status === INTERRUPTED) await sleep(OWN_SIGNAL_MS, undefined, { signal });
   } catch (error) {
     if (signal?.aborted) await stopOwned(owner, cwd);
     throw spawnFailure(program, error);
