@@ -194,6 +194,8 @@ describe.skipIf(lacksServers())('under a umask that hides nothing', () => {
     await wt('echo MINE=1 >> .env; wt-env down');
     expect(withSecrets().filter(isOpen)).toEqual([]);
     await wt('wt-env rm .');
+    // The directory is deleted in the background, and its files would vanish under the search.
+    await sandbox.settle();
     const inState = ['.', 'registry.json', 'journals', 'removed'].map((path) => join(sandbox.state, path));
     expect([...withSecrets(), ...inState].filter(isOpen)).toEqual([]);
   });
