@@ -1,6 +1,6 @@
 import type { LocalAddress } from '../facts.ts';
 import { isTest, type Language } from './file-kinds.ts';
-import { lastCommand, type Mention } from './mention.ts';
+import { innermostCall, lastCommand, type Mention } from './mention.ts';
 
 type Client = LocalAddress['usedBy'];
 /** Who connects to an address in one file. `undefined`: nobody. */
@@ -54,8 +54,7 @@ function inManifest(text: string): ClientOf {
 
 /** A script may hand the address to a program such as curl. */
 const inNode = ({ left, brackets }: Mention): Client =>
-  /^(?:\w+\.)?(?:exec|spawn)\w*\($/.test(brackets.find((bracket) => bracket.endsWith('(')) ?? '') ||
-  /\b(?:curl|wget) /.test(left)
+  /^(?:\w+\.)?(?:exec|spawn)\w*\($/.test(innermostCall(brackets)) || /\b(?:curl|wget) /.test(left)
     ? 'other'
     : 'node';
 
@@ -78,7 +77,7 @@ function inJavaScript(file: string, code: string): ClientOf {
   const dialled = new Set([...code.matchAll(DIALS_NAME)].map(([, name]) => name));
   return (mention) => {
     const constant = mention.left.match(/\b(?:const|let|var) (\w+)/)?.[1];
-    const call = mention.brackets.find((bracket) => bracket.endsWith('(')) ?? '';
+    const call = innermostCall(mention.brackets);
     return !isForBrowser(mention) && (IS_DIAL.test(call) || dialled.has(constant)) ? 'node' : 'app';
   };
 }

@@ -16,6 +16,10 @@ export interface Mention {
 /** The last command of a line of shell, or of scripts in JSON. */
 export const lastCommand = (line: string): string => line.split(/&&|[;|]|\$\(|", *"/).at(-1) ?? '';
 
+/** Such as `fetch(`. Empty outside any call. */
+export const innermostCall = (brackets: string[]): string =>
+  brackets.find((bracket) => bracket.endsWith('(')) ?? '';
+
 const MESSAGE_CALL =
   /(?:^|\.)(?:log|info|warn(?:ing)?|error|debug|success|[ef]?print(?:ln|f)?!?|puts|write(?:line)?|echo)\($|(?:Error|Exception)\($|^(?:chalk|pc|colors|kleur|log)\.|^styleText/i;
 /** Calls that compare an address, or stub it. */
@@ -33,7 +37,7 @@ function isMessage({ language, left, right, brackets }: Mention): boolean {
     const prints = /(?:^|[\s"@])(?:echo|printf|log\w*|info|warn|Write-Host) /.test(lastCommand(left));
     return prints && !/\||>(?!&)/.test(right);
   }
-  const call = brackets.find((bracket) => bracket.endsWith('(')) ?? '';
+  const call = innermostCall(brackets);
   // In code an address starts its string. After a word, it is part of a sentence.
   const isText = language === 'javascript' || /["']/.test(left);
   const isInSentence = isText && /[\p{L}>][:,.]? +\(?$/u.test(left) && !COMMAND_IN_STRING.test(left);
@@ -48,7 +52,7 @@ function isBindAddress({ scheme, host, left, right }: Mention): boolean {
 }
 
 function isOnlyCompared({ left, brackets }: Mention): boolean {
-  const call = brackets.find((bracket) => bracket.endsWith('(')) ?? '';
+  const call = innermostCall(brackets);
   // `new URL(request.url, 'http://localhost:3000')` only parses a path.
   return NO_CONNECTION.test(call) || /(?:[=!]=|\bURL\(req(?:uest)?\.url[^,]*,)\s*["'`]$/.test(left);
 }
