@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
-import { withoutComments } from '../features/scan/look/source-text.ts';
 import { LOCAL_HOST } from '../shared/local-host.ts';
 import { defaultsFile } from './detect/config-files.ts';
+import { codeOf } from './detect/fixed-port.ts';
 import { type ConfigReader, configFilesOf, type Framework } from './framework.ts';
 
 /** It beats `baseUrl` in the config file. Component tests ignore both. */
@@ -16,7 +16,7 @@ const BASE_URL = new RegExp(
 );
 
 const read: ConfigReader = (text, path, { envFiles }) => {
-  const code = withoutComments(text.split(/\r\n?|\n/), path, 'javascript');
+  const code = codeOf(text);
   const [url, ...others] = new Set([...code.matchAll(BASE_URL)].map((match) => match[1]));
   // Of several, the config picks one as it runs. The scan names them.
   if (url && others.length === 0)
