@@ -105,9 +105,11 @@ test.skipIf(process.getuid() !== 0)(
     const repo = project(['data/', 'node_modules/'], { 'package.json': {} });
     const user = asOrdinaryUser(repo.sandbox);
     const tree = await made(repo, 'login');
-    tree.write({ 'node_modules/a/b': '', 'node_modules/.package-lock.json': {} });
+    tree.write({ 'node_modules/a/b': '' });
     await repo.sandbox.settle();
     user.takeOver();
+    // The record comes last, as in an install. A package whose owner changed after it would count as edited.
+    tree.write({ 'node_modules/.package-lock.json': {} });
     tree.write({ 'data/note': 'note', 'data/private/table': '', 'node_modules/.cache/c': '' });
     chmodSync(tree.file('data/private'), 0o700);
     const claims = claimsOf(repo.sandbox);
