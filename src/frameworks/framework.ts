@@ -2,11 +2,34 @@ import type { EngineName } from '../features/databases/engines.ts';
 import type { EnvFile, Loader } from '../features/env/types.ts';
 import type { SharedNotice } from '../features/notices.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
+import type { RunMode } from '../shared/reports.ts';
+import type { Language } from '../system/redirect-variables.ts';
+import type { Expression } from './detect/config-files.ts';
 
 /** How a dev server gets its port, from `PORT` unless it names another variable, and loads its env files. */
 export type Server = Pick<App, 'port' | 'readsPort' | 'portArguments' | 'loader' | 'drifts'> & {
   portVariable?: string;
 };
+
+type AddressPart = 'url' | 'name' | 'host' | 'port' | 'socket' | 'user' | 'password';
+
+/**
+ * A database on a server that a framework's settings name, and that its language's template renames inside the
+ * process. What `url` gives beats the other parts. Under `redirect: false` it counts as hard-coded.
+ */
+export interface RenamedDatabase extends Partial<Record<AddressPart, Expression | undefined>> {
+  /** What reports and the config's `databases:` call it. It has the form of a variable's name. */
+  label: string;
+  language: Language;
+  file: string;
+  line: number;
+  /** The app's directory and mode, whose env files give the variables their values. */
+  directory: string;
+  mode: RunMode;
+  engine: EngineName | undefined;
+  /** What would let a variable name it, where there is no template. */
+  edit?: ReportedNotice['edit'];
+}
 
 /** What the frameworks' tracked config files say about databases and ports. */
 export interface ConfigFileFacts {
@@ -16,6 +39,7 @@ export interface ConfigFileFacts {
    * @internal `TemplateName` is public and leads here, and the notices would bring in every feature, with its dependencies.
    */
   hardCoded: (SharedNotice & { variable?: string; directory: string })[];
+  renamed: RenamedDatabase[];
   foreignStacks: ForeignStack[];
 }
 
@@ -25,6 +49,8 @@ export type ConfigReader = (text: string, path: string, facts: ConfigFileFacts) 
 /** All that wt-env knows of one framework. Each part is optional. */
 export interface Framework {
   name: string;
+  /** Where it has an app, `templates/redirect/LANGUAGE/` is put on that language's search path. */
+  language?: Language;
   /** Detects it by a command that a package's dev script runs. */
   script?: Server & {
     command: RegExp;

@@ -6,12 +6,32 @@ import { statePath } from './state.ts';
 export const preloadFile = (): string => statePath('redirect', 'preload.cjs');
 export const wrappersFolder = (): string => statePath('redirect', 'bin');
 
+/**
+ * The search path through which each language loads `templates/redirect/LANGUAGE/`. A language passes over a folder
+ * that is missing, so the variable does no harm in a container.
+ */
+export const SEARCH_PATHS = { ruby: 'RUBYLIB', python: 'PYTHONPATH' } as const;
+export type Language = keyof typeof SEARCH_PATHS;
+
+/** From there, a worktree's table is `../tables/ID.json`. `src/preload/worktree.ts` shows how to find the id. */
+export const templateFolder = (language: Language): string => statePath('redirect', language);
+
+/** The folder that we put first in each list of folders. */
+export const addedFolders = (languages = Object.keys(SEARCH_PATHS) as Language[]): Map<string, string> =>
+  new Map([
+    ['PATH', wrappersFolder()],
+    ...languages.map((language) => [SEARCH_PATHS[language], templateFolder(language)] as const),
+  ]);
+
 export const preloadOption = (): string => requireOption(preloadFile());
 
-/** The environment as the user has it: without our part of `NODE_OPTIONS` and `PATH`. */
+/** The environment as the user has it: without our part of `NODE_OPTIONS`, `PATH` and the languages' search paths. */
 export function withoutRedirect(env: Environment): Environment {
   const result = { ...env };
-  if (env.PATH) result.PATH = withoutFolder(env.PATH, wrappersFolder());
+  for (const [name, folder] of addedFolders()) {
+    if (env[name] === folder) delete result[name];
+    else if (env[name]) result[name] = withoutFolder(env[name], folder);
+  }
   if (env.NODE_OPTIONS) result.NODE_OPTIONS = withoutOption(env.NODE_OPTIONS, preloadOption());
   if (result.NODE_OPTIONS === undefined) delete result.NODE_OPTIONS;
   return result;

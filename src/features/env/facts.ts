@@ -1,6 +1,7 @@
 import type { Config } from '../../config/types.ts';
 import type { DetectedApps } from '../../frameworks/detect/apps.ts';
 import type { ConfigFileFacts, ForeignStack } from '../../frameworks/framework.ts';
+import type { Language } from '../../system/redirect-variables.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
 import type { ToolFacts } from '../tools/look.ts';
@@ -36,6 +37,8 @@ export interface EnvFacts extends DetectedApps {
   /** Databases that a framework's config file hard-codes. */
   fixedDatabases: ConfigFileFacts['hardCoded'];
   foreignStacks: ForeignStack[];
+  /** The languages whose templates rename databases. */
+  languages?: Language[];
   /** The variables that keep the project's tools apart, and the env files that must carry them. */
   tools?: Pick<ToolFacts, 'values' | 'lines'>;
   tunnels: Map<number, string>;
@@ -44,6 +47,8 @@ export interface EnvFacts extends DetectedApps {
   context: DatabaseContext;
   paths?: PathContext;
   inherited: Inherited;
+  /** Those of the shell's variables that the frameworks' settings read for a database's address. */
+  readFromShell?: Record<string, string>;
   /** What earlier runs gave this worktree, so that it is never mistaken for the main checkout's. */
   ownPorts: number[];
   ownDatabases: string[];

@@ -17,6 +17,7 @@ import { databaseContext } from './look/database-context.ts';
 import { readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
 import { shellOverlay } from './plan/overlays.ts';
+import { resolveRenamed } from './plan/renamed.ts';
 import type { Inherited } from './plan/view.ts';
 import type { EnvFile } from './types.ts';
 import { knownEdits, VALUES_FILE } from './types.ts';
@@ -101,6 +102,7 @@ export function lookAtEnv(round: Round): EnvFacts {
     ...detected,
     fixedDatabases: inCode.hardCoded,
     foreignStacks: inCode.foreignStacks,
+    languages: inCode.renamed.map(({ language }) => language),
     tools: round.facts.tools,
     tunnels,
     // A port whose database is already cloned was checked for a tunnel before that clone.
@@ -117,5 +119,9 @@ export function lookAtEnv(round: Round): EnvFacts {
     databaseNames: Object.fromEntries(clones.map(({ key, name }) => [key, name])),
   };
   facts.envFiles.push(...shellOverlay(facts, values?.fromShell ?? {}));
+  const renamed = resolveRenamed(inCode.renamed, facts);
+  facts.envFiles.push(...renamed.envFiles);
+  facts.fixedDatabases.push(...renamed.hardCoded);
+  facts.readFromShell = renamed.fromShell;
   return facts;
 }

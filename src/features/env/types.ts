@@ -53,8 +53,8 @@ export interface EnvFile {
   isOnlyExported?: true;
   /** A database port that a config file hard-codes, where it might have read the variable `insteadOf`. */
   fixedPort?: { insteadOf: string; port: number } | undefined;
-  /** A root-relative SQLite file that a config file names. Reports and `databases:` know it by `label`. */
-  sqliteFile?: { label: string; path: string };
+  /** The URL of a database that a config file names with no variable. Reports and `databases:` know it by `label`. */
+  namedDatabase?: { label: string; value: string; isRenamed?: boolean };
   /** For a tool's defaults: the env file that the tool loads, where the worktree's values can go. */
   carrier?: string | undefined;
   /** For a tool's default: its variable's other name. Where the project sets that, the default is not used. */

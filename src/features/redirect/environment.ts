@@ -4,35 +4,38 @@ import type { Journal } from '../../journal/journal.ts';
 import { SHARED_OPTION } from '../../shared/redirect-options.ts';
 import type { Environment } from '../../system/exec.ts';
 import {
+  addedFolders,
   preloadFile,
   preloadOption,
   withoutRedirect,
-  wrappersFolder,
 } from '../../system/redirect-variables.ts';
 import { installRedirect } from './install.ts';
 import { readTable } from './table-file.ts';
 
 function variablesFor(id: string, env: Environment, shared: number[] = []): Map<string, string> {
-  if (!readTable(id)?.isOn) return new Map();
+  const { isOn, languages = [] } = readTable(id) ?? {};
+  if (!isOn) return new Map();
   try {
-    installRedirect();
+    installRedirect(languages);
   } catch (error) {
     // In a sandbox that forbids the write, the files that `up` installed will do.
     if (!existsSync(preloadFile())) throw error;
   }
-  const { NODE_OPTIONS, PATH } = withoutRedirect(env);
+  const own = withoutRedirect(env);
+  // Without a PATH, programs search the system's default one.
+  const folders = [...addedFolders(languages)].filter(([name]) => name !== 'PATH' || own.PATH);
   return new Map([
     [
       'NODE_OPTIONS',
-      [preloadOption(), shared.length > 0 && SHARED_OPTION + shared.join(), NODE_OPTIONS]
+      [preloadOption(), shared.length > 0 && SHARED_OPTION + shared.join(), own.NODE_OPTIONS]
         .filter(Boolean)
         .join(' '),
     ],
-    ...(PATH ? [['PATH', wrappersFolder() + delimiter + PATH] as const] : []),
+    ...folders.map(([name, folder]) => [name, own[name] ? folder + delimiter + own[name] : folder] as const),
   ]);
 }
 
-/** `NODE_OPTIONS` and `PATH` with the redirect added to those of `env`. There are none under `redirect: false`. */
+/** `NODE_OPTIONS`, `PATH` and the languages' search paths, with the redirect added to those of `env`. There are none under `redirect: false`. */
 export const redirectVariables = (journal: Journal, env: Environment): Map<string, string> =>
   variablesFor(journal.worktree.id, env);
 

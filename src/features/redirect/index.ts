@@ -1,13 +1,22 @@
+import type { Plain } from '../../shared/notices.ts';
 import type { Feature } from '../feature.ts';
 import { redirectTable } from './effects/redirect-table.ts';
 import { lookAtClaims, type RedirectFacts } from './look.ts';
 import { planRedirect } from './plan.ts';
 
+const notices = {
+  shared: {},
+  warnings: {
+    'renamed-in-process': ({ subject }: Plain) =>
+      `The databases in ${subject} are the worktree's own under \`wt-env run\` and in an activated shell. Elsewhere, plain commands reach the main checkout's.`,
+  },
+};
+
 const effects = { 'redirect-table': redirectTable };
 
 /** Writes the table by which `src/preload/` moves fixed ports while the project's code runs. */
-export const redirect: Feature<RedirectFacts, typeof effects> = {
-  notices: { shared: {}, warnings: {} },
+export const redirect: Feature<RedirectFacts, typeof effects, typeof notices> = {
+  notices,
   effects,
   look: lookAtClaims,
   plan: planRedirect,

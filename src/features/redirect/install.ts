@@ -1,11 +1,17 @@
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { orNothing } from '../../shared/or-nothing.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { readBytes } from '../../system/files.ts';
 import { writeAtomic } from '../../system/landing.ts';
 import { packagedFile, packagedPath } from '../../system/packaged-file.ts';
-import { preloadFile, preloadOption, wrappersFolder } from '../../system/redirect-variables.ts';
+import {
+  type Language,
+  preloadFile,
+  preloadOption,
+  templateFolder,
+  wrappersFolder,
+} from '../../system/redirect-variables.ts';
 
 /** The programs for which `templates/wrapper.sh` stands in. */
 const WRAPPED = [
@@ -46,8 +52,17 @@ function wrapperScript(): string {
     .replace(/@([A-Z_]+)@/g, (_whole, key) => shellQuote(values[key] ?? ''));
 }
 
-/** Copies the preload and the wrappers into the state directory, where they outlive any worktree and any version. */
-export function installRedirect(): void {
+function copyTemplates(from: string, to: string): void {
+  if (!statSync(packagedPath(from)).isDirectory()) {
+    writeIfChanged(to, packagedFile(from), 0o600);
+    return;
+  }
+  mkdirSync(to, { recursive: true, mode: 0o700 });
+  for (const name of readdirSync(packagedPath(from))) copyTemplates(join(from, name), join(to, name));
+}
+
+/** Copies the preload, the templates and the wrappers into the state directory, where they outlive any worktree and any version. */
+export function installRedirect(languages: Language[] = []): void {
   const [folder, bin] = [dirname(preloadFile()), wrappersFolder()];
   mkdirSync(bin, { recursive: true, mode: 0o700 });
   writeIfChanged(
@@ -59,6 +74,7 @@ export function installRedirect(): void {
   const preload = `'use strict';__dirname=${JSON.stringify(folder)};${packagedFile('dist/preload.js')}`;
   writeIfChanged(preloadFile(), preload, 0o600);
   writeIfChanged(join(folder, 'wrapper.sh'), wrapperScript(), 0o700);
+  for (const language of languages) copyTemplates(`templates/redirect/${language}`, templateFolder(language));
 
   // Scripts ask `command -v docker-compose`, so only a program that is installed gets a wrapper.
   const directories = (process.env.PATH ?? '').split(delimiter);

@@ -1,12 +1,15 @@
 import { BASE_URL_VARIABLE } from '../../frameworks/cypress.ts';
+import { frameworkNamed } from '../../frameworks/index.ts';
 import type { Plan } from '../../journal/plan.ts';
 import { ENGINES } from '../databases/engines.ts';
+import { privateMark } from '../databases/plan/choose.ts';
 import { type Decisions, decide } from '../env/plan/decisions.ts';
 import { findLocalEndpoints } from '../env/plan/urls.ts';
 import { unquote } from '../env/quote.ts';
 import type { EnvFile } from '../env/types.ts';
 import type { Round } from '../feature.ts';
 import { fixedAddresses } from '../scan/plan.ts';
+import { tableDatabases } from './databases.ts';
 import type { RedirectFacts } from './look.ts';
 import { FIRST_SYSTEM_PORT, type Table } from './table.ts';
 
@@ -83,12 +86,28 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
       ]),
     ),
     values: usesTurbo ? droppedValues(decisions) : [],
+    languages: [
+      ...new Set([
+        ...facts.env.apps.flatMap(({ framework }) => frameworkNamed(framework)?.language ?? []),
+        ...(facts.env.languages ?? []),
+      ]),
+    ],
+    databases: tableDatabases(decisions),
+    privateMark: privateMark(facts.env.identity.slug),
   };
 }
 
 export function planRedirect(facts: RedirectFacts, round: Round): Plan {
   const table = tableOf(round, facts);
+  const renamed = decide(round).needs.databases.resources.filter(
+    ({ setting, fate }) =>
+      setting.file.namedDatabase?.isRenamed && (fate.is === 'own' || fate.is === 'in-stack'),
+  );
+  const files = round.facts.env.inherited.WT_ENV_ACTIVATED
+    ? []
+    : renamed.map(({ setting }) => setting.file.path);
   return {
+    warnings: [...new Set(files)].map((subject) => ({ kind: 'renamed-in-process', subject })),
     tasks: [
       {
         name: 'claimed-ports',
@@ -100,6 +119,7 @@ export function planRedirect(facts: RedirectFacts, round: Round): Plan {
         name: 'redirect-table',
         effects: [{ kind: 'redirect-table', key: 'redirect-table', step: 'env', label: 'redirect', table }],
         after: ['env-files', 'claimed-ports'],
+        makesPrivate: renamed.length > 0 ? 'names' : undefined,
       },
     ],
   };

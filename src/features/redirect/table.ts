@@ -1,4 +1,6 @@
 import type { RunMode } from '../../shared/reports.ts';
+import type { Language } from '../../system/redirect-variables.ts';
+import type { EngineName } from '../databases/engines.ts';
 import type { LocalAddress } from '../scan/facts.ts';
 
 /** A server that has a port of its own. */
@@ -12,7 +14,19 @@ export interface TableApp {
   dialsItself: boolean;
 }
 
-/** What the preload knows of one worktree. A preload of any version may read it, so fields are only ever added. */
+/**
+ * A database on this machine, and what the worktree has in its place. A clone has another name, one in the worktree's
+ * Compose stack another port, and a shared one neither. Through a socket, `port` is the engine's default unless stated.
+ */
+export interface TableDatabase {
+  engine: EngineName;
+  port: number;
+  name: string;
+  ownPort: number;
+  ownName: string;
+}
+
+/** What the preload and the templates know of one worktree. One of any version may read it, so fields are only ever added. */
 export interface Table {
   isOn: boolean;
   /** The worktree's port for each of the main checkout's. */
@@ -32,6 +46,11 @@ export interface Table {
   cypressUrls: Record<string, string>;
   /** Values that no ignored env file carries, and that Turborepo drops from its tasks' environment. */
   values: { directory: string; mode: RunMode; name: string; value: string }[];
+  /** The languages whose templates the project's processes load. */
+  languages?: Language[];
+  databases?: TableDatabase[];
+  /** A database whose name holds this is the worktree's own already. */
+  privateMark?: string;
 }
 
 /** What the preload asks of `wt-env claim-port`. For `neighbours`, all ports of other checkouts' apps are claimed. */

@@ -41,7 +41,8 @@ export function writeShellRecord(journal: Journal, isTrusted: boolean): boolean 
       variables: variables.filter(({ name }) => needed.has(name)).map(({ name, raw }) => ({ name, raw })),
     })),
   });
-  const fromJournal = [values, isReady(journal), readTable(id)?.isOn];
+  const { isOn, languages } = readTable(id) ?? {};
+  const fromJournal = [values, isReady(journal), isOn, languages];
   const [path, text] = [shellRecordPath(id), `${digest(json + JSON.stringify(fromJournal))}\n${json}\n`];
   if (readBytes(path)?.toString() === text) return false;
   landFile(withPrivateParent(path), text, 0o600);

@@ -1,5 +1,6 @@
+import { withoutFolder } from '../../shared/redirect-options.ts';
 import type { Environment } from '../../system/exec.ts';
-import { preloadOption, withoutRedirect, wrappersFolder } from '../../system/redirect-variables.ts';
+import { addedFolders, preloadOption } from '../../system/redirect-variables.ts';
 
 /**
  * An activated shell exports a record of what it changed. The shells read it too, with builtins alone, so it is
@@ -21,12 +22,16 @@ export const canRecord = (value = ''): boolean => !value.includes(END) && !value
 
 function ourItems(name: string, ours: string, theirs = ''): Triple[] {
   if (name === 'NODE_OPTIONS') return [[name, ` ${preloadOption()}`, '']];
-  if (!name.endsWith('PATH') || theirs === '') return [];
-  const [after = [], before = []] = [ours, theirs].map((PATH) => withoutRedirect({ PATH }).PATH?.split(':'));
+  const folder = addedFolders().get(name);
+  const added: Triple[] = folder ? [[name, `:${folder}`, '']] : [];
+  if (!name.endsWith('PATH') || theirs === '') return added;
+  const [after = [], before = []] = [ours, theirs].map((list) =>
+    (folder ? withoutFolder(list, folder) : list)?.split(':'),
+  );
   const moved = (after.length === before.length ? after : []).flatMap((item, index): Triple[] =>
     item === before[index] ? [] : [[name, `:${item}`, `:${before[index]}`]],
   );
-  return name === 'PATH' ? [[name, `:${wrappersFolder()}`, ''], ...moved] : moved;
+  return [...added, ...moved];
 }
 
 export function undoRecord(changes: Environment, own: Environment): string {

@@ -43,5 +43,5 @@ export function databaseDefaults(
 /** The config file at `path`, which names the SQLite file `file`. */
 export const namingSqlite = (path: string, label: string, file: string): EnvFile => ({
   ...defaultsFile(path, {}),
-  sqliteFile: { label, path: file },
+  namedDatabase: { label, value: `sqlite:${file}` },
 });

@@ -52,8 +52,11 @@ const PRODUCTION_VARIABLE =
 export const isForProduction = ({ name, file }: Setting): boolean =>
   file.mode === 'production' || PRODUCTION_VARIABLE.test(name);
 
-/** Whether a database is named after this worktree. A long name keeps only the slug's random end. */
-export const isPrivateName = (name: string, slug: string): boolean => name.includes(slug.slice(-7));
+/** A long name keeps only the slug's random end. */
+export const privateMark = (slug: string): string => slug.slice(-7);
+
+/** Whether a database is named after this worktree. */
+export const isPrivateName = (name: string, slug: string): boolean => name.includes(privateMark(slug));
 
 function reasonToShare({ setting, address }: AddressMention, facts: EnvFacts): SharedNotice | undefined {
   const because = (kind: Extract<SharedNotice, Detailed>['kind'], detail = '') => ({

@@ -80,10 +80,13 @@ export function shellOverlay(
 }
 
 /** The shell's variables that describe the cloned databases. A later `up`, from another shell, needs them too. */
-export function givenByShell({ inherited }: EnvFacts, { databases }: Needs): Record<string, string> {
+export function givenByShell(
+  { inherited, readFromShell }: EnvFacts,
+  { databases }: Needs,
+): Record<string, string> {
   const given = databases.uses.flatMap(({ setting }) => [
     ...(familyOf(setting)?.variablesOf(...ADDRESS_PARTS) ?? []).map((name) => [name, inherited[name]]),
     ...(setting.file.givenBy === 'shell' ? [[setting.name, setting.value]] : []),
   ]);
-  return Object.fromEntries(given.filter(([, value]) => value));
+  return { ...readFromShell, ...Object.fromEntries(given.filter(([, value]) => value)) };
 }

@@ -44,7 +44,7 @@ function rewriteFiles(
   rawOf: (setting: Setting) => string,
 ): Map<EnvFile, EnvFile> {
   const rewritten = new Map(files.map((file): [EnvFile, EnvFile] => [file, { ...file, variables: [] }]));
-  for (const setting of settings.filter(({ file }) => !file.sqliteFile))
+  for (const setting of settings.filter(({ file }) => !file.namedDatabase))
     rewritten.get(setting.file)?.variables.push({ name: setting.name, raw: rawOf(setting) });
   // A link shows what its target shows.
   for (const [file, copy] of rewritten) {

@@ -148,10 +148,10 @@ export function settingsOf(project: EnvProject, files = project.files): Setting[
     const used = file.variables.filter(
       ({ name }) => file.role !== 'default' || view.definition(name)?.file === file,
     );
-    const { label, path } = file.sqliteFile ?? {};
-    // A SQLite file is planned like a setting, but is no variable: nothing overrides, expands or exports it.
-    if (label && view.files.find(({ sqliteFile }) => sqliteFile?.label === label) === file)
-      used.push({ name: label, raw: `'sqlite:${path}'` });
+    const { label, value } = file.namedDatabase ?? {};
+    // Such a database is planned like a setting, but is no variable: nothing overrides, expands or exports it.
+    if (label && view.files.find(({ namedDatabase }) => namedDatabase?.label === label) === file)
+      used.push({ name: label, raw: `'${value}'` });
     return used.map(({ name, raw }) => settingIn(view, { file, name, raw }));
   });
 }

@@ -16,7 +16,7 @@ export const redirectTable: EffectKind<RedirectTableEffect, null> = {
 
   async apply({ table }, { id }) {
     // A sandboxed `run` may be unable to write these.
-    if (table.isOn) installRedirect();
+    if (table.isOn) installRedirect(table.languages);
     await withTableLock(id, () => writeTable(id, { ...table, claimed: readTable(id)?.claimed }));
     return null;
   },
