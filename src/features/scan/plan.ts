@@ -41,6 +41,9 @@ function isReadElsewhere({ file, port, database }: LocalAddress, round: Round): 
     foreignStacks.some((stack) => stack.file === file || stack.ports.includes(port)) ||
     fixedDatabases.some(({ subject, detail }) => detail === file && subject === database) ||
     round.facts.tools.overridden.some((value) => value.path === file && namesIt(value)) ||
+    envFiles.some(
+      ({ path, namedDatabase }) => path === file && namesIt({ raw: namedDatabase?.value ?? '' }),
+    ) ||
     envFiles.some(({ path, variables }) => path === file && variables.some(namesIt))
   );
 }
