@@ -40,7 +40,6 @@ export interface ConfigFileFacts {
    */
   hardCoded: (SharedNotice & { variable?: string; directory: string })[];
   renamed: RenamedDatabase[];
-  foreignStacks: ForeignStack[];
 }
 
 /** Adds to `facts` what one config file says. */
@@ -128,12 +127,4 @@ export interface App extends Program {
   directStart?: string;
   /** The edit to a tracked file that would make the usual command read the port. */
   edit?: ReportedNotice['edit'];
-}
-
-/** A stack that another tool runs, such as Supabase's. */
-export interface ForeignStack {
-  file: string;
-  ports: number[];
-  /** The commands that reset or stop it for every checkout. */
-  commands: string;
 }

@@ -15,7 +15,6 @@ import { rack } from './rack.ts';
 import { rails } from './rails.ts';
 import { reactRouter } from './react-router.ts';
 import { storybook } from './storybook.ts';
-import { supabase } from './supabase.ts';
 import { vite, vitePreview } from './vite.ts';
 import { vitepress } from './vitepress.ts';
 import { vueCli } from './vue-cli.ts';
@@ -46,7 +45,6 @@ const ALL = [
   rack,
   rails,
   laravel,
-  supabase,
   cypress,
 ] as const;
 

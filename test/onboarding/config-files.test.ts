@@ -6,7 +6,7 @@ import { factsFor } from '../plan/facts.ts';
 
 /** Plans the databases of a Django project, on plain values. Nothing connects to them. */
 function databasesOf(fields: string, dotEnv = '') {
-  const found: ConfigFileFacts = { envFiles: [], hardCoded: [], foreignStacks: [] };
+  const found: ConfigFileFacts = { envFiles: [], hardCoded: [] };
   django.configFiles[0]?.read(`DATABASES = {'default': {${fields}}}\n`, 'shop/settings.py', found);
   const facts = factsFor({ '.env': dotEnv });
   return planNeeds({ ...facts, envFiles: [...facts.envFiles, ...found.envFiles] }, []).databases;

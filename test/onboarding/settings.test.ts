@@ -95,16 +95,6 @@ test("a proxy target that is a variable's default follows the API's port", async
   expect((await exported(tree.at('web'))).PROXY_URL).toBe(`http://localhost:${PORT}`);
 });
 
-test('a stack that Supabase runs is reported with the commands that hit every checkout, and keeps its ports', async () => {
-  const dotEnv = 'SUPABASE_URL=http://127.0.0.1:54321\n';
-  const tree = tempRepo({ 'supabase/config.toml': '[api]\nport = 54321\n' }, { '.env': dotEnv }).addWorktree(
-    'auth',
-  );
-  const { stderr } = await tree.ok(['up']);
-  expect(stderr).toMatch(/supabase\/config\.toml: .*`supabase db reset` and `supabase stop`/);
-  expect(tree.read('.env')).toBe(dotEnv);
-});
-
 test.each([
   [
     'Django',

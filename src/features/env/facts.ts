@@ -1,10 +1,11 @@
 import type { Config } from '../../config/types.ts';
 import type { DetectedApps } from '../../frameworks/detect/apps.ts';
-import type { ConfigFileFacts, ForeignStack } from '../../frameworks/framework.ts';
+import type { ConfigFileFacts } from '../../frameworks/framework.ts';
 import type { Language } from '../../system/redirect-variables.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
 import type { ToolFacts } from '../tools/look.ts';
+import type { ForeignStack, ToolStack } from '../tools/stacks.ts';
 import type { PathContext } from './plan/paths.ts';
 import type { Inherited } from './plan/view.ts';
 import type { EnvFile } from './types.ts';
@@ -37,6 +38,7 @@ export interface EnvFacts extends DetectedApps {
   /** Databases that a framework's config file hard-codes. */
   fixedDatabases: ConfigFileFacts['hardCoded'];
   foreignStacks: ForeignStack[];
+  toolStacks?: ToolStack[];
   /** The languages whose templates rename databases. */
   languages?: Language[];
   /** The variables that keep the project's tools apart, and the env files that must carry them. */

@@ -78,7 +78,8 @@ export function planEnv(facts: EnvFacts, round: Round): Plan {
   const decisions = decide(round);
   const { needs, env } = decisions;
   const amended = amendedBy(composeFilesOf(round));
-  const hasDatabases = needs.databases.wanted.length + needs.databases.inStack.length > 0;
+  const hasDatabases =
+    needs.databases.wanted.length + needs.databases.inStack.length + (facts.toolStacks?.length ?? 0) > 0;
   return {
     tasks: [
       {

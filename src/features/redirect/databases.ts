@@ -12,7 +12,7 @@ export function tableDatabases({ needs, moves }: Decisions): TableDatabase[] {
     const { engine, port, name } = reference.address;
     if (ENGINES[engine].kind !== 'named' || !isOnThisMachine(reference.address) || name === '') continue;
     const ownName = fate.is === 'own' ? moves.databases[key] : name;
-    const ownPort = fate.is === 'in-stack' ? moves.ports[port] : port;
+    const ownPort = fate.is === 'in-stack' || fate.is === 'private' ? (moves.ports[port] ?? port) : port;
     const id = `${engine} ${port} ${name}`;
     // A production file may name the same database, which says nothing about the worktree's.
     if (ownName && ownPort && !(rows.has(id) && fate.is === 'shared'))

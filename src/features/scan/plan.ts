@@ -32,12 +32,13 @@ export const fixedAddresses = oncePerRound((round): LocalAddress[] => {
 
 /** Whether a framework's reader has found the same thing, and so decides its fate. */
 function isReadElsewhere({ file, port, database }: LocalAddress, round: Round): boolean {
-  const { envFiles, fixedDatabases, foreignStacks } = round.facts.env;
+  const { envFiles, fixedDatabases, foreignStacks, toolStacks } = round.facts.env;
   const namesIt = ({ raw }: { raw: string }): boolean =>
     database !== undefined &&
     raw.includes(database) &&
     findLocalEndpoints(raw).some((end) => end.port === port);
   return (
+    toolStacks?.some((stack) => stack.file === file) ||
     foreignStacks.some((stack) => stack.file === file || stack.ports.includes(port)) ||
     fixedDatabases.some(({ subject, detail }) => detail === file && subject === database) ||
     round.facts.tools.overridden.some((value) => value.path === file && namesIt(value)) ||

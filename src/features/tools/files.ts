@@ -13,6 +13,10 @@ export const TOOL_FILES = new Set([
   'wrangler.toml',
   'wrangler.json',
   'wrangler.jsonc',
+  // Supabase's.
+  'config.toml',
+  'config.json',
+  'config.jsonc',
 ]);
 
 /** A tool's config files: the tracked ones, and the ignored ones that come from the main checkout. */

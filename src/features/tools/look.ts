@@ -4,11 +4,12 @@ import type { Round } from '../feature.ts';
 import { kills } from './kills/index.ts';
 import { nx } from './nx.ts';
 import { pm2 } from './pm2.ts';
+import { supabase } from './supabase/index.ts';
 import type { ToolNeeds } from './tool.ts';
 import { turborepo } from './turborepo.ts';
 import { wrangler } from './wrangler.ts';
 
-const TOOLS = [turborepo, nx, wrangler, pm2, kills];
+const TOOLS = [turborepo, nx, wrangler, supabase, pm2, kills];
 
 export type ToolFacts = Required<ToolNeeds>;
 
@@ -24,6 +25,8 @@ export async function lookAtTools(round: Round): Promise<ToolFacts> {
     lines: all.flatMap(({ lines = [] }) => lines),
     defaults: all.flatMap(({ defaults = [] }) => defaults),
     overridden: all.flatMap(({ overridden = [] }) => overridden),
+    stacks: all.flatMap(({ stacks = [] }) => stacks),
+    foreignStacks: all.flatMap(({ foreignStacks = [] }) => foreignStacks),
     effects: all.flatMap(({ effects = [] }) => effects),
     creates: all.flatMap(({ creates = [] }) => creates),
     shared: all.flatMap(({ shared = [] }) => shared),

@@ -1,4 +1,5 @@
 import type { Detailed, Plain, Wording } from '../../shared/notices.ts';
+import { FIRST_ISOLATED } from './supabase/settings.ts';
 
 export const notices = {
   shared: {
@@ -12,8 +13,16 @@ export const notices = {
       "another project's Worker. To reach it, this worktree's Workers stay in wrangler's registry for the whole machine, under the same names as the main checkout's",
     'outside-data': ({ detail }: Detailed) =>
       `wrangler's local data, which --persist-to in ${detail} keeps outside the worktree`,
+    'supabase-by-name': ({ detail }: Detailed) =>
+      `has \`${detail}\`, which reaches the main checkout's Supabase stack too`,
+    'supabase-without-file': () =>
+      "wt-env can write no env file beside it, so a plain `supabase` command reaches the main checkout's stack; use `wt-env run`",
   },
   warnings: {
+    'unread-supabase-config': ({ subject }: Plain) =>
+      `Cannot parse ${subject}, so URLs follow only Supabase's default ports. Fix the file, then run \`wt-env up\`.`,
+    'old-supabase': ({ subject, detail }: Detailed) =>
+      `${subject} is ${detail}, which cannot give a worktree its own stack. It fails under \`wt-env run\` and in an activated shell, until you upgrade it to ${FIRST_ISOLATED} or newer and run \`wt-env up\`.`,
     'unread-wrangler-config': ({ subject }: Plain) =>
       `Cannot parse ${subject}, so its Hyperdrive databases are not cloned. Fix the file, then run \`wt-env up\`.`,
     'hyperdrive-environments': ({ subject, detail }: Detailed) =>

@@ -4,6 +4,7 @@ import type { EnvFile } from '../env/types.ts';
 import type { Round } from '../feature.ts';
 import type { Effect } from '../index.ts';
 import type { Notice, SharedNotice } from '../notices.ts';
+import type { ForeignStack, ToolStack } from './stacks.ts';
 
 /** What keeps one tool's work in the worktree apart from the other checkouts'. */
 export interface ToolNeeds {
@@ -15,6 +16,8 @@ export interface ToolNeeds {
   defaults?: EnvFile[];
   /** Every value in the config that such a variable beats, so that the scan does not name it as shared. */
   overridden?: { path: string; raw: string }[];
+  stacks?: ToolStack[];
+  foreignStacks?: ForeignStack[];
   effects?: Effect[];
   creates?: NewPath[];
   shared?: SharedNotice[];

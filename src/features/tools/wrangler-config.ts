@@ -1,6 +1,4 @@
-// The package's main file is a UMD build, whose `require` calls a bundler cannot follow.
-import { type ParseError, parse } from 'jsonc-parser/lib/esm/main.js';
-import { orNothing } from '../../shared/or-nothing.ts';
+import { parseConfig } from './parse-config.ts';
 
 /** What one wrangler config says, at its top level and in its environments. */
 export interface Worker {
@@ -18,19 +16,9 @@ const tables = (value: unknown): Table[] =>
   [value].flat().filter((item): item is Table => typeof item === 'object' && item !== null);
 const texts = (values: unknown[]): string[] => values.filter((value) => typeof value === 'string');
 
-async function parseConfig(file: string, text: string): Promise<unknown> {
-  if (file.endsWith('.toml')) {
-    const { getStaticTOMLValue, parseTOML } = await import('toml-eslint-parser');
-    return orNothing(() => getStaticTOMLValue(parseTOML(text)));
-  }
-  const errors: ParseError[] = [];
-  const value = parse(text, errors, { allowTrailingComma: true });
-  return errors.length === 0 ? value : undefined;
-}
-
 /** `undefined` for a file that cannot be parsed. */
 export async function readWorker(file: string, text: string): Promise<Worker | undefined> {
-  const [top] = tables(await parseConfig(file, text));
+  const [top] = tables((await parseConfig(file, text)).value);
   if (top === undefined) return undefined;
   const environments = Object.entries(tables(top.env)[0] ?? {});
   const levels = [top, ...tables(environments.map(([, level]) => level))];

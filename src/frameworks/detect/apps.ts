@@ -126,7 +126,7 @@ export function detectApps(
 }
 
 export function readConfigFiles(root: string, files: string[]): ConfigFileFacts {
-  const facts: ConfigFileFacts = { envFiles: [], hardCoded: [], renamed: [], foreignStacks: [] };
+  const facts: ConfigFileFacts = { envFiles: [], hardCoded: [], renamed: [] };
   for (const { endings, read } of READERS) {
     for (const path of files.filter((file) => endings.some((ending) => `/${file}`.endsWith(`/${ending}`))))
       read(readText(join(root, path)) ?? '', path, facts);

@@ -21,6 +21,8 @@ export async function removeNetwork(docker: Docker, id: string): Promise<void> {
   await unlessGone(network.remove());
 }
 
+/** The last is the Supabase CLI's. */
+const LABELS = [PROJECT_LABEL, OWN_LABEL, 'com.supabase.cli.project'];
 /** Podman puts a registry before the name of an image that was built here. */
 const LOCAL_REGISTRY = /^(?:localhost|docker\.io\/library)\//;
 
@@ -42,10 +44,12 @@ export async function removeProject(docker: Docker, project: string): Promise<No
       if (error.statusCode !== 409) throw error;
       keep(type, name, 'a container or image from outside the worktree uses it');
     });
-  const ours = async <T>(list: (options: ReturnType<typeof labelled>) => Promise<T[]>): Promise<T[]> =>
-    (
-      await Promise.all([PROJECT_LABEL, OWN_LABEL].map((label) => list(labelled(`${label}=${project}`))))
-    ).flat();
+  const ours = async <T extends { Id: string } | { Name: string }>(
+    list: (options: ReturnType<typeof labelled>) => Promise<T[]>,
+  ): Promise<T[]> => {
+    const found = await Promise.all(LABELS.map((label) => list(labelled(`${label}=${project}`))));
+    return [...new Map(found.flat().map((item) => ['Id' in item ? item.Id : item.Name, item])).values()];
+  };
   const containers = await ours((options) => docker.listContainers({ all: true, ...options }));
   await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
 

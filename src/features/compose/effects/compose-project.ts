@@ -5,9 +5,8 @@ import { lstatIfPresent } from '../../../system/files.ts';
 import { removeProject } from '../docker/remove-project.ts';
 import { rememberUnswept } from '../docker/unswept.ts';
 
-/** Everything that Compose may ever make under the worktree's project name, whoever starts it. */
-export interface ComposeProjectEffect extends BaseEffect {
-  kind: 'compose-project';
+/** A name that labels containers, volumes and networks. */
+export interface DockerProject extends BaseEffect {
   project: string;
   /** The projects of the stacks in other directories. */
   others?: string[];
@@ -15,12 +14,17 @@ export interface ComposeProjectEffect extends BaseEffect {
   selection: string;
 }
 
+/** Everything that Compose may ever make under the worktree's project name, whoever starts it. */
+export interface ComposeProjectEffect extends DockerProject {
+  kind: 'compose-project';
+}
+
 export interface KnownDocker extends Endpoint {
   /** Whether it has ever answered us. One that has not is taken to hold no stack. */
   answered: boolean;
 }
 
-export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = {
+export const dockerProject: EffectKind<DockerProject, KnownDocker[]> = {
   livesIn: 'machine',
   flushes: 'after',
   async apply(_effect, _context, earlier) {
@@ -50,3 +54,5 @@ export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = {
     if (needed) throw dockerNotAnswering(needed);
   },
 };
+
+export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = dockerProject;

@@ -88,6 +88,10 @@ function fateOfAddress(mention: AddressMention, stated: Stated, facts: EnvFacts)
   if (service && !service.shared && !isProduction && !isOptedOut)
     return { is: 'in-stack', service: service.name, database: address.name };
 
+  const isInToolStack = facts.toolStacks?.some(({ ports }) =>
+    ports.some(({ original }) => original === address.port),
+  );
+  if (isInToolStack && isOnThisMachine(address) && !isProduction && !isOptedOut) return { is: 'private' };
   const isFileInCheckout = address.engine === 'sqlite' && isWithin(context.source, address.name);
   const path = isFileInCheckout ? relative(context.source, address.name) : undefined;
   const isLinked = path !== undefined && config.symlink.some((directory) => isWithin(directory, path));

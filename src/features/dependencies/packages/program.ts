@@ -6,10 +6,12 @@ import { MANAGERS } from './managers.ts';
 
 export const programOf = (manager: ManagerName): string => MANAGERS[manager].install[0] ?? manager;
 
-export function locateProgram(manager: ManagerName): string | undefined {
+export const locateProgram = (manager: ManagerName): string | undefined => findOnPath(programOf(manager));
+
+export function findOnPath(program: string): string | undefined {
   return (process.env.PATH ?? '')
     .split(delimiter)
-    .map((directory) => join(directory, programOf(manager)))
+    .map((directory) => join(directory, program))
     .find((path) => existsSync(path));
 }
 

@@ -4,6 +4,8 @@ import { type OverridePlan, planOverride } from '../../compose/plan/stack-values
 import { planRedisSlots } from '../../databases/plan/effects.ts';
 import { oncePerRound } from '../../feature.ts';
 import { allocationOf } from '../../ports/allocation.ts';
+import { asForeign } from '../../tools/stacks.ts';
+import type { EnvFacts } from '../facts.ts';
 import { type EnvPlan, planEnvFiles } from './env-files.ts';
 import { type Moves, movesFor, type PortNumbers } from './moves.ts';
 import { type Needs, planNeeds, withClaimedPorts } from './needs.ts';
@@ -22,6 +24,11 @@ export interface Decisions {
   override: OverridePlan | undefined;
 }
 
+const withoutStacks = ({ toolStacks = [], ...facts }: EnvFacts): EnvFacts => ({
+  ...facts,
+  foreignStacks: [...facts.foreignStacks, ...toolStacks.map(asForeign)],
+});
+
 export const decide = oncePerRound((round): Decisions => {
   const { journal, request } = round;
   const { env: facts, compose: stack } = round.facts;
@@ -35,7 +42,7 @@ export const decide = oncePerRound((round): Decisions => {
   const index = granted?.index ?? (willAllocate ? 0 : undefined);
   const hasPorts = keys.every((key) => key in portNumbers);
   // A stack's database keeps its name, so until its port has moved it would be the main checkout's.
-  const needs = hasPorts ? wanted : planNeeds(facts, []);
+  const needs = hasPorts ? wanted : planNeeds(withoutStacks(facts), []);
   const slots = planRedisSlots(wanted.databases).flatMap((slot) => {
     const number = journal.resultOf(slot);
     return number === undefined ? [] : [[slot.database, number] as const];

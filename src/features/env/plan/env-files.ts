@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Notice } from '../../notices.ts';
+import { valuesOf } from '../../tools/stacks.ts';
 import type { EnvFileEffect } from '../effects/env-file.ts';
 import type { EnvFacts } from '../facts.ts';
 import { portableValue, quoteEnvValue } from '../quote.ts';
@@ -141,7 +142,11 @@ export function planEnvFiles(
     ...findUncarried(actual, project, names).filter((item) => !isCarried(item) || hasOtherReaders(item)),
     ...findInTrackedFiles(rewritten).filter((item) => names.includes(item.name) && isReadAlone(item)),
   ];
-  for (const { path, name, raw } of [...required, ...(facts.tools?.lines ?? [])])
+  const ofStacks = (facts.toolStacks ?? []).flatMap((stack) =>
+    valuesOf(stack, values.moves).map(([name, raw]) => ({ path: stack.carrier, name, raw })),
+  );
+  const stated = [...required, ...ofStacks];
+  for (const { path, name, raw } of [...stated, ...(facts.tools?.lines ?? [])])
     add(path, name, raw ?? spelled(provided.get(name)));
   // A variable that only the config names is added to `.env`, where the app will find it.
   const inFiles = new Set(
@@ -157,8 +162,8 @@ export function planEnvFiles(
     .filter(({ role }) => role === 'ignored')
     .flatMap((file) => {
       const changed = file.variables.flatMap(({ name, raw }, position): EnvEdit[] => {
-        const stated = required.find((line) => line.path === file.path && line.name === name)?.raw;
-        const to = stated ?? rewritten.get(file)?.variables[position]?.raw ?? raw;
+        const line = stated.find((other) => other.path === file.path && other.name === name);
+        const to = line?.raw ?? rewritten.get(file)?.variables[position]?.raw ?? raw;
         return to === raw ? [] : [{ name, from: raw, to }];
       });
       const edits = [

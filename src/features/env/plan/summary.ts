@@ -34,6 +34,6 @@ export function summarize(round: Round, resources: Resource[]): Summary {
     databases: Object.fromEntries(databases),
     composeProject: compose.compose ? compose.project : null,
     shared: resources.flatMap(({ fate }) => (fate.is === 'shared' ? fate.notice : [])),
-    start: startCommands(facts),
+    start: [...startCommands(facts), ...(facts.toolStacks ?? []).map(({ start }) => start)],
   };
 }

@@ -1,6 +1,7 @@
 import { hostFor } from '../../../worktree/names.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import { keysOfOwnApp } from '../../ports/plan/apps.ts';
+import { valuesOf } from '../../tools/stacks.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { EnvFile } from '../types.ts';
 import { databaseSpans, type Moves } from './moves.ts';
@@ -107,6 +108,7 @@ export function planValues(
     (variable === 'WT_INDEX' ? '0' : undefined);
   const imposed = new Map([
     ...Object.entries(facts.tools?.values ?? {}),
+    ...(facts.toolStacks ?? []).flatMap((stack) => (stack.isExported ? valuesOf(stack, moves) : [])),
     ...fromCompose,
     ...fillTemplates(facts.config, known),
   ]);

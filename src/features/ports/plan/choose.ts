@@ -5,6 +5,7 @@ import { isForProduction } from '../../databases/plan/choose.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { findLocalEndpoints } from '../../env/plan/urls.ts';
 import { type EnvProject, qualifiedName, type Setting } from '../../env/plan/view.ts';
+import { portsOf } from '../../tools/stacks.ts';
 import type { PortsEffect, WantedPort } from '../effects/ports.ts';
 import { chooseAppPorts, isContested, keysOfOwnApp } from './apps.ts';
 import { portUseOf } from './port-use.ts';
@@ -111,6 +112,7 @@ export function choosePorts(
     const appPort = apps.find(({ app, followsVariable }) => followsVariable || isContested(app, facts.apps));
     want(appPort?.key ?? 'PORT', 'PORT');
   }
+  for (const { key, label } of facts.toolStacks?.flatMap(portsOf) ?? []) wantByName(key, label);
   for (const { name, published, target } of publishedBy(false)) {
     const setting = uses.find(({ port }) => port === published)?.setting;
     if (leftAlone.has(published) || facts.ownPorts.includes(published)) continue;
