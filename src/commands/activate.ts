@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import { reviveRedis } from '../features/databases/redis/revive.ts';
 import { presentSources } from '../features/env/environment.ts';
 import { type ShellReport, shellChanges } from '../features/shell/changes.ts';
 import { movedTo, readShellRecord } from '../features/shell/record.ts';
@@ -51,6 +52,7 @@ export async function recordedChanges(args: string[]): Promise<ShellReport> {
   const hasMoved = record.root !== root;
   const original = hasMoved && originalOf({ role, root, adminDir });
   if (original) return { isNews, trouble: { is: 'duplicate', of: original } };
+  await reviveRedis(journal);
   return {
     isNews,
     changes: shellChanges(journal, question, movedTo(root, record)),

@@ -24,7 +24,11 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
       });
     const { root, adminDir, commonDir } = checkout;
     journal.locate({ ...journal.worktree, root, adminDir, commonDir });
-    const all = [...journal.effectsOf('database'), ...journal.effectsOf('compose-data')];
+    const all = [
+      ...journal.effectsOf('database'),
+      ...journal.effectsOf('redis-server'),
+      ...journal.effectsOf('compose-data'),
+    ];
     const chosen =
       variable === undefined
         ? [...all, ...journal.effectsOf('wrangler-state')]
@@ -45,7 +49,12 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
         hint: `Point that variable at another database, ${AGAIN}`,
       });
     }
-    const applier = applierFor(journal, { ...options, afresh: true, sparedDatabases: inUse.names });
+    const applier = applierFor(journal, {
+      ...options,
+      afresh: true,
+      resetVariable: variable,
+      sparedDatabases: inUse.names,
+    });
     await new Scheduler(applier, true).apply({
       tasks: [
         { name: 'data', effects: chosen, makesPrivate: 'data' },

@@ -6,15 +6,16 @@ import { projectEnvironment } from './env/environment.ts';
 import { presentLogins } from './env/present-values.ts';
 import { KINDS } from './index.ts';
 export type CommandOptions = Omit<ApplierOptions, 'kinds' | 'context'> &
-  Partial<Pick<EffectContext, 'present' | 'removing' | 'afresh' | 'sparedDatabases'>>;
+  Partial<Pick<EffectContext, 'present' | 'removing' | 'afresh' | 'resetVariable' | 'sparedDatabases'>>;
 
 /** An applier that knows every feature's effects, and gives them what they need from the other features. */
 export function applierFor(journal: Journal, options: CommandOptions): Applier {
-  const { present = true, removing = false, afresh, sparedDatabases } = options;
+  const { present = true, removing = false, afresh, resetVariable, sparedDatabases } = options;
   const context = {
     present,
     removing,
     afresh,
+    resetVariable,
     sparedDatabases,
     environment: projectEnvironment(journal),
     presentLogins: presentLogins(journal),

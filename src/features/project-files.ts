@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { FRAMEWORK_FILES } from '../frameworks/detect/apps.ts';
 import { SCRIPT_FILES } from './compose/look/calls.ts';
 import { isComposeFile } from './compose/look/files.ts';
+import { isManifest } from './databases/plan/redis-clients.ts';
 import { envMode, isEnvFile } from './env/file-names.ts';
 import { TOOL_FILES } from './tools/files.ts';
 
@@ -12,6 +13,8 @@ export interface ProjectFiles {
   composeFiles: string[];
   scripts: string[];
   toolFiles: string[];
+  /** The files that list dependencies. */
+  manifests: string[];
   /** Where Prisma resolves a relative `file:` URL: beside its config if it has one, else beside its schema. */
   prismaDirectories: string[];
 }
@@ -30,11 +33,13 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
     composeFiles: [],
     scripts: [],
     toolFiles: [],
+    manifests: [],
     prismaDirectories: [],
   };
   for (const path of paths) {
     const name = path.slice(path.lastIndexOf('/') + 1);
     if (SCRIPT_FILES.includes(name) || SHELL_SCRIPT.test(path)) found.scripts.push(path);
+    if (isManifest(name)) found.manifests.push(path);
     if (TOOL_FILES.has(name)) found.toolFiles.push(path);
     if (FRAMEWORK_FILES.has(name)) found.frameworkFiles.push(path);
     else if (isComposeFile(name)) found.composeFiles.push(path);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { reviveRedis } from '../features/databases/redis/revive.ts';
 import { carriesValues } from '../features/env/effects/env-file.ts';
 import { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
@@ -17,11 +18,16 @@ export function lastReport(journal: Journal): UpReport {
 }
 
 /** The last report, if that `up` finished, the worktree has not moved and its env files still have its values. */
-export function readyReport({ root, gitDir }: NearestCheckout): UpReport | undefined {
+export async function readyReport({ root, gitDir }: NearestCheckout): Promise<UpReport | undefined> {
   const id = readWorktreeId(join(gitDir, 'wt-env'));
   const journal = id === undefined ? undefined : Journal.find(id);
   if (!journal || !isReady(journal) || journal.worktree.root !== root) return undefined;
   const { source } = journal.worktree;
   const isIntact = journal.effectsOf('env-file').every((effect) => carriesValues(effect, root, source));
-  return isIntact && copiedIn(journal, root).length === 0 ? lastReport(journal) : undefined;
+  if (!isIntact || copiedIn(journal, root).length > 0) return undefined;
+  // If a Redis does not start, `up` says why.
+  const troubles: unknown[] = [];
+  return (await reviveRedis(journal, (notice) => troubles.push(notice))) && troubles.length === 0
+    ? lastReport(journal)
+    : undefined;
 }

@@ -40,6 +40,8 @@ export interface EffectContext extends Reporting {
   sparedDatabases?: readonly string[] | undefined;
   /** Set by `db reset`: data that is in place is made again. */
   afresh?: boolean | undefined;
+  /** The variable that `db reset` was given, for an effect that holds several databases. */
+  resetVariable?: string | undefined;
 }
 
 /** How an effect reports its progress. */

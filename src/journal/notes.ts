@@ -23,6 +23,8 @@ export interface RecordedValues {
   /** The port variables that several servers of a directory read. */
   contested?: { directory: string; name: string }[];
   engineHint?: EngineName | undefined;
+  /** Ports that the project would use for Redis, and on which nothing listened. */
+  dormantRedis?: number[];
   /** Whether the env files carry these values. */
   landed: boolean;
 }

@@ -103,7 +103,9 @@ export function statusLines(
   };
   const healthOf = (name: string | null): string => {
     const check = checks.find(
-      ({ kind, label }) => kind === 'database' && (label === name || label === `Redis database ${name}`),
+      ({ kind, label }) =>
+        ['database', 'redis-server'].includes(kind) &&
+        [name, `Redis database ${name}`, `Redis at ${name}`].includes(label),
     );
     return check === undefined ? dim('in the stack') : (check.state === 'ok' ? green : red)(check.state);
   };

@@ -3,6 +3,7 @@ import { isOnThisMachine } from '../features/databases/address.ts';
 import { isPrivateName } from '../features/databases/plan/choose.ts';
 import { referencesInValue } from '../features/databases/plan/from-url.ts';
 import { type DatabaseReference, databaseKey } from '../features/databases/plan/reference.ts';
+import { reviveRedis } from '../features/databases/redis/revive.ts';
 import { hasLostValues } from '../features/env/effects/env-file.ts';
 import { envMode, isEnvFile } from '../features/env/file-names.ts';
 import { usersOwn } from '../features/env/plan/run-environment.ts';
@@ -82,6 +83,7 @@ export async function restoreValues(
   const { root } = checkout;
   const files = [...lostValues(journal, root), ...copiedIn(journal, root)];
   const isCurrent =
+    (await reviveRedis(journal, onNotice)) &&
     files.length + newlyExported(journal).length === 0 &&
     journal.worktree.root === root &&
     !lacksRedirect(journal);

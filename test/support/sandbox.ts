@@ -181,6 +181,16 @@ export class Sandbox extends Checkout {
     return [...descriptions].filter(([, text]) => text.includes(`XDG_STATE_HOME=${this.env.XDG_STATE_HOME}`));
   }
 
+  /** The pids of the worktrees' own Redis servers, which `processes` leaves out. */
+  async redisServers() {
+    const servers = (await listProcesses()).filter(({ name }) => /^(redis|valkey)-/.test(name));
+    const folders = await platform.openPaths(
+      servers.map(({ pid }) => pid),
+      'cwd',
+    );
+    return [...folders].filter(([, folder]) => folder.startsWith(`${this.path}/`)).map(([pid]) => pid);
+  }
+
   /** Waits for wt-env's background work to end. */
   settle() {
     const check = async () => {
@@ -193,7 +203,7 @@ export class Sandbox extends Checkout {
 
   async dispose() {
     await stopOwned(this.path);
-    for (const [pid] of await this.processes()) {
+    for (const pid of [...(await this.processes()).map(([pid]) => pid), ...(await this.redisServers())]) {
       try {
         process.kill(pid, 'SIGKILL');
       } catch {

@@ -1,11 +1,13 @@
 import { relative } from 'node:path';
-import type { Plan, Task } from '../../journal/plan.ts';
+import { type Plan, sharedResource, type Task } from '../../journal/plan.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { decide } from '../env/plan/decisions.ts';
+import { ownRedisName } from '../env/plan/moves.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import type { DatabaseEffect } from './effects/database.ts';
+import type { RedisServerEffect } from './effects/redis-server.ts';
 import { ENGINES, type Engine } from './engines.ts';
 import { planRedisSlots, shownName } from './plan/effects.ts';
 
@@ -13,7 +15,8 @@ function clonesOf(round: Round): DatabaseEffect[] {
   const { wanted, moves } = decide(round);
   return wanted.databases.wanted.flatMap(({ key, source, mode, variables, unpublishedBy }) => {
     const name = moves.databases[key];
-    if (!name || unpublishedBy) return [];
+    const hasOwnServer = wanted.databases.redis.servers.some(({ databases }) => databases.includes(key));
+    if (!name || unpublishedBy || hasOwnServer) return [];
     const { kind, title } = ENGINES[source.engine];
     const label = kind === 'numbered' ? `${title} database ${name}` : shownName(name, round.worktree.root);
     return {
@@ -29,12 +32,36 @@ function clonesOf(round: Round): DatabaseEffect[] {
   });
 }
 
+function redisServersOf(round: Round): RedisServerEffect[] {
+  const { wanted, portNumbers } = decide(round);
+  return wanted.databases.redis.servers.map(({ key, source, logins, numbers, cloned }) => {
+    // Only a dry run gets as far as the effect with no port.
+    const port = portNumbers[key] ?? 0;
+    return {
+      kind: 'redis-server',
+      key: `server:${key}`,
+      step: 'databases',
+      label: port ? `Redis at ${ownRedisName(port)}` : 'Redis',
+      source,
+      port,
+      logins,
+      numbers,
+      cloned,
+      variables: Object.keys(numbers),
+    };
+  });
+}
+
 export function planClones(_facts: undefined, round: Round): Plan {
   const { journal, worktree, facts } = round;
   const clones = clonesOf(round);
   const ofKind = (kind: Engine['kind']) =>
     clones.filter(({ source }) => ENGINES[source.engine].kind === kind);
   const slots = planRedisSlots(decide(round).wanted.databases);
+  const servers = redisServersOf(round);
+  const detail = String(ENGINES.redis.port);
+  const needsRedirect =
+    !round.config.redirect && servers.some(({ source }) => source.port === ENGINES.redis.port);
   const creates = ofKind('file')
     .filter(({ key, name }) => isWithin(worktree.root, name) && !journal.entries.has(key))
     .map(({ name, step }) => ({ path: relative(worktree.root, name), step }));
@@ -53,6 +80,7 @@ export function planClones(_facts: undefined, round: Round): Plan {
   return {
     tasks: [
       { ...common, name: 'clones', effects: ofKind('named'), hasHeadStart },
+      { ...common, name: 'redis-servers', effects: servers, requires: servers.length > 0 ? ['ports'] : [] },
       { ...common, name: 'redis-numbers', effects: slots, informsPlan: 'result', isScarce: slots.length > 0 },
       { ...common, name: 'redis-clones', effects: ofKind('numbered'), unlessFailed: ['redis-numbers'] },
       {
@@ -63,6 +91,9 @@ export function planClones(_facts: undefined, round: Round): Plan {
         unlessFailed: ['ignore-rules'],
       },
     ],
+    resources: (needsRedirect ? (facts.env.redis?.unconfigurable ?? []) : []).map((subject) =>
+      sharedResource('service', { kind: 'redis-by-default', subject, detail }),
+    ),
     failures: unpublished.map(({ unpublishedBy, source }) => ({
       step: 'databases',
       error: new WtEnvError(
@@ -77,9 +108,8 @@ export function planClones(_facts: undefined, round: Round): Plan {
 
 /** `up` never drops a database, so it reports those that no variable names any more. */
 export function reportUnused(_facts: undefined, round: Round): Notice[] {
-  const planned = new Set(clonesOf(round).map(({ key }) => key));
-  return round.journal
-    .effectsOf('database')
+  const planned = new Set([...clonesOf(round), ...redisServersOf(round)].map(({ key }) => key));
+  return [...round.journal.effectsOf('database'), ...round.journal.effectsOf('redis-server')]
     .filter(({ key }) => !planned.has(key))
     .map(({ label }) => ({ kind: 'unused', subject: label }));
 }

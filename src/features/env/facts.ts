@@ -4,6 +4,7 @@ import type { ConfigFileFacts } from '../../frameworks/framework.ts';
 import type { Language } from '../../system/redirect-variables.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
+import type { RedisFacts } from '../databases/redis/look.ts';
 import type { ToolFacts } from '../tools/look.ts';
 import type { ForeignStack, ToolStack } from '../tools/stacks.ts';
 import type { PathContext } from './plan/paths.ts';
@@ -43,6 +44,7 @@ export interface EnvFacts extends DetectedApps {
   languages?: Language[];
   /** The variables that keep the project's tools apart, and the env files that must carry them. */
   tools?: Pick<ToolFacts, 'values' | 'lines'>;
+  redis?: RedisFacts;
   tunnels: Map<number, string>;
   /** When wt-env could not check whether a port is a tunnel: the program that was missing or refused. */
   unverified?: (port: number) => string | undefined;

@@ -1,3 +1,4 @@
+import { lookAtRedis } from '../databases/redis/look.ts';
 import type { Feature } from '../feature.ts';
 import { envFile } from './effects/env-file.ts';
 import type { EnvFacts } from './facts.ts';
@@ -10,6 +11,6 @@ const effects = { 'env-file': envFile };
 export const env: Feature<EnvFacts, typeof effects, typeof notices> = {
   notices,
   effects,
-  look: lookAtEnv,
+  look: async (round) => lookAtRedis(await lookAtEnv(round), round),
   plan: planEnv,
 };

@@ -36,6 +36,7 @@ function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: b
     })),
     contested: contestedVariables(facts.apps),
     engineHint: facts.context.engineHint,
+    dormantRedis: needs.databases.redis.dormant,
     landed,
     exposed: exposedNames(env.uncarried),
     fromShell: givenByShell(facts, needs),

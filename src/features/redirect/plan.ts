@@ -4,6 +4,7 @@ import type { Plan } from '../../journal/plan.ts';
 import { ENGINES } from '../databases/engines.ts';
 import { privateMark } from '../databases/plan/choose.ts';
 import { type Decisions, decide } from '../env/plan/decisions.ts';
+import { redisMoves } from '../env/plan/moves.ts';
 import { findLocalEndpoints } from '../env/plan/urls.ts';
 import { unquote } from '../env/quote.ts';
 import type { EnvFile } from '../env/types.ts';
@@ -70,7 +71,7 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
   );
   return {
     isOn: config.redirect,
-    ports: Object.fromEntries(ports),
+    ports: { ...Object.fromEntries(ports), ...redisMoves(needs, moves) },
     apps: needs.ports.apps.flatMap(({ app, original, key, dialsItself }) => {
       const [port, program = ''] = [moves.ports[key], app.framework.toLowerCase().match(/\w+/)?.[0]];
       return port ? { directory: app.directory, program, original, port, dialsItself } : [];

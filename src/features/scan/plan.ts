@@ -1,5 +1,6 @@
 import { type Fate, type Plan, type Resource, sharedFate } from '../../journal/plan.ts';
 import { isForProduction } from '../databases/plan/choose.ts';
+import { followsTable } from '../databases/plan/redis-clients.ts';
 import { decide } from '../env/plan/decisions.ts';
 import { exportedValues } from '../env/plan/exports.ts';
 import { findLocalEndpoints } from '../env/plan/urls.ts';
@@ -65,12 +66,20 @@ function resourcesOf({ addresses, listens }: ScanFacts, round: Round): Resource[
       .flatMap(({ value }) => findLocalEndpoints(value).map(({ port }) => port)),
   );
 
+  const { servers, dormant } = wanted.databases.redis;
+  const redisPorts = [
+    ...dormant,
+    ...servers.flatMap(({ isRedirected, source }) => (isRedirected ? source.port : [])),
+  ];
+
   const fateOf = (address: LocalAddress, subject: string): Fate => {
     const { file, line, port, usedBy, database, variable: detail, isInTest } = address;
     const about = { subject, place: { file, line } };
     const isRedirected = redirect && own.has(port) && (usedBy === 'node' || usedBy === 'browser-test');
     if (!fixed.has(address) || sharedPorts.includes(port) || isRedirected || isReadElsewhere(address, round))
       return COVERED;
+    if (redisPorts.includes(port) && redirect && followsTable(address)) return COVERED;
+    if (dormant.includes(port) && detail) return COVERED;
     if (database !== undefined) return sharedFate({ kind: 'database-url-in-code', ...about, detail });
     if (own.has(port)) return sharedFate({ kind: 'address-in-code', ...about, detail });
     if (isInTest && usedBy !== 'cypress') return { is: 'unused' };

@@ -39,7 +39,7 @@ export async function enterDirectory(
     (await import('../../worktree/reclaim/reclaim.ts')).reclaimInBackground(repositoryDir);
   const hasId = existsSync(join(checkout.gitDir, 'wt-env/id'));
   if (!hasId && checkout.gitDir === checkout.commonDir) return emptyUpReport();
-  const ready = hasId && (await import('../ready-report.ts')).readyReport(checkout);
+  const ready = hasId && (await (await import('../ready-report.ts')).readyReport(checkout));
   // The agent must hear of a failure too, or it would take the main checkout's resources for its own.
   const failed = (error: unknown): UpReport => ({ ...emptyUpReport(), failures: [problemOf(error)] });
   return ready || reportOf(provisioning(cwd)(options)).catch(failed);

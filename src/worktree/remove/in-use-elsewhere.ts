@@ -1,9 +1,11 @@
 import { dirname, join, resolve } from 'node:path';
 import { databaseKey } from '../../features/databases/plan/reference.ts';
+import { findLocalEndpoints } from '../../features/env/plan/urls.ts';
 import type { Setting } from '../../features/env/plan/view.ts';
 import { addressesIn, envDirectories, presentSettings } from '../../features/env/present-values.ts';
 import type { Effect } from '../../features/index.ts';
 import type { Notice } from '../../features/notices.ts';
+import { portUseOf } from '../../features/ports/plan/port-use.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { registeredRoot } from '../../system/git/worktrees.ts';
 import { listAdminDirs } from '../../system/identity.ts';
@@ -16,6 +18,8 @@ function pointsAt(setting: Setting, checkout: string, effect: Effect, journal: J
   if (effect.kind === 'compose-project') return name === 'COMPOSE_PROJECT_NAME' && value === effect.project;
   if (effect.kind === 'compose-data')
     return name === 'COMPOSE_PROJECT_NAME' && value === effect.command.project;
+  if (effect.kind === 'redis-server')
+    return (portUseOf(setting) ?? findLocalEndpoints(value)[0])?.port === effect.port;
   if (effect.kind !== 'database') return false;
   const { source } = effect;
   if (source.engine === 'sqlite') {
@@ -37,8 +41,8 @@ export interface InUse {
 /** The worktree's databases and containers that another checkout's env files point at. They may hold its data. */
 export function findInUseElsewhere(journal: Journal): InUse {
   const { root, source, commonDir, slug } = journal.worktree;
-  const effects = (['database', 'compose-project', 'compose-data'] as const).flatMap((kind): Effect[] =>
-    journal.effectsOf(kind),
+  const effects = (['database', 'redis-server', 'compose-project', 'compose-data'] as const).flatMap(
+    (kind): Effect[] => journal.effectsOf(kind),
   );
   const inUse: InUse = { effects: new Map(), names: [] };
   if (effects.length === 0) return inUse;

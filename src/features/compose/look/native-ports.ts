@@ -78,7 +78,9 @@ export async function findNativePorts(
 ): Promise<Pick<ComposeFacts, 'nativePorts' | 'nativeVerdicts'>> {
   const ports = portsOf(services);
   const noted = journal.note('nativePorts');
-  const cloned = journal.effectsOf('database').map(({ source }) => source.port);
+  const cloned = [...journal.effectsOf('database'), ...journal.effectsOf('redis-server')].map(
+    ({ source }) => source.port,
+  );
   // An older worktree has a stack but no such note. There, the ports that have a clone are the native ones.
   const open = !noted && journal.note('compose') ? [] : ports.filter((port) => noted?.[port] === undefined);
   const found = open.length > 0 ? await checkPorts(open, facts, services) : [];

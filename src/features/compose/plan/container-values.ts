@@ -146,6 +146,7 @@ export class ContainerValues {
           (use) =>
             use.setting.name === setting.name &&
             use.setting.value === setting.value &&
+            !use.isByPort &&
             use.reference.address.engine !== 'sqlite',
         );
       if (BOTH_SIDES.has(setting.name)) return [];

@@ -9,6 +9,7 @@ import type { SharedNotice } from '../../notices.ts';
 import type { DatabaseAddress } from '../address.ts';
 import { isOnThisMachine } from '../address.ts';
 import type { AddressMention, Mention } from './mentions.ts';
+import { chooseRedis, type RedisChoices } from './redis-servers.ts';
 import { isSecretReference } from './unread.ts';
 
 type Mode = 'clone' | 'empty';
@@ -24,11 +25,15 @@ interface WantedDatabase {
   unpublishedBy: string | undefined;
 }
 
+export type Decided = Resource & Mention & { mode: Mode; stated: Stated };
+
 /** Every database with its fate. The other lists are views of `resources`. */
 export interface DatabaseChoices {
   resources: (Resource & Mention)[];
   /** The databases to clone. */
   wanted: WantedDatabase[];
+  /** Those of them that are on a Redis server of the worktree's own. */
+  redis: RedisChoices;
   /** The places that get a private name. */
   uses: AddressMention[];
   /** Databases that an isolated Compose service holds. They keep their names. */
@@ -43,6 +48,8 @@ export interface DatabaseChoices {
 interface OwnServers {
   services: string[];
   ports: number[];
+  /** Those of the ports on which the app reaches a server outside the stack. */
+  nativePorts: number[];
 }
 
 // LIVE_RELOAD_PORT is not for production.
@@ -150,8 +157,13 @@ export function chooseDatabases(mentions: Mention[], own: OwnServers, facts: Env
     const stated = inConfig(mention) ?? (inherits ? byKey.get(mention.key) : undefined);
     const mode: Mode = stated === 'empty' ? 'empty' : 'clone';
     const fate = fateOf(mention, stated, own, facts);
-    return { ...mention, kind: 'database' as const, name: mention.setting.name, mode, fate };
+    return { ...mention, kind: 'database' as const, name: mention.setting.name, mode, stated, fate };
   });
+  const redis = chooseRedis(
+    resources,
+    own.ports.filter((port) => !own.nativePorts.includes(port)),
+    facts,
+  );
   const addressed = resources.filter((resource) => resource.form === 'address');
   const uses = addressed.filter(({ fate }) => fate.is === 'own');
   const wanted = new Map<string, WantedDatabase>();
@@ -166,6 +178,7 @@ export function chooseDatabases(mentions: Mention[], own: OwnServers, facts: Env
   return {
     resources,
     wanted: [...wanted.values()],
+    redis,
     uses,
     inStack: addressed.flatMap(({ fate, address, setting, name, mode }) =>
       fate.is === 'in-stack' ? { service: fate.service, address, setting, variable: name, mode } : [],

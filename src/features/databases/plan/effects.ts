@@ -6,9 +6,11 @@ import { serverKey } from './reference.ts';
 export function planRedisSlots({
   wanted,
   named,
+  redis,
 }: DatabaseChoices): (RedisSlotEffect & { database: string })[] {
   return wanted
     .filter(({ source, unpublishedBy }) => source.engine === 'redis' && !unpublishedBy)
+    .filter(({ key }) => !redis.servers.some(({ databases }) => databases.includes(key)))
     .map(({ key, source, variables }) => ({
       kind: 'redis-slot',
       key: `slot:${key}`,

@@ -62,6 +62,23 @@ function renameIn(url: Url, address: DatabaseAddress, name: string): Span[] {
   ];
 }
 
+/** The worktree's Redis takes plain TCP on loopback, however the source is reached. */
+function relocateIn(url: Url, { host, socket, name, options }: DatabaseAddress, port: number): Span[] {
+  const hostsStart = url.hostsEnd - url.hosts.length;
+  const isReachable = /^(?:localhost|127\.0\.0\.1|\[::1\]|host\.docker\.internal)(?::|$)/.test(url.hosts);
+  const hosts = `${isReachable ? url.hosts.replace(/:\d*$/, '') : '127.0.0.1'}:${port}`;
+  if (host !== '' && !options.tls && !options.port)
+    return [{ start: hostsStart, end: url.hostsEnd, text: hosts }];
+  const login = url.userInfo === undefined ? '' : `${url.userInfo}@`;
+  const query = (url.query ?? '')
+    .split('&')
+    .filter((pair) => !/^(?:$|ssl|tls|socket|(?:db|port|virtual_host)=)/.test(pair));
+  const path = socket || options.db ? `/${options.virtual_host ?? name}` : url.path;
+  const scheme = url.scheme.startsWith('valkey') ? 'valkey' : 'redis';
+  const text = `${scheme}://${login}${hosts}${path}${query.length > 0 ? `?${query.join('&')}` : ''}`;
+  return [{ start: hostsStart - login.length - `${url.scheme}://`.length, end: url.end, text }];
+}
+
 /** Ecto's URLs do not name their engine, so the port decides. 1433 is SQL Server's. */
 const ectoEngine = ({ hosts }: Url): EngineName | undefined =>
   engineOnPort(hosts.match(/:(\d+)$/)?.[1]) ?? (hosts.endsWith(':1433') ? undefined : 'postgres');
@@ -80,6 +97,7 @@ function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
       address,
       rename: (name) => renameIn(url, address, name),
       disconnect,
+      ...(engine === 'redis' && { relocate: (port: number) => relocateIn(url, address, port) }),
       assumedName: engine === 'postgres' && url.path.length < 2 && !address.options.dbname,
     },
   ];

@@ -2,6 +2,7 @@ import type { EnvFacts, StackService } from '../../env/facts.ts';
 import type { Setting } from '../../env/plan/view.ts';
 import type { DatabaseAddress } from '../address.ts';
 import { isOnThisMachine } from '../address.ts';
+import { redisByPort } from './redis-mentions.ts';
 import { type DatabaseReference, databaseKey } from './reference.ts';
 import { readDatabases } from './references.ts';
 
@@ -13,6 +14,8 @@ export interface AddressMention {
   key: string;
   /** The Compose service that holds the database. */
   service: StackService | undefined;
+  /** Set for a Redis server that is named by its port alone. */
+  isByPort?: true;
 }
 
 /**
@@ -60,7 +63,7 @@ export function findMentions(
       return first?.reference && /^\/?\w/.test(next?.text ?? '') ? first.reference : [];
     }),
   );
-  return settings.flatMap((setting): Mention | Mention[] => {
+  const mentions = settings.flatMap((setting): Mention | Mention[] => {
     const { name, value, file } = setting;
     // The config's `env` replaces the value.
     const found = config.env.has(name) ? [] : readDatabases(setting, context);
@@ -77,4 +80,33 @@ export function findMentions(
       return { form: 'address', setting, reference, service, address, key: databaseKey(address) };
     });
   });
+  const mentioned = new Set(mentions.map(({ setting }) => setting));
+  const redisPorts = new Set(
+    mentions.flatMap((one) =>
+      one.form === 'address' && one.address.engine === 'redis' ? one.address.port : [],
+    ),
+  );
+  const byPort = settings
+    .filter(
+      (setting) => !mentioned.has(setting) && setting.file.role !== 'alias' && !config.env.has(setting.name),
+    )
+    .flatMap((setting) => redisByPort(setting, redisPorts).map((reference) => ({ setting, reference })))
+    // A service's port moves with the stack, or is shared with it. A container's localhost is its own.
+    .filter(
+      ({ setting, reference }) =>
+        !serviceOf(reference, services, nativePorts) &&
+        (setting.file.role !== 'container' || reference.address.host !== 'localhost'),
+    )
+    .map((one): Mention => {
+      const address = reachable(one.reference.address, undefined);
+      return {
+        ...one,
+        form: 'address',
+        service: undefined,
+        address,
+        key: databaseKey(address),
+        isByPort: true,
+      };
+    });
+  return [...mentions, ...byPort];
 }

@@ -8,6 +8,8 @@ export interface DatabaseReference {
   address: DatabaseAddress;
   /** Points the value at another database of the same server. */
   rename(name: string): Span[];
+  /** Redis: points the value at a server of the worktree's own. Absent if the value cannot say where that is. */
+  relocate?(port: number): Span[];
   /** Points the value at nothing, while its private name is not known. */
   disconnect?(): Span[];
   /** Set for a family of variables (`DB_NAME`, `DB_HOST`, ...) that gives no host. */

@@ -16,6 +16,17 @@ export interface Moves {
   databases: Record<string, string | null>;
 }
 
+const OWN_REDIS = 'localhost:';
+
+/** A database on the worktree's own Redis keeps its number, so its private name is that server's address. */
+export const ownRedisName = (port: number): string => OWN_REDIS + port;
+
+/** The port of the worktree's Redis for each port of the main checkout's whose every dial is to follow. */
+export function redisMoves({ databases }: Needs, { ports }: Moves): PortMoves {
+  const servers = databases.redis.servers.filter(({ isRedirected }) => isRedirected);
+  return Object.fromEntries(servers.map(({ key, source }) => [source.port, ports[key] ?? DEAD_PORT]));
+}
+
 export function movesFor(
   facts: EnvFacts,
   needs: Needs,
@@ -29,6 +40,8 @@ export function movesFor(
     .filter(([, key]) => key in portNumbers)
     .map(([original, key]) => [original, portNumbers[key] ?? DEAD_PORT]);
   const databases = needs.databases.wanted.map(({ key, source }) => {
+    const server = needs.databases.redis.servers.find(({ databases }) => databases.includes(key));
+    if (server) return [key, portNumbers[server.key] ? ownRedisName(Number(portNumbers[server.key])) : null];
     if (source.engine === 'redis') return [key, redisSlots.get(key)?.toString() ?? null];
     if (source.engine === 'sqlite') return [key, privateSqlitePath(source.name, slug, facts.context)];
     return [key, facts.databaseNames?.[`database:${key}`] ?? databaseNameFor(source.name, slug)];
@@ -41,6 +54,7 @@ const NO_REDIS_DATABASE = '999999';
 
 export function databaseSpans(reference: DatabaseReference, name: string | null | undefined): Span[] {
   if (name === undefined) return [];
+  if (name?.startsWith(OWN_REDIS)) return reference.relocate?.(Number(name.slice(OWN_REDIS.length))) ?? [];
   return name === null
     ? (reference.disconnect?.() ?? reference.rename(NO_REDIS_DATABASE))
     : reference.rename(name);

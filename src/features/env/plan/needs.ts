@@ -30,8 +30,9 @@ export function planNeeds(facts: EnvFacts, services: StackService[], nativePorts
   const mentions = findMentions(all, services, nativePorts, facts);
   const addresses = mentions.flatMap((mention) => (mention.form === 'address' ? mention.address : []));
   const ports = choosePorts(original, settings, services, addresses, facts);
-  const own = { services: [...inContainers.keys()], ports: ports.moved };
+  const own = { services: [...inContainers.keys()], ports: ports.moved, nativePorts };
   const databases = chooseDatabases(mentions, own, facts);
+  ports.effect.wanted.push(...databases.redis.servers.map(({ key }) => ({ key, label: 'Redis' })));
   return { nativePorts, original, settings, inContainers, databases, ports };
 }
 

@@ -67,7 +67,8 @@ export function shellOverlay(
     // A SQLite file outside the project belongs to some other tool, such as the shell's history.
     address.engine === 'sqlite'
       ? isWithin(identity.source, address.name)
-      : isOnThisMachine(address) && !assumedName;
+      : // Another worktree's Redis is no source.
+        isOnThisMachine(address) && !assumedName && !(address.engine === 'redis' && inherited.WT_SLUG);
   const around = envFiles.filter(({ directory, role }) => directory === '.' && role !== 'forced');
   const variables = settingsOf(new EnvProject([shell, ...around], inherited), [shell])
     .filter(

@@ -75,6 +75,8 @@ export function findResources(facts: EnvFacts, needs: Needs, env: EnvPlan): Reso
   const editedByHand = needs.databases.uses.flatMap(({ setting: { name, file } }): Resource[] => {
     const edited = file.handEdits.get(name);
     if (edited === undefined || isPrivateName(edited, facts.identity.slug)) return [];
+    // The worktree's Redis is known by its port.
+    if (edited.match(/\d+/g)?.some((number) => facts.ownPorts.includes(Number(number)))) return [];
     const fate = sharedFate({ kind: 'edited-by-hand', subject: name, detail: file.path }, true);
     return [{ kind: 'database', name, fate }];
   });

@@ -1,8 +1,11 @@
-import { createClient } from '@redis/client';
+import { createClient, RESP_TYPES } from '@redis/client';
 import { type Copy, whenOver } from '../driver.ts';
 import { tlsOf } from '../transport.ts';
 
-export type Send = <T = string>(...command: string[]) => Promise<T>;
+type Command = <T = string>(...command: (string | Buffer)[]) => Promise<T>;
+
+/** `binary` gives each string of the reply as its bytes. */
+export type Send = Command & { binary: Command };
 
 /** Our own connections bear this name, so that they do not make a logical database look taken. */
 export const CLIENT_NAME = 'wt-env';
@@ -22,7 +25,12 @@ export async function connect({ source, signal }: Pick<Copy, 'source' | 'signal'
   client.on('error', () => {});
   whenOver({ signal }, () => client.isOpen && client.destroy());
   await client.connect();
-  return (...command) => client.sendCommand(command);
+  const typeMapping = { [RESP_TYPES.BLOB_STRING]: Buffer };
+  const [text, binary]: [Command, Command] = [
+    (...command) => client.sendCommand(command),
+    (...command) => client.sendCommand(command, { typeMapping }),
+  ];
+  return Object.assign(text, { binary });
 }
 
 /** One number from the text of `INFO`. */

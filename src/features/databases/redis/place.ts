@@ -1,0 +1,55 @@
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { digest } from '../../../shared/digest.ts';
+import { readJson, unlessMissing } from '../../../system/files.ts';
+import { statePath } from '../../../system/state.ts';
+import type { DatabaseAddress } from '../address.ts';
+import type { RedisServerEffect } from '../effects/redis-server.ts';
+import { ask } from './ask.ts';
+import type { Recipe } from './recipe.ts';
+
+/** Where one of a worktree's servers lives. */
+export interface Place {
+  /** Of its folder and its lock, and of its container and volume if it has those. */
+  name: string;
+  owner: string;
+  folder: string;
+  port: number;
+}
+
+export function placeOf({ key, port }: RedisServerEffect, owner: string): Place {
+  const name = `wt-env-redis-${owner}-${digest(key).slice(0, 6)}`;
+  return { name, owner, folder: statePath('redis', name), port };
+}
+
+export const recipeFile = ({ folder }: Place): string => join(folder, 'recipe.json');
+/** While it exists, the databases that it lists are yet to be emptied and filled. */
+export const unfilledFile = ({ folder }: Place): string => join(folder, 'unfilled.json');
+/** A native server holds a kernel lock on it for as long as it lives. */
+export const aliveFile = ({ folder }: Place): string => join(folder, 'alive');
+
+export const readRecipe = (place: Place): Recipe | undefined => readJson<Recipe>(recipeFile(place));
+
+export const addressOf = ({ port }: Place, password?: string): DatabaseAddress => ({
+  engine: 'redis',
+  host: '127.0.0.1',
+  port,
+  password,
+  name: '0',
+  options: {},
+});
+
+/** Unlike a pid, the lock cannot come to mean another process, and shows inside a sandbox too. */
+export async function holdsLock(place: Place): Promise<boolean> {
+  const file = unlessMissing(() => openSync(aliveFile(place), 'r'));
+  if (file === undefined) return false;
+  try {
+    return !(await import('fs-native-extensions')).tryLock(file, { shared: true });
+  } finally {
+    closeSync(file);
+  }
+}
+
+export async function isRunning(place: Place, recipe: Recipe): Promise<boolean> {
+  return 'program' in recipe ? holdsLock(place) : /^[+-]/.test(await ask(addressOf(place), []));
+}

@@ -1,0 +1,158 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EffectContext } from '../../../journal/effect.ts';
+import { AGAIN, asWtEnvError, WtEnvError } from '../../../shared/errors.ts';
+import { lstatIfPresent, readJson } from '../../../system/files.ts';
+import { landFile } from '../../../system/landing.ts';
+import { withLock } from '../../../system/lock.ts';
+import { serverName } from '../drivers/failures.ts';
+import type { RedisServerEffect } from '../effects/redis-server.ts';
+import { ask, infoField, loginTo } from './ask.ts';
+import { configOf, defaultPassword } from './config.ts';
+import type { Filling, Numbers } from './fill.ts';
+import { native } from './native.ts';
+import { addressOf, type Place, placeOf, readRecipe, recipeFile, unfilledFile } from './place.ts';
+import { findRecipes, installedProgram, noProgramError, type Recipe } from './recipe.ts';
+
+/** What runs a server: a program of this machine, or Docker. */
+export interface Runner {
+  start(config: string[]): Promise<void>;
+  /** Keeps the data. */
+  stop(): Promise<void>;
+  remove(): Promise<void>;
+  isAlive(): Promise<boolean>;
+  hasConfig(config: string[]): Promise<boolean>;
+  log(): Promise<string>;
+}
+
+const START_MS = 120_000;
+
+async function runnerOf(place: Place, recipe: Recipe | undefined): Promise<Runner> {
+  if (recipe && 'image' in recipe) return (await import('./container.ts')).container(place, recipe);
+  // An upgrade may have taken the recorded program away.
+  const isThere = recipe && lstatIfPresent(recipe.program);
+  return native(place, isThere ? recipe.program : (installedProgram() ?? 'redis-server'));
+}
+
+/** Starts the server unless it runs with this config, and waits until it has loaded its data. */
+async function keepRunning(
+  effect: RedisServerEffect,
+  place: Place,
+  recipe: Recipe,
+  signal?: AbortSignal,
+): Promise<void> {
+  const [runner, config] = [await runnerOf(place, recipe), configOf(effect, recipe)];
+  if ((await runner.isAlive()) && !(await runner.hasConfig(config))) await runner.stop();
+  if (!(await runner.isAlive())) await runner.start(config);
+  const own = addressOf(place, defaultPassword(effect, recipe));
+  const began = Date.now();
+  for (let attempt = 0; ; attempt++) {
+    const replies = await ask(own, [...loginTo(own), ['INFO', 'server'], ['PING']], signal);
+    // Another Redis may have taken the port while ours was down.
+    const isOurs = 'image' in recipe || infoField(replies, 'config_file')?.includes(place.name);
+    if (isOurs && replies.includes('+PONG')) return;
+    if (!(await runner.isAlive()) || Date.now() > began + START_MS) {
+      throw new WtEnvError(`The worktree's Redis did not start on port ${place.port}.`, {
+        hint: `Fix what its log shows, ${AGAIN}`,
+        output: (await runner.log()).trimEnd().split('\n').slice(-5).join('\n'),
+      });
+    }
+    await sleep(Math.min(1 + attempt / 4, 50), undefined, { signal });
+  }
+}
+
+function fillingFor({ numbers, cloned }: RedisServerEffect, variable?: string): Filling {
+  const numbersOf = (variables: string[]): Numbers =>
+    variables.some((name) => numbers[name] === null)
+      ? 'all'
+      : [...new Set(variables.map((name) => Number(numbers[name])))];
+  const [emptied, copied] = [variable === undefined ? 'all' : numbersOf([variable]), numbersOf(cloned)];
+  if (emptied === 'all') return { emptied, copied };
+  return { emptied, copied: emptied.filter((number) => copied === 'all' || copied.includes(number)) };
+}
+
+/** Makes the server's folder, and starts it in the first way that works. */
+async function create(effect: RedisServerEffect, place: Place, context: EffectContext): Promise<Recipe> {
+  const { source, label: subject } = effect;
+  const ways = await findRecipes(source, context.signal);
+  let failure: WtEnvError | undefined;
+  for (const { recipe, lacks } of ways) {
+    mkdirSync(place.folder, { recursive: true, mode: 0o700 });
+    if (effect.cloned.length > 0) landFile(unfilledFile(place), JSON.stringify(fillingFor(effect)));
+    landFile(recipeFile(place), JSON.stringify(recipe));
+    try {
+      await keepRunning(effect, place, recipe, context.signal);
+    } catch (error) {
+      await remove(place, recipe);
+      context.signal?.throwIfAborted();
+      if ('program' in recipe) throw error;
+      failure = asWtEnvError(error);
+      continue;
+    }
+    if (lacks.length > 0)
+      context.notify({ kind: 'redis-modules-missing', subject, detail: lacks.join(', ') });
+    if (recipe.isOpen === false && !source.password)
+      context.notify({ kind: 'redis-password-unknown', subject, detail: serverName(source) });
+    return recipe;
+  }
+  throw noProgramError(source, failure);
+}
+
+async function remove(place: Place, recipe: Recipe | undefined): Promise<void> {
+  await (await runnerOf(place, recipe)).remove();
+  // Without its recipe, what a crash leaves of the folder is not taken for a whole server.
+  rmSync(recipeFile(place), { force: true });
+  rmSync(place.folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Brings the server about, with its data. `former` is the journal's recipe, for a folder that has been lost. */
+export function provide(
+  effect: RedisServerEffect,
+  context: EffectContext,
+  earlier: { result?: Recipe } | undefined,
+): Promise<Recipe> {
+  const place = placeOf(effect, context.id);
+  const work = async (): Promise<Recipe> => {
+    let recipe = readRecipe(place);
+    const isReset = recipe !== undefined && context.afresh;
+    if (!recipe || isReset) context.replacingData?.();
+    if (recipe) await keepRunning(effect, place, recipe, context.signal);
+    else {
+      if (earlier) await remove(place, earlier.result);
+      recipe = await create(effect, place, context);
+    }
+    const unfilled = readJson<Filling>(unfilledFile(place));
+    const filling = isReset ? fillingFor(effect, unfilled ? undefined : context.resetVariable) : unfilled;
+    if (!filling) return recipe;
+    const own = addressOf(place, defaultPassword(effect, recipe));
+    const onBegin = (): void => landFile(unfilledFile(place), JSON.stringify(filling));
+    // The config may have changed from `clone` to `empty` since a copy failed.
+    const copied = effect.cloned.length > 0 ? filling.copied : [];
+    await (await import('./fill.ts')).fill(
+      { source: effect.source, own },
+      { ...filling, copied },
+      { ...context, onBegin },
+    );
+    rmSync(unfilledFile(place));
+    return recipe;
+  };
+  return withLock(place.name, work, context);
+}
+
+/** Starts a server again that has stopped. Does nothing once `down` has removed it. */
+export function restart(effect: RedisServerEffect, owner: string): Promise<void> {
+  const place = placeOf(effect, owner);
+  return withLock(place.name, async () => {
+    const recipe = readRecipe(place);
+    if (recipe) await keepRunning(effect, place, recipe);
+  });
+}
+
+export function takeAway(
+  effect: RedisServerEffect,
+  context: EffectContext,
+  former: Recipe | undefined,
+): Promise<void> {
+  const place = placeOf(effect, context.id);
+  return withLock(place.name, () => remove(place, readRecipe(place) ?? former), context);
+}
