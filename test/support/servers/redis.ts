@@ -8,28 +8,30 @@ export const lacksRedis = () => lacks(program, 'Redis (Debian: redis-server)');
 
 const PASSWORD = 'redis-s3cret';
 
+const connectTo = (url) =>
+  createClient({ url, socket: { reconnectStrategy: false } })
+    .on('error', () => {})
+    .connect();
+
+export async function sendTo(url, ...command) {
+  const client = await connectTo(url);
+  try {
+    return await client.sendCommand(command);
+  } finally {
+    client.destroy();
+  }
+}
+
 /** `settings` are further arguments of `redis-server`. */
-export async function startRedis(settings = []) {
+export async function startRedis(settings = [], server = program) {
   const home = await serverHome('redis');
   const { port } = home;
   const url = (slot) => `redis://:${PASSWORD}@127.0.0.1:${port}/${slot}`;
 
-  const connect = (slot) =>
-    createClient({ url: url(slot), socket: { reconnectStrategy: false } })
-      .on('error', () => {})
-      .connect();
-
-  async function send(slot, ...command) {
-    const client = await connect(slot);
-    try {
-      return await client.sendCommand(command);
-    } finally {
-      client.destroy();
-    }
-  }
-
+  const connect = (slot) => connectTo(url(slot));
+  const send = (slot, ...command) => sendTo(url(slot), ...command);
   const args = ['--port', String(port), '--bind', '127.0.0.1', '--save', '', '--requirepass', PASSWORD];
-  const resume = () => home.launch(program, [...args, ...settings], () => send(0, 'PING'));
+  const resume = () => home.launch(server, [...args, ...settings], () => send(0, 'PING'));
   await resume();
   return {
     port,
