@@ -3,7 +3,8 @@ import { tempRepo } from '../support/sandbox.ts';
 import { describeServer } from './harness.ts';
 import { SERVERS } from './servers.ts';
 
-for (const engine of SERVERS) {
+// Redis is a server of the worktree's own, and has its tests in redis-server.test.ts.
+for (const engine of SERVERS.filter(({ title }) => title !== 'Redis')) {
   describeServer(engine, (server) => {
     async function setUp() {
       const source = server.freshName();
@@ -40,8 +41,7 @@ for (const engine of SERVERS) {
       const early = tree.values()[server.variable];
       expect(early).not.toBe(server.url(source));
       await tree.ok(['up']);
-      // Only a running Redis can say which number is free.
-      if (engine.title !== 'Redis') expect(tree.values()[server.variable]).toBe(early);
+      expect(tree.values()[server.variable]).toBe(early);
       expect(await server.notes(privateName())).toEqual(['first']);
       expect(privateName()).not.toBe(source);
     });

@@ -11,16 +11,11 @@ import { composeProjectFor, databaseNameFor, hostFor, slugFor } from '../../src/
 import { factsFor } from './facts.ts';
 
 /** Plans for env files given as text. Nothing is contacted: the plan is pure. */
-function plan(files, { slot = 15, services = [], ...options } = {}) {
+function plan(files, { services = [], ...options } = {}) {
   const texts = typeof files === 'string' ? { '.env': files } : files;
   const facts = factsFor(texts, options);
   const needs = planNeeds(facts, services);
-  const moves = movesFor(
-    facts,
-    needs,
-    {},
-    new Map(slot === null ? [] : needs.databases.wanted.map(({ key }) => [key, slot])),
-  );
+  const moves = movesFor(facts, needs, {}, new Map());
   const env = planEnvFiles(facts, needs, planValues(facts, needs, moves, 1, new Map()), []);
   const after = Object.fromEntries(
     env.effects.map(({ path, edits }) => [path, applyEdits(texts[path] ?? '', edits)]),
@@ -66,15 +61,13 @@ describe('URLs', () => {
 
   test.each([
     ['postgres://localhost', 'postgres://localhost/ada_a_k3f9q2'],
-    ['redis://localhost:6399', 'redis://localhost:6399/15'],
-    ['redis://:p@localhost/2?x=1', 'redis://:p@localhost/15?x=1'],
     ['mongodb://u:p@localhost/shop', "'mongodb://u:p@localhost/shop_a_k3f9q2?authSource=shop'"],
   ])('%s becomes %s', (url, expected) => {
     expect(plan(`URL=${url}`).text).toBe(`URL=${expected}`);
   });
 
-  test("until a Redis database is claimed, the URL leads nowhere rather than to the main checkout's", () => {
-    expect(plan('URL=redis://localhost:6399/0', { slot: null }).text).toBe('URL=redis://localhost:1');
+  test("until the worktree's Redis has a port, the URL leads nowhere rather than to the main checkout's", () => {
+    expect(plan('URL=redis://localhost:6399/0').text).toBe('URL=redis://localhost:1');
   });
 });
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { KINDS } from '../../src/features/index.ts';
+import { sendTo } from '../support/servers/redis.ts';
 import { forEachRow, journalledKinds, killAt, momentsOf, outline } from './support/crashes.ts';
 import { LONG, PATIENCE } from './support/effort.ts';
 import { addFullWorktree, fullProject, isComposeKind, lacksServers, useServers } from './support/scenes.ts';
@@ -25,6 +26,7 @@ describe.skipIf(lacksServers())('SIGKILL', { timeout: PATIENCE }, () => {
       const { worktree } = await tree.json(['up']);
       expect(worktree.state).toBe('ready');
       expect(outline(await look(), sandbox)).toEqual(provisioned);
+      expect(await sendTo(tree.values().REDIS_URL, 'GET', 'cart')).toBe('from main');
       expect(sandbox.read('home/set-up')).toBe(`${tree.values().DATABASE_URL}\n`);
     };
     const down = async () => {

@@ -48,6 +48,11 @@ const litterOf = (repo) =>
     (folder) => listing(folder).filter((name) => /\.(\d+|tmp|lock)$/.test(name)),
   );
 
+async function redisOf(sandbox) {
+  const folder = join(sandbox.state, 'redis');
+  return { folders: listing(folder), runs: existsSync(folder) && (await sandbox.redisServers()).length > 0 };
+}
+
 export const worktreesOf = (repo) =>
   [...repo.git('worktree', 'list', '--porcelain', '-z').matchAll(/(?:^|\0)worktree ([^\0]*)/g)].map(
     ([, path]) => path,
@@ -76,6 +81,7 @@ export async function snapshot(repo, servers = {}) {
     journals: journalsOf(repo.sandbox),
     tables: listing(join(repo.sandbox.state, 'redirect/tables')),
     shellRecords: listing(join(repo.sandbox.state, 'shell')),
+    ownRedis: await redisOf(repo.sandbox),
     litter: litterOf(repo),
     ...Object.fromEntries(
       await Promise.all(Object.entries(servers).map(async ([name, describe]) => [name, await describe()])),

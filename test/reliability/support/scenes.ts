@@ -88,6 +88,7 @@ export async function fullProject(servers, config = {}) {
       include: ['.env', 'secrets/'],
       sparse: ['packages'],
       symlink: ['models'],
+      databases: { REDIS_URL: 'clone' },
       spares: 0,
       setup: ['echo "$DATABASE_URL" > "$HOME/set-up"'],
       teardown: ['rm -f "$HOME/set-up"'],
@@ -118,4 +119,5 @@ export function addFullWorktree(repo) {
 }
 
 /** The kinds that need a Docker engine, which test/docker/crash.test.ts covers. */
-export const isComposeKind = (kind) => kind.startsWith('compose-') || kind === 'subnets';
+export const isComposeKind = (kind) =>
+  kind.startsWith('compose-') || kind === 'subnets' || kind === 'redis-slot';

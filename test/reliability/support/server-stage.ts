@@ -1,5 +1,5 @@
 import { Sandbox } from '../../support/sandbox.ts';
-import { contentsOf, marksIn, seed } from './scenes.ts';
+import { contentsOf, seed } from './scenes.ts';
 
 const STACK = { web: { image: 'x', ports: ['8080:80'] }, mail: { image: 'x' } };
 
@@ -54,10 +54,6 @@ export async function serverStage(servers) {
         'postgres',
         "select datname as name, shobj_description(oid, 'pg_database') as mark from pg_database where datname like 'shop\\_%'",
       ),
-      redis: [
-        [(await redis.databases())[1], 'SET', 'cart', 'from main'],
-        ...(await marksIn(redis)).map((code) => [0, 'FUNCTION', 'LOAD', code]),
-      ],
     }),
     async restore(saved, { tree }) {
       tree.git('sparse-checkout', 'reapply');
@@ -65,7 +61,8 @@ export async function serverStage(servers) {
         await postgres.query('postgres', `create database ${name} template shop`);
         await postgres.query('postgres', `comment on database ${name} is '${mark}'`);
       }
-      for (const command of saved.redis) await redis.send(...command);
+      // Earlier versions gave the worktree a numbered database.
+      for (const command of saved.redis ?? []) await redis.send(...command);
     },
   };
 }
