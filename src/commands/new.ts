@@ -53,15 +53,17 @@ export async function newWorktreeIn(layout: Layout, options: NewOptions): Promis
   const named = pullRequest
     ? { name: branchFor(pullRequest, await listRemotes(checkout.root)) }
     : await withoutRemote(checkout.root, name);
-  const open = () => findOrCreate(checkout, commonDir, named, options, layout);
-  const { path, unattended, context, warnings } = await withLock(
-    `new-${digest(commonDir + foldCase(named.name))}`,
-    open,
-    options,
-  );
-  const report = await reportOf(upWith({ ...options, cwd: path, unattended }, context));
-  const created = context.made !== undefined;
-  return completed({ ...report, path, created, warnings: [...warnings, ...report.warnings] });
+  const finished = new AbortController();
+  try {
+    const open = () => findOrCreate(checkout, commonDir, named, options, layout, finished.signal);
+    const lock = `new-${digest(commonDir + foldCase(named.name))}`;
+    const { path, unattended, context, warnings } = await withLock(lock, open, options);
+    const report = await reportOf(upWith({ ...options, cwd: path, unattended }, context));
+    const created = context.made !== undefined;
+    return completed({ ...report, path, created, warnings: [...warnings, ...report.warnings] });
+  } finally {
+    finished.abort();
+  }
 }
 
 /** Creates a worktree, or reopens the one of that name, and provisions it. */

@@ -47,6 +47,7 @@ export interface UpContext {
   likelyMain?: string;
   /** What `new` has found out about the worktree that it has just made. */
   made?: {
+    id: string;
     checkout: Checkout;
     source: Source;
     sourceListings: SourceListings | undefined;
@@ -150,7 +151,7 @@ export async function upWith(options: UpOptions, context: UpContext): Promise<Up
   const running = isInsideOwnCommand(readWorktreeId(checkout.adminDir)) && openJournal(checkout);
   if (running && !(await withLockIfFree(journalLock(running.worktree.id), () => true)))
     return lastReport(running);
-  const report = isMain ? emptyUpReport() : await withCheckoutLock(checkout, options, work);
+  const report = isMain ? emptyUpReport() : await withCheckoutLock(checkout, options, work, context.made?.id);
   reclaimInBackground(checkout.repositoryDir);
   return completed(report);
 }

@@ -21,7 +21,7 @@ const everyFeature = (): [keyof AllFacts, Feature<unknown, unknown, unknown>][] 
   Object.entries(FEATURES) as never;
 
 /** With `known` facts, only the features that always do so look again. */
-async function look(start: Start & Pick<Round, 'previous'>, known?: AllFacts): Promise<Round> {
+export async function look(start: Start & Pick<Round, 'previous'>, known?: AllFacts): Promise<Round> {
   const round = { ...start, facts: { ...known } as AllFacts, plans: [] };
   for (const [name, feature] of everyFeature())
     if (!known || feature.looksEveryRound)

@@ -70,13 +70,14 @@ function refuseDuplicate(checkout: Checkout): void {
 }
 
 /**
- * Gives `work` the checkout's id, or a fresh one if it has none, and holds that id's lock. The outer lock
+ * Gives `work` the checkout's id, or `freshId` if it has none, and holds that id's lock. The outer lock
  * covers the time in which the checkout has no id yet, or is losing it. `force` first salvages damaged state.
  */
 export async function withCheckoutLock<T extends Outcome>(
   checkout: Checkout,
   options: DownOptions,
   work: (id: string) => Promise<T>,
+  freshId = randomId(),
 ): Promise<T> {
   const { adminDir, repositoryDir } = checkout;
   const { dryRun, force } = options;
@@ -84,7 +85,7 @@ export async function withCheckoutLock<T extends Outcome>(
   if (force && !dryRun) salvageIds(repositoryDir);
   if (!dryRun) await restoreLostState(repositoryDir);
   const underOuterLock = (): Promise<T> => {
-    const id = readWorktreeId(adminDir) ?? randomId();
+    const id = readWorktreeId(adminDir) ?? freshId;
     return withJournalLock(id, options, async () => {
       if (!dryRun) endHold(id);
       const owners = force && !dryRun ? listRepositoryIds() : [];

@@ -11,7 +11,7 @@ import type { RedisServerEffect } from './effects/redis-server.ts';
 import { ENGINES, type Engine } from './engines.ts';
 import { planRedisSlots, shownName } from './plan/effects.ts';
 
-function clonesOf(round: Round): DatabaseEffect[] {
+export function clonesOf(round: Round): DatabaseEffect[] {
   const { wanted, moves } = decide(round);
   return wanted.databases.wanted.flatMap(({ key, source, mode, variables, unpublishedBy }) => {
     const name = moves.databases[key];

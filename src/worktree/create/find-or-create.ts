@@ -8,12 +8,14 @@ import { lstatIfPresent } from '../../system/files.ts';
 import { abandonCheckout } from '../../system/git/checkout.ts';
 import { runPostCheckout } from '../../system/git/hooks.ts';
 import { linkedGitDir } from '../../system/git/worktrees.ts';
-import { readRepositoryId } from '../../system/identity.ts';
+import { randomId, readRepositoryId } from '../../system/identity.ts';
 import { type Checkout, worktreeBeside } from '../checkout.ts';
 import { listSource, type SourceListings } from '../listings.ts';
+import { recordFor } from '../register.ts';
 import { findSource } from '../source.ts';
 import { headOf, isTrustedCommit } from '../trust.ts';
 import { configAt, createWorktree, finishCheckout, isHalfMade } from './create.ts';
+import { logInEarly } from './early-login.ts';
 import { choosePlace, type Layout } from './place.ts';
 import { catchUp } from './pull-request.ts';
 import { isRequestBranch, parsePullRequest } from './request-name.ts';
@@ -26,13 +28,14 @@ interface Opened {
   warnings: Notice[];
 }
 
-/** Reopens the worktree of that name, or creates it. The caller holds the lock for the name. */
+/** Reopens the worktree of that name, or creates it. The caller holds the lock for the name, and aborts `finished` at its end. */
 export async function findOrCreate(
   checkout: Checkout,
   commonDir: string,
   { name, remoteRef }: { name: string; remoteRef?: string },
   options: NewOptions,
   layout: Layout,
+  finished: AbortSignal,
 ): Promise<Opened> {
   const { signal } = options;
   const source = await findSource(checkout);
@@ -71,9 +74,19 @@ export async function findOrCreate(
   const config = await configAt(commit, source.root, trusted);
 
   let listing: Promise<SourceListings | undefined> | undefined;
-  // If the listing fails, `up` asks again and reports why.
+  const id = randomId();
+  const logIn = (listings: SourceListings): Promise<void> =>
+    logInEarly(
+      recordFor(worktreeBeside(checkout, path), source, undefined, id, name),
+      config,
+      listings,
+      finished,
+    );
+  // If either fails, `up` tries again and reports why.
   const meanwhile = (): void => {
-    listing = listSource(source).catch(() => undefined);
+    const listed = listSource(source);
+    listed.then(logIn).catch(() => {});
+    listing = listed.catch(() => undefined);
   };
   const creation = { source: source.root, commonDir, path, config, trusted, signal, meanwhile };
   if (existing) await abandonCheckout(path).then(() => finishCheckout(creation));
@@ -95,6 +108,7 @@ export async function findOrCreate(
     context: {
       name,
       made: {
+        id,
         checkout: worktreeBeside(checkout, path),
         source: { ...source, worktrees },
         sourceListings,

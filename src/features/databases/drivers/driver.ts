@@ -20,6 +20,9 @@ export interface Copy {
   setAside?(path: string, folder: string): void;
 }
 
+/** The part of a copy that a connection needs. */
+export type Login = Pick<Copy, 'source' | 'name' | 'owner' | 'signal'>;
+
 /** `partial` is half made or half dropped. */
 export type OwnState = 'absent' | 'partial' | 'whole';
 
@@ -60,6 +63,8 @@ export interface Session {
 export interface Driver {
   /** Connects and logs in. */
   open(copy: Copy): Promise<Session>;
+  /** Starts the login that `open` will need for this copy. A failure is left for `open` to meet again. */
+  logInEarly?(copy: Login): void;
   /** Recognises the driver's errors that the user can fix. */
   classify(error: unknown): 'login' | 'privilege' | undefined;
   /** Tells the user how to grant the privileges that a copy needs. */

@@ -17,6 +17,7 @@ import {
 } from './driver.ts';
 import { namesakesAmong } from './namesakes.ts';
 import { connectForMaintenance, identifier, literal, userOf } from './postgres/connection.ts';
+import { logInEarly, takeConnection } from './postgres/early-login.ts';
 import { isPooled, openBehindPooler } from './postgres/pooler.ts';
 import {
   grantStatements,
@@ -185,8 +186,10 @@ class PostgresSession implements Session {
 }
 
 export const postgres: Driver = {
+  logInEarly,
+
   async open(copy) {
-    const client = await connectForMaintenance(copy);
+    const client = await takeConnection(copy);
     if (!(await isPooled(copy, client))) return new PostgresSession(copy, client);
     return openBehindPooler(copy, client, (...reached) => new PostgresSession(...reached));
   },

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from 'pg';
 import { errorCode } from '../../../../shared/errors.ts';
 import type { DatabaseAddress } from '../../address.ts';
-import { type Copy, SILENCE_MS, stagingName, whenOver } from '../driver.ts';
+import { type Login, SILENCE_MS, stagingName, whenOver } from '../driver.ts';
 import { tlsOf } from '../transport.ts';
 
 const SOCKET_DIRECTORIES = ['/var/run/postgresql', '/tmp'];
@@ -47,7 +47,7 @@ export const userOf = ({ user }: DatabaseAddress): string =>
  * Sessions are named after the staging database, so that a killed run's can be found. One through a pooler is
  * `plain`, with no name or settings, since the app's clients get it next.
  */
-export async function connect(copy: Copy, database: string, { plain = false } = {}): Promise<Client> {
+export async function connect(copy: Login, database: string, { plain = false } = {}): Promise<Client> {
   const { source, signal } = copy;
   const Driver = await loadClient();
   for (const deadline = Date.now() + SILENCE_MS / 2; ; await sleep(100, undefined, { signal })) {
@@ -76,7 +76,7 @@ export async function connect(copy: Copy, database: string, { plain = false } = 
 }
 
 /** Connects to a database from which others can be made and dropped. The source comes last: a connection to it prevents a fast copy. */
-export async function connectForMaintenance(copy: Copy): Promise<Client> {
+export async function connectForMaintenance(copy: Login): Promise<Client> {
   const { name } = copy.source;
   let refusal: unknown;
   for (const database of [...['postgres', 'template1'].filter((other) => other !== name), name]) {

@@ -1,0 +1,35 @@
+import type { Client } from 'pg';
+import { type Login, stagingName, whenOver } from '../driver.ts';
+import { connectForMaintenance } from './connection.ts';
+
+const waiting = new Map<string, Promise<Client | undefined>>();
+
+const keyOf = (copy: Login): string => JSON.stringify([stagingName(copy), copy.source]);
+
+/** A new session is slow to answer its first questions about databases, because it must load their catalogs. */
+const WARM_UP = `select shobj_description(oid, 'pg_database'), pg_has_role(datdba, 'usage') from pg_database limit 1`;
+
+export function logInEarly(copy: Login): void {
+  const key = keyOf(copy);
+  const logIn = async (): Promise<Client> => {
+    whenOver(copy, () => waiting.delete(key));
+    const client = await connectForMaintenance(copy);
+    client.once('end', () => waiting.delete(key));
+    await client.query(WARM_UP);
+    return client;
+  };
+  waiting.set(
+    key,
+    logIn().catch(() => undefined),
+  );
+}
+
+/** The connection that was made early for this copy, or else a new one. */
+export async function takeConnection(copy: Login): Promise<Client> {
+  const early = waiting.get(keyOf(copy));
+  waiting.delete(keyOf(copy));
+  const client = await early;
+  if (!client) return connectForMaintenance(copy);
+  whenOver(copy, () => client.connection.stream.destroy());
+  return client;
+}
