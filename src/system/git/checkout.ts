@@ -25,7 +25,9 @@ export function linkCryptKeys(sourceGitDir: string, gitDir: string): void {
 const checkoutOwner = (root: string): string => `checkout-${digest(root)}`;
 
 export async function checkOutFiles(root: string, options: GitOptions): Promise<void> {
-  const reset = ['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', '--no-recurse-submodules'];
+  // For fewer files, starting the workers costs as much time as they save.
+  const parallel = ['-c', 'checkout.workers=0', '-c', 'checkout.thresholdForParallelism=2000'];
+  const reset = [...parallel, 'reset', '--quiet', '--hard', '--no-recurse-submodules'];
   await git(root, reset, { ...options, env: withOwner({}, checkoutOwner(root)) });
 }
 

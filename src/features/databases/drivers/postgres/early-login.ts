@@ -1,13 +1,11 @@
 import type { Client } from 'pg';
 import { type Login, stagingName, whenOver } from '../driver.ts';
 import { connectForMaintenance } from './connection.ts';
+import { readProperties } from './properties.ts';
 
 const waiting = new Map<string, Promise<Client | undefined>>();
 
 const keyOf = (copy: Login): string => JSON.stringify([stagingName(copy), copy.source]);
-
-/** A new session is slow to answer its first questions about databases, because it must load their catalogs. */
-const WARM_UP = `select shobj_description(oid, 'pg_database'), pg_has_role(datdba, 'usage') from pg_database limit 1`;
 
 export function logInEarly(copy: Login): void {
   const key = keyOf(copy);
@@ -15,7 +13,8 @@ export function logInEarly(copy: Login): void {
     whenOver(copy, () => waiting.delete(key));
     const client = await connectForMaintenance(copy);
     client.once('end', () => waiting.delete(key));
-    await client.query(WARM_UP);
+    // A new session is slow to answer this for the first time, because it must load the catalogs.
+    await readProperties(client, copy.source.name);
     return client;
   };
   waiting.set(
