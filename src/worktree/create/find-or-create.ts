@@ -75,18 +75,11 @@ export async function findOrCreate(
 
   let listing: Promise<SourceListings | undefined> | undefined;
   const id = randomId();
-  const logIn = (listings: SourceListings): Promise<void> =>
-    logInEarly(
-      recordFor(worktreeBeside(checkout, path), source, undefined, id, name),
-      config,
-      listings,
-      finished,
-    );
+  const record = () => recordFor(worktreeBeside(checkout, path), source, undefined, id, name);
   // If either fails, `up` tries again and reports why.
   const meanwhile = (): void => {
-    const listed = listSource(source);
-    listed.then(logIn).catch(() => {});
-    listing = listed.catch(() => undefined);
+    listing = listSource(source).catch(() => undefined);
+    listing.then((listings) => listings && logInEarly(record(), config, listings, finished)).catch(() => {});
   };
   const creation = { source: source.root, commonDir, path, config, trusted, signal, meanwhile };
   if (existing) await abandonCheckout(path).then(() => finishCheckout(creation));
