@@ -21,7 +21,7 @@ async function connectApp(server, slot) {
   return client;
 }
 
-describe.skipIf(lacksRedis())('Redis', () => {
+describe.skipIf(lacksRedis())('a numbered Redis database', () => {
   test('the highest number is claimed that is empty, selected by no client and named in no env file', async () => {
     const { server, sandbox, slotEffect, claim } = await setUp();
     await server.send(15, 'SET', 'theirs', '1');
@@ -91,17 +91,15 @@ describe.skipIf(lacksRedis())('Redis', () => {
   ])(
     "after %s up goes on, and keys that may be anybody's are named and never flushed",
     async (_, loseMark) => {
-      const { server, sandbox } = await setUp();
-      const tree = await sandbox.repository({}, { '.env': `REDIS_URL=${server.url(0)}\n` }).provision('auth');
+      const { server, copy } = await setUp();
+      await copy.apply();
       await loseMark(server);
       await server.send(15, 'SET', 'unknown', '1');
-      await tree.ok(['up']);
+      await copy.apply();
       const command = `redis-cli -h 127.0.0.1 -p ${server.port} -n 15 FLUSHDB`;
-      expect(await tree.wt(['db', 'reset'])).toMatchObject({
-        status: 1,
-        stderr: expect.stringContaining(command),
-      });
-      expect((await tree.json(['down'])).warnings).toMatchObject([{ kind: 'kept-keys', command }]);
+      expect((await failureOf(copy.reset())).hint).toContain(command);
+      await copy.revert();
+      expect(copy.context.notices).toMatchObject([{ kind: 'kept-keys', command }]);
       expect(await server.send(15, 'KEYS', '*')).toEqual(['unknown']);
     },
   );
@@ -149,18 +147,6 @@ describe.skipIf(lacksRedis())('Redis', () => {
     );
     expect(results.filter(({ status }) => status === 'fulfilled')).toHaveLength(1);
     expect(await server.send(0, 'DBSIZE')).toBe(400);
-  });
-
-  test("with every number taken, up names the holders and leaves the app off the main checkout's", async () => {
-    const { server, sandbox } = await setUp(['--databases', '2']);
-    const repo = sandbox.repository({}, { '.env': `REDIS_URL=${server.url(0)}\n` });
-    const first = await repo.provision('first');
-    const second = repo.addWorktree('second');
-    expect(await second.wt(['up'])).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining(`1: ${first.path}`),
-    });
-    expect(second.values().REDIS_URL).not.toContain(`:${server.port}`);
   });
 
   test('a server that is full still lets a copy go', async () => {

@@ -5,8 +5,9 @@ import { forEachRow, journalledKinds, killAt, momentsOf } from '../reliability/s
 import { LONG, PATIENCE } from '../reliability/support/effort.ts';
 import { isComposeKind } from '../reliability/support/scenes.ts';
 import { engineContents, lacksEngine, repoWithEngine, sh } from '../support/compose.ts';
-import { postgresService } from '../support/database-images.ts';
+import { postgresService, redisService } from '../support/database-images.ts';
 import { lacksPostgres } from '../support/servers/postgres.ts';
+import { sendTo } from '../support/servers/redis.ts';
 import { snapshot } from '../support/snapshot.ts';
 
 async function query(checkout, sql) {
@@ -19,8 +20,8 @@ async function query(checkout, sql) {
 const ofCompose = (moments) =>
   moments.filter((moment) =>
     (LONG
-      ? /compose|subnets|request|program/
-      : /before journal (done|reverted) (compose-(?!file)|subnets)|during .*#[24]$/
+      ? /compose|subnets|redis|request|program/
+      : /before journal (done|reverted) (compose-(?!file)|subnets|slot)|during .*#[24]$/
     ).test(moment),
   );
 
@@ -34,14 +35,17 @@ describe.skipIf(lacksEngine() || lacksPostgres())(
       const [name, port] = [`crash${++projects}`, 5600 + projects];
       const services = {
         db: postgresService(port),
+        cache: redisService(port + 1000),
         mail: { image: 'busybox:local', command: ['sleep', '9000'], stop_grace_period: '0s' },
       };
       const repo = repoWithEngine(
         {
           'compose.yaml': { services, volumes: { data: {} } },
-          'worktree.env.yaml': { compose: { shared: ['mail'], start: true } },
+          'worktree.env.yaml': { compose: { shared: ['mail', 'cache'], start: true } },
         },
-        { '.env': `DATABASE_URL=postgres://app:db-s3cret@localhost:${port}/shop\n` },
+        {
+          '.env': `DATABASE_URL=postgres://app:db-s3cret@localhost:${port}/shop\nREDIS_URL=redis://localhost:${port + 1000}\n`,
+        },
         name,
       );
       await sh(repo, 'docker compose up -d --wait');
@@ -50,7 +54,8 @@ describe.skipIf(lacksEngine() || lacksPostgres())(
       const tree = repo.addWorktree('login');
       // Other test files share the engine.
       const engine = async () => (await engineContents(repo)).filter((entry) => entry.startsWith(name));
-      const look = () => snapshot(repo, { engine, rows: () => query(repo, 'select name from items') });
+      const redis = () => sendTo(repo.values().REDIS_URL, 'FUNCTION', 'LIST');
+      const look = () => snapshot(repo, { engine, redis, rows: () => query(repo, 'select name from items') });
       const before = await look();
       const inUp = ofCompose(await momentsOf(tree, ['up']));
       expect(journalledKinds(repo.sandbox).filter(isComposeKind).sort()).toEqual(

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { KINDS } from '../../src/features/index.ts';
 import { JOURNAL_FORMAT } from '../../src/journal/format.ts';
 import { lacksCompose } from '../support/compose.ts';
+import { sendTo } from '../support/servers/redis.ts';
 import { expectReclaimed, FIXTURES, loadFixture, VERSIONS, writeFixture } from './support/fixture.ts';
 import { lacksServers, useServers } from './support/scenes.ts';
 import { serverStage } from './support/server-stage.ts';
@@ -35,6 +36,17 @@ describe.skipIf(lacksServers())('the state that is left by', () => {
     const folder = join(FIXTURES, version, 'servers');
     test('is read, and taken down', async () => expectTornDown(await load(folder)));
     test('is reclaimed once its worktree is gone', async () => expectReclaimed(await load(folder)));
+  });
+
+  test('version 0.1.0 keeps its numbered Redis database, with the data, until down', async () => {
+    const { sandbox, tree } = await load(join(FIXTURES, '0.1.0/servers'));
+    const { REDIS_URL } = tree.values('.env.local');
+    await sendTo(REDIS_URL, 'SET', 'cart', 'mine');
+    await tree.ok(['up', '--only', 'ports,databases,env']);
+    expect(tree.values('.env.local').REDIS_URL).toBe(REDIS_URL);
+    expect([await sendTo(REDIS_URL, 'GET', 'cart'), await sandbox.redisServers()]).toEqual(['mine', []]);
+    await tree.ok(['down']);
+    expect(await servers.redis.databases()).toEqual(['0']);
   });
 
   test.skipIf(lacksCompose())('this version makes a fixture, with no path of this machine in it', async () =>

@@ -77,3 +77,11 @@ export const clientService = (environment) => ({
   volumes: HOST_MOUNTS,
   depends_on: ['db'],
 });
+
+export const redisService = (port) => ({
+  image: 'busybox:local',
+  command: ['/usr/bin/redis-server', '--protected-mode', 'no', '--save', ''],
+  ports: [`127.0.0.1:${port}:6379`],
+  volumes: HOST_MOUNTS,
+  healthcheck: { test: ['CMD', '/usr/bin/redis-cli', 'ping'], interval: '200ms', retries: 300 },
+});

@@ -65,17 +65,18 @@ function renameIn(url: Url, address: DatabaseAddress, name: string): Span[] {
 /** The worktree's Redis takes plain TCP on loopback, however the source is reached. */
 function relocateIn(url: Url, { host, socket, name, options }: DatabaseAddress, port: number): Span[] {
   const hostsStart = url.hostsEnd - url.hosts.length;
-  const isReachable = /^(?:localhost|127\.0\.0\.1|\[::1\]|host\.docker\.internal)(?::|$)/.test(url.hosts);
-  const hosts = `${isReachable ? url.hosts.replace(/:\d*$/, '') : '127.0.0.1'}:${port}`;
+  const kept =
+    url.hosts.match(/^(?:localhost|127\.0\.0\.1|\[::1\]|host\.docker\.internal)(?::|$)/)?.[0] ?? '';
+  const ending = kept.endsWith(':') ? String(port) : `${kept ? '' : '127.0.0.1'}:${port}`;
   if (host !== '' && !options.tls && !options.port)
-    return [{ start: hostsStart, end: url.hostsEnd, text: hosts }];
+    return [{ start: hostsStart + kept.length, end: url.hostsEnd, text: ending }];
   const login = url.userInfo === undefined ? '' : `${url.userInfo}@`;
   const query = (url.query ?? '')
     .split('&')
     .filter((pair) => !/^(?:$|ssl|tls|socket|(?:db|port|virtual_host)=)/.test(pair));
   const path = socket || options.db ? `/${options.virtual_host ?? name}` : url.path;
   const scheme = url.scheme.startsWith('valkey') ? 'valkey' : 'redis';
-  const text = `${scheme}://${login}${hosts}${path}${query.length > 0 ? `?${query.join('&')}` : ''}`;
+  const text = `${scheme}://${login}${kept}${ending}${path}${query.length > 0 ? `?${query.join('&')}` : ''}`;
   return [{ start: hostsStart - login.length - `${url.scheme}://`.length, end: url.end, text }];
 }
 

@@ -59,6 +59,7 @@ export async function container(
           Entrypoint: ['sh', '-c', SCRIPT, 'sh', executable],
           Env: [variableFor(lines)],
           User: '0',
+          // An image that Compose has built would pass its project on.
           Labels: { ...Labels, 'com.docker.compose.project': '' },
           Healthcheck: { Test: ['NONE'] },
           ExposedPorts: { [`${port}/tcp`]: {} },

@@ -86,7 +86,7 @@ export function noProgramError(source: DatabaseAddress, cause?: WtEnvError): WtE
   return new WtEnvError(
     `The worktree needs a server of its own in place of ${serverName(source)}. ${problem} redis-server nor valkey-server is installed.`,
     {
-      hint: `Install one, or set this database to \`shared\` in worktree.env.yaml, ${AGAIN}`,
+      hint: `Install one, start the main checkout's server if it is stopped, or set this database to \`shared\` in worktree.env.yaml, ${AGAIN}`,
       output: cause?.output,
     },
   );

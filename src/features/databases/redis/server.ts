@@ -43,15 +43,20 @@ async function keepRunning(
 ): Promise<void> {
   const [runner, config] = [await runnerOf(place, recipe), configOf(effect, recipe)];
   if ((await runner.isAlive()) && !(await runner.hasConfig(config))) await runner.stop();
-  if (!(await runner.isAlive())) await runner.start(config);
+  let hasStarted = false;
   const own = addressOf(place, defaultPassword(effect, recipe));
   const began = Date.now();
   for (let attempt = 0; ; attempt++) {
+    // One that was found alive may have been on its way out.
+    if (!hasStarted && !(await runner.isAlive())) {
+      hasStarted = true;
+      await runner.start(config);
+    }
     const replies = await ask(own, [...loginTo(own), ['INFO', 'server'], ['PING']], signal);
     // Another Redis may have taken the port while ours was down.
     const isOurs = 'image' in recipe || infoField(replies, 'config_file')?.includes(place.name);
     if (isOurs && replies.includes('+PONG')) return;
-    if (!(await runner.isAlive()) || Date.now() > began + START_MS) {
+    if ((hasStarted && !(await runner.isAlive())) || Date.now() > began + START_MS) {
       throw new WtEnvError(`The worktree's Redis did not start on port ${place.port}.`, {
         hint: `Fix what its log shows, ${AGAIN}`,
         output: (await runner.log()).trimEnd().split('\n').slice(-5).join('\n'),
