@@ -7,7 +7,10 @@ import type { Language } from '../system/redirect-variables.ts';
 import type { Expression } from './detect/config-files.ts';
 
 /** How a dev server gets its port, from `PORT` unless it names another variable, and loads its env files. */
-export type Server = Pick<App, 'port' | 'readsPort' | 'portArguments' | 'loader' | 'drifts'> & {
+export type Server = Pick<
+  App,
+  'port' | 'readsPort' | 'portArguments' | 'loader' | 'drifts' | 'isRedirected'
+> & {
   portVariable?: string;
 };
 
@@ -40,6 +43,8 @@ export interface ConfigFileFacts {
    */
   hardCoded: (SharedNotice & { variable?: string; directory: string })[];
   renamed: RenamedDatabase[];
+  /** For settings that depend on variables: their values in the main checkout, from its env files or the shell. */
+  variablesIn(directory: string, mode: RunMode): (name: string) => string | undefined;
 }
 
 /** Adds to `facts` what one config file says. */
@@ -64,8 +69,8 @@ export interface Framework {
   };
   /** Detects it by a file of this name. `server` is given that file's directory, and may decline. */
   marker?: { file: string; server(directory: string): (Server & Pick<App, 'start'>) | undefined };
-  /** Each reader, with the endings of the paths that it reads. */
-  configFiles?: { endings: string[]; read: ConfigReader }[];
+  /** Each reader, with the endings of the paths that it reads. One that `mayBeIgnored` is copied by default. */
+  configFiles?: { endings: string[]; read: ConfigReader; mayBeIgnored?: true }[];
   /** Set when a database URL with no name in it gets the name from a config file. */
   namesDatabaseInCode?: true;
   /** Ignored files, other than env files, without which the app does not start. `init` includes them. */
@@ -118,6 +123,8 @@ export interface App extends Program {
   envFiles?: string[];
   /** Whether the redirect moves its port. */
   isRedirected?: boolean;
+  /** A Procfile's manager adds `step` to PORT for it, which gives `port` while PORT is unset. */
+  managedPort?: { port: number; step: number };
   isStartedByRoot?: boolean;
   /** Set for a tool such as Storybook, which no dev script starts. */
   isOnRequest?: boolean;

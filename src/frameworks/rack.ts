@@ -5,6 +5,7 @@ import { type Framework, PORT_FLAG } from './framework.ts';
 /** Sinatra and the other Ruby frameworks. */
 export const rack = {
   name: 'Rack',
+  language: 'ruby',
   marker: {
     file: 'config.ru',
     server: (directory) => ({
@@ -12,6 +13,7 @@ export const rack = {
       readsPort: 'nowhere',
       start: ['bundle', 'exec', 'rackup'],
       portArguments: PORT_FLAG,
+      isRedirected: true,
       loader: /\bdotenv/.test(readText(join(directory, 'Gemfile')) ?? '') ? 'next' : undefined,
     }),
   },

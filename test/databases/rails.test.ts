@@ -1,52 +1,174 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { runActivated } from '../shell/support.ts';
 import { findProgram, lacks } from '../support/programs.ts';
-import { tempRepo } from '../support/sandbox.ts';
+import { Sandbox } from '../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
+import { lacksRedis, startRedis } from '../support/servers/redis.ts';
+import { fixedPorts, textAt } from '../support/web.ts';
 
-const lacksRails = () => lacks(findProgram('rails'), 'Rails (Debian: ruby-rails ruby-pg)');
+const lacksRails = () =>
+  lacks(
+    ['rails', 'sidekiq', 'foreman', 'puma'].every((name) => findProgram(name)),
+    'Rails (Debian: ruby-rails ruby-pg ruby-sidekiq ruby-foreman puma)',
+  );
 
-const UNNEEDED =
-  'bundle git bootsnap listen spring puma active-storage action-cable action-mailer javascript';
+const UNNEEDED = 'bundle git bootsnap listen spring active-storage action-cable action-mailer javascript';
+
+async function sh(checkout, script) {
+  const { status, stdout, stderr } = await checkout.exec('sh', ['-ec', script]);
+  expect(status, stdout + stderr).toBe(0);
+  return stdout;
+}
+
+const loginOf = ({ host, port, user, password }) =>
+  `default: &default\n  adapter: postgresql\n  host: ${host}\n  port: ${port}\n  username: ${user}\n  password: ${password}\n`;
+
+const NOTES =
+  "create table notes (id serial primary key, text text); insert into notes (text) values ('first')";
+
+test.skipIf(lacksRails() || lacksPostgres() || lacksRedis())(
+  'Rails with Sidekiq runs unedited in two worktrees beside the main checkout, and leaves its data alone',
+  async () => {
+    const [server, redis, [web, stream]] = await Promise.all([startPostgres(), startRedis(), fixedPorts(2)]);
+    onTestFinished(() => Promise.all([server.stop(), redis.stop()]));
+    const sandbox = new Sandbox({ PARALLEL_WORKERS: '2' });
+    const repo = sandbox.repository({ '.gitignore': '.env*\nlog/\ntmp/\n' });
+    await sh(repo, `rails new . --api -d postgresql ${UNNEEDED.replace(/\S+/g, '--skip-$&')}`);
+    repo.write({
+      '.env': `REDIS_URL=${redis.url(0)}\n`,
+      Gemfile: "gem 'rails'\ngem 'pg'\ngem 'puma'\ngem 'sidekiq'\n",
+      'config/database.yml': `${loginOf(server.address(''))}
+development:
+  primary: { <<: *default, database: shop_development }
+  replica: { <<: *default, database: shop_development, replica: true }
+  audit: { <<: *default, database: shop_audit, migrations_paths: db/audit_migrate }
+test:
+  <<: *default
+  database: shop_test\n`,
+      'bin/dev': '#!/bin/sh\nexec foreman start -f Procfile.dev "$@"\n',
+      'Procfile.dev': `backend: bin/rails s -p ${web}\nstream: env PORT=${stream} node stream.js\nworker: bundle exec sidekiq -c 1\n`,
+      'stream.js':
+        "require('node:http').createServer((_, response) => response.end(require('node:path').basename(__dirname))).listen(process.env.PORT);\n",
+      'app/models/note.rb': 'class Note < ApplicationRecord; end',
+      'app/jobs/note_job.rb': `class NoteJob; include Sidekiq::Worker
+        def perform(from) = Note.create!(text: "#{from} by #{Rails.root.basename}")
+      end`,
+      'config/routes.rb': `require 'net/http'
+      Rails.application.routes.draw do
+        root to: ->(_) { name = Net::HTTP.get('localhost', '/', ${stream}); NoteJob.perform_async(name); [200, {}, [name]] }
+      end`,
+      'db/migrate/1_notes.rb':
+        'class Notes < ActiveRecord::Migration[6.1]; def change = create_table(:notes, if_not_exists: true); end',
+      'test/note_test.rb': `require 'test_helper'
+        class NoteTest < ActiveSupport::TestCase; test('empty') { assert_equal 0, Note.count }; end`,
+      'worktree.env.yaml': 'install: false\n',
+    });
+    await sh(repo, 'bundle install --local');
+    const names = ['shop_audit', 'shop_development', 'shop_test'];
+    for (const name of names) await server.createDatabase(name, NOTES);
+    const notesIn = async (name) => (await server.query(name, 'table notes')).map(({ text }) => text);
+    const inMain = async () => [
+      await Promise.all(names.map(notesIn)),
+      await redis.send(0, 'MGET', 'kept', 'stat:failed'),
+      await redis.send(0, 'LLEN', 'queue:default'),
+    ];
+    await redis.send(0, 'SET', 'kept', 'yes');
+    const before = await inMain();
+
+    repo.commit();
+    const main = repo.start('bin/dev', []);
+    const trees = [];
+    for (const name of ['one', 'two']) {
+      const tree = repo.addWorktree(name);
+      const { start, shared, worktree } = await tree.json(['up']);
+      expect([start, shared, worktree.urls.length]).toEqual([['wt-env run -- bin/dev'], [], 2]);
+      trees.push({ name, tree, ...worktree, dev: tree.start('sh', ['-c', `exec ${start[0]}`]) });
+    }
+    await textAt(`http://localhost:${stream}`, main);
+    await textAt(`http://localhost:${web}/missing`, main);
+    for (const { name, urls, databases, dev } of trees) {
+      expect([await textAt(urls[1], dev), await textAt(urls[0], dev)]).toEqual([name, name]);
+      const hasRun = async () =>
+        expect(await notesIn(databases.DEV_DATABASE)).toContain(`${name} by ${name}`);
+      await vi.waitFor(hasRun, { timeout: 120_000, interval: 200 });
+    }
+    const [one, two] = trees;
+    for (const { child } of [one.dev, two.dev, main]) child.kill();
+    await Promise.all([one.dev.ended, two.dev.ended, main.ended]);
+
+    const shell = await runActivated('bash', one.tree, ['bin/rails db:migrate', 'bin/rails test']);
+    expect(shell.status, [...shell.out, ...shell.notes].join('\n')).toBe(0);
+    expect(await notesIn(one.databases.DEV_DATABASE)).toContain('one by one');
+    expect(await server.databases()).toContainEqual(
+      expect.stringMatching(`^${one.databases.TEST_DATABASE}[-_]1$`),
+    );
+    await sh(one.tree, 'wt-env run -- bin/rails db:reset');
+    expect(await notesIn(one.databases.DEV_DATABASE)).toEqual([]);
+    expect(await notesIn(two.databases.DEV_DATABASE)).toContain('two by two');
+    await sh(two.tree, 'wt-env run -- bin/rails db:drop');
+    expect((await server.databases()).filter((name) => name.includes('_two_'))).toEqual([]);
+
+    for (const { name } of trees) await repo.ok(['rm', '--force', name]);
+    expect(await server.databases()).toEqual(names);
+    expect(await inMain()).toEqual(before);
+  },
+  400_000,
+);
+
+/** Loads the file as Rails does, and prints where each of a mode's connections leads. */
+const CONNECT = `require 'active_record'; require 'erb'; require 'yaml'
+ActiveRecord::Base.configurations = YAML.unsafe_load(ERB.new(File.read('config/database.yml')).result)
+ARGV.each do |target|
+  ActiveRecord::Base.establish_connection(target.include?(':') ? target : target.to_sym)
+  puts ActiveRecord::Base.connection.current_database
+rescue => error
+  puts error.message[/.*?[,.]/]
+end`;
 
 test.skipIf(lacksRails() || lacksPostgres())(
-  'a Rails app goes through a migration, parallel tests and db:reset, and leaves no database behind',
+  'an ignored database.yml with one variable for both modes: a clone each, no other database, and inert elsewhere',
   async () => {
     const server = await startPostgres();
     onTestFinished(server.stop);
-    const repo = tempRepo({ '.gitignore': '.env*\nlog/\ntmp/\n' }, {}, { PARALLEL_WORKERS: '2' });
-    async function sh(checkout, script) {
-      const { status, stdout, stderr } = await checkout.exec('sh', ['-ec', script]);
-      expect(status, stdout + stderr).toBe(0);
-    }
-    await sh(repo, `rails new . --api -d postgresql ${UNNEEDED.replace(/\S+/g, '--skip-$&')}`);
-    const { host, port, user, password } = server.address('');
-    const section = (mode, variable) => `${mode}:
-  adapter: postgresql
-  host: ${host}
-  port: ${port}
-  username: ${user}
-  password: ${password}
-  database: <%= ENV.fetch("${variable}", "shop_${mode}") %>\n`;
-    repo.write({
-      Gemfile: "gem 'rails'\ngem 'pg'\n",
-      'config/database.yml': section('development', 'DEV_DB_NAME') + section('test', 'TEST_DB_NAME'),
-      'test/truth_test.rb': `require 'test_helper'
-        class TruthTest < ActiveSupport::TestCase; test('truth') { assert true }; end`,
-      'worktree.env.yaml': 'install: false\n',
-    });
-    await sh(repo, 'bundle install --local; bin/rails db:create db:migrate');
-    const before = await server.databases();
+    for (const name of ['shop', 'shop_test', 'other']) await server.createDatabase(name);
+    const sandbox = new Sandbox({ RUBYLIB: '/the users own', RUBYOPT: '-W0' });
+    sandbox.env.XDG_STATE_HOME = sandbox.file("it's my state é");
+    const repo = sandbox.repository(
+      { '.gitignore': 'config/database.yml\n', 'connect.rb': CONNECT },
+      {
+        'config/database.yml': `${loginOf(server.address(''))}
+development: { <<: *default, database: <%= ENV.fetch("DB_NAME") { "shop" } %> }
+test:
+  <<: *default
+  database: <%= ENV.fetch("DB_NAME", "shop_test") %><%= ENV["TEST_ENV_NUMBER"] %>\n`,
+      },
+      'my shop',
+    );
+    const tree = repo.addWorktree('login');
+    const { warnings, worktree } = await tree.json(['up']);
+    expect(warnings).toMatchObject([{ kind: 'renamed-in-process', subject: 'config/database.yml' }]);
+    const { DEV_DATABASE, TEST_DATABASE } = worktree.databases;
+    const env = JSON.parse((await tree.ok(['env', '--format', 'json'])).stdout);
+    expect(env.RUBYLIB).toMatch(/:\/the users own$/);
+    const reached = async (checkout, targets, more = {}) =>
+      (await checkout.exec('ruby', ['connect.rb', ...targets], { env: { ...env, ...more } })).stdout
+        .trim()
+        .split('\n');
 
-    const tree = await repo.commit().provision('notes');
-    tree.write({
-      'db/migrate/1_create_notes.rb':
-        'class CreateNotes < ActiveRecord::Migration[6.1]; def change; create_table :notes; end; end',
-    });
-    await sh(tree, 'for task in db:migrate test db:reset; do wt-env run -- bin/rails $task; done');
-    const { DEV_DB_NAME, TEST_DB_NAME } = (await tree.json(['up'])).worktree.databases;
-    expect(await server.query(DEV_DB_NAME, 'table notes')).toEqual([]);
-    expect(await server.databases()).toContainEqual(expect.stringMatching(`^${TEST_DB_NAME}[-_]1$`));
-    await repo.ok(['rm', '--force', 'notes']);
-    expect(await server.databases()).toEqual(before);
+    expect(await reached(tree, ['development', 'test', server.url('shop'), server.url('other')])).toEqual([
+      DEV_DATABASE,
+      TEST_DATABASE,
+      DEV_DATABASE,
+      'wt-env: this worktree has no copy of the database other,',
+    ]);
+    await server.createDatabase(`${TEST_DATABASE}_2`);
+    expect(await reached(tree, ['test'], { TEST_ENV_NUMBER: '2' })).toEqual([`${TEST_DATABASE}_2`]);
+    expect(await reached(repo, ['development'])).toEqual(['shop']);
+    const own = await runActivated('bash', tree, [`cd "${repo.path}"`, 'printenv RUBYLIB']);
+    expect(own.out).toEqual(['/the users own']);
+
+    await repo.ok(['rm', '--force', 'login']);
+    expect(await server.databases()).toEqual(['other', 'shop', 'shop_test']);
+    expect(await sandbox.exec('ruby', ['-e', 'print 1'], { env })).toMatchObject({ stdout: '1', stderr: '' });
   },
 );

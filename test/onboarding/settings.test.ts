@@ -143,9 +143,10 @@ describe.skipIf(lacksPostgres())('a database that a tracked file names', () => {
     expect(await server.query(name, 'select name from origin')).toEqual([{ name: source }]);
   }
 
-  test("Rails's database.yml: both are reported as shared, and after the edits are isolated and apart", async () => {
+  test("Rails's database.yml without the redirect: both are reported as shared, and after the edits are isolated and apart", async () => {
     const { host, port, user, password } = server.address('');
     const tree = tempRepo({
+      ...NO_REDIRECT,
       'config/database.yml': `default: &default\n  adapter: postgresql\n  host: ${host}\n  port: <%= ENV.fetch("DB_PORT") { ${port} } %>\n  username: ${user}\n  password: "${password}"\n\ndevelopment:\n  <<: *default\n  database: shop # ours\n\ntest:\n  <<: *default\n  database: shop_test\n\nproduction:\n  database: live\n`,
     }).addWorktree('auth');
     const { shared } = await tree.json(['up']);

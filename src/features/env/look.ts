@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { readConfigFiles } from '../../frameworks/detect/apps.ts';
+import { isLocalSettings, readConfigFiles } from '../../frameworks/detect/apps.ts';
 import { frameworkNamed } from '../../frameworks/index.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
@@ -8,6 +8,7 @@ import { nameNow } from '../databases/effects/database.ts';
 import type { Round } from '../feature.ts';
 import { isEnvCopy } from '../files/plan.ts';
 import { allocationOf } from '../ports/allocation.ts';
+import { NOT_THE_APP } from '../project-files.ts';
 import { usedDefaults } from '../tools/files.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';
 import type { EnvFacts } from './facts.ts';
@@ -17,7 +18,7 @@ import { databaseContext } from './look/database-context.ts';
 import { readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
 import { shellOverlay } from './plan/overlays.ts';
-import { resolveRenamed } from './plan/renamed.ts';
+import { resolveRenamed, variablesOf } from './plan/renamed.ts';
 import type { Inherited } from './plan/view.ts';
 import type { EnvFile } from './types.ts';
 import { knownEdits, VALUES_FILE } from './types.ts';
@@ -80,11 +81,20 @@ export function lookAtEnv(round: Round): EnvFacts {
     file.isSourced = sourced.includes(basename(file.path));
     file.loader = programs.find(({ directory }) => directory === file.directory)?.loader;
   }
-  const inCode = readConfigFiles(root, projectFiles.frameworkFiles);
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);
 
   const values = journal.note('values');
   const ownPorts = Object.values(allocationOf(journal)?.ports ?? {});
+  const inherited = inheritedFor(root, values, ownPorts);
+  const readFromShell = {};
+  const ignoredSettings = [...listings.ignoredHere, ...included.keys()].filter(
+    (path) => isLocalSettings(path) && !NOT_THE_APP.test(path),
+  );
+  const inCode = readConfigFiles(
+    [root, source],
+    [...new Set([...projectFiles.frameworkFiles, ...ignoredSettings])],
+    variablesOf(real, inherited, slug, readFromShell),
+  );
   const clones = journal.effectsOf('database');
   const toCopy = copies.map(({ path }) => path);
   const engineHint = programs.find(({ engine }) => engine)?.engine;
@@ -114,7 +124,7 @@ export function lookAtEnv(round: Round): EnvFacts {
       namesInCode,
     },
     paths: pathContext(root, source, config.symlink, toCopy),
-    inherited: inheritedFor(root, values, ownPorts),
+    inherited,
     ownPorts,
     ownDatabases: clones.map((effect) => nameNow(effect, record)),
     databaseNames: Object.fromEntries(clones.map(({ key, name }) => [key, name])),
@@ -123,6 +133,6 @@ export function lookAtEnv(round: Round): EnvFacts {
   const renamed = resolveRenamed(inCode.renamed, facts);
   facts.envFiles.push(...renamed.envFiles);
   facts.fixedDatabases.push(...renamed.hardCoded);
-  facts.readFromShell = renamed.fromShell;
+  facts.readFromShell = { ...readFromShell, ...renamed.fromShell };
   return facts;
 }

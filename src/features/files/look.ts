@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { isLocalSettings } from '../../frameworks/detect/apps.ts';
 import { listed } from '../../shared/listed.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
@@ -67,6 +68,8 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
     for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
       included.set(path, '');
   }
+  if (config.include === undefined)
+    for (const path of listings.ignoredInSource.filter(isLocalSettings)) included.set(path, '');
   const isLinked = (path: string): boolean => config.symlink.some((link) => isWithin(link, path));
   const wanted = [...included.keys()].filter((path) => !isLinked(path));
   const copies = findCopies(root, source, wanted, tracked);

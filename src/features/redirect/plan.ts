@@ -74,7 +74,14 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
     ports: { ...Object.fromEntries(ports), ...redisMoves(needs, moves) },
     apps: needs.ports.apps.flatMap(({ app, original, key, dialsItself }) => {
       const [port, program = ''] = [moves.ports[key], app.framework.toLowerCase().match(/\w+/)?.[0]];
-      return port ? { directory: app.directory, program, original, port, dialsItself } : [];
+      const row = port ? { directory: app.directory, program, original, port, dialsItself } : undefined;
+      if (!row || !app.managedPort) return row ?? [];
+      // What a Procfile's manager makes of PORT is no port of ours. Nothing dials it, so only a listen is moved.
+      const exported = Number(decisions.env.project.view(app.startsIn ?? '.', 'development').value('PORT'));
+      const given = [app.managedPort.port, exported + app.managedPort.step].filter(
+        (one) => one && one !== port && one !== original,
+      );
+      return [row, ...given.map((one) => ({ ...row, original: one, dialsItself: false }))];
     }),
     untouched: [...new Set(untouched)].filter(Boolean),
     shared: [...new Set(shared)].filter(Boolean),

@@ -4,9 +4,9 @@ import { readText } from '../../system/files.ts';
 import type { App, ConfigFileFacts, Program } from '../framework.ts';
 import { FRAMEWORKS } from '../index.ts';
 import { withNames } from './app-names.ts';
-import { findPortInCommand } from './fixed-port.ts';
 import { detectNodeApps, type StatedPort } from './node-apps.ts';
 import { readPackages } from './packages.ts';
+import { PROCFILES, withProcfiles } from './procfiles.ts';
 
 const RUNNERS = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
 
@@ -20,28 +20,11 @@ export const FRAMEWORK_FILES = new Set([
   'package.json',
   'nx.json',
   'project.json',
-  'Procfile.dev',
+  ...PROCFILES,
 ]);
 
-/** `bin/dev` and foreman start the Procfile's web process, so a port that is fixed there is the app's. */
-function procfileApp(root: string, file: string, app: App | undefined): App | undefined {
-  const fixed = findPortInCommand(readText(join(root, file))?.match(/^web:[ \t]*(.*\S)/m)?.[1] ?? '', file);
-  if (fixed?.readsPort !== 'nowhere') return undefined;
-  const unknown = {
-    name: 'web',
-    framework: 'Procfile',
-    port: 5000,
-    portVariable: 'PORT',
-    readsPort: 'nowhere',
-  } as const;
-  const start = ['foreman', 'start', '-f', 'Procfile.dev'];
-  const directory = dirname(file);
-  const ownStart = { file, start, startsIn: directory, portArguments: undefined, isStartedByRoot: false };
-  return { ...unknown, ...app, directory, ...ownStart, ...fixed };
-}
-
-/** The apps that are known by a file of their framework, or by a Procfile. A directory has at most one. */
-function detectOtherApps(root: string, files: string[], nodeApps: App[]): Map<string, App> {
+/** The apps that are known by a file of their framework. A directory has at most one. */
+function detectOtherApps(root: string, files: string[]): Map<string, App> {
   const named = (name?: string): string[] => files.filter((path) => basename(path) === name);
   const apps = new Map<string, App>();
   for (const { name, marker } of FRAMEWORKS) {
@@ -51,15 +34,6 @@ function detectOtherApps(root: string, files: string[], nodeApps: App[]): Map<st
       if (server)
         apps.set(directory, { name, framework: name, directory, file, portVariable: 'PORT', ...server });
     }
-  }
-  for (const file of named('Procfile.dev')) {
-    const directory = dirname(file);
-    const app = procfileApp(
-      root,
-      file,
-      apps.get(directory) ?? nodeApps.find((one) => one.directory === directory),
-    );
-    if (app) apps.set(directory, app);
   }
   return apps;
 }
@@ -107,17 +81,22 @@ export function detectApps(
   { listens, statedPort, redirect }: Evidence,
 ): DetectedApps {
   const runner = Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
-  const node = detectNodeApps({ root, packages: readPackages(root, files), runner, listens }, statedPort);
-  const others = detectOtherApps(root, files, node.apps);
+  const project = { root, packages: readPackages(root, files), runner, listens };
+  const node = detectNodeApps(project, statedPort);
+  const others = detectOtherApps(root, files);
   // Beside Rails or Django, a script that is no framework's server is a way to start that one, or builds its assets.
   const isOwnServer = ({ directory, framework }: App): boolean =>
     !others.has(directory) || (framework !== 'Node' && framework !== others.get(directory)?.framework);
-  const found = [...others.values(), ...node.apps.filter(isOwnServer)];
+  const alone = [...others.values(), ...node.apps.filter(isOwnServer)];
+  const found = withProcfiles(alone, others, files, project, redirect);
+  const hasRootProcfile = found.some((app) => !alone.includes(app) && app.startsIn === '.');
   const apps = withNames(found.map((app) => withUsableRemedies(app, found, redirect)));
   const fromRoot = apps.filter(({ isStartedByRoot }) => isStartedByRoot);
   // Without the redirect, a server gets its port only from a command that is typed in its own directory.
   const rootWorks =
-    fromRoot.every(({ isRedirected }) => isRedirected) && (fromRoot.length > 0 || !others.has('.'));
+    !hasRootProcfile &&
+    fromRoot.every(({ isRedirected }) => isRedirected) &&
+    (fromRoot.length > 0 || !others.has('.'));
   return {
     apps,
     programs: [...others.values(), ...node.programs],
@@ -125,11 +104,27 @@ export function detectApps(
   };
 }
 
-export function readConfigFiles(root: string, files: string[]): ConfigFileFacts {
-  const facts: ConfigFileFacts = { envFiles: [], hardCoded: [], renamed: [] };
+const hasEnding = (file: string, endings: string[]): boolean =>
+  endings.some((ending) => file === ending || file.endsWith(`/${ending}`));
+
+/** Whether it is a settings file that projects often ignore, and without which the app does not start. */
+export const isLocalSettings = (file: string): boolean =>
+  READERS.some(({ endings, mayBeIgnored }) => mayBeIgnored && hasEnding(file, endings));
+
+/** `roots` are the checkouts in which a file is looked for: one that is still to be copied is only in the main one. */
+export function readConfigFiles(
+  roots: string[],
+  files: string[],
+  variablesIn: ConfigFileFacts['variablesIn'],
+): ConfigFileFacts {
+  const facts: ConfigFileFacts = { envFiles: [], hardCoded: [], renamed: [], variablesIn };
   for (const { endings, read } of READERS) {
-    for (const path of files.filter((file) => endings.some((ending) => `/${file}`.endsWith(`/${ending}`))))
-      read(readText(join(root, path)) ?? '', path, facts);
+    for (const path of files.filter((file) => hasEnding(file, endings)))
+      read(
+        roots.reduce<string | undefined>((text, root) => text ?? readText(join(root, path)), undefined) ?? '',
+        path,
+        facts,
+      );
   }
   return facts;
 }

@@ -29,6 +29,9 @@ export interface Family {
   foreignEngine: boolean;
 }
 
+export const namesDatabase = (variable: string): boolean =>
+  NAME_VARIABLE.test(variable) || SHORT_NAME_VARIABLE.test(variable);
+
 /** The family of a variable that holds a database's name. */
 export function familyOf({ name, value, view }: Setting): Family | undefined {
   const isFlag = /^(?:true|false|0|1|yes|no)$/i.test(value);

@@ -8,7 +8,7 @@ import { databaseKey } from '../../databases/plan/reference.ts';
 import { referencesInSetting } from '../../databases/plan/references.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { EnvFile } from '../types.ts';
-import { EnvProject, literalFile, settingIn, type View } from './view.ts';
+import { EnvProject, type Inherited, literalFile, settingIn, type View } from './view.ts';
 
 /** Where PostgreSQL's clients look for a part that their settings leave out. */
 const LIBPQ = { host: 'PGHOST', port: 'PGPORT', user: 'PGUSER', password: 'PGPASSWORD' };
@@ -34,6 +34,19 @@ function readerOf(view: View, slug: string, fromShell: Renamed['fromShell']): Re
     return exported;
   };
 }
+
+/** The variables that the frameworks' settings see. Those that come from the shell are added to `fromShell`. */
+export const variablesOf =
+  (
+    files: EnvFile[],
+    inherited: Inherited,
+    slug: string,
+    fromShell: Renamed['fromShell'],
+  ): ConfigFileFacts['variablesIn'] =>
+  (directory, mode) => {
+    const read = readerOf(new EnvProject(files, inherited).view(directory, mode), slug, fromShell);
+    return (variable) => read({ variable });
+  };
 
 function addressOf(database: RenamedDatabase, read: Read, user: string): DatabaseAddress | undefined {
   const url = read(database.url);
