@@ -55,10 +55,9 @@ test:
       end`,
       'config/routes.rb': `require 'net/http'
       Rails.application.routes.draw do
+        get 'up', to: ->(_) { [200, {}, []] }
         root to: ->(_) { name = Net::HTTP.get('localhost', '/', ${stream}); NoteJob.perform_async(name); [200, {}, [name]] }
       end`,
-      'db/migrate/1_notes.rb':
-        'class Notes < ActiveRecord::Migration[6.1]; def change = create_table(:notes, if_not_exists: true); end',
       'test/note_test.rb': `require 'test_helper'
         class NoteTest < ActiveSupport::TestCase; test('empty') { assert_equal 0, Note.count }; end`,
       'worktree.env.yaml': 'install: false\n',
@@ -85,7 +84,7 @@ test:
       trees.push({ name, tree, ...worktree, dev: tree.start('sh', ['-c', `exec ${start[0]}`]) });
     }
     await textAt(`http://localhost:${stream}`, main);
-    await textAt(`http://localhost:${web}/missing`, main);
+    await textAt(`http://localhost:${web}/up`, main);
     for (const { name, urls, databases, dev } of trees) {
       expect([await textAt(urls[1], dev), await textAt(urls[0], dev)]).toEqual([name, name]);
       const hasRun = async () =>
