@@ -68,7 +68,8 @@ test:
     const notesIn = async (name) => (await server.query(name, 'table notes')).map(({ text }) => text);
     const inMain = async () => [
       await Promise.all(names.map(notesIn)),
-      await redis.send(0, 'MGET', 'kept', 'stat:failed'),
+      await redis.send(0, 'GET', 'kept'),
+      Number(await redis.send(0, 'GET', 'stat:processed')),
       await redis.send(0, 'LLEN', 'queue:default'),
     ];
     await redis.send(0, 'SET', 'kept', 'yes');

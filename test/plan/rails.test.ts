@@ -9,7 +9,7 @@ import { factsFor } from './facts.ts';
 function clonesFor(text, dotEnv = '', inherited = {}) {
   const facts = { ...factsFor(dotEnv, { namesInCode: true }), inherited };
   const variablesIn = variablesOf(facts.envFiles, inherited, facts.identity.slug, {});
-  const found = { envFiles: [], hardCoded: [], renamed: [], foreignStacks: [], variablesIn };
+  const found = { envFiles: [], hardCoded: [], renamed: [], variablesIn };
   readDatabases(text, 'config/database.yml', found);
   facts.envFiles.push(...found.envFiles);
   facts.envFiles.push(...resolveRenamed(found.renamed, facts).envFiles);
