@@ -41,6 +41,15 @@ wt_drop_preload() {
   esac
 }
 
+# Prints the commands that make this call the worktree's own. An upgrade may have moved wt-env, or removed it.
+wt_route() {
+  if [ -x @NODE@ ] && [ -f @CLI@ ]; then set -- @NODE@ @CLI@ route-docker -- "$@"
+  elif command -v wt-env >/dev/null; then set -- wt-env route-docker -- "$@"
+  else return 0
+  fi
+  NODE_OPTIONS= XDG_STATE_HOME=@STATE_HOME@ "$@"
+}
+
 case $wt_name in
   node)
     wt_drop_preload
@@ -71,6 +80,10 @@ case $wt_name in
       set -- "$@" "$wt_text"
       shift
     done
+    case "${WT_COMPOSE_ISOLATED:+done}:$wt_name $* " in done:*) ;; *[\ -]compose\ *)
+      wt_commands=$(wt_route "$wt_name" "$@") || exit
+      eval "$wt_commands"
+    esac
     ;;
 esac
 exec "$wt_real" "$@"

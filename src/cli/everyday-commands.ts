@@ -77,6 +77,13 @@ export function addEverydayCommands(program: Command): void {
     );
 
   program
+    .command('route-docker', { hidden: true })
+    .argument('<call...>')
+    .action(async (call: string[]) =>
+      print(await (await import('../commands/route-docker.ts')).routeDocker(call)),
+    );
+
+  program
     .command('compose')
     .description('run docker compose for this worktree')
     .argument('[args...]', "Compose's arguments; `override` prints the override's path")

@@ -73,26 +73,31 @@ function claimBesideJournal(journal: Journal, effects: ClaimedPortEffect[]): Pro
   );
 }
 
-/** Answers the preload, for a port that its table lacks. A claimed port is added to the table. */
-export async function claimPort(request: PortRequest): Promise<{ isHeld: boolean }> {
-  const checkout = await openCheckout();
-  const journal = openJournal(checkout);
-  const table = journal && readTable(journal.worktree.id);
-  if (!journal || !table) return { isHeld: true };
-  const { id } = journal.worktree;
-  const { ports, isHeld } = await portsToClaim(request, { ...journal.worktree, root: checkout.root }, table);
-  if (ports.length === 0) return { isHeld };
-
-  await restoreLostState();
-  const name =
-    request.use === 'listen' && request.directory !== '.' ? basename(request.directory) : undefined;
-  const effects = ports.map((port) => claimedPortEffect(port, name));
+/** Runs `work` under the journal's lock, or `beside` if another command keeps that. */
+export function inJournalOrBeside<T>(
+  id: string,
+  work: () => Promise<T>,
+  beside: () => Promise<T>,
+): Promise<T> {
   const signal = AbortSignal.timeout(isInsideOwnCommand(id) ? 0 : JOURNAL_WAIT_MS);
-  const claimed = await withLock(journalLock(id), () => claimInJournal(checkout, effects), { signal }).catch(
-    (error) => {
-      if (error.name !== 'AbortError') throw error;
-      return claimBesideJournal(journal, effects);
-    },
+  return withLock(journalLock(id), work, { signal }).catch((error) => {
+    if (error.name !== 'AbortError') throw error;
+    return beside();
+  });
+}
+
+/** Claims the ports, and adds them to the table. Gives each original with the worktree's port. */
+export async function recordPorts(
+  checkout: Checkout,
+  journal: Journal,
+  effects: ClaimedPortEffect[],
+): Promise<[number, number][]> {
+  const { id } = journal.worktree;
+  await restoreLostState();
+  const claimed = await inJournalOrBeside(
+    id,
+    () => claimInJournal(checkout, effects),
+    () => claimBesideJournal(journal, effects),
   );
   const isGone = await withTableLock(id, () => {
     const current = readTable(id);
@@ -101,6 +106,25 @@ export async function claimPort(request: PortRequest): Promise<{ isHeld: boolean
     return !current;
   });
   // `down` removes the table before it releases the ports, so it may have missed these.
-  if (isGone) for (const port of ports) await releaseClaims(id, 'port/', String(port));
+  if (isGone) for (const { original } of effects) await releaseClaims(id, 'port/', String(original));
+  return claimed;
+}
+
+/** Answers the preload, for a port that its table lacks. A claimed port is added to the table. */
+export async function claimPort(request: PortRequest): Promise<{ isHeld: boolean }> {
+  const checkout = await openCheckout();
+  const journal = openJournal(checkout);
+  const table = journal && readTable(journal.worktree.id);
+  if (!journal || !table) return { isHeld: true };
+  const { ports, isHeld } = await portsToClaim(request, { ...journal.worktree, root: checkout.root }, table);
+  if (ports.length === 0) return { isHeld };
+
+  const name =
+    request.use === 'listen' && request.directory !== '.' ? basename(request.directory) : undefined;
+  await recordPorts(
+    checkout,
+    journal,
+    ports.map((port) => claimedPortEffect(port, name)),
+  );
   return { isHeld };
 }

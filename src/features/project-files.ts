@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { FRAMEWORK_FILES } from '../frameworks/detect/apps.ts';
 import { SCRIPT_FILES } from './compose/look/calls.ts';
+import { DEV_CONTAINER_CONFIG } from './compose/look/dev-containers.ts';
 import { isComposeFile } from './compose/look/files.ts';
 import { isManifest } from './databases/plan/redis-clients.ts';
 import { envMode, isEnvFile } from './env/file-names.ts';
@@ -11,6 +12,7 @@ export interface ProjectFiles {
   envFiles: string[];
   frameworkFiles: string[];
   composeFiles: string[];
+  devContainers: string[];
   scripts: string[];
   toolFiles: string[];
   /** The files that list dependencies. */
@@ -31,6 +33,7 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
     envFiles: [],
     frameworkFiles: [],
     composeFiles: [],
+    devContainers: [],
     scripts: [],
     toolFiles: [],
     manifests: [],
@@ -43,6 +46,8 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
     if (TOOL_FILES.has(name)) found.toolFiles.push(path);
     if (FRAMEWORK_FILES.has(name)) found.frameworkFiles.push(path);
     else if (isComposeFile(name)) found.composeFiles.push(path);
+    else if (name.endsWith('devcontainer.json') && DEV_CONTAINER_CONFIG.test(path))
+      found.devContainers.push(path);
     else if (name === 'schema.prisma') found.prismaDirectories.push(dirname(path));
     else if (name === 'prisma.config.ts') found.prismaDirectories.unshift(dirname(path));
     else if (name.includes('env') && isEnvFile(path) && envMode(path) !== 'production')

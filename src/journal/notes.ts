@@ -51,6 +51,8 @@ export interface Notes {
   /** Where the env files were, for a teardown that has already dropped `values`. */
   envDirectories: string[];
   stack: ResolvedStack;
+  /** The same for the stacks after the first, by id. One that Compose refuses has no model. */
+  furtherStacks: Record<string, ResolvedStack | Pick<ResolvedStack, 'fingerprint'>>;
   /** For each port of the stack that has been checked, whether a server outside the stack holds it. */
   nativePorts: Record<number, boolean>;
   scan: KeptScan;

@@ -19,13 +19,13 @@ async function provisioned(tracked, local = {}) {
 
 describe.skipIf(lacksCompose())('finding stacks', () => {
   test("a file that only -f reaches does not keep the main checkout's project name", async () => {
-    const { tree, project, shared } = await provisioned(
+    const { tree, project, report } = await provisioned(
       { 'docker-compose.dev.yml': WEB },
       { '.env': 'COMPOSE_PROJECT_NAME=devshop\n' },
     );
     expect((await modelOf(tree, 'docker-compose -f docker-compose.dev.yml')).name).toBe(project);
     expect(publishedOf((await modelOf(tree, 'wt-env compose')).services.web)).not.toEqual([8080]);
-    expect(shared).toEqual({ 'docker-compose.dev.yml': 'typed-file' });
+    expect(report.warnings).toEqual([{ kind: 'compose-needs-run', subject: 'docker-compose.dev.yml' }]);
   });
 
   test('nor does a project in which no Compose file is found', async () => {
@@ -33,7 +33,7 @@ describe.skipIf(lacksCompose())('finding stacks', () => {
     expect(tree.values().COMPOSE_PROJECT_NAME).toMatch(/^shop-login-/);
   });
 
-  test("another directory's stack is a project of its own, and is stopped if it pins a volume", async () => {
+  test("another directory's stack is a project of its own, with its own ports and volumes", async () => {
     const pinning =
       'services:\n  db: { image: x, volumes: [data:/data] }\nvolumes:\n  data:\n    name: shop-data\n';
     const tracked = {
@@ -45,13 +45,9 @@ describe.skipIf(lacksCompose())('finding stacks', () => {
       'packages/api/.env': 'COMPOSE_PROJECT_NAME=api\n',
     });
     expect((await modelOf(tree.at('packages/api'))).name).toBe(`${project}-packages-api`);
-    expect((await tree.at('packages/old').exec('docker-compose', ['down', '-v'])).stderr).toContain(
-      'named volumes of the main checkout',
-    );
-    expect(shared).toEqual({
-      'packages/api/compose.yaml': 'other-stack',
-      'packages/old/compose.yaml': 'other-stack',
-    });
+    expect(publishedOf((await modelOf(tree.at('packages/api'))).services.web)).not.toContain(8080);
+    expect((await modelOf(tree.at('packages/old'))).volumes.data.name).toBe(`${project}-packages-old_data`);
+    expect(shared).toEqual({});
   });
 
   test('an ignored Compose file that the patterns copy is isolated by the first up', async () => {

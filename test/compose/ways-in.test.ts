@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { lacksCompose, modelOf, publishedOf, sh } from '../support/compose.ts';
-import { findProgram, lacks } from '../support/programs.ts';
+import { findProgram } from '../support/programs.ts';
 import { tempRepo } from '../support/sandbox.ts';
 
 const STACK = 'name: pinned\nservices:\n  web: { image: x, container_name: web, ports: [8080:80] }\n';
@@ -116,67 +116,31 @@ describe.skipIf(lacksCompose())('the ways into a stack', () => {
       expect(identityOf(await modelOf(tree, call))).toEqual(expectedOf(report));
   });
 
-  test("a script's -f file is found, cannot name the main checkout's project, and gets its edit", async () => {
+  test("a script's -f file is found, and cannot name the main checkout's project even without `run`", async () => {
     const scripts = { 'stack:config': 'docker-compose -f docker/dev/compose.yml config --format json' };
     const tree = tempRepo({ 'docker/dev/compose.yml': STACK, 'package.json': { scripts } }).addWorktree(
       'login',
     );
     const report = await tree.json(['up']);
-    const viaScript = async () => identityOf(JSON.parse(await sh(tree, 'npm run --silent stack:config')));
-    expect(await viaScript()).toEqual([report.worktree.composeProject, 8080]);
-    const [{ edit }] = report.shared;
-    expect((await tree.ok(['up'])).stderr).toContain(`+ ${edit.to}\n`);
-    tree.write({ [edit.file]: tree.read(edit.file).replace(edit.from, () => edit.to) });
-    expect(await viaScript()).toEqual(expectedOf(report));
-    expect((await tree.json(['up'])).shared).toEqual([]);
-  });
-
-  const YARN = findProgram('yarn', [`${process.env.WT_ENV_TEST_MANAGERS}/yarn/node_modules/.bin`]);
-  const CALL = 'docker-compose -f docker/compose.yml --env-file docker/dev.env config --format json';
-
-  test.each([
-    ['npm run --silent show', { 'package.json': { scripts: { show: CALL } } }],
-    ['make --silent', { Makefile: `show:\n\t${CALL}\n` }],
-    ['sh dev.sh', { 'dev.sh': `COMPOSE="${CALL.replace('-f', '-p pinned -f')}"\n$COMPOSE\n` }],
-    ...(lacks(YARN, 'Yarn 4')
-      ? []
-      : [
-          [
-            `${YARN} install >&2; ${YARN} show`,
-            { '.yarnrc.yml': 'enableTelemetry: false\n', 'package.json': { scripts: { show: CALL } } },
-          ],
-        ]),
-  ])('U12: the edit works without wt-env, and stops when wt-env fails (%#)', async (command, files) => {
-    const repo = tempRepo({
-      'docker/compose.yml': STACK,
-      'docker/dev.env': '',
-      'worktree.env.yaml': 'install: false\n',
-      ...files,
-    });
-    const tree = repo.addWorktree('login');
-    const report = await tree.json(['up']);
-    const [{ edit }] = report.shared;
-    tree.write({ [edit.file]: tree.read(edit.file).replace(edit.from, () => edit.to) });
-    expect(identityOf(JSON.parse(await sh(tree, command)))).toEqual(expectedOf(report));
-    expect((await tree.json(['up'])).shared).toEqual([]);
-
-    rmSync(repo.sandbox.file('bin/wt-env'));
-    repo.sandbox.env.PATH = repo.sandbox.env.PATH.split(':')
-      .filter((place) => !existsSync(`${place}/wt-env`))
-      .join(':');
-    repo.write({ [edit.file]: tree.read(edit.file) });
-    expect(identityOf(JSON.parse(await sh(repo, command)))).toEqual(['pinned', 8080]);
-
-    repo.sandbox.write({ 'bin/wt-env': '#!/bin/sh\nexit 1\n' });
-    const failed = await tree.exec('sh', ['-c', command]);
-    expect([failed.status === 0, failed.stdout]).toEqual([false, '']);
+    const viaScript = async (prefix) =>
+      identityOf(JSON.parse(await sh(tree, `${prefix} npm run --silent stack:config`)));
+    expect([await viaScript(''), await viaScript('wt-env run --')]).toEqual([
+      [report.worktree.composeProject, 8080],
+      expectedOf(report),
+    ]);
+    expect([report.shared, report.warnings]).toEqual([
+      [],
+      [{ kind: 'compose-needs-run', subject: 'package.json' }],
+    ]);
+    const { shared } = await tree.write({ 'worktree.env.yaml': 'redirect: false\n' }).json(['up']);
+    expect(shared).toContainEqual({ kind: 'compose-script', subject: 'package.json' });
   });
 
   test.each([
     ['docker-compose -f compose.yaml down -v', 'docker-compose -f compose.yaml'],
     ['docker-compose -p pinned down', 'docker-compose -p pinned'],
   ])(
-    "`%s` in a script could harm the main checkout's stack, so it is stopped until it is edited",
+    "`%s` in a script could harm the main checkout's stack, so it runs only through wt-env",
     async (reset, call) => {
       const compose = `${STACK}  db: { image: x, volumes: [data:/data] }\nvolumes: { data: { name: shop-data } }\n`;
       const tree = tempRepo({
@@ -189,14 +153,13 @@ describe.skipIf(lacksCompose())('the ways into a stack', () => {
         stderr: expect.stringContaining('could harm the stack of the main checkout'),
       });
       expect(identityOf(await modelOf(tree))).toEqual(expectedOf(report));
-      const [{ edit }] = report.shared;
-      tree.write({ [edit.file]: tree.read(edit.file).replaceAll(edit.from, () => edit.to) });
-      const model = JSON.parse(await sh(tree, 'npm run --silent show'));
+      const model = JSON.parse(await sh(tree, 'wt-env run -- npm run --silent show'));
       expect([identityOf(model), model.volumes.data.name]).toEqual([
         expectedOf(report),
         `${model.name}_data`,
       ]);
-      expect(tree.read('.env')).not.toContain('GUARD');
+      // Scripts such as Sail's read the file that holds the guard.
+      await sh(tree, 'npm_lifecycle_event=x; . ./.env');
     },
   );
 });

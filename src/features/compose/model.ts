@@ -1,3 +1,6 @@
+import type { ResolvedStack } from '../../journal/notes.ts';
+import { digest } from '../../shared/digest.ts';
+
 /** The parts of `docker compose config --format json` that wt-env reads. Literal dollars are doubled in it. */
 export interface ComposeModel {
   name: string;
@@ -41,6 +44,7 @@ export interface ComposeService {
   build?: { args?: Record<string, string | null>; tags?: string[] };
   container_name?: string;
   hostname?: string;
+  labels?: Record<string, string>;
   ports?: ComposePort[];
   environment?: Record<string, string | null>;
   command?: string[] | null;
@@ -61,54 +65,72 @@ export interface ComposeService {
   depends_on?: Record<string, unknown>;
 }
 
-/** A directory that has a stack, as the text of its files shows it. */
-export interface StackPlace {
+/** One stack's files, as their text shows them. Paths are relative to the worktree's root. */
+export interface ComposeFiles {
+  files: string[];
   /** Compose's project directory, where it looks for `.env`. */
   directory: string;
   /** What a bare `docker compose` finds there by name. */
   byName?: { base: string; ownOverride?: { path: string; text: string }; pinsVolume: boolean };
+  /** Whether that is exactly these files. */
+  foundByName: boolean;
+  /** Whether `COMPOSE_FILE` or the config names them. */
+  stated: boolean;
+  isDevContainer: boolean;
   /** Whether a file has a top-level `name`. */
   isNamed: boolean;
   /** Whether a volume may have a `name`, which is the same in every checkout. */
   pinsVolume: boolean;
-  /** Whether people or scripts pass `-f` for it, which loads no override. */
-  takesFileFlags: boolean;
-}
-
-/** A project's Compose files, as found in the worktree. Paths are relative to its root. */
-export interface ComposeFiles extends StackPlace {
-  files: string[];
-  /** Whether a bare `docker compose` in `directory` finds exactly these files by their names. */
-  foundByName: boolean;
-  /** Whether `COMPOSE_FILE` or the config names them. */
-  stated: boolean;
-  /** Whether a script names them. */
-  isScripted: boolean;
   /** The variables that the files, and those that they include, refer to. */
   variables: string[];
   /** Changes whenever one of those files does. */
   fingerprint: string;
-  scripts: ComposeCall[];
+  /** The scripts' calls of it. */
+  calls: ComposeCall[];
   /** Files that the scripts pass with `--env-file`, in place of `.env`. */
   envFiles: string[];
-  /** One file of each other directory that has a stack. */
-  others: (StackPlace & { path: string })[];
 }
 
-/** A call in a script with `-f`, which loads no override, or `-p`, which names the main checkout's project. */
+/** A call of Compose in one of the project's scripts. */
 export interface ComposeCall {
   file: string;
-  /** The program and its own options. */
-  command: string;
+  /** From `-f` or `COMPOSE_FILE`. With these, Compose loads no override by itself. */
   files: string[];
-  namesProject: boolean;
-  /** Whether it goes through wt-env already. */
+  /** The project directory, if it names files; else the directory in which it runs. */
+  directory: string;
+  /** From `-p` or `COMPOSE_PROJECT_NAME`, which name the main checkout's project. Empty if it is computed. */
+  project: string | undefined;
+  /** Whether it goes through `wt-env compose`. */
   isIsolated: boolean;
-  /** Whether it is in a package's script, in a project with Yarn 2 or newer. */
-  isRunByYarn: boolean;
   removesVolumes: boolean;
   envFiles: string[];
 }
+
+/** A stack of the worktree. Several may be one project, as a file is with and without an overlay. */
+export interface Stack {
+  /** Tells it from the others in effects' keys and services' names. The first stack's is empty. */
+  id: string;
+  compose: ComposeFiles;
+  project: string;
+  /** What the main checkout may call the project, the likeliest first. */
+  mainProjects: string[];
+  /** Absent until Compose has read the files. */
+  resolved: ResolvedStack | undefined;
+}
+
+export const isForTests = (name: string): boolean => /test|e2e/.test(name);
+
+export const serviceKey = ({ id }: Pick<Stack, 'id'>, service: string): string =>
+  id ? `${id}/${service}` : service;
+
+/** A further project of the worktree's. No other worktree's name has two dashes in a row. */
+export const subproject = (project: string, name: string): string => `${project}--${name}`;
+
+/** Whether a project is one of those that `up` has recorded, or that a call through wt-env has named since. */
+export const isProjectOf = (
+  { project, others = [] }: { project: string; others?: string[] },
+  name = '',
+): boolean => name === project || others.includes(name) || name.startsWith(subproject(project, ''));
 
 /** How to run Compose on the worktree's project. */
 export interface ComposeCommand {
@@ -125,7 +147,11 @@ export const composeEffect = <Kind extends string>(kind: Kind, label: string, ke
 
 export const OVERRIDE_HEADER = '# Written by wt-env for this worktree, and again by each `wt-env up`.';
 
-export const overridePathIn = (adminDir: string): string => `${adminDir}/compose.override.yaml`;
+export const overridePathIn = (adminDir: string, stack = ''): string =>
+  `${adminDir}/compose${stack && `.${digest(stack).slice(0, 12)}`}.override.yaml`;
+
+/** Holds the overrides that are made for single calls. */
+export const callsFolderIn = (adminDir: string): string => `${adminDir}/compose-calls`;
 
 /** wt-env's own calls of Compose set it, and so pass the guards. */
 export const GUARD_PASS = 'WT_COMPOSE_ISOLATED';

@@ -1,4 +1,4 @@
-import type { Detailed, MaybeDetailed, Plain, Wording } from '../../shared/notices.ts';
+import type { Detailed, Plain, Wording } from '../../shared/notices.ts';
 
 export const notices = {
   shared: {
@@ -7,15 +7,12 @@ export const notices = {
     'outside-mount': ({ detail }: Detailed) => `mounted by ${detail}, from outside the worktree`,
     'bare-compose': () =>
       "with these files tracked, a bare `docker compose` here loads no override. It cannot remove the main checkout's containers or volumes, but fixed ports and names collide",
-    'compose-script': ({ detail }: MaybeDetailed) =>
-      detail
-        ? "passes -p or -f to Compose in a way that could stop the main checkout's containers or remove its volumes. Until this edit is made, wt-env blocks Compose in the project's scripts"
-        : 'passes -f to Compose, which then loads no override: fixed ports and names collide, and `down -v` can remove a named volume of the main checkout',
-    'typed-file': () => 'with `docker compose -f`, which loads no override, its fixed ports and names stay',
-    'other-stack': () =>
-      'a second Compose stack: it has a project name of its own, but its fixed ports and names stay',
+    'compose-script': () =>
+      'with `redirect: false`, only `wt-env compose` loads the override there, so fixed ports and names collide',
   },
   warnings: {
+    'compose-needs-run': ({ subject }: Plain) =>
+      `For ${subject}, Compose gets this worktree's ports only under \`wt-env run\` or in an activated shell.`,
     'no-docker': ({ subject }: Plain) =>
       `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it; Podman needs docker-compose, not podman-compose.`,
     'root-only-override': ({ subject, detail }: Detailed) =>

@@ -7,26 +7,33 @@ import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import type { ComposeProjectEffect } from './effects/compose-project.ts';
 import type { ComposeFacts } from './look.ts';
-import { composeEffect } from './model.ts';
+import { composeEffect, isProjectOf } from './model.ts';
 import { containersOf } from './plan/containers.ts';
 import { OVERRIDE_TASKS, planFileTasks } from './plan/file-tasks.ts';
 import { amendedBy, composeFilesOf, usableOverride } from './plan/files.ts';
-import { emptyVolumes, sharedByStack } from './plan/leftovers.ts';
-import { planSubnets } from './plan/networks.ts';
-import { namesProject, otherProjects } from './plan/stack.ts';
-import { rootOnlyWarnings, unsafeWaysIn } from './plan/ways-in.ts';
+import { emptyVolumes, namesAcrossStacks, sharedByStack } from './plan/leftovers.ts';
+import { namesProject } from './plan/stack.ts';
+import { subnetsOf } from './plan/stack-values.ts';
+import { sharedIn } from './plan/topology.ts';
+import { needsWrapper, rootOnlyWarnings, unsafeBareCall } from './plan/ways-in.ts';
 
 export { composeFilesOf, OVERRIDE_TASKS };
 
 /** Recorded before any container can exist, so that teardown always finds the project. */
-function planProject({ compose, project, selection }: ComposeFacts, journal: Journal): ComposeProjectEffect {
+export function planProject(
+  { stacks, project, selection }: ComposeFacts,
+  journal: Journal,
+): ComposeProjectEffect {
   const earlier = journal.effectsOf('compose-project')[0]?.others ?? [];
-  const others = [...new Set([...earlier, ...otherProjects(compose, project).values()])];
+  const others = [...new Set([...earlier, ...stacks.map((stack) => stack.project)])].filter(
+    (name) => !isProjectOf({ project }, name),
+  );
   return { ...composeEffect('compose-project', project), project, others, selection };
 }
 
 export function planCompose(facts: ComposeFacts, round: Round): Plan {
-  const { compose, stack, toRead, error, services } = facts;
+  const { compose, stacks, toRead, error, services } = facts;
+  const stack = stacks[0]?.resolved;
   const { journal, request } = round;
   const config = round.config.compose || { shared: [], start: false };
   const { command, links = [], fills = [], start } = containersOf(round) ?? {};
@@ -50,13 +57,13 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
     { name: 'compose-project', effects: hasProject ? [project] : [], informsPlan: 'result' },
     {
       name: 'subnets',
-      effects: stack && decide(round).override ? [planSubnets(stack.model, config.shared.length > 0)] : [],
+      effects: decide(round).overrides.length > 0 ? [subnetsOf(round)] : [],
       informsPlan: 'result',
     },
     ...planFileTasks(facts, round),
     {
       name: 'compose-facts',
-      notes: { ...(stack && { stack }), ...(facts.nativeVerdicts && { nativePorts: facts.nativeVerdicts }) },
+      notes: { ...facts.notes, ...(facts.nativeVerdicts && { nativePorts: facts.nativeVerdicts }) },
     },
     {
       name: 'compose-command',
@@ -97,7 +104,7 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
   const warnings: Notice[] = facts.isMissing ? [{ kind: 'no-docker', subject: compose?.files[0] ?? '' }] : [];
   if (!compose || !stack) return { tasks, failures, warnings };
 
-  const known = services.map(({ name }) => name);
+  const known = services.filter((service) => !service.stack).map(({ name }) => name);
   for (const name of config.shared.filter((wanted) => !known.includes(wanted))) {
     const message = `compose.shared names ${name}, but the services are ${known.join(', ')}.`;
     failures.push({
@@ -109,25 +116,46 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
   const waiting = [...links, ...fills].map(({ label }) => label).join(', ');
   if (!dockerAnswers && waiting && request.steps.includes('compose'))
     warnings.push({ kind: 'engine-stopped', subject: waiting, command: 'wt-env up' });
+  const ownNames = namesAcrossStacks(stacks);
+  const left = stacks.flatMap((each) =>
+    each.resolved
+      ? sharedByStack(
+          each.resolved.model,
+          sharedIn(each, facts.project, round.config),
+          round.worktree.root,
+          ownNames,
+        )
+      : [],
+  );
+  const unwrapped = needsWrapper(stacks, amended, round.config.redirect);
+  const shared = [
+    ...unsafeBareCall(compose, round.facts.env, amended),
+    ...unwrapped.filter((notice) => notice.kind === 'compose-script'),
+    ...new Map(left.map((notice) => [`${notice.kind} ${notice.subject}`, notice])).values(),
+  ];
   return {
     tasks,
     failures,
-    warnings: [...rootOnlyWarnings(compose, amended), ...warnings],
-    resources: [
-      ...unsafeWaysIn(compose, stack.model, round.facts.env, amended),
-      ...sharedByStack(stack.model, config.shared, round.worktree.root),
-    ].map((notice) => sharedResource('service', notice)),
+    warnings: [
+      ...rootOnlyWarnings(compose, amended),
+      ...(round.config.redirect ? unwrapped : []),
+      ...warnings,
+    ],
+    resources: shared.map((notice) => sharedResource('service', notice)),
   };
 }
 
 /** Reports the files that wt-env has added a block to, and the volumes that start empty although data was cloned. */
-export function reviewCompose({ stack, project, services, client }: ComposeFacts, round: Round): Notice[] {
+export function reviewCompose(
+  { stacks: [first], project, services, client }: ComposeFacts,
+  round: Round,
+): Notice[] {
   const { journal, request } = round;
   const amended = amendedBy(
     composeFilesOf(round).filter(({ key }) => request.dryRun || journal.entries.get(key)?.done),
   );
   const notices: Notice[] = amended.length > 0 ? [{ kind: 'block-added', subject: listed(amended) }] : [];
-  const { fills = [], mainProject = '' } = containersOf(round) ?? {};
+  const { fills = [] } = containersOf(round) ?? {};
   const hasRows =
     decide(round).needs.databases.wanted.length > 0 ||
     fills.some((fill) => journal.resultOf(fill) === 'filled');
@@ -136,6 +164,8 @@ export function reviewCompose({ stack, project, services, client }: ComposeFacts
     .map(({ name }) => name);
   return [
     ...notices,
-    ...(stack && hasRows ? emptyVolumes(stack.model, project, mainProject, stores, client) : []),
+    ...(first?.resolved && hasRows
+      ? emptyVolumes(first.resolved.model, project, first.mainProjects[0] ?? '', stores, client)
+      : []),
   ];
 }

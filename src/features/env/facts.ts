@@ -21,6 +21,8 @@ export interface Identity {
 /** What the plan needs to know of a Compose service to follow ports and databases into it. */
 export interface StackService {
   name: string;
+  /** The id of its stack. Two stacks may use the same host names. */
+  stack?: string;
   /** The names by which other containers reach it. */
   hosts: string[];
   shared: boolean;

@@ -12,6 +12,7 @@ import {
   templateFolder,
   wrappersFolder,
 } from '../../system/redirect-variables.ts';
+import { statePath } from '../../system/state.ts';
 
 /** The programs for which `templates/wrapper.sh` stands in. */
 const WRAPPED = [
@@ -44,6 +45,8 @@ function wrapperScript(): string {
     PRELOAD: file,
     FOLDER: wrappersFolder(),
     NODE: process.execPath,
+    CLI: packagedPath('dist/cli.js'),
+    STATE_HOME: dirname(statePath()),
   };
   // Debian's sh drops variables with names such as `npm_config_@scope:registry`. With -p, bash reads no start-up file.
   const shell = existsSync('/bin/bash') ? '#!/bin/bash -p' : '#!/bin/sh';

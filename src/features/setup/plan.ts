@@ -13,7 +13,7 @@ export const unagreedDatabase = (resources: Resource[]): string | undefined =>
 
 export function planSetup({ commands }: SetupFacts, round: Round): Plan {
   const { config, request, journal, facts } = round;
-  const { env, override } = decide(round);
+  const { env, overrides } = decide(round);
   const { tasks, resources } = mergePlans(round.plans);
   const unagreed = request.isTyped ? undefined : unagreedDatabase(resources);
   // With no override, a setup command's `docker compose` would mount the main checkout's named volumes.
@@ -26,7 +26,7 @@ export function planSetup({ commands }: SetupFacts, round: Round): Plan {
     after: tasks.map(({ name }) => name),
     requires: needsOverride ? OVERRIDE_TASKS : [],
     stopsAtAnyFailure: true,
-    isBlocked: unagreed !== undefined || (needsOverride && !override),
+    isBlocked: unagreed !== undefined || (needsOverride && overrides.length === 0),
     whenLeftOut: unagreed ? { kind: 'setup-held-back', subject: unagreed, command: 'wt-env up' } : HELD_BACK,
   };
   const recordsTeardown = request.isTrusted && request.steps.includes('setup');

@@ -38,8 +38,11 @@ export function refuseOldCompose(program: string[], version: string): void {
   });
 }
 
+/** Compose also takes its files from a registry or a git repository. */
+export const isRemote = (file: string): boolean => /^(?:\w+:\/\/|git@)/.test(file);
+
 export const fileFlags = (root: string, files: string[]): string[] =>
-  files.flatMap((file) => ['--file', resolve(root, file)]);
+  files.flatMap((file) => ['--file', isRemote(file) ? file : resolve(root, file)]);
 
 export function composeLine(
   { program, project, files }: ComposeCommand,
@@ -56,6 +59,7 @@ export interface ModelRequest {
   program: string[];
   root: string;
   files: string[];
+  directory: string;
   /** Stands in for the project's `.env`. */
   envFile: string;
   env: Environment;
@@ -66,9 +70,17 @@ export interface ModelRequest {
 
 /** Compose refuses some files only when every profile is on, as when two services have one `container_name`. */
 export async function readModel(request: ModelRequest): Promise<ComposeModel> {
-  const { program, root, files, envFile, env, signal, mayLack } = request;
+  const { program, root, files, directory, envFile, env, signal, mayLack } = request;
   const config = async (profiles: string[], flags: string[]): Promise<ExecResult> => {
-    const [file = '', ...args] = [...program, '--env-file', envFile, ...fileFlags(root, files), ...profiles];
+    const [file = '', ...args] = [
+      ...program,
+      '--env-file',
+      envFile,
+      '--project-directory',
+      resolve(root, directory),
+      ...fileFlags(root, files),
+      ...profiles,
+    ];
     const result = await exec(file, [...args, 'config', '--format', 'json', ...flags], {
       cwd: root,
       env,

@@ -2,9 +2,10 @@ import type Docker from 'dockerode';
 import type { Journal } from '../../../journal/journal.ts';
 import type { StatusReport } from '../../../shared/reports.ts';
 import { reachDocker } from '../../../system/docker/client.ts';
-import { PROJECT_LABEL } from '../model.ts';
+import { isProjectOf, PROJECT_LABEL, serviceKey } from '../model.ts';
 
 export const SERVICE_LABEL = 'com.docker.compose.service';
+export const DIRECTORY_LABEL = 'com.docker.compose.project.working_dir';
 /** Labels what wt-env itself creates for a project. With Compose's label, Compose would treat it as its own. */
 export const OWN_LABEL = 'wt-env.project';
 
@@ -28,11 +29,12 @@ export async function listContainers(journal: Journal): Promise<StatusReport['co
   const [effect] = journal.effectsOf('compose-project');
   const [endpoint] = (effect && journal.resultOf(effect)) ?? [];
   const docker = endpoint && (await reachDocker(endpoint));
-  const containers =
-    (await docker?.listContainers({ all: true, ...labelled(`${PROJECT_LABEL}=${effect?.project}`) })) ?? [];
-  return containers.map(({ Labels, State, Status }) => ({
-    service: Labels[SERVICE_LABEL] ?? '',
-    state: State,
-    status: Status,
-  }));
+  if (!effect || !docker) return [];
+  const containers = await docker.listContainers({ all: true, ...labelled(PROJECT_LABEL) });
+  return containers
+    .filter(({ Labels }) => isProjectOf(effect, Labels[PROJECT_LABEL]))
+    .map(({ Labels, State, Status }) => {
+      const id = Labels[PROJECT_LABEL]?.slice(effect.project.length).replace(/^-+/, '') ?? '';
+      return { service: serviceKey({ id }, Labels[SERVICE_LABEL] ?? ''), state: State, status: Status };
+    });
 }

@@ -3,7 +3,7 @@ import { shellQuote } from '../../../shared/shell-quote.ts';
 import { isAnonymous, removeContainer, unlessGone } from '../../../system/docker/client.ts';
 import { clientProgram } from '../../../system/docker/endpoint.ts';
 import type { Notice } from '../../notices.ts';
-import { PROJECT_LABEL } from '../model.ts';
+import { isProjectOf, PROJECT_LABEL } from '../model.ts';
 import { labelled, OWN_LABEL } from './containers.ts';
 
 async function containersOn(docker: Docker, network: string): Promise<Docker.ContainerInfo[]> {
@@ -29,11 +29,29 @@ const LOCAL_REGISTRY = /^(?:localhost|docker\.io\/library)\//;
 /** `docker commit` passes a container's labels on to the image. No build makes that image again. */
 const CONTAINER_LABEL = 'com.docker.compose.container-number';
 
+/** The project, and those that calls through wt-env have named after it. */
+async function familyOf(docker: Docker, project: string): Promise<Set<string>> {
+  const options = labelled(PROJECT_LABEL);
+  const found = await Promise.all([
+    docker.listContainers({ all: true, ...options }),
+    docker.listNetworks(options),
+    docker.listVolumes(options).then(({ Volumes }) => Volumes ?? []),
+  ]);
+  const names = found.flat().flatMap(({ Labels }) => Labels?.[PROJECT_LABEL] ?? []);
+  return new Set([...names.filter((name) => isProjectOf({ project }, name)), project]);
+}
+
 /**
- * Goes by labels and by the project's random name, so it needs no Compose file. Reports what it had to keep:
+ * Goes by labels and by the projects' random names, so it needs no Compose file. Reports what it had to keep:
  * what may be somebody else's, and what another project's container uses.
  */
-export async function removeProject(docker: Docker, project: string): Promise<Notice[]> {
+export async function removeProjects(
+  docker: Docker,
+  project: string,
+  others: string[] = [],
+): Promise<Notice[]> {
+  const projects = [...new Set([...others, ...(await familyOf(docker, project))])];
+  const labels = projects.flatMap((name) => LABELS.map((label) => `${label}=${name}`));
   const kept: Notice[] = [];
   const keep = (type: string, name: string, detail: string): void => {
     const command = `${clientProgram()} ${type} rm ${shellQuote(name)}`;
@@ -47,7 +65,7 @@ export async function removeProject(docker: Docker, project: string): Promise<No
   const ours = async <T extends { Id: string } | { Name: string }>(
     list: (options: ReturnType<typeof labelled>) => Promise<T[]>,
   ): Promise<T[]> => {
-    const found = await Promise.all(LABELS.map((label) => list(labelled(`${label}=${project}`))));
+    const found = await Promise.all(labels.map((label) => list(labelled(label))));
     return [...new Map(found.flat().map((item) => ['Id' in item ? item.Id : item.Name, item])).values()];
   };
   const containers = await ours((options) => docker.listContainers({ all: true, ...options }));
@@ -72,7 +90,7 @@ export async function removeProject(docker: Docker, project: string): Promise<No
   // An image's labels pass to whatever is built on it, so it must also have our name, or no name.
   for (const { Id, RepoTags, Labels } of await docker.listImages()) {
     const tags = (RepoTags ?? []).filter((tag) => tag !== '<none>:<none>');
-    const isUntagged = tags.length === 0 && Labels?.[PROJECT_LABEL] === project;
+    const isUntagged = tags.length === 0 && isProjectOf({ project, others }, Labels?.[PROJECT_LABEL]);
     for (const name of isUntagged
       ? [Id]
       : tags.filter((tag) => tag.replace(LOCAL_REGISTRY, '').startsWith(`${project}-`))) {

@@ -7,7 +7,7 @@ import { readWorktreeId } from '../../../system/identity.ts';
 import { writeAtomic } from '../../../system/landing.ts';
 import { statePath, withPrivateParent } from '../../../system/state.ts';
 import type { Notice } from '../../notices.ts';
-import { removeProject } from './remove-project.ts';
+import { removeProjects } from './remove-project.ts';
 
 interface Unswept extends Endpoint {
   /** While the worktree has this id, its teardown has not ended and the project may be in use again. */
@@ -38,7 +38,7 @@ export async function sweepUnswept(): Promise<Notice[]> {
     const isInUse = owner !== undefined && readWorktreeId(owner.adminDir) === owner.id;
     const docker = isInUse ? undefined : await reachDocker(endpoint);
     if (!docker) return [];
-    const kept = await removeProject(docker, name.split('+')[0] ?? name);
+    const kept = await removeProjects(docker, name.split('+')[0] ?? name);
     rmSync(statePath('unswept', name), { force: true });
     return kept;
   });

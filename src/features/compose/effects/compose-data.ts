@@ -3,8 +3,9 @@ import type Docker from 'dockerode';
 import type { BaseEffect, EffectContext, EffectKind } from '../../../journal/effect.ts';
 import { WtEnvError } from '../../../shared/errors.ts';
 import { requireDocker } from '../../../system/docker/client.ts';
+import { realPath } from '../../../system/files.ts';
 import { ENGINES, type EngineName } from '../../databases/engines.ts';
-import { containerOf } from '../docker/containers.ts';
+import { containerOf, DIRECTORY_LABEL } from '../docker/containers.ts';
 import type { Login } from '../docker/copy-data.ts';
 import type { ServiceData, Store } from '../docker/service-data.ts';
 import type { ComposeCommand } from '../model.ts';
@@ -15,6 +16,8 @@ export interface ComposeDataEffect extends BaseEffect {
   kind: 'compose-data';
   command: ComposeCommand;
   mainProject: string;
+  /** Other names that the project in this directory of the main checkout may have. */
+  alsoKnownAs?: { names: string[]; directory: string };
   service: string;
   /** Other services with the same data, of which one runs at a time. */
   twins?: string[];
@@ -47,9 +50,20 @@ async function chooseTwin(docker: Docker, effect: ComposeDataEffect): Promise<Co
   };
 }
 
+/** Every repository's dev container may be called `devcontainer`, so a container must show that it is this one's. */
+async function chooseMainProject(docker: Docker, effect: ComposeDataEffect): Promise<ComposeDataEffect> {
+  const { alsoKnownAs, mainProject, service } = effect;
+  if (!alsoKnownAs || (await containerOf(docker, mainProject, service))) return effect;
+  for (const name of alsoKnownAs.names) {
+    const directory = (await containerOf(docker, name, service))?.Labels[DIRECTORY_LABEL];
+    if (directory && realPath(directory) === alsoKnownAs.directory) return { ...effect, mainProject: name };
+  }
+  return effect;
+}
+
 async function openJob(planned: ComposeDataEffect, context: EffectContext): Promise<Job> {
   const docker = await requireDocker();
-  const effect = await chooseTwin(docker, planned);
+  const effect = await chooseTwin(docker, await chooseMainProject(docker, planned));
   const { ServiceData } = await import('../docker/service-data.ts');
   const data = new ServiceData(docker, effect.command.project, effect.service, effect.stores, context.root);
   return { effect, context, docker, data, tools: await import('../docker/copy-data.ts') };

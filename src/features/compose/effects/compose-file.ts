@@ -14,6 +14,8 @@ export interface ComposeFileEffect extends BaseEffect {
   kind: 'compose-file';
   /** Root-relative; absent for the copy in the admin directory, which every worktree has. */
   path: string | undefined;
+  /** The id of the stack, for a copy in the admin directory. */
+  stack?: string;
   content: string;
   /** Set when the content is a block for the end of one of the project's files, and no file of ours. */
   appendTo?: { file: string; isTracked: boolean };
@@ -39,9 +41,10 @@ async function append(
 
 export const composeFile: EffectKind<ComposeFileEffect, null> = {
   livesIn: 'worktree',
-  async apply({ path, content, appendTo }, context, earlier) {
+  async apply({ path, stack, content, appendTo }, context, earlier) {
     if (appendTo) return append(appendTo, content, context).then(() => null);
-    const file = path === undefined ? overridePathIn(context.adminDir) : containedPath(context.root, path);
+    const file =
+      path === undefined ? overridePathIn(context.adminDir, stack) : containedPath(context.root, path);
     if (lstatIfPresent(file) && !isOurs(file)) {
       throw new WtEnvError(`${path} is in the way of the generated override.`, {
         hint: 'Remove it, then run: wt-env up',
@@ -58,16 +61,17 @@ export const composeFile: EffectKind<ComposeFileEffect, null> = {
     } else landFile(file, content, 0o600);
     return null;
   },
-  inspect({ path, content, appendTo }, _result, context) {
+  inspect({ path, stack, content, appendTo }, _result, context) {
     if (appendTo) return hasBlock(context, appendTo.file, content, appendTo.isTracked);
     return (
-      readText(path === undefined ? overridePathIn(context.adminDir) : join(context.root, path)) === content
+      readText(path === undefined ? overridePathIn(context.adminDir, stack) : join(context.root, path)) ===
+      content
     );
   },
-  async revert({ effect: { path, content, appendTo }, done }, context) {
+  async revert({ effect: { path, stack, content, appendTo }, done }, context) {
     const { root, adminDir, notify } = context;
     if (appendTo) return ownPath(root, appendTo.file) ? removeBlock(context, appendTo.file) : undefined;
-    const file = path === undefined ? overridePathIn(adminDir) : ownPath(root, path);
+    const file = path === undefined ? overridePathIn(adminDir, stack) : ownPath(root, path);
     if (file === undefined) return;
     rmSync(landingPath(file), { force: true });
     if (!isOurs(file)) return;

@@ -1,9 +1,12 @@
+import { rmSync } from 'node:fs';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { dockerNotAnswering, reachDocker } from '../../../system/docker/client.ts';
 import { currentEndpoint, type Endpoint, socketOf } from '../../../system/docker/endpoint.ts';
 import { lstatIfPresent } from '../../../system/files.ts';
-import { removeProject } from '../docker/remove-project.ts';
+import { removeProjects } from '../docker/remove-project.ts';
 import { rememberUnswept } from '../docker/unswept.ts';
+import { callsFolderIn } from '../model.ts';
+import { releaseSubnets } from './subnets.ts';
 
 /** A name that labels containers, volumes and networks. */
 export interface DockerProject extends BaseEffect {
@@ -40,14 +43,14 @@ export const dockerProject: EffectKind<DockerProject, KnownDocker[]> = {
     return current?.answered === true || (socket !== undefined && !lstatIfPresent(socket));
   },
   async revert({ effect: { project, others = [] }, result = [] }, { id, adminDir, notify }) {
-    const projects = [...others, project];
     const silent: KnownDocker[] = [];
     for (const endpoint of result) {
       const docker = await reachDocker(endpoint);
-      if (!docker) silent.push(endpoint);
-      for (const name of projects) {
-        if (docker) (await removeProject(docker, name)).forEach(notify);
-        else rememberUnswept(name, { ...endpoint, owner: { id, adminDir } });
+      if (docker) (await removeProjects(docker, project, others)).forEach(notify);
+      else {
+        silent.push(endpoint);
+        for (const name of [...others, project])
+          rememberUnswept(name, { ...endpoint, owner: { id, adminDir } });
       }
     }
     const needed = silent.find(({ answered }) => answered);
@@ -55,4 +58,12 @@ export const dockerProject: EffectKind<DockerProject, KnownDocker[]> = {
   },
 };
 
-export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = dockerProject;
+export const composeProject: EffectKind<ComposeProjectEffect, KnownDocker[]> = {
+  ...dockerProject,
+  async revert(attempt, context) {
+    await dockerProject.revert(attempt, context);
+    // Calls through wt-env leave these.
+    await releaseSubnets(context.id);
+    if (context.present) rmSync(callsFolderIn(context.adminDir), { recursive: true, force: true });
+  },
+};

@@ -49,6 +49,8 @@ async function subnetsInUse(): Promise<Subnet[]> {
   return [...parseAll(pools.flatMap(({ Subnet }) => Subnet ?? [])), ...reachable];
 }
 
+export const releaseSubnets = (id: string): Promise<void> => releaseClaims(id, PREFIX);
+
 export const subnets: EffectKind<SubnetsEffect, Record<string, string>> = {
   livesIn: 'machine',
   revertPhase: () => 'last',
@@ -77,5 +79,5 @@ export const subnets: EffectKind<SubnetsEffect, Record<string, string>> = {
     const claims = readClaims();
     return Object.values(granted).every((subnet) => claims.get(PREFIX + subnet)?.owner === id);
   },
-  revert: (_attempt, { id }) => releaseClaims(id, PREFIX),
+  revert: (_attempt, { id }) => releaseSubnets(id),
 };

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
+import type { ResolvedStack } from '../../../journal/notes.ts';
 import { digest } from '../../../shared/digest.ts';
 import { cleanEnvironment, type Environment } from '../../../system/exec.ts';
 import { lstatIfPresent, readText } from '../../../system/files.ts';
@@ -12,19 +13,30 @@ import type { Round } from '../../feature.ts';
 import { withoutBlock } from '../block/text.ts';
 import { readModel } from '../docker/compose.ts';
 import { type ComposeFiles, type ComposeModel, GUARD_PASS } from '../model.ts';
-import { changesOf, defaultProjectOf } from '../plan/stack.ts';
+import { defaultProjectOf } from '../plan/projects.ts';
+import { changesOf } from '../plan/stack.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */
 function originalDotEnv(
-  { envFiles, config }: EnvFacts,
+  { envFiles, config, identity }: EnvFacts,
   { directory, envFiles: stated }: ComposeFiles,
 ): string {
   const configured = [...config.ports].flatMap(([name, port]) =>
     port !== 'shared' && port.original ? `${name}=${port.original}\n` : [],
   );
   const loaded = stated.length > 0 ? stated : [join(directory, '.env')];
-  const variables = loaded.flatMap((wanted) => envFiles.find(({ path }) => path === wanted)?.variables ?? []);
-  return [...configured, ...variables.map(({ name, raw }) => `${name}=${raw}\n`)].join('');
+  const texts = loaded.map(
+    (wanted) =>
+      envFiles
+        .find(({ path }) => path === wanted)
+        ?.variables.map(({ name, raw }) => `${name}=${raw}\n`)
+        .join('') ??
+      // wt-env changes no file that it does not know.
+      (basename(wanted) === '.env' && !wanted.startsWith('..')
+        ? ''
+        : `${readText(resolve(identity.root, wanted)) ?? ''}\n`),
+  );
+  return [...configured, ...texts].join('');
 }
 
 /** Under `wt-env run` the environment holds a worktree's values, which the model must not. */
@@ -67,17 +79,21 @@ function originalFile(root: string, file: string, scratch: string): string {
   return join(scratch, basename(file));
 }
 
-/** `undefined` in a dry run, when the stack needs a Compose file that is still to be copied. */
+/**
+ * `undefined` in a dry run, when the stack needs a Compose file that is still to be copied. `caller` is the
+ * environment of a script that calls Compose, without the worktree's values.
+ */
 export async function resolveStack(
   round: Round,
   compose: ComposeFiles,
   program: string[],
-): Promise<ComposeModel | undefined> {
+  caller?: Environment,
+): Promise<Pick<ResolvedStack, 'model'> | undefined> {
   const { signal, dryRun } = round.request;
   const facts = round.facts.env;
   const { needs, env } = decide(round);
   const { root, source } = facts.identity;
-  const toCome = (dryRun ? [...round.facts.files.copies, ...env.effects] : [])
+  const toCome = (dryRun && !caller ? [...round.facts.files.copies, ...env.effects] : [])
     .map(({ path }) => join(root, path))
     .filter((path) => !lstatIfPresent(path));
   // A file for deployment may name a production env file, which is never copied.
@@ -90,12 +106,21 @@ export async function resolveStack(
       .filter((name) => name.startsWith('WT_'))
       .map((name) => [name, view.value(name)]);
     const environment = {
-      ...originalEnvironment(env.names),
+      ...(caller ?? originalEnvironment(env.names)),
       ...Object.fromEntries(builtIn),
       [GUARD_PASS]: '1',
     };
     const files = compose.files.map((file) => originalFile(root, file, scratch));
-    const request = { program, root, files, envFile, env: environment, signal, mayLack };
+    const request = {
+      program,
+      root,
+      files,
+      directory: compose.directory,
+      envFile,
+      env: environment,
+      signal,
+      mayLack,
+    };
     const model = await readModel(request).catch((error) => {
       if (toCome.some((path) => error.message.includes(`${path}:`))) return undefined;
       // A directory with no Latin letter gives no name. Ours comes second, as it would beat the file's `name:`.
@@ -106,6 +131,6 @@ export async function resolveStack(
       });
     });
     if (model) restoreOriginals(model, needs, env);
-    return model;
+    return model && { model };
   });
 }

@@ -4,7 +4,7 @@ import { databaseSpans, type Moves } from '../../env/plan/moves.ts';
 import type { Needs } from '../../env/plan/needs.ts';
 import { applySpans, type Span } from '../../env/plan/spans.ts';
 import { findLocalEndpoints, findUrls } from '../../env/plan/urls.ts';
-import type { ComposeService } from '../model.ts';
+import { type ComposeService, type Stack, serviceKey } from '../model.ts';
 import { undoubled } from './topology.ts';
 import { replacing, type Tree } from './yaml.ts';
 
@@ -43,9 +43,10 @@ export class ContainerValues {
     private readonly moves: Moves,
     private readonly addresses: Map<string, string>,
     private readonly variables: VariableChange[],
-    private readonly referenced: string[],
+    private readonly stack: Stack,
     private readonly root: string,
   ) {
+    const referenced = stack.compose.variables;
     const changes = variables.filter(({ before, after }) => before !== after);
     this.changed = new Set(changes.map(({ name, before }) => `${name}=${before}`));
     const ports = [...needs.ports.labels]
@@ -83,7 +84,7 @@ export class ContainerValues {
         ({ name, before, after }) =>
           // Whatever came from `.env` may be a secret, unless it is a number or was made for the worktree.
           (SECRET_NAME.test(name) ||
-            (this.referenced.includes(name) && after === before && !/^\d+$/.test(after))) &&
+            (this.stack.compose.variables.includes(name) && after === before && !/^\d+$/.test(after))) &&
           after.length >= MIN_SECRET_LENGTH &&
           value.includes(after),
       );
@@ -129,7 +130,8 @@ export class ContainerValues {
       .map(({ name, before }) => [name, before]);
   }
 
-  overrideFor(name: string, service: ComposeService): Tree & { build: Tree } {
+  overrideFor(serviceName: string, service: ComposeService): Tree & { build: Tree } {
+    const name = serviceKey(this.stack, serviceName);
     const { uses, inStack } = this.needs.databases;
     const environment = (this.needs.inContainers.get(name) ?? []).flatMap((setting) => {
       const renames = uses

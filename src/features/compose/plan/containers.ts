@@ -1,45 +1,63 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { digest } from '../../../shared/digest.ts';
-import { decide } from '../../env/plan/decisions.ts';
-import { oncePerRound } from '../../feature.ts';
+import { oncePerRound, type Round } from '../../feature.ts';
 import type { ComposeLinkEffect } from '../effects/compose-link.ts';
 import type { ComposeFacts } from '../look.ts';
-import { composeEffect, overridePathIn } from '../model.ts';
+import { type ComposeCommand, composeEffect, overridePathIn, type Stack } from '../model.ts';
 import { composeFilesOf } from './files.ts';
 import { planFills } from './fills.ts';
 import { LINK_NETWORK } from './networks.ts';
 import { linkNetworkName } from './override.ts';
-import { mainProjectOf } from './stack.ts';
+import { subnetsOf } from './stack-values.ts';
 
 function planLinks(
   { project, services }: ComposeFacts,
   mainProject: string,
   subnet?: string,
 ): ComposeLinkEffect[] {
-  const shared = services.filter(({ shared }) => shared);
+  const shared = services.filter(({ shared, stack }) => shared && !stack);
   if (subnet === undefined || shared.length === 0) return [];
   const aliases = Object.fromEntries(shared.map(({ name, hosts }) => [name, hosts]));
   const effect = composeEffect('compose-link', Object.keys(aliases).join(', '));
   return [{ ...effect, project, mainProject, network: linkNetworkName(project), subnet, aliases }];
 }
 
-/** The effects on containers: links to shared services, data for the stack's databases, and its start. */
-export const containersOf = oncePerRound((round) => {
-  const { compose, stack, project } = round.facts.compose;
-  if (!compose || !stack) return undefined;
-  const { identity } = round.facts.env;
-  const mainProject = mainProjectOf(stack.model, compose, identity);
-  const command = {
+function commandOf({ worktree }: Round, { id, compose, project, resolved }: Stack): ComposeCommand {
+  const { files, directory, envFiles } = compose;
+  const isElsewhere = directory !== dirname(files[0] ?? '');
+  return {
     program: [
-      ...stack.program,
-      ...compose.envFiles.flatMap((path) => ['--env-file', join(identity.root, path)]),
+      ...(resolved?.program ?? []),
+      ...envFiles.flatMap((path) => ['--env-file', join(worktree.root, path)]),
+      ...(isElsewhere ? ['--project-directory', join(worktree.root, directory)] : []),
     ],
     project,
-    files: [...compose.files, overridePathIn(round.worktree.adminDir)],
+    files: [...files, overridePathIn(worktree.adminDir, id)],
   };
-  const fingerprint = digest(stack.fingerprint + composeFilesOf(round)[0]?.content);
+}
+
+/** The effects on containers: links to shared services, data for the stacks' databases, and the first stack's start. */
+export const containersOf = oncePerRound((round) => {
+  const { stacks } = round.facts.compose;
+  const [first] = stacks;
+  if (!first?.resolved) return undefined;
+  const command = commandOf(round, first);
+  const fingerprint = digest(first.resolved.fingerprint + composeFilesOf(round)[0]?.content);
   const start = { ...composeEffect('compose-start', 'started'), command, fingerprint };
-  const links = planLinks(round.facts.compose, mainProject, decide(round).override?.subnets[LINK_NETWORK]);
-  const fills = planFills(round, stack.model, command, mainProject);
-  return { command, mainProject, start, links, fills };
+  const subnet = round.journal.resultOf(subnetsOf(round))?.[LINK_NETWORK];
+  const links = planLinks(round.facts.compose, first.mainProjects[0] ?? '', subnet);
+  const all = stacks.flatMap((stack) => planFills(round, stack, commandOf(round, stack)));
+  // Stacks of one project have one container for a service. It is made from the files by which the app reaches it.
+  const fills = all.filter((fill) => {
+    const same = all.filter(
+      (other) => other.service === fill.service && other.command.project === fill.command.project,
+    );
+    return (
+      fill ===
+      (same.find(({ key }) => round.journal.entries.has(key)) ??
+        same.find(({ variables }) => variables.length > 0) ??
+        same[0])
+    );
+  });
+  return { command, start, links, fills };
 });

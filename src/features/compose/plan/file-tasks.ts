@@ -8,11 +8,13 @@ import { composeFilesOf, usableOverride } from './files.ts';
 export const OVERRIDE_TASKS = ['override', 'compose-blocks'];
 
 /** Writes the override and the blocks, and removes those that are no longer needed. */
-export function planFileTasks({ compose, stack }: ComposeFacts, round: Round): Task[] {
+export function planFileTasks({ compose, stacks }: ComposeFacts, round: Round): Task[] {
   const { journal, request } = round;
   const all = composeFilesOf(round);
   // With a model but no ports, the earlier override is better than a stand-in.
-  const due = all.filter(({ key }) => decide(round).override || !stack || !journal.entries.has(key));
+  const due = all.filter(
+    ({ key }) => decide(round).overrides.length > 0 || !stacks[0]?.resolved || !journal.entries.has(key),
+  );
   const creates = all
     .filter(({ key }) => !journal.entries.get(key)?.done)
     .flatMap(({ path, appendTo, step }): NewPath[] => {

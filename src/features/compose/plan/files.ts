@@ -7,9 +7,10 @@ import { oncePerRound, type Round } from '../../feature.ts';
 import { asBlock } from '../block/text.ts';
 import type { ComposeFileEffect } from '../effects/compose-file.ts';
 import type { ComposeFacts } from '../look.ts';
-import { GUARD_PASS, OVERRIDE_HEADER, overridePathIn, type StackPlace } from '../model.ts';
+import { GUARD_PASS, OVERRIDE_HEADER, overridePathIn, type Stack } from '../model.ts';
 import { pinsVolume } from './override.ts';
-import { type ComposeValues, composeValues, defaultProjectOf, otherProjects, PROJECT } from './stack.ts';
+import { defaultProjectOf, firstOfEachDirectory, PROJECT } from './projects.ts';
+import { type ComposeValues, composeValues } from './stack.ts';
 import type { OverridePlan } from './stack-values.ts';
 import { autoOverridePath } from './ways-in.ts';
 
@@ -18,7 +19,7 @@ interface FilesInput extends ComposeFacts {
   values: ComposeValues;
   tracked: string[];
   step: Step;
-  override: OverridePlan | undefined;
+  overrides: OverridePlan[];
 }
 
 /** Compose loads only the first base file that it finds, and this name comes first. */
@@ -50,38 +51,55 @@ const appended = (input: FilesInput, file: string, lines: string): ComposeFileEf
   appendTo: { file, isTracked: input.tracked.includes(file) },
 });
 
-/** What could lead a call in this place to the main checkout's stack. */
-function dangersOf({ facts: { identity }, compose, override }: FilesInput, place: StackPlace) {
-  const model = place === compose ? override?.model : undefined;
+const overrideOf = ({ overrides }: FilesInput, stack: Stack): OverridePlan | undefined =>
+  overrides.find((override) => override.stack === stack);
+
+/** What could lead a call of this stack to the main checkout's. */
+function dangersOf(input: FilesInput, stack: Stack) {
+  const { root, source } = input.facts.identity;
+  const { compose } = stack;
+  const model = overrideOf(input, stack)?.model;
+  const isNamed = input.stacks.some(
+    (other) => other.compose.directory === compose.directory && other.compose.isNamed,
+  );
   return {
-    volumes: model ? pinsVolume(model) : place.pinsVolume,
-    name:
-      place.isNamed || defaultProjectOf(identity.root, place) === defaultProjectOf(identity.source, place),
+    volumes: model ? pinsVolume(model) : compose.pinsVolume,
+    name: isNamed || defaultProjectOf(root, compose) === defaultProjectOf(source, compose),
   };
 }
+
+/** Whether people or scripts pass `-f` in its directory, which loads no override. */
+const takesFileFlags = ({ stacks }: FilesInput, { compose: { directory } }: Stack): boolean =>
+  stacks.some(
+    ({ compose }) =>
+      compose.directory === directory &&
+      (compose.byName?.base !== compose.files[0] ||
+        compose.isDevContainer ||
+        compose.calls.some(({ files }) => files.length > 0)),
+  );
 
 const trackedEnvFile = ({ facts }: FilesInput, path: string) =>
   facts.envFiles.find((file) => file.path === path && file.role === 'tracked');
 
 /** A tracked env file gets Compose's lines only where nothing else keeps a call off the main checkout's stack. */
-function envBlocks(input: FilesInput, places: StackPlace[]): ComposeFileEffect[] {
-  const { facts, compose, project, values } = input;
+function envBlocks(input: FilesInput): ComposeFileEffect[] {
+  const { facts, stacks, project, values } = input;
   return facts.envFiles.flatMap(({ path, role, variables }) => {
     const required = values.required.filter(
       (line) => line.path === path && /^(?:COMPOSE|WT_COMPOSE_GUARD)_/.test(line.name),
     );
     if (role !== 'tracked' || (required.length === 0 && basename(path) !== '.env')) return [];
     const sets = (wanted: string): boolean => variables.some(({ name }) => name === wanted);
-    const place = compose?.envFiles.includes(path)
-      ? compose
-      : places.find(({ directory }) => directory === dirname(path));
-    const dangers = place && dangersOf(input, place);
+    const stack = stacks[0]?.compose.envFiles.includes(path)
+      ? stacks[0]
+      : stacks.find(({ compose }) => compose.directory === dirname(path));
+    const dangers = stack && dangersOf(input, stack);
     const isNeeded =
       // When a file does not load, `down` goes by this name alone, so no Compose file can stop it.
       sets(PROJECT) ||
       required.some(({ name }) => name.includes('_GUARD_')) ||
       (sets('COMPOSE_FILE') && (dangers?.name || dangers?.volumes)) ||
-      (place?.takesFileFlags && dangers?.name);
+      (stack && takesFileFlags(input, stack) && dangers?.name);
     const lines = new Map([
       [PROJECT, project],
       ...required.map(
@@ -95,26 +113,21 @@ function envBlocks(input: FilesInput, places: StackPlace[]): ComposeFileEffect[]
 }
 
 /** The file that a bare `docker compose` loads by its name, in the stack's directory or any below it. */
-function byNameFile(
-  input: FilesInput,
-  place: StackPlace,
-  project: string,
-  amended: string[],
-): ComposeFileEffect[] {
-  const { compose, override } = input;
-  const { byName, directory } = place;
+function byNameFile(input: FilesInput, stack: Stack, amended: string[]): ComposeFileEffect[] {
+  const { id, compose, project } = stack;
+  const { byName, directory } = compose;
   if (!byName) return [];
   const { ownOverride } = byName;
-  const isStack = place === compose && compose.foundByName;
+  const override = overrideOf(input, stack);
   const dotEnv = join(directory, '.env');
-  const dangers = dangersOf(input, place);
-  const volumes = isStack ? dangers.volumes : dangers.volumes || byName.pinsVolume;
+  const dangers = dangersOf(input, stack);
+  const volumes = compose.foundByName ? dangers.volumes : dangers.volumes || byName.pinsVolume;
   const hasOwnName = !trackedEnvFile(input, dotEnv) || amended.includes(dotEnv);
-  // Another directory's stack has a line in its `.env` that stops Compose.
-  const isHarmful = (place === compose && volumes) || (!hasOwnName && dangers.name);
-  const path = autoOverridePath(place);
-  if (!isHarmful && !(isStack && path)) return [];
-  const fits = isStack || (!path && place === compose && compose.files.includes(ownOverride?.path ?? ''));
+  const isHarmful = volumes || (!hasOwnName && dangers.name);
+  const path = autoOverridePath(compose);
+  const isWanted = compose.foundByName && path !== undefined && (id === '' || override !== undefined);
+  if (!isHarmful && !isWanted) return [];
+  const fits = compose.foundByName || (!path && compose.files.includes(ownOverride?.path ?? ''));
   const text = override && fits ? override.text : standIn(input, project, volumes);
   // Ours hides the project's own override from Compose, so it starts with a copy of that.
   if (path) return [generated(input, path, ownOverride ? `${ownOverride.text}\n---\n${text}` : text)];
@@ -126,23 +139,27 @@ function byNameFile(
 /** An override that no longer fits the project's files may miss a named volume, so its stand-in comes back. */
 export function usableOverride(round: Round): OverridePlan | undefined {
   const { error, compose } = round.facts.compose;
-  return error && compose?.pinsVolume ? undefined : decide(round).override;
+  return error && compose?.pinsVolume
+    ? undefined
+    : decide(round).overrides.find(({ stack }) => stack.id === '');
 }
 
 /** The override, and the other files and blocks that keep calls of Compose off the main checkout's stack. */
 export const composeFilesOf = oncePerRound((round): ComposeFileEffect[] => {
   if (round.config.compose === false) return [];
   const facts = round.facts.env;
-  const { compose, project } = round.facts.compose;
+  const { compose, stacks, project } = round.facts.compose;
   const override = usableOverride(round);
+  const further = decide(round).overrides.filter(({ stack }) => stack.id !== '');
+  const overrides = override ? [override, ...further] : further;
+  const reliedOn = new Map(overrides.map(({ stack, reliedOn }) => [stack, reliedOn]));
   // The stand-ins must be written even when the `compose` step is skipped, so they join another step.
   const anyStep = (['env', 'files'] as const).find((step) => round.request.steps.includes(step));
   const input: FilesInput = {
     ...round.facts.compose,
     facts,
-    override,
-    values:
-      override?.values ?? composeValues(facts, compose, project, overridePathIn(round.worktree.adminDir)),
+    overrides,
+    values: composeValues(facts, round.facts.compose, overridePathIn(round.worktree.adminDir), reliedOn),
     tracked: round.listings.tracked.checkedOut,
     step: (override ? undefined : anyStep) ?? 'compose',
   };
@@ -150,14 +167,17 @@ export const composeFilesOf = oncePerRound((round): ComposeFileEffect[] => {
     input.findsMain && !input.tracked.includes(FIRST_BASE)
       ? [generated(input, FIRST_BASE, standIn(input, project, true))]
       : [];
-  if (!compose) return [...fence, ...envBlocks(input, [])];
-  const places = [compose, ...compose.others];
-  const blocks = envBlocks(input, places);
+  if (!compose) return [...fence, ...envBlocks(input)];
+  const blocks = envBlocks(input);
   const amended = amendedBy(blocks);
-  const projects = otherProjects(compose, project);
   return [
     generated(input, undefined, override?.text ?? standIn(input, project, compose.pinsVolume)),
-    ...places.flatMap((place) => byNameFile(input, place, projects.get(place.directory) ?? project, amended)),
+    ...further.map(({ stack: { id }, text }) => ({
+      ...generated(input, undefined, text),
+      ...baseOf(input, `compose-override:${id}`, `override for ${id}`),
+      stack: id,
+    })),
+    ...firstOfEachDirectory(stacks).flatMap((stack) => byNameFile(input, stack, amended)),
     ...fence,
     ...blocks,
   ];

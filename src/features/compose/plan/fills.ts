@@ -10,9 +10,13 @@ import {
   type ComposeModel,
   type ComposeMount,
   composeEffect,
+  isForTests,
   PLACEHOLDER,
+  type Stack,
+  serviceKey,
 } from '../model.ts';
 import { mainVolumeName } from './leftovers.ts';
+import { sharedIn, topologyOf } from './topology.ts';
 
 const DATA_DIRECTORY = new RegExp(`^(?:${ofAllEngines('dataDirectories').join('|')}|/bitnami)(?:/|$)`);
 const NOT_DATA = /backup|dump|export|import|log|run|tmp/i;
@@ -47,7 +51,12 @@ function dataMounts(model: ComposeModel, { name, environment }: StackService): C
 }
 
 /** Where a database service keeps its data. `undefined` if the main checkout uses that place too, or git tracks it. */
-function storesOf(round: Round, model: ComposeModel, service: StackService, mainProject: string) {
+function storesOf(
+  round: Round,
+  model: ComposeModel,
+  service: StackService,
+  { project, mainProjects: [mainProject = ''] }: Stack,
+) {
   const { root, source } = round.facts.env.identity;
   const tracked = round.listings.tracked.checkedOut;
   const stores: ComposeDataEffect['stores'] = [];
@@ -58,7 +67,7 @@ function storesOf(round: Round, model: ComposeModel, service: StackService, main
       stores.push({
         target,
         main: mainVolumeName(model, mainProject, from),
-        own: `${round.facts.compose.project}_${from}`,
+        own: `${project}_${from}`,
       });
     } else {
       if (!isWithin(root, from)) return undefined;
@@ -72,20 +81,24 @@ function storesOf(round: Round, model: ComposeModel, service: StackService, main
 }
 
 /** Copies the main checkout's data into each private database service. Redis starts empty, so no job runs twice. */
-export function planFills(
-  round: Round,
-  model: ComposeModel,
-  command: ComposeCommand,
-  mainProject: string,
-): ComposeDataEffect[] {
-  const { services } = round.facts.compose;
+export function planFills(round: Round, stack: Stack, command: ComposeCommand): ComposeDataEffect[] {
+  const { id, compose, resolved, mainProjects } = stack;
+  if (!resolved) return [];
+  const { model } = resolved;
+  const [mainProject = '', ...otherNames] = mainProjects;
+  const services = topologyOf(
+    { ...stack, id: '' },
+    sharedIn(stack, round.facts.compose.project, round.config),
+  );
   const { inStack } = decide(round).needs.databases;
+  const isThrowaway = id !== '' && compose.files.some(isForTests);
   const fills = services.flatMap((service): ComposeDataEffect | [] => {
-    const uses = inStack.filter((use) => use.service === service.name);
+    const key = serviceKey(stack, service.name);
+    const uses = inStack.filter((use) => use.service === key);
     const engine = service.engine ?? uses[0]?.address.engine;
-    const wantsData = uses.length === 0 || uses.some(({ mode }) => mode === 'clone');
+    const wantsData = !isThrowaway && (uses.length === 0 || uses.some(({ mode }) => mode === 'clone'));
     if (service.shared || !wantsData || !engine || !ENGINES[engine].containerScripts) return [];
-    const stores = storesOf(round, model, service, mainProject);
+    const stores = storesOf(round, model, service, stack);
     if (!stores) return [];
     const address = uses[0]?.address;
     const port =
@@ -95,8 +108,22 @@ export function planFills(
       ENGINES[engine].port;
     const login = { user: address?.user, password: address?.password, port };
     const variables = [...new Set(uses.map(({ variable }) => variable))];
-    const effect = composeEffect('compose-data', `${service.name}'s data`, `compose-data:${service.name}`);
-    return { ...effect, command, mainProject, service: service.name, engine, login, stores, variables };
+    const effect = composeEffect('compose-data', `${key}'s data`, `compose-data:${key}`);
+    const alsoKnownAs =
+      otherNames.length > 0
+        ? { names: otherNames, directory: join(round.worktree.source, compose.directory) }
+        : undefined;
+    return {
+      ...effect,
+      command,
+      mainProject,
+      alsoKnownAs,
+      service: service.name,
+      engine,
+      login,
+      stores,
+      variables,
+    };
   });
   // Services of different profiles may use the same volume, which is filled once.
   return fills.flatMap((fill) => {

@@ -1,17 +1,38 @@
 import { isWithin } from '../../../shared/paths.ts';
 import type { Notice, SharedNotice } from '../../notices.ts';
-import type { ComposeModel } from '../model.ts';
+import type { ComposeModel, Stack } from '../model.ts';
 import { PROJECT_LABEL } from '../model.ts';
 import { isPinned } from './override.ts';
 import { servicesOf } from './topology.ts';
 
+/** One stack may use, as `external`, what another makes. Gives the worktree's name of each, by the main checkout's. */
+export function namesAcrossStacks(stacks: Stack[]): Map<string, string> {
+  const names = stacks.flatMap(({ resolved, project, mainProjects }) => {
+    if (!resolved) return [];
+    const { model } = resolved;
+    return [...Object.entries(model.volumes ?? {}), ...Object.entries(model.networks ?? {})]
+      .filter(([, { external }]) => !external)
+      .flatMap(([key, resource]) =>
+        (isPinned(model, key, resource) ? [resource.name] : mainProjects.map((main) => `${main}_${key}`)).map(
+          (name) => [name, `${project}_${key}`] as const,
+        ),
+      );
+  });
+  return new Map(names.toReversed());
+}
+
 /** What the stack still shares with the main checkout, because no override can separate it. */
-export function sharedByStack(model: ComposeModel, shared: string[], root: string): SharedNotice[] {
+export function sharedByStack(
+  model: ComposeModel,
+  shared: string[],
+  root: string,
+  otherStacks: Map<string, string>,
+): SharedNotice[] {
   const resources = [...Object.values(model.volumes ?? {}), ...Object.values(model.networks ?? {})];
   return [
     ...shared.map((subject): SharedNotice => ({ kind: 'configured', subject })),
     ...resources
-      .filter(({ external }) => external)
+      .filter(({ external, name }) => external && !otherStacks.has(name))
       .map(({ name }): SharedNotice => ({ kind: 'external-resource', subject: name })),
     ...resources.flatMap(({ name, driver_opts }): SharedNotice[] =>
       driver_opts?.device?.includes('/') && !isWithin(root, driver_opts.device)

@@ -1,7 +1,7 @@
 import { digest } from '../../../shared/digest.ts';
 import { addressNumber, addressText, parseSubnet, type Subnet } from '../../../shared/subnet.ts';
 import type { SubnetsEffect } from '../effects/subnets.ts';
-import { type ComposeModel, type ComposeNetwork, composeEffect } from '../model.ts';
+import { type ComposeModel, type ComposeNetwork, composeEffect, type Stack } from '../model.ts';
 import { servicesOf } from './topology.ts';
 
 /** The network through which the worktree's containers reach the main checkout's shared services. */
@@ -28,24 +28,40 @@ function staticAddresses(model: ComposeModel, key: string, network: ComposeNetwo
   ];
 }
 
+/** The first project's networks go by their keys alone. */
+const subnetPrefix = ({ project }: Stack, firstProject: string): string =>
+  project === firstProject ? '' : `${project}/`;
+
 /** Small subnets of our own, because Docker's default pools run out at about thirty networks. */
-export function planSubnets(model: ComposeModel, hasShared: boolean): SubnetsEffect {
+export function planSubnets(stacks: Stack[], firstProject: string, hasShared: boolean): SubnetsEffect {
+  const sizes: Record<string, number> = {};
+  const avoid = new Set<string>();
+  for (const stack of stacks) {
+    if (!stack.resolved) continue;
+    const { model } = stack.resolved;
+    for (const [key, size] of subnetSizes(model, hasShared && stack.project === firstProject)) {
+      const purpose = subnetPrefix(stack, firstProject) + key;
+      sizes[purpose] = Math.max(size, sizes[purpose] ?? 0);
+    }
+    for (const { subnet } of ownNetworks(model).flatMap(([, { ipam }]) => ipam?.config ?? []))
+      if (subnet) avoid.add(subnet);
+  }
+  return { ...composeEffect('subnets', 'subnets'), sizes, avoid: [...avoid] };
+}
+
+function subnetSizes(model: ComposeModel, hasShared: boolean): [string, number][] {
   const sizeFor = (addresses: number): number =>
     Math.max(SMALLEST_SUBNET, 2 ** Math.ceil(Math.log2(addresses)));
   // Room for every service several times over, for replicas and one-off containers.
   const roomy = sizeFor(servicesOf(model).length * 4 + 4);
-  const sizes = ownNetworks(model).map(([key, network]) => {
+  const sizes = ownNetworks(model).map(([key, network]): [string, number] => {
     const first = fixedSubnetOf(network)?.first ?? 0;
     const offsets = first
       ? staticAddresses(model, key, network).map((address) => addressNumber(address) - first)
       : [];
     return [key, Math.max(roomy, sizeFor(Math.max(0, ...offsets) + 2))];
   });
-  const avoid = ownNetworks(model).flatMap(
-    ([, { ipam }]) => ipam?.config?.flatMap(({ subnet }) => subnet ?? []) ?? [],
-  );
-  const wanted = Object.fromEntries(hasShared ? [...sizes, [LINK_NETWORK, roomy]] : sizes);
-  return { ...composeEffect('subnets', 'subnets'), sizes: wanted, avoid };
+  return hasShared ? [...sizes, [LINK_NETWORK, roomy]] : sizes;
 }
 
 export interface Addressing {
@@ -57,12 +73,13 @@ export interface Addressing {
 
 export function planAddresses(
   model: ComposeModel,
-  project: string,
+  stack: Stack,
+  firstProject: string,
   subnets: Record<string, string>,
 ): Addressing {
   const addressing: Addressing = { pools: new Map(), moved: new Map() };
   for (const [key, network] of ownNetworks(model)) {
-    const subnet = subnets[key];
+    const subnet = subnets[subnetPrefix(stack, firstProject) + key];
     if (subnet === undefined) continue;
     const shift = (parseSubnet(subnet)?.first ?? 0) - (fixedSubnetOf(network)?.first ?? 0);
     for (const address of staticAddresses(model, key, network))
@@ -73,7 +90,7 @@ export function planAddresses(
     const pools = [{ subnet, ...(gateway && { gateway }) }];
     if (network.ipam?.config?.some((pool) => pool.subnet?.includes(':'))) {
       // IPv6's private range (fd00::/8) is so large that a hash keeps worktrees apart, with no claim.
-      const prefix = `fd${digest(`${project}/${key}`).slice(0, 14)}`.replace(/(.{4})(?=.)/g, '$1:');
+      const prefix = `fd${digest(`${stack.project}/${key}`).slice(0, 14)}`.replace(/(.{4})(?=.)/g, '$1:');
       pools.push({ subnet: `${prefix}::/64` });
       for (const [, { networks }] of servicesOf(model)) {
         const address = networks?.[key]?.ipv6_address;

@@ -1,5 +1,5 @@
 import type { PortMoves } from '../../env/plan/rewrite.ts';
-import type { ComposeModel, ComposeResource, ComposeService } from '../model.ts';
+import type { ComposeModel, ComposeMount, ComposeResource, ComposeService } from '../model.ts';
 import type { ContainerValues } from './container-values.ts';
 import { type Addressing, LINK_NETWORK } from './networks.ts';
 import { servicesOf } from './topology.ts';
@@ -14,6 +14,9 @@ export interface OverrideInput {
   bothSides: number[];
   addressing: Addressing;
   values: ContainerValues;
+  /** The worktree's name for each volume and network that one of its stacks makes, by the main checkout's. */
+  otherStacks: Map<string, string>;
+  mountsFor(service: ComposeService): ComposeMount[] | undefined;
 }
 
 export const linkNetworkName = (project: string): string => `${project}_${LINK_NETWORK}`;
@@ -49,6 +52,8 @@ function imageFor(service: ComposeService, { model, project, shared }: OverrideI
     other.build !== undefined &&
     !shared.includes(name) &&
     [other.image, ...(other.build.tags ?? [])].map(untagged).includes(untagged(service.image));
+  // The Dev Containers tools name an image after the worktree's path, and then look for it.
+  if (service.image?.startsWith('vsc-')) return undefined;
   const builder = service.image && servicesOf(model).find(builds)?.[0];
   return builder ? `${project}-${builder.toLowerCase()}` : undefined;
 }
@@ -138,6 +143,7 @@ function serviceOverride(name: string, service: ComposeService, input: OverrideI
     ...identity,
     image: imageFor(service, input),
     ports: movedPorts(service, input),
+    volumes: input.mountsFor(service),
     ...references(service, input, input.values),
     ...values,
     build: { ...values.build, tags: service.build?.tags && RESET },
@@ -154,7 +160,9 @@ export function overrideTree(input: OverrideInput): Tree {
       Object.entries(resources ?? {}).map(([key, resource]) => [key, change(key, resource)]),
     );
   const renamed = (key: string, resource: ComposeResource): Tree => ({
-    name: isPinned(model, key, resource) ? `${project}_${key}` : undefined,
+    name: isPinned(model, key, resource)
+      ? `${project}_${key}`
+      : resource.external && input.otherStacks.get(resource.name),
   });
   return {
     name: project,

@@ -3,42 +3,54 @@ import type { EnvPlan } from '../../env/plan/env-files.ts';
 import type { Moves } from '../../env/plan/moves.ts';
 import type { Needs } from '../../env/plan/needs.ts';
 import type { Round } from '../../feature.ts';
-import { type ComposeModel, overridePathIn } from '../model.ts';
+import type { SubnetsEffect } from '../effects/subnets.ts';
+import type { ComposeModel, Stack } from '../model.ts';
 import { BOTH_SIDES, ContainerValues } from './container-values.ts';
+import { gitMounts } from './git-mounts.ts';
+import { namesAcrossStacks } from './leftovers.ts';
 import { planAddresses, planSubnets } from './networks.ts';
 import { overrideTree } from './override.ts';
-import { type ComposeValues, changesOf, composeValues } from './stack.ts';
+import { changesOf } from './stack.ts';
+import { sharedIn } from './topology.ts';
 
 export interface OverridePlan {
+  stack: Stack;
   text: string;
   model: ComposeModel;
-  values: ComposeValues;
-  subnets: Record<string, string>;
+  /** The variables that the text names, which Compose must be given. */
+  reliedOn: Map<string, string>;
 }
 
-/** Writes the override's text, once Compose has read the project's files. */
+export function subnetsOf({ facts, config }: Round, stacks = facts.compose.stacks): SubnetsEffect {
+  return planSubnets(stacks, facts.compose.project, config.compose && config.compose.shared.length > 0);
+}
+
+export function planOverrides(round: Round, needs: Needs, moves: Moves, env: EnvPlan): OverridePlan[] {
+  const { stacks } = round.facts.compose;
+  const subnets = (stacks.length > 0 && round.journal.resultOf(subnetsOf(round))) || {};
+  return stacks.flatMap((stack) => planOverride(round, stack, { needs, moves, env, subnets }) ?? []);
+}
+
+/** Writes an override's text, once Compose has read the stack's files. */
 export function planOverride(
   round: Round,
-  needs: Needs,
-  moves: Moves,
-  env: EnvPlan,
-): OverridePlan | undefined {
-  const facts = round.facts.env;
-  const { compose, stack, project, toYaml } = round.facts.compose;
-  if (!compose || !stack || !toYaml) return undefined;
-  const { model } = stack;
-  const shared = facts.config.compose ? facts.config.compose.shared : [];
-  const subnets = round.journal.resultOf(planSubnets(model, shared.length > 0)) ?? {};
-  const addressing = planAddresses(model, project, subnets);
-  const changes = changesOf(needs, env, join(compose.directory, '.env'));
-  const values = new ContainerValues(
+  stack: Stack,
+  {
     needs,
     moves,
-    addressing.moved,
-    changes,
-    compose.variables,
-    facts.identity.root,
-  );
+    env,
+    subnets,
+  }: { needs: Needs; moves: Moves; env: EnvPlan; subnets: Record<string, string> },
+): OverridePlan | undefined {
+  const facts = round.facts.env;
+  const { stacks, project: firstProject, toYaml, gitLink } = round.facts.compose;
+  const { compose, project, resolved } = stack;
+  if (!resolved || !toYaml) return undefined;
+  const { model } = resolved;
+  const shared = sharedIn(stack, firstProject, round.config);
+  const addressing = planAddresses(model, stack, firstProject, subnets);
+  const changes = changesOf(needs, env, join(compose.directory, '.env'));
+  const values = new ContainerValues(needs, moves, addressing.moved, changes, stack, facts.identity.root);
   const dotEnv = needs.original.view(compose.directory, 'base');
   const bothSides = [...BOTH_SIDES]
     .map(([name, usual]) => [name, Number(dotEnv.value(name) ?? usual)] as const)
@@ -51,16 +63,13 @@ export function planOverride(
     bothSides: bothSides.map(([, port]) => port),
     addressing,
     values,
+    otherStacks: namesAcrossStacks(stacks),
+    mountsFor: (service) =>
+      compose.isDevContainer && gitLink ? gitMounts(service, facts.identity.root, gitLink) : undefined,
   });
-  const further = new Map([
+  const reliedOn = new Map([
     ...values.hidden,
     ...bothSides.map(([name, port]) => [name, String(moves.ports[port])] as const),
   ]);
-  const path = overridePathIn(round.worktree.adminDir);
-  return {
-    text: toYaml(tree),
-    model,
-    values: composeValues(facts, compose, project, path, model, further),
-    subnets,
-  };
+  return { stack, text: toYaml(tree), model, reliedOn };
 }

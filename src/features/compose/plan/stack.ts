@@ -1,11 +1,12 @@
-import { basename, join } from 'node:path';
-import type { EnvFacts, Identity } from '../../env/facts.ts';
+import { join } from 'node:path';
+import type { EnvFacts } from '../../env/facts.ts';
 import type { EnvPlan, RequiredLine } from '../../env/plan/env-files.ts';
 import type { Needs } from '../../env/plan/needs.ts';
 import { VALUES_FILE } from '../../env/types.ts';
-import type { ComposeFiles, ComposeModel, StackPlace } from '../model.ts';
+import type { Stack } from '../model.ts';
 import type { VariableChange } from './container-values.ts';
-import { scriptGuards } from './scripts.ts';
+import { guardsOf } from './guards.ts';
+import { firstOfEachDirectory, PROJECT } from './projects.ts';
 import { usesFileVariable } from './ways-in.ts';
 
 /** Variables that the Compose step needs, and the env files that must hold them. */
@@ -14,46 +15,37 @@ export interface ComposeValues {
   required: RequiredLine[];
 }
 
-export const PROJECT = 'COMPOSE_PROJECT_NAME';
-
-/** Another directory's stack may use the same names for its services, so it is a project of its own. */
-export function otherProjects(compose: ComposeFiles | undefined, project: string): Map<string, string> {
-  const directories = (compose?.others ?? []).map(({ directory }) => directory);
-  return new Map(
-    directories.map((directory) => [
-      directory,
-      `${project}-${directory.toLowerCase().replace(/[^a-z0-9]+/g, '-')}`,
-    ]),
-  );
-}
-
 /** Whether an env file sets the project's name. It must then change, even if no Compose file was found. */
 export const namesProject = ({ config, envFiles }: EnvFacts): boolean =>
   config.compose !== false &&
   envFiles.some(({ variables }) => variables.some(({ name }) => name === PROJECT));
 
-/** `override` is the path of the override or its stand-in. `further` are the values that it relies on. */
+/** `override` is the path of the first stack's override, or its stand-in. `reliedOn` are the values that each override names. */
 export function composeValues(
   facts: EnvFacts,
-  compose: ComposeFiles | undefined,
-  project: string,
-  override?: string,
-  model?: ComposeModel,
-  further = new Map<string, string>(),
+  { stacks, project }: { stacks: Stack[]; project: string },
+  override: string,
+  reliedOn = new Map<Stack, Map<string, string>>(),
 ): ComposeValues {
-  if (compose === undefined)
-    return { values: new Map(namesProject(facts) ? [[PROJECT, project]] : []), required: [] };
-  const values = new Map([[PROJECT, project], ...further]);
-  const required: RequiredLine[] = [join(compose.directory, '.env'), ...compose.envFiles].flatMap((path) =>
-    [...values.keys()].map((name) => ({ path, name })),
-  );
-  for (const [directory, raw] of otherProjects(compose, project))
-    required.push({ path: join(directory, '.env'), name: PROJECT, raw });
-  if (override && usesFileVariable(compose)) {
-    values.set('COMPOSE_FILE', [...compose.files, override].join(':'));
+  const [first] = stacks;
+  const values = new Map(first || namesProject(facts) ? [[PROJECT, project]] : []);
+  const required: RequiredLine[] = [];
+  const named = firstOfEachDirectory(stacks);
+  for (const stack of stacks) {
+    const dotEnv = join(stack.compose.directory, '.env');
+    const paths = [dotEnv, ...stack.compose.envFiles];
+    if (stack === first) required.push(...paths.map((path) => ({ path, name: PROJECT })));
+    else if (named.includes(stack)) required.push({ path: dotEnv, name: PROJECT, raw: stack.project });
+    for (const [name, value] of reliedOn.get(stack) ?? []) {
+      values.set(name, value);
+      required.push(...paths.map((path) => ({ path, name })));
+    }
+  }
+  if (first && usesFileVariable(first.compose)) {
+    values.set('COMPOSE_FILE', [...first.compose.files, override].join(':'));
     required.push({ path: '.env', name: 'COMPOSE_FILE' });
   }
-  return { values, required: [...required, ...scriptGuards(compose, model)] };
+  return { values, required: [...required, ...stacks.flatMap(guardsOf)] };
 }
 
 /** Each env variable's value in the main checkout and in the worktree. */
@@ -81,21 +73,4 @@ export function changesOf(
       interpolates: file.path === dotEnv,
       directory: file.directory,
     }));
-}
-
-/** Unless something names it, a project is called after its directory, which differs between checkouts. */
-export function defaultProjectOf(checkout: string, { directory }: StackPlace): string {
-  return basename(join(checkout, directory))
-    .toLowerCase()
-    .replace(/[^a-z0-9_-]/g, '')
-    .replace(/^[_-]+/, '');
-}
-
-export function mainProjectOf(
-  model: ComposeModel,
-  compose: ComposeFiles,
-  { root, source }: Identity,
-): string {
-  const isByDirectory = !compose.isNamed && model.name === defaultProjectOf(root, compose);
-  return isByDirectory ? defaultProjectOf(source, compose) : model.name;
 }

@@ -1,6 +1,7 @@
+import type { Config } from '../../../config/types.ts';
 import { engineNamed, ofAllEngines } from '../../databases/engines.ts';
 import type { StackService } from '../../env/facts.ts';
-import type { ComposeModel, ComposeService } from '../model.ts';
+import { type ComposeModel, type ComposeService, type Stack, serviceKey } from '../model.ts';
 
 /** Whole names only: `postgrest` and the exporters mention a database without being one. */
 const DATABASE_IMAGE = new RegExp(`(?:^|/)(${ofAllEngines('images').join('|')})(?:[:@]|$)`);
@@ -15,9 +16,16 @@ export function hostNamesOf(name: string, service: ComposeService): string[] {
   return [...new Set([name, service.container_name ?? [], service.hostname ?? [], aliases].flat())];
 }
 
-export function topologyOf(model: ComposeModel, shared: string[]): StackService[] {
-  return servicesOf(model).map(([name, service]) => ({
-    name,
+/** The config's shared services are those of the worktree's first project. */
+export function sharedIn({ project, resolved }: Stack, firstProject: string, { compose }: Config): string[] {
+  const wanted = compose && project === firstProject ? compose.shared : [];
+  return wanted.filter((name) => resolved?.model.services?.[name]);
+}
+
+export function topologyOf(stack: Stack, shared: string[]): StackService[] {
+  return (stack.resolved ? servicesOf(stack.resolved.model) : []).map(([name, service]) => ({
+    name: serviceKey(stack, name),
+    stack: stack.id,
     hosts: hostNamesOf(name, service),
     shared: shared.includes(name),
     engine: engineNamed(service.image?.match(DATABASE_IMAGE)?.[1] ?? ''),

@@ -1,6 +1,6 @@
 import { overridePathIn } from '../../compose/model.ts';
 import { type ComposeValues, composeValues } from '../../compose/plan/stack.ts';
-import { type OverridePlan, planOverride } from '../../compose/plan/stack-values.ts';
+import { type OverridePlan, planOverrides } from '../../compose/plan/stack-values.ts';
 import { planRedisSlots } from '../../databases/plan/effects.ts';
 import { oncePerRound } from '../../feature.ts';
 import { allocationOf } from '../../ports/allocation.ts';
@@ -20,8 +20,8 @@ export interface Decisions {
   portNumbers: PortNumbers;
   moves: Moves;
   env: EnvPlan;
-  /** Absent while Compose has not read the project's files, or the stack has no ports. */
-  override: OverridePlan | undefined;
+  /** One for each stack that Compose has read, once the ports are allocated. */
+  overrides: OverridePlan[];
 }
 
 const withoutStacks = ({ toolStacks = [], ...facts }: EnvFacts): EnvFacts => ({
@@ -51,9 +51,10 @@ export const decide = oncePerRound((round): Decisions => {
   const planEnv = ({ values, required }: ComposeValues): EnvPlan =>
     planEnvFiles(facts, needs, planValues(facts, needs, moves, index, values), required);
 
-  const env = planEnv(
-    composeValues(facts, stack.compose, stack.project, overridePathIn(round.worktree.adminDir)),
-  );
-  const override = hasPorts ? planOverride(round, needs, moves, env) : undefined;
-  return { wanted, needs, portNumbers, moves, env: override ? planEnv(override.values) : env, override };
+  const path = overridePathIn(round.worktree.adminDir);
+  const plain = planEnv(composeValues(facts, stack, path));
+  const overrides = hasPorts ? planOverrides(round, needs, moves, plain) : [];
+  const reliedOn = new Map(overrides.map((override) => [override.stack, override.reliedOn]));
+  const env = overrides.length > 0 ? planEnv(composeValues(facts, stack, path, reliedOn)) : plain;
+  return { wanted, needs, portNumbers, moves, env, overrides };
 });

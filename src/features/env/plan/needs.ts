@@ -26,8 +26,13 @@ export function planNeeds(facts: EnvFacts, services: StackService[], nativePorts
   const inContainers = new Map(
     services.filter(({ shared }) => !shared).map((service) => [service.name, containerSettings(service)]),
   );
-  const all = [...settings, ...[...inContainers.values()].flat()];
-  const mentions = findMentions(all, services, nativePorts, facts);
+  const mentions = [
+    ...findMentions(settings, services, nativePorts, facts),
+    ...services.flatMap(({ name, stack }) => {
+      const nearestFirst = [...services.filter((other) => other.stack === stack), ...services];
+      return findMentions(inContainers.get(name) ?? [], nearestFirst, nativePorts, facts);
+    }),
+  ];
   const addresses = mentions.flatMap((mention) => (mention.form === 'address' ? mention.address : []));
   const ports = choosePorts(original, settings, services, addresses, facts);
   const own = { services: [...inContainers.keys()], ports: ports.moved, nativePorts };
