@@ -5,6 +5,7 @@ import { orNothing } from '../../../shared/or-nothing.ts';
 import { readText } from '../../../system/files.ts';
 import { listListeners } from '../../../system/listeners.ts';
 import type { EnvFacts } from '../../env/facts.ts';
+import { planNeeds } from '../../env/plan/needs.ts';
 import { findUrls } from '../../env/plan/urls.ts';
 import { EnvProject } from '../../env/plan/view.ts';
 import type { EnvFile } from '../../env/types.ts';
@@ -15,7 +16,7 @@ import { clientIn, followsTable, languageOf } from '../plan/redis-clients.ts';
 import { serverKey } from '../plan/reference.ts';
 
 export interface RedisFacts {
-  /** The ports on which something listens. Only looked up for a project that may use Redis. */
+  /** The ports on which something listens. Only looked up if that decides whether there is a server. */
   listening: number[];
   /** The sources of which the worktree has a server already. */
   servers: string[];
@@ -102,18 +103,22 @@ export async function lookAtRedis(facts: EnvFacts, round: Round): Promise<EnvFac
     }
   }
 
-  const mayUseRedis =
-    defaults.length > 0 || variables.some(({ name, raw }) => NAMES_REDIS.test(`${name} ${raw}`));
   const redis: RedisFacts = {
-    listening: mayUseRedis ? (await listListeners([])).map(({ port }) => port) : [],
+    listening: [],
     servers: journal.effectsOf('redis-server').map(({ source }) => serverKey(source)),
     numbered: journal.effectsOf('database').map(({ source }) => serverKey(source)),
     unconfigurable,
   };
-  return {
+  const found = {
     ...facts,
     envFiles: [...facts.envFiles, ...defaults],
     languages: [...(facts.languages ?? []), ...languages],
     redis,
   };
+  const mayUseRedis =
+    defaults.length > 0 || variables.some(({ name, raw }) => NAMES_REDIS.test(`${name} ${raw}`));
+  // Listing the sockets takes as long as starting a server, so it is done only where it decides something.
+  if (mayUseRedis && planNeeds(found, []).databases.redis.dormant.length > 0)
+    redis.listening = (await listListeners([])).map(({ port }) => port);
+  return found;
 }

@@ -12,7 +12,7 @@ import { landFile } from '../../../system/landing.ts';
 import { platform } from '../../../system/platform.ts';
 import { isAlive } from '../../../system/processes/table.ts';
 import { quoted } from './config.ts';
-import { aliveFile, holdsLock, type Place } from './place.ts';
+import { aliveFile, holdsLock, type Place, pidFile } from './place.ts';
 import { SERVER_PROGRAM } from './recipe.ts';
 import type { Runner } from './server.ts';
 
@@ -30,7 +30,7 @@ function configText(place: Place, lines: string[]): string {
     `dir ${quoted(place.folder)}`,
     // As a daemon it is nobody's child, so it does not end with the command that happened to start it.
     'daemonize yes',
-    'pidfile redis.pid',
+    `pidfile ${quoted(pidFile(place))}`,
     'logfile redis.log',
     ...lines,
     '',
@@ -57,7 +57,7 @@ async function stop(place: Place, keepsData: boolean): Promise<void> {
   ) {
     if (Date.now() > began + 2 * GRACE_MS) {
       throw new WtEnvError(`The worktree's Redis on port ${place.port} cannot be stopped from here.`, {
-        hint: `Leave the sandbox, or end the process that ${join(place.folder, 'redis.pid')} names, ${AGAIN}`,
+        hint: `Leave the sandbox, or end the process that ${pidFile(place)} names, ${AGAIN}`,
       });
     }
     signalAll(pids, keepsData && Date.now() < began + GRACE_MS ? 'SIGTERM' : 'SIGKILL');

@@ -1,7 +1,8 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../../shared/digest.ts';
-import { readJson, unlessMissing } from '../../../system/files.ts';
+import { readBytes, readJson, unlessMissing } from '../../../system/files.ts';
+import { IS_MAC, platform } from '../../../system/platform.ts';
 import { statePath } from '../../../system/state.ts';
 import type { DatabaseAddress } from '../address.ts';
 import type { RedisServerEffect } from '../effects/redis-server.ts';
@@ -23,6 +24,7 @@ export function placeOf({ key, port }: RedisServerEffect, owner: string): Place 
 }
 
 export const recipeFile = ({ folder }: Place): string => join(folder, 'recipe.json');
+export const pidFile = ({ folder }: Place): string => join(folder, 'redis.pid');
 /** While it exists, the databases that it lists are yet to be emptied and filled. */
 export const unfilledFile = ({ folder }: Place): string => join(folder, 'unfilled.json');
 /** A native server holds a kernel lock on it for as long as it lives. */
@@ -51,5 +53,8 @@ export async function holdsLock(place: Place): Promise<boolean> {
 }
 
 export async function isRunning(place: Place, recipe: Recipe): Promise<boolean> {
-  return 'program' in recipe ? holdsLock(place) : /^[+-]/.test(await ask(addressOf(place), []));
+  if ('image' in recipe) return /^[+-]/.test(await ask(addressOf(place), []));
+  // On Linux the working directory tells it sooner than the lock's addon can be loaded.
+  const pid = IS_MAC ? 0 : Number(readBytes(pidFile(place))?.toString());
+  return (pid > 0 && (await platform.openPaths([pid], 'cwd')).get(pid) === place.folder) || holdsLock(place);
 }

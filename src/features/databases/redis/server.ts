@@ -39,30 +39,37 @@ async function keepRunning(
   effect: RedisServerEffect,
   place: Place,
   recipe: Recipe,
-  signal?: AbortSignal,
+  { signal, isNew }: { signal?: AbortSignal | undefined; isNew?: boolean } = {},
 ): Promise<void> {
   const [runner, config] = [await runnerOf(place, recipe), configOf(effect, recipe)];
-  if ((await runner.isAlive()) && !(await runner.hasConfig(config))) await runner.stop();
-  let hasStarted = false;
   const own = addressOf(place, defaultPassword(effect, recipe));
+  const isReady = async (): Promise<boolean> => {
+    // It has its port by this line. With nothing to load, its clients wait only while it flushes its new files.
+    if (isNew && 'program' in recipe && recipe.modules.length === 0)
+      return (await runner.log()).includes('Server initialized');
+    const replies = await ask(own, [...loginTo(own), ['INFO', 'server'], ['PING']], signal);
+    // Another Redis may have taken the port while ours was down.
+    return (
+      replies.includes('+PONG') &&
+      ('image' in recipe || !!infoField(replies, 'config_file')?.includes(place.name))
+    );
+  };
+  if ((await runner.isAlive()) && !(await runner.hasConfig(config))) await runner.stop();
   const began = Date.now();
-  for (let attempt = 0; ; attempt++) {
+  for (let attempt = 0, hasStarted = false; ; attempt++) {
     // One that was found alive may have been on its way out.
     if (!hasStarted && !(await runner.isAlive())) {
       hasStarted = true;
       await runner.start(config);
     }
-    const replies = await ask(own, [...loginTo(own), ['INFO', 'server'], ['PING']], signal);
-    // Another Redis may have taken the port while ours was down.
-    const isOurs = 'image' in recipe || infoField(replies, 'config_file')?.includes(place.name);
-    if (isOurs && replies.includes('+PONG')) return;
+    if (await isReady()) return;
     if ((hasStarted && !(await runner.isAlive())) || Date.now() > began + START_MS) {
       throw new WtEnvError(`The worktree's Redis did not start on port ${place.port}.`, {
         hint: `Fix what its log shows, ${AGAIN}`,
         output: (await runner.log()).trimEnd().split('\n').slice(-5).join('\n'),
       });
     }
-    await sleep(Math.min(1 + attempt / 4, 50), undefined, { signal });
+    await sleep(Math.min(1 + attempt / 8, 50), undefined, { signal });
   }
 }
 
@@ -86,7 +93,7 @@ async function create(effect: RedisServerEffect, place: Place, context: EffectCo
     if (effect.cloned.length > 0) landFile(unfilledFile(place), JSON.stringify(fillingFor(effect)));
     landFile(recipeFile(place), JSON.stringify(recipe));
     try {
-      await keepRunning(effect, place, recipe, context.signal);
+      await keepRunning(effect, place, recipe, { signal: context.signal, isNew: true });
     } catch (error) {
       await remove(place, recipe);
       context.signal?.throwIfAborted();
@@ -121,7 +128,7 @@ export function provide(
     let recipe = readRecipe(place);
     const isReset = recipe !== undefined && context.afresh;
     if (!recipe || isReset) context.replacingData?.();
-    if (recipe) await keepRunning(effect, place, recipe, context.signal);
+    if (recipe) await keepRunning(effect, place, recipe, context);
     else {
       if (earlier) await remove(place, earlier.result);
       recipe = await create(effect, place, context);
