@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import { reviveRedis } from '../features/databases/redis/revive.ts';
 import { presentSources } from '../features/env/environment.ts';
+import { awaitingEdit } from '../features/refusal/obstacle.ts';
 import { type ShellReport, shellChanges } from '../features/shell/changes.ts';
 import { movedTo, readShellRecord } from '../features/shell/record.ts';
 import { CLI_PATH } from '../hosts/editing/templates.ts';
@@ -49,6 +50,7 @@ export async function recordedChanges(args: string[]): Promise<ShellReport> {
     return isMain ? { isNews } : { isNews, trouble: { is: 'unprovisioned' } };
   }
   const { role, name } = journal.worktree;
+  const obstacles = awaitingEdit(journal.note('values')?.obstacles);
   const hasMoved = record.root !== root;
   const original = hasMoved && originalOf({ role, root, adminDir });
   if (original) return { isNews, trouble: { is: 'duplicate', of: original } };
@@ -56,7 +58,7 @@ export async function recordedChanges(args: string[]): Promise<ShellReport> {
   return {
     isNews,
     changes: shellChanges(journal, question, movedTo(root, record)),
-    trouble: hasMoved ? { is: 'moved' } : isReady(journal) ? undefined : { is: 'partial', name },
+    trouble: hasMoved ? { is: 'moved' } : isReady(journal) ? undefined : { is: 'partial', name, obstacles },
   };
 }
 

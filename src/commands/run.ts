@@ -2,7 +2,9 @@ import { environmentWith, worktreeValues } from '../features/env/environment.ts'
 import { startInForeground } from '../features/processes/foreground.ts';
 import { withRedirect } from '../features/redirect/environment.ts';
 import { withSharedUrls } from '../features/redirect/shared-urls.ts';
+import { refusalNotices } from '../features/refusal/obstacle.ts';
 import { refuseKills } from '../features/tools/kills/refuse.ts';
+import { projectDirectory } from '../frameworks/project-directory.ts';
 import { takesPortFrom, withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isReady } from '../journal/notes.ts';
@@ -15,6 +17,7 @@ import { ownerMark, withOwner } from '../system/processes/owned.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { isInsideOwnCommand } from '../worktree/own-command.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';
+import { refuseSharedData } from '../worktree/refuse-shared-data.ts';
 import { restoreValues } from '../worktree/restore-values.ts';
 
 export interface RunOptions {
@@ -73,14 +76,18 @@ export async function run(
   const checkout = await openCheckout(cwd);
   const found = await openProvisioned(checkout);
   if (found === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
-  const journal = await restoreValues(checkout, found, { onNotice });
-  const { id, name } = journal.worktree;
-  if (!isReady(journal) && !isInsideOwnCommand(id)) onNotice?.({ kind: 'partial', subject: name });
+  const restored = await restoreValues(checkout, found, { onNotice });
   const likelyMode =
     MODE_VARIABLES.some((name) => process.env[name] === 'test') || TEST_COMMAND.test(command.join(' '))
       ? 'test'
       : 'development';
-  const values = worktreeValues(journal, checkout.root, checkout.directory, { mode, likelyMode });
+  const directory = projectDirectory(command, checkout.directory);
+  const valuesOf = (known: Journal) => worktreeValues(known, checkout.root, directory, { mode, likelyMode });
+  const journal = await refuseSharedData(command, { ...checkout, directory }, restored, valuesOf);
+  const { id, name } = journal.worktree;
+  if (!isReady(journal) && !isInsideOwnCommand(id))
+    onNotice?.(refusalNotices(journal.note('values')?.obstacles)[0] ?? { kind: 'partial', subject: name });
+  const values = valuesOf(journal);
   const plain = withOwner(environmentWith(withSharedUrls(values, journal, shared)), id);
   const env = usesPermissions(command) ? plain : withRedirect(plain, id, shared);
   refuseKills(command, checkout.directory, journal, env);

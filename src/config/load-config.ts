@@ -47,6 +47,11 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
     line.trimStart().replace(/(?<![\\\s])\s+$/, ''),
   );
   const ports = [...mapValues(parsed.ports, portConfig)];
+  const databases = [
+    ...mapValues(parsed.databases, (entry) =>
+      typeof entry === 'string' ? { mode: entry, source: '' } : entry,
+    ),
+  ];
   const isNumber = (name: string): boolean => /^\d+$/.test(name);
   return {
     file: text === undefined ? undefined : file,
@@ -56,7 +61,8 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
     symlink: cleanPaths(parsed.symlink ?? claude.symlinkDirectories),
     ports: new Map(ports.filter(([name]) => !isNumber(name))),
     sharedPorts: ports.flatMap(([name]) => (isNumber(name) ? Number(name) : [])),
-    databases: mapValues(parsed.databases, (mode) => mode),
+    databases: new Map(databases.flatMap(([name, { mode }]) => (mode ? [[name, mode]] : []))),
+    databaseSources: new Map(databases.flatMap(([name, { source }]) => (source ? [[name, source]] : []))),
     env: mapValues(parsed.env, String),
     compose: parsed.compose !== false && {
       stated: parsed.compose !== undefined,

@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { type Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from 'yaml';
 import type { $ZodIssue } from 'zod/v4/core';
 import { FIX_FILE, UsageError } from '../shared/errors.ts';
-import { type ConfigFile, configSchema, KNOWN_KEYS } from './schema.ts';
+import { type ConfigFile, configSchema, knownKeys } from './schema.ts';
 
 const MAX_NESTING = 32;
 interface Problem {
@@ -11,7 +11,7 @@ interface Problem {
 }
 
 function unknownKey(parent: PropertyKey[], key: string): Problem {
-  const known = KNOWN_KEYS[parent.length] ?? [];
+  const known = knownKeys(parent);
   const nearest = closest(key.toLowerCase(), known);
   const isNear = distance(key.toLowerCase(), nearest) <= Math.max(2, key.length / 2);
   const advice = isNear ? `Did you mean "${nearest}"?` : `The keys here are ${known.join(', ')}.`;

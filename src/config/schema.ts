@@ -67,6 +67,25 @@ const compose = z.strictObject({
   start: described('Start the stack, and wait until it is healthy.', z.boolean('must be true or false')),
 });
 
+const MODES = 'must be clone, empty or shared';
+const databaseMode = z.enum(['clone', 'empty', 'shared'], MODES);
+const SOURCE = "must be the database's URL or connection string, such as postgres://localhost/shop";
+const databaseConfig = z.union(
+  [
+    databaseMode,
+    z.strictObject({
+      source: z
+        .string(SOURCE)
+        .check(
+          z.regex(/^[^\n\r]*(?::|=|\.(?:db3?|sqlite3?)$)[^\n\r]*$/, SOURCE),
+          z.describe("The main checkout's value, for a variable that no env file sets."),
+        ),
+      mode: described('What the worktree gets. By default, a clone of a local database.', databaseMode),
+    }),
+  ],
+  `${MODES}, or { source: URL, mode: … }`,
+);
+
 const SPARES = 'must be a whole number from 0 to 32';
 
 export const configSchema = z
@@ -81,7 +100,7 @@ export const configSchema = z
       ports: described('Ports to move, by variable; or to leave alone, by variable or number.', ports),
       databases: described(
         'What the worktree gets for the database that a variable names.',
-        byVariable(z.enum(['clone', 'empty', 'shared'], 'must be clone, empty or shared')),
+        byVariable(databaseConfig),
       ),
       env: described(
         "Further values. ${NAME} stands for another of the worktree's values.",
@@ -112,5 +131,8 @@ export const configSchema = z
 
 export type ConfigFile = z.infer<typeof configSchema>;
 
-/** The keys of each map with fixed keys, by its depth in the file. */
-export const KNOWN_KEYS = [Object.keys(configSchema.shape), Object.keys(compose.shape), ['default', 'pool']];
+/** The keys of the map with fixed keys that is at `path`. */
+export function knownKeys(path: PropertyKey[]): string[] {
+  if (path.length < 2) return Object.keys((path.length === 0 ? configSchema : compose).shape);
+  return path[0] === 'ports' ? ['default', 'pool'] : ['source', 'mode'];
+}

@@ -23,6 +23,8 @@ export interface Config {
   /** For ports with no pool of their own; set by a host that reserves a range. */
   pool?: { first: number; last: number } | undefined;
   databases: Map<string, DatabaseMode>;
+  /** The main checkout's value of each variable that only code reads. */
+  databaseSources: Map<string, string>;
   env: Map<string, string>;
   compose: ComposeConfig | false;
   install: 'auto' | false | string;

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { FRAMEWORK_FILES } from '../frameworks/detect/apps.ts';
+import { SETTINGS_FILE } from '../frameworks/index.ts';
 import { SCRIPT_FILES } from './compose/look/calls.ts';
 import { DEV_CONTAINER_CONFIG } from './compose/look/dev-containers.ts';
 import { isComposeFile } from './compose/look/files.ts';
@@ -11,6 +12,7 @@ import { TOOL_FILES } from './tools/files.ts';
 export interface ProjectFiles {
   envFiles: string[];
   frameworkFiles: string[];
+  settingsFiles: string[];
   composeFiles: string[];
   devContainers: string[];
   scripts: string[];
@@ -32,6 +34,7 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
   const found: ProjectFiles = {
     envFiles: [],
     frameworkFiles: [],
+    settingsFiles: [],
     composeFiles: [],
     devContainers: [],
     scripts: [],
@@ -43,6 +46,7 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
     const name = path.slice(path.lastIndexOf('/') + 1);
     if (SCRIPT_FILES.includes(name) || SHELL_SCRIPT.test(path)) found.scripts.push(path);
     if (isManifest(name)) found.manifests.push(path);
+    if (SETTINGS_FILE.test(name)) found.settingsFiles.push(path);
     if (TOOL_FILES.has(name)) found.toolFiles.push(path);
     if (FRAMEWORK_FILES.has(name)) found.frameworkFiles.push(path);
     else if (isComposeFile(name)) found.composeFiles.push(path);

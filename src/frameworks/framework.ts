@@ -1,3 +1,4 @@
+import type { DatabaseAddress } from '../features/databases/address.ts';
 import type { EngineName } from '../features/databases/engines.ts';
 import type { EnvFile, Loader } from '../features/env/types.ts';
 import type { SharedNotice } from '../features/notices.ts';
@@ -5,6 +6,8 @@ import type { ReportedNotice } from '../shared/notices.ts';
 import type { RunMode } from '../shared/reports.ts';
 import type { Language } from '../system/redirect-variables.ts';
 import type { Expression } from './detect/config-files.ts';
+import type { SettingsProject } from './settings/project.ts';
+import type { ToolchainName } from './toolchains.ts';
 
 /** How a dev server gets its port, from `PORT` unless it names another variable, and loads its env files. */
 export type Server = Pick<
@@ -34,6 +37,21 @@ export interface RenamedDatabase extends Partial<Record<AddressPart, Expression 
   edit?: ReportedNotice['edit'];
 }
 
+interface HardCoded {
+  variable?: string;
+  directory: string;
+  /** What the config's `databases:` calls it. */
+  label?: string;
+  /** Whose commands are refused. By default the file's name tells. */
+  toolchain?: ToolchainName;
+  /** With it, nothing is refused for a database that is remote or does not exist. */
+  address?: DatabaseAddress;
+  /** Set when its commands would get another database's value, so that they are refused even then. */
+  isMisdirected?: boolean;
+  /** What to do, where no one-line edit does it. */
+  advice?: string | undefined;
+}
+
 /** What the frameworks' tracked config files say about databases and ports. */
 export interface ConfigFileFacts {
   envFiles: EnvFile[];
@@ -41,7 +59,7 @@ export interface ConfigFileFacts {
    * Databases that are hard-coded. `variable` overrides one, if an env file sets it.
    * @internal `TemplateName` is public and leads here, and the notices would bring in every feature, with its dependencies.
    */
-  hardCoded: (SharedNotice & { variable?: string; directory: string })[];
+  hardCoded: (SharedNotice & HardCoded)[];
   renamed: RenamedDatabase[];
   /** For settings that depend on variables: their values in the main checkout, from its env files or the shell. */
   variablesIn(directory: string, mode: RunMode): (name: string) => string | undefined;
@@ -71,6 +89,10 @@ export interface Framework {
   marker?: { file: string; server(directory: string): (Server & Pick<App, 'start'>) | undefined };
   /** Each reader, with the endings of the paths that it reads. One that `mayBeIgnored` is copied by default. */
   configFiles?: { endings: string[]; read: ConfigReader; mayBeIgnored?: true }[];
+  /** For settings that are spread over several files: a test of those files' names, and a reader of all that pass. */
+  settings?: { files: RegExp; read(project: SettingsProject, files: string[]): Promise<void> };
+  /** The options with which a command names the project that it is for. `run` gives it that directory's values. */
+  projectOptions?: { command: RegExp; options: string[] };
   /** Set when a database URL with no name in it gets the name from a config file. */
   namesDatabaseInCode?: true;
   /** Ignored files, other than env files, without which the app does not start. `init` includes them. */

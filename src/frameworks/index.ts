@@ -4,16 +4,20 @@ import { createReactApp } from './create-react-app.ts';
 import { cypress } from './cypress.ts';
 import { django } from './django.ts';
 import { docusaurus } from './docusaurus.ts';
+import { dotnet } from './dotnet.ts';
 import type { Framework } from './framework.ts';
 import { gatsby } from './gatsby.ts';
 import { laravel } from './laravel.ts';
 import { metro } from './metro.ts';
 import { next } from './next.ts';
 import { nuxt } from './nuxt.ts';
+import { phoenix } from './phoenix.ts';
 import { prisma } from './prisma.ts';
 import { rack } from './rack.ts';
 import { rails } from './rails.ts';
 import { reactRouter } from './react-router.ts';
+import { services } from './services.ts';
+import { spring } from './spring.ts';
 import { storybook } from './storybook.ts';
 import { vite, vitePreview } from './vite.ts';
 import { vitepress } from './vitepress.ts';
@@ -46,9 +50,18 @@ const ALL = [
   rails,
   laravel,
   cypress,
+  spring,
+  dotnet,
+  phoenix,
+  services,
 ] as const;
 
 export const FRAMEWORKS: readonly Framework[] = ALL;
+
+/** The names of the files that show a framework's `settings`. */
+export const SETTINGS_FILE = new RegExp(
+  FRAMEWORKS.flatMap(({ settings }) => settings?.files.source ?? []).join('|'),
+);
 
 export const frameworkNamed = (name: string) => FRAMEWORKS.find((framework) => framework.name === name);
 

@@ -2,6 +2,7 @@ import type { ComposeCommand, ComposeModel } from '../features/compose/model.ts'
 import type { EngineName } from '../features/databases/address.ts';
 import type { Moves } from '../features/env/plan/moves.ts';
 import type { EnvFile } from '../features/env/types.ts';
+import type { Obstacle } from '../features/refusal/obstacle.ts';
 import type { KeptScan } from '../features/scan/facts.ts';
 import type { App } from '../frameworks/framework.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
@@ -22,6 +23,7 @@ export interface RecordedValues {
   apps: (App & { ownPort?: number | undefined })[];
   /** The port variables that several servers of a directory read. */
   contested?: { directory: string; name: string }[];
+  obstacles?: Obstacle[];
   engineHint?: EngineName | undefined;
   /** Ports that the project would use for Redis, and on which nothing listened. */
   dormantRedis?: number[];
@@ -58,6 +60,12 @@ export interface Notes {
   scan: KeptScan;
 }
 
-/** Whether the last `up` finished, and `setup` has run on the data that the worktree has now. */
+/** Whether it keeps the worktree `partial`. */
+export const awaitsEdit = ({ toolchain, isAbsent, isOverridable }: Obstacle): boolean =>
+  toolchain !== undefined && !isAbsent && !isOverridable;
+
+/** Whether the last `up` finished, `setup` has run on the data that the worktree has now, and no edit is awaited. */
 export const isReady = (journal: Journal): boolean =>
-  journal.note('ready') === true && journal.entries.get('setup')?.done !== false;
+  journal.note('ready') === true &&
+  journal.entries.get('setup')?.done !== false &&
+  !journal.note('values')?.obstacles?.some(awaitsEdit);

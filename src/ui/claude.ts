@@ -1,4 +1,5 @@
 import { sentenceFor } from '../features/notices.ts';
+import { editLines } from '../features/refusal/obstacle.ts';
 import { redact } from '../shared/redact.ts';
 import type { UpReport } from '../shared/reports.ts';
 import { briefSubjects } from './places.ts';
@@ -30,6 +31,7 @@ function agentLines({ worktree, shared, start, warnings, failures }: UpReport): 
       .map(([label, items]) => `${label}: ${[...new Set(items)].join(', ')}`),
     'Its env files carry these values: do not hard-code ports or copy env files in. `wt-env run -- CMD` runs a command with them.',
     ...warnings.map(sentenceFor),
+    ...(warnings.some(({ kind }) => kind === 'awaits-edit') ? editLines(shared) : []),
     ...failed,
     ...(needsConsent ? ['Ask the user before you run `wt-env up`, which runs what was held back.'] : []),
   ];
@@ -39,7 +41,9 @@ function agentLines({ worktree, shared, start, warnings, failures }: UpReport): 
 export function claudeAnswer(hookEventName: string, report: UpReport): object | undefined {
   const [failure] = report.failures;
   if (report.worktree === null && !failure) return undefined;
-  const trouble = failure?.message ?? 'this worktree is not fully provisioned.';
+  const refusal = report.warnings.find(({ kind }) => kind === 'awaits-edit');
+  const trouble =
+    failure?.message ?? (refusal ? sentenceFor(refusal) : 'this worktree is not fully provisioned.');
   return {
     hookSpecificOutput: { hookEventName, additionalContext: redact(agentLines(report).join('\n')) },
     ...(report.worktree?.state !== 'ready' && {

@@ -1,4 +1,5 @@
 import { sentenceFor } from '../features/notices.ts';
+import { editLines, refusalNotices } from '../features/refusal/obstacle.ts';
 import type { ShellReport } from '../features/shell/changes.ts';
 import { listed } from '../shared/listed.ts';
 import { fishQuote, shellQuote } from '../shared/shell-quote.ts';
@@ -15,6 +16,12 @@ function noteFor({ trouble, changes }: ShellReport): string | undefined {
   if (trouble?.is === 'duplicate')
     return `This is a copy of ${trouble.of}, which owns the ports and the data. Run: wt-env new NAME`;
   if (trouble?.is === 'moved') return 'This worktree has moved. Run: wt-env up';
+  const [refusal] = refusalNotices(trouble?.obstacles);
+  if (refusal)
+    return [
+      `${sentenceFor(refusal)} This shell does not stop them.`,
+      ...editLines(trouble?.obstacles ?? []),
+    ].join('\n');
   if (changes?.withheld.length)
     return `Left out ${listed(changes.withheld)}, which an untrusted commit sets. If you trust it, run: wt-env up`;
   return trouble && sentenceFor({ kind: 'partial', subject: trouble.name });
@@ -38,7 +45,7 @@ function codeFor({ variables, added, places }: NonNullable<ShellReport['changes'
   ];
 }
 
-/** The code for a shell's hook to run, and at most one line for the user. */
+/** The code for a shell's hook to run, and at most one note for the user. */
 export function shellAnswer(report: ShellReport, syntax: 'sh' | 'fish'): { code: string; note: string } {
   const note = report.isNews && noteFor(report);
   return {

@@ -12,7 +12,7 @@ const pairs = (values: Record<string, string | number | null>): string[][] =>
 
 export function upLines(
   terminal: Terminal,
-  { worktree, dryRun, changes, shared, start }: UpReport,
+  { worktree, dryRun, changes, shared, start, warnings }: UpReport,
 ): string[] {
   if (worktree === null)
     return hintLines(
@@ -26,10 +26,13 @@ export function upLines(
     changes.length > 0
       ? [`A real run would provide, for ${name}:`, ...changeLines(terminal, changes), 'It would then have:']
       : [`${name} is up to date.`];
+  const finish = warnings.some(({ kind }) => kind === 'awaits-edit')
+    ? 'it needs the edit below'
+    : '`wt-env up` finishes it';
   const verdict =
     worktree.state === 'ready'
       ? `${name} is ${green('ready')}.`
-      : `${name} is ${yellow('partial')}; \`wt-env up\` finishes it.`;
+      : `${name} is ${yellow('partial')}; ${finish}.`;
   const { urls, ports } = urlsAndPorts(worktree);
   const applied = changes.filter(({ action }) => action === 'apply');
   return [

@@ -71,6 +71,22 @@ function lacksRedirect(journal: Journal): boolean {
   );
 }
 
+/** An `up` that runs none of the branch's code. Gives the journal as it is afterwards. */
+export async function planValuesAgain(checkout: Checkout, journal: Journal, unattended?: boolean) {
+  const { upWith } = await import('../commands/up.ts');
+  const only: Step[] = ['files', 'ports', 'databases', 'compose', 'env'];
+  const { failures, changes } = await reportOf(
+    upWith({ cwd: checkout.root, unattended, only }, { valuesOnly: true }),
+  );
+  const failure = failures.find(({ step }) => step === 'env' || step === 'files');
+  if (failure) {
+    throw new WtEnvError(`The env files lack this worktree's values. ${failure.message}`, {
+      hint: 'Run: wt-env up',
+    });
+  }
+  return { journal: openJournal(checkout) ?? journal, changes };
+}
+
 /**
  * Brings the values up to date if something would now lead to the main checkout: an env file that was copied
  * from there, a database that the shell exports, or a move of the worktree. Gives the journal as it is afterwards.
@@ -89,16 +105,7 @@ export async function restoreValues(
     !lacksRedirect(journal);
   if (isCurrent || isInsideOwnCommand(journal.worktree.id)) return journal;
   // The main checkout's file may have changed since, so the values are planned again.
-  const { upWith } = await import('../commands/up.ts');
-  const only: Step[] = ['files', 'ports', 'databases', 'compose', 'env'];
-  const { failures, changes } = await reportOf(upWith({ cwd: root, unattended, only }, { valuesOnly: true }));
-  const restored = openJournal(checkout) ?? journal;
-  const failure = failures.find(({ step }) => step === 'env' || step === 'files');
-  if (failure) {
-    throw new WtEnvError(`The env files lack this worktree's values. ${failure.message}`, {
-      hint: 'Run: wt-env up',
-    });
-  }
+  const { journal: restored, changes } = await planValuesAgain(checkout, journal, unattended);
   const rewritten = files.filter((path) => changes.some(({ label }) => label === path));
   if (rewritten.length > 0) onNotice?.({ kind: 'values-restored', subject: rewritten.join(', ') });
   for (const subject of newlyExported(restored)) onNotice?.({ kind: 'exported-database', subject });

@@ -20,6 +20,7 @@ export function factsFor(
     config: {
       ports: new Map(Object.entries(ports)),
       databases: new Map(Object.entries(databases)),
+      databaseSources: new Map(),
       env: new Map(),
       sharedPorts: [],
       redirect: true,

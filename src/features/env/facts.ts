@@ -1,6 +1,7 @@
 import type { Config } from '../../config/types.ts';
 import type { DetectedApps } from '../../frameworks/detect/apps.ts';
 import type { ConfigFileFacts } from '../../frameworks/framework.ts';
+import type { SettingsFacts } from '../../frameworks/settings/project.ts';
 import type { Language } from '../../system/redirect-variables.ts';
 import type { EngineName } from '../databases/address.ts';
 import type { DatabaseContext } from '../databases/plan/references.ts';
@@ -40,6 +41,10 @@ export interface EnvFacts extends DetectedApps {
   valuesFile: EnvFile | undefined;
   /** Databases that a framework's config file hard-codes. */
   fixedDatabases: ConfigFileFacts['hardCoded'];
+  /** What the readers of settings have dealt with, and what they can only name. */
+  settings?: Pick<SettingsFacts, 'places' | 'shared'>;
+  /** The keys of the hard-coded and optional databases that do not exist. */
+  absent?: string[];
   foreignStacks: ForeignStack[];
   toolStacks?: ToolStack[];
   /** The languages whose templates rename databases. */

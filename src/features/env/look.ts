@@ -9,6 +9,7 @@ import type { Round } from '../feature.ts';
 import { isEnvCopy } from '../files/plan.ts';
 import { allocationOf } from '../ports/allocation.ts';
 import { NOT_THE_APP } from '../project-files.ts';
+import { findAbsent } from '../refusal/look.ts';
 import { usedDefaults } from '../tools/files.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';
 import type { EnvFacts } from './facts.ts';
@@ -17,6 +18,7 @@ import { lookAtApps, portDefaults } from './look/apps.ts';
 import { databaseContext } from './look/database-context.ts';
 import { readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
 import { pathContext } from './look/path-context.ts';
+import { declaredDatabases, lookAtSettings } from './look/settings.ts';
 import { shellOverlay } from './plan/overlays.ts';
 import { resolveRenamed, variablesOf } from './plan/renamed.ts';
 import type { Inherited } from './plan/view.ts';
@@ -45,7 +47,7 @@ function sourcedNames(root: string, scripts: string[]): string[] {
 }
 
 /** Reads the env files, and what the project's frameworks say about ports and databases. */
-export function lookAtEnv(round: Round): EnvFacts {
+export async function lookAtEnv(round: Round): Promise<EnvFacts> {
   const { worktree: record, journal, config, listings, request } = round;
   const { root, source, name, slug, adminDir } = record;
   const { tracked, tunnels, projectFiles } = listings;
@@ -74,7 +76,9 @@ export function lookAtEnv(round: Round): EnvFacts {
     ...ignored,
     ...projectFiles.envFiles.flatMap((path) => readTrackedEnvFile(root, path, ignored) ?? []),
   ];
-  const detected = lookAtApps(round, real);
+  const declared = declaredDatabases(config, real);
+  const settings = await lookAtSettings(round, [...real, ...declared]);
+  const detected = lookAtApps(round, real, settings.apps);
   const { apps, programs } = detected;
   const sourced = real.length > ignored.length ? sourcedNames(root, projectFiles.scripts) : [];
   for (const file of real) {
@@ -105,14 +109,17 @@ export function lookAtEnv(round: Round): EnvFacts {
     envFiles: [
       ...real,
       ...portDefaults(detected, config),
+      ...declared,
       ...inCode.envFiles,
+      ...settings.envFiles,
       ...usedDefaults(round.facts.tools.defaults, real),
     ].sort(rootFirst),
     valuesFile,
     ...detected,
-    fixedDatabases: inCode.hardCoded,
     foreignStacks: round.facts.tools.foreignStacks,
     toolStacks: round.facts.tools.stacks,
+    fixedDatabases: [...inCode.hardCoded, ...settings.hardCoded],
+    settings,
     languages: inCode.renamed.map(({ language }) => language),
     tools: round.facts.tools,
     tunnels,
@@ -134,5 +141,6 @@ export function lookAtEnv(round: Round): EnvFacts {
   facts.envFiles.push(...renamed.envFiles);
   facts.fixedDatabases.push(...renamed.hardCoded);
   facts.readFromShell = { ...readFromShell, ...renamed.fromShell };
+  facts.absent = await findAbsent(facts, round);
   return facts;
 }

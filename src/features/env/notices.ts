@@ -28,10 +28,16 @@ export const notices = {
       `set in ${detail}, and a script that sources this file overwrites the worktree's value; write it there as NAME=\${NAME:-value}, and use \`wt-env run\``,
     'database-in-code': ({ detail }: Detailed) =>
       `a database that is hard-coded in ${detail}, a tracked file that wt-env does not edit`,
+    'unread-setting': () =>
+      'a setting that wt-env cannot read, or a database that it cannot clone; if sharing it is fine, add a `wt-env: shared` comment on the line',
+    'port-in-settings': () =>
+      "the service's own port, which no variable overrides, so it collides with the main checkout's; make the code read PORT first",
     'foreign-stack': ({ detail }: Detailed) =>
       `a stack that another tool runs; every checkout is affected by ${detail}`,
   },
   warnings: {
+    'awaits-edit': ({ subject, detail }: Detailed) =>
+      `${subject} commands would use the main checkout's database, so \`wt-env run\` refuses them until the settings are edited. ${detail}`,
     'exported-variable': ({ subject }: Plain) =>
       `Your shell exports ${subject}, which overrides the worktree's env files except under \`wt-env run\`.`,
     'exported-database': ({ subject }: Plain) =>
@@ -49,6 +55,6 @@ export const notices = {
     'port-unmoved': ({ subject, detail }: Detailed) =>
       `The server ${subject} listens on ${detail}, like the main checkout's: the redirect does not cover it, and its script cannot be given a port for it alone. Make it read a variable of its own, such as API_PORT.`,
     'unknown-variable': ({ subject }: Plain) =>
-      `The config has databases.${subject}, but no env file sets that variable. Check its spelling in worktree.env.yaml.`,
+      `The config has databases.${subject}, but no env file sets that variable. Check its spelling in worktree.env.yaml, or give its URL there as \`source\`.`,
   },
 } satisfies Wording;

@@ -7,8 +7,10 @@ import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import { contestedVariables, isMoved } from '../ports/plan/apps.ts';
 import type { AppPort } from '../ports/plan/choose.ts';
+import { refusalNotices } from '../refusal/obstacle.ts';
+import { fixedNames, obstaclesOf } from '../refusal/plan.ts';
 import type { EnvFacts } from './facts.ts';
-import { type Decisions, decide } from './plan/decisions.ts';
+import { decide } from './plan/decisions.ts';
 import { givenByShell } from './plan/overlays.ts';
 import { pathWarnings } from './plan/path-resources.ts';
 import { findResources } from './plan/resources.ts';
@@ -16,7 +18,8 @@ import { redirectInherited } from './plan/run-environment.ts';
 import { exposedNames, isEditable } from './plan/uncarried.ts';
 
 /** What `run`, `env` and the project's own commands will export. `landed`: whether the env files have the values. */
-function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: boolean): RecordedValues {
+function valuesNote(facts: EnvFacts, round: Round, landed: boolean): RecordedValues {
+  const { env, moves, needs } = decide(round);
   const files = env.project.files.map(({ path, directory, mode, role, variables, loader, isOverlay }) => ({
     path,
     directory,
@@ -39,6 +42,7 @@ function valuesNote(facts: EnvFacts, { env, moves, needs }: Decisions, landed: b
     dormantRedis: needs.databases.redis.dormant,
     landed,
     exposed: exposedNames(env.uncarried),
+    obstacles: obstaclesOf(round),
     fromShell: givenByShell(facts, needs),
   };
 }
@@ -52,7 +56,8 @@ function portWarnings(port: AppPort): Notice[] {
   return app.readsPort === 'nowhere' ? [portIgnoredBy(app)] : [];
 }
 
-function findWarnings(facts: EnvFacts, { needs, env, moves }: Decisions): Notice[] {
+function findWarnings(facts: EnvFacts, round: Round): Notice[] {
+  const { needs, env, moves } = decide(round);
   const views = env.project.files.map((file) => env.project.viewFrom(file));
   const overridesEnvFiles = (name: string): boolean =>
     !name.startsWith('WT_') &&
@@ -61,8 +66,9 @@ function findWarnings(facts: EnvFacts, { needs, env, moves }: Decisions): Notice
   const misdirected = [...redirectInherited(facts.inherited, moves, facts.context).keys()].filter(
     (name) => !env.names.includes(name),
   );
-  const inFiles = new Set(needs.settings.map(({ name }) => name));
+  const inFiles = new Set([...needs.settings.map(({ name }) => name), ...fixedNames(round)]);
   return [
+    ...refusalNotices(obstaclesOf(round)),
     ...env.notices,
     ...pathWarnings(facts, needs),
     ...[...env.names.filter(overridesEnvFiles), ...misdirected].map(
@@ -76,8 +82,7 @@ function findWarnings(facts: EnvFacts, { needs, env, moves }: Decisions): Notice
 }
 
 export function planEnv(facts: EnvFacts, round: Round): Plan {
-  const decisions = decide(round);
-  const { needs, env } = decisions;
+  const { needs, env } = decide(round);
   const amended = amendedBy(composeFilesOf(round));
   const hasDatabases =
     needs.databases.wanted.length + needs.databases.inStack.length + (facts.toolStacks?.length ?? 0) > 0;
@@ -97,8 +102,8 @@ export function planEnv(facts: EnvFacts, round: Round): Plan {
       {
         name: 'values',
         requires: ['env-files'],
-        notes: { values: valuesNote(facts, decisions, true) },
-        fallbackNotes: { values: valuesNote(facts, decisions, false) },
+        notes: { values: valuesNote(facts, round, true) },
+        fallbackNotes: { values: valuesNote(facts, round, false) },
       },
     ],
     // Compose reads its variables from the block that we add to a tracked file.
@@ -107,7 +112,7 @@ export function planEnv(facts: EnvFacts, round: Round): Plan {
         !(name.startsWith('COMPOSE_') && fate.is === 'shared' && amended.includes(fate.notice.detail ?? '')),
     ),
     // An activated shell puts the worktree's values in place of its own.
-    warnings: findWarnings(facts, decisions).filter(
+    warnings: findWarnings(facts, round).filter(
       ({ kind }) =>
         !(facts.inherited.WT_ENV_ACTIVATED && ['exported-variable', 'exported-path'].includes(kind)),
     ),

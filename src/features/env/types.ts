@@ -1,3 +1,6 @@
+import type { ToolchainName } from '../../frameworks/toolchains.ts';
+import type { EngineName } from '../databases/engines.ts';
+
 /** One change to one assignment. Both sides are as written, with their quotes. */
 export interface EnvEdit {
   name: string;
@@ -36,6 +39,19 @@ export interface EnvVariable {
   raw: string;
 }
 
+/** What a settings file says of a database beside its URL or its name. */
+export interface Connection {
+  engine?: EngineName | undefined;
+  host?: string | undefined;
+  port?: number | undefined;
+  user?: string | undefined;
+  password?: string | undefined;
+  /** Set when no variable gives the port. */
+  hasFixedPort?: boolean;
+  /** Set for a database that the usual commands may never use, such as another profile's. It is cloned only if it exists. */
+  isOptional?: boolean | undefined;
+}
+
 export interface EnvFile {
   path: string;
   directory: string;
@@ -55,6 +71,8 @@ export interface EnvFile {
   fixedPort?: { insteadOf: string; port: number } | undefined;
   /** The URL of a database that a config file names with no variable. Reports and `databases:` know it by `label`. */
   namedDatabase?: { label: string; value: string; isRenamed?: boolean };
+  /** It completes `variable`, whichever file sets that. */
+  connection?: Connection & { variable: string; toolchain: ToolchainName };
   /** For a tool's defaults: the env file that the tool loads, where the worktree's values can go. */
   carrier?: string | undefined;
   /** For a tool's default: its variable's other name. Where the project sets that, the default is not used. */

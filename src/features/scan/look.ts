@@ -10,7 +10,7 @@ import { scanFiles } from './look/read-file.ts';
 /** From this many tracked files on, a search would show in the time of an idle `up`. */
 const LARGE_REPOSITORY = 500;
 /** Raise it when a release reads files differently, so that what journals have kept is not used. */
-const READER_VERSION = 1;
+const READER_VERSION = 2;
 
 function inReadingOrder(paths: string[]): string[] {
   // A file with a merge conflict is listed once for each side.

@@ -32,14 +32,15 @@ export const fixedAddresses = oncePerRound((round): LocalAddress[] => {
 });
 
 /** Whether a framework's reader has found the same thing, and so decides its fate. */
-function isReadElsewhere({ file, port, database }: LocalAddress, round: Round): boolean {
-  const { envFiles, fixedDatabases, foreignStacks, toolStacks } = round.facts.env;
+function isReadElsewhere({ file, line, port, database }: LocalAddress, round: Round): boolean {
+  const { envFiles, fixedDatabases, foreignStacks, toolStacks, settings } = round.facts.env;
   const namesIt = ({ raw }: { raw: string }): boolean =>
     database !== undefined &&
     raw.includes(database) &&
     findLocalEndpoints(raw).some((end) => end.port === port);
   return (
     toolStacks?.some((stack) => stack.file === file) ||
+    settings?.places.some((place) => place.file === file && place.line === line) ||
     foreignStacks.some((stack) => stack.file === file || stack.ports.includes(port)) ||
     fixedDatabases.some(({ subject, detail }) => detail === file && subject === database) ||
     round.facts.tools.overridden.some((value) => value.path === file && namesIt(value)) ||

@@ -3,6 +3,8 @@ import { OVERRIDE_TASKS } from '../compose/plan.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
+import { awaitingEdit } from '../refusal/obstacle.ts';
+import { obstaclesOf } from '../refusal/plan.ts';
 import type { SetupFacts } from './look.ts';
 
 export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setup', command: 'wt-env up' };
@@ -15,7 +17,9 @@ export function planSetup({ commands }: SetupFacts, round: Round): Plan {
   const { config, request, journal, facts } = round;
   const { env, overrides } = decide(round);
   const { tasks, resources } = mergePlans(round.plans);
-  const unagreed = request.isTyped ? undefined : unagreedDatabase(resources);
+  // Setup commands are not checked one by one, as those of `run` are, so they all wait for the edit.
+  const unagreed =
+    awaitingEdit(obstaclesOf(round))[0]?.name ?? (request.isTyped ? undefined : unagreedDatabase(resources));
   // With no override, a setup command's `docker compose` would mount the main checkout's named volumes.
   const needsOverride = facts.compose.compose !== undefined && !request.steps.includes('compose');
   const setup: Task = {

@@ -2,6 +2,7 @@ import type { Journal } from '../../journal/journal.ts';
 import type { Environment } from '../../system/exec.ts';
 import { exportsOf, type ValueSources, worktreeValues } from '../env/environment.ts';
 import { redirectVariables } from '../redirect/environment.ts';
+import type { Obstacle } from '../refusal/obstacle.ts';
 import { namesFromCommit, suitsShell } from './names.ts';
 import { placesList } from './places.ts';
 import { canRecord, UNDO_VARIABLE, undoRecord } from './undo.ts';
@@ -23,7 +24,7 @@ export interface ShellReport {
     | { is: 'unprovisioned' }
     | { is: 'moved' }
     | { is: 'duplicate'; of: string }
-    | { is: 'partial'; name: string }
+    | { is: 'partial'; name: string; obstacles: Obstacle[] }
     | undefined;
   /** False when the shell has only moved within the worktree, and has been told of any trouble before. */
   isNews: boolean;

@@ -24,9 +24,9 @@ export const FRAMEWORK_FILES = new Set([
 ]);
 
 /** The apps that are known by a file of their framework. A directory has at most one. */
-function detectOtherApps(root: string, files: string[]): Map<string, App> {
+function detectOtherApps(root: string, files: string[], known: App[]): Map<string, App> {
   const named = (name?: string): string[] => files.filter((path) => basename(path) === name);
-  const apps = new Map<string, App>();
+  const apps = new Map(known.map((app) => [app.directory, app]));
   for (const { name, marker } of FRAMEWORKS) {
     for (const file of marker ? named(marker.file) : []) {
       const directory = dirname(file);
@@ -71,6 +71,8 @@ export interface DetectedApps {
 interface Evidence {
   listens: FixedListen[];
   statedPort: StatedPort;
+  /** The apps that the frameworks' settings have shown. */
+  known?: App[];
   /** Whether the redirect is on. */
   redirect: boolean;
 }
@@ -78,12 +80,12 @@ interface Evidence {
 export function detectApps(
   root: string,
   files: string[],
-  { listens, statedPort, redirect }: Evidence,
+  { listens, statedPort, redirect, known = [] }: Evidence,
 ): DetectedApps {
   const runner = Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
   const project = { root, packages: readPackages(root, files), runner, listens };
   const node = detectNodeApps(project, statedPort);
-  const others = detectOtherApps(root, files);
+  const others = detectOtherApps(root, files, known);
   // Beside Rails or Django, a script that is no framework's server is a way to start that one, or builds its assets.
   const isOwnServer = ({ directory, framework }: App): boolean =>
     !others.has(directory) || (framework !== 'Node' && framework !== others.get(directory)?.framework);

@@ -23,7 +23,7 @@ export function silentServer(source: DatabaseAddress): WtEnvError {
 }
 
 /** Drivers wrap the socket's error, each in its own way. */
-function isNotListening(error: unknown): boolean {
+export function isNotListening(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   return NOT_LISTENING.test(String(errorCode(error))) || isNotListening(error.cause);
 }

@@ -1,5 +1,5 @@
 import type { Span } from '../../env/plan/spans.ts';
-import { DEAD_PORT, findUrls, type Url } from '../../env/plan/urls.ts';
+import { DEAD_PORT, findLocalEndpoints, findUrls, type Url } from '../../env/plan/urls.ts';
 import type { DatabaseAddress } from '../address.ts';
 import { ENGINES, type EngineName, engineNamed, engineOnPort } from '../engines.ts';
 import { type DatabaseReference, referenceAt } from './reference.ts';
@@ -86,8 +86,8 @@ const ectoEngine = ({ hosts }: Url): EngineName | undefined =>
 
 function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
   const engine = url.scheme === 'ecto' ? ectoEngine(url) : engineNamed(url.scheme);
-  // Redis Sentinel and Prisma's proxy speak protocols of their own.
-  if (engine === undefined || engine === 'sqlite' || /sentinel|^prisma\+/.test(url.scheme)) return [];
+  // Redis Sentinel and Prisma's proxy speak protocols of their own, and Testcontainers starts a server of its own.
+  if (engine === undefined || engine === 'sqlite' || /sentinel|^prisma\+|:tc:/.test(url.scheme)) return [];
   const address = addressOf(url, engine, defaultUser);
   const hostsStart = url.hostsEnd - url.hosts.length;
   const disconnect = (): Span[] => [
@@ -105,23 +105,24 @@ function fromUrl(url: Url, defaultUser: string): DatabaseReference[] {
 }
 
 /** libpq's `host=… dbname=…`, PDO's `mysql:host=…;dbname=…` and .NET's `Host=…;Database=…`. */
-function fromKeywords(value: string): DatabaseReference[] {
+function fromKeywords(value: string, engineHint: EngineName | undefined): DatabaseReference[] {
   // `run` tries every inherited variable, and most have no keyword.
   if (!/(?:dbname|database)=/i.test(value)) return [];
   const field = (names: string): RegExpMatchArray | null =>
     value.match(new RegExp(`(?<=(?:^|[ ;:])(?:${names})=)[^ ;]+`, 'i'));
   const name = field('dbname|database');
-  const host = field('host|server')?.[0];
-  const port = field('port')?.[0];
+  const [host, portInHost] = field('host|server')?.[0].split(/:(?=\d+$)(?<!::)/) ?? [];
+  const port = field('port')?.[0] ?? portInHost;
   if (!name || (host === undefined && !value.includes('dbname='))) return [];
-  const stated = [engineNamed(value.match(/^(\w+):/)?.[1] ?? ''), engineOnPort(port)].find(
+  const stated = [engineNamed(value.match(/^(\w+):/)?.[1] ?? ''), engineOnPort(port), engineHint].find(
     (engine) => engine && ENGINES[engine].kind === 'named',
   );
   // `Server=` is how .NET addresses many engines, SQL Server above all.
   if (!stated && field('server')) return [];
   const engine = stated ?? 'postgres';
   const [user, password] = [field('user|username|user id|uid')?.[0], field('password|pwd')?.[0]];
-  return [referenceAt(name.index ?? 0, { engine, host, port, user, password, name: name[0] })];
+  const reference = referenceAt(name.index ?? 0, { engine, host, port, user, password, name: name[0] });
+  return [{ ...reference, hasFixedPort: findLocalEndpoints(value).length === 0 }];
 }
 
 /** Go's MySQL client: `user:password@tcp(host:port)/name`. */
@@ -133,11 +134,15 @@ function fromGoDsn(value: string): DatabaseReference[] {
 }
 
 /** The databases on servers that a value names. `defaultUser` is the one that libpq would assume. */
-export function referencesInValue(value: string, defaultUser: string): DatabaseReference[] {
+export function referencesInValue(
+  value: string,
+  defaultUser: string,
+  engineHint?: EngineName,
+): DatabaseReference[] {
   if (value.includes('@tcp(')) return fromGoDsn(value);
   return value.includes('://')
     ? findUrls(value).flatMap((url) => fromUrl(url, defaultUser))
-    : fromKeywords(value);
+    : fromKeywords(value, engineHint);
 }
 
 /** Text that is not valid percent-encoding was never encoded. */

@@ -1,5 +1,7 @@
 import type { Setting } from '../../env/plan/view.ts';
+import type { Connection } from '../../env/types.ts';
 import type { EngineName } from '../address.ts';
+import { referenceWith } from './from-connection.ts';
 import { familyOf, hasUnknownPart, referenceOfFamily } from './from-family.ts';
 import { referenceInJson } from './from-json.ts';
 import { referenceToSqlite, type SqlitePlaces } from './from-path.ts';
@@ -14,12 +16,27 @@ export interface DatabaseContext extends SqlitePlaces {
   engineHint: EngineName | undefined;
 }
 
+/** What the framework's settings say beside this variable. A JDBC URL's login is also found in the variables beside it. */
+function connectionOf({ name, value, view }: Setting): Connection | undefined {
+  const stated = view.files.find(({ connection }) => connection?.variable === name)?.connection;
+  if (stated || !/^(?:jdbc|r2dbc):/.test(value)) return stated;
+  const beside = (...parts: string[]) =>
+    parts
+      .map((part) => view.value(name.replace(/(?:JDBC_?)?URL$/, part)))
+      .find((found) => found && found !== value);
+  return { user: beside('USERNAME', 'USER'), password: beside('PASSWORD', 'PASS') };
+}
+
 function findReferences(
   setting: Setting,
   context: DatabaseContext,
 ): DatabaseReference[] | 'unknown' | 'unread' {
   const { value } = setting;
   if (value === '') return [];
+  const connection = connectionOf(setting);
+  const completed =
+    connection && !hasUnknownAddress(setting) && referenceWith(value, connection, context.user);
+  if (completed) return [completed];
   const family = familyOf(setting);
   const named = (reference: DatabaseReference): DatabaseReference =>
     reference.assumedName && context.namesInCode

@@ -4,7 +4,7 @@ import { ofAllEngines } from '../engines.ts';
 const UNSUPPORTED_ENGINES =
   'libsql|turso|sqlserver|sqlsrv|mssql|oracle|oci|cockroach(?:db)?|clickhouse|neo4j|bolt|cassandra|couch(?:db|base)|snowflake|edgedb|gel|surreal(?:db)?|firebird|db2|arango(?:db)?|rethinkdb|influx(?:db)?|prisma';
 const OTHER_SCHEME = new RegExp(
-  String.raw`(?<![\w+.-])(?:(?:${UNSUPPORTED_ENGINES}|[\w+-]{0,20}sentinel)(?:\+\w+)?://|(?:jdbc|r2dbc):(?!sqlite|h2:mem))`,
+  String.raw`(?<![\w+.-])(?:(?:${UNSUPPORTED_ENGINES}|[\w+-]{0,20}sentinel)(?:\+\w+)?://|(?:jdbc|r2dbc):(?!sqlite|h2:mem|tc:))`,
   'i',
 );
 const CONNECTION_STRING = /(?:^|[;:])\s*(?:database|initial catalog|dbname)\s*=/i;

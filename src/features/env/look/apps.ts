@@ -14,7 +14,11 @@ import type { EnvFile } from '../types.ts';
 const OWN_URLS = ['APP_URL', 'SITE_URL', 'PUBLIC_URL', 'SERVER_URL'];
 
 /** The project's servers, each with the port that it has in the main checkout unless its own env files say otherwise. */
-export function lookAtApps({ worktree, listings, config, facts }: Round, files: EnvFile[]): DetectedApps {
+export function lookAtApps(
+  { worktree, listings, config, facts }: Round,
+  files: EnvFile[],
+  known: App[],
+): DetectedApps {
   const project = new EnvProject(files, {});
   const filesIn = (directory: string): EnvFile[] =>
     project.loaded(directory, 'development').filter((file) => file.directory === directory);
@@ -40,6 +44,7 @@ export function lookAtApps({ worktree, listings, config, facts }: Round, files: 
   const detected = detectApps(worktree.root, listings.projectFiles.frameworkFiles, {
     listens: facts.scan.listens,
     redirect: config.redirect,
+    known,
     statedPort(app) {
       const stated = portsIn([...filesIn(app.directory), ...otherFiles(app)]);
       const isConfigured = app.directory === '.' && config.ports.has('PORT');

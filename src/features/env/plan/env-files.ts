@@ -152,9 +152,11 @@ export function planEnvFiles(
   const inFiles = new Set(
     needs.settings.filter(({ file }) => file.role !== 'default').map(({ name }) => name),
   );
-  const configured = [...facts.config.env.keys(), ...facts.config.ports.keys()].filter(
-    (name) => !inFiles.has(name),
-  );
+  const configured = [
+    ...facts.config.env.keys(),
+    ...facts.config.ports.keys(),
+    ...facts.config.databaseSources.keys(),
+  ].filter((name) => !inFiles.has(name));
   const representative = representativeValues(project, names);
   if (byPath.has('.env')) for (const name of configured) add('.env', name, spelled(representative.get(name)));
 

@@ -117,6 +117,8 @@ export function resolveRenamed(
         subject: address.name,
         detail: file,
         edit,
+        label,
+        address,
         directory,
       });
   }

@@ -5,6 +5,7 @@ import { referencesInValue } from '../../databases/plan/from-url.ts';
 import { type DatabaseReference, databaseKey } from '../../databases/plan/reference.ts';
 import { readDatabases } from '../../databases/plan/references.ts';
 import { portResources } from '../../ports/plan/fates.ts';
+import { fixedResources } from '../../refusal/plan.ts';
 import type { EnvFacts } from '../facts.ts';
 import type { EnvPlan } from './env-files.ts';
 import { exportedValues } from './exports.ts';
@@ -68,10 +69,6 @@ function uncarriedValues(facts: EnvFacts, { databases }: Needs, { uncarried, pro
 
 /** Everything that the env files, the shell and the frameworks' config files point at. */
 export function findResources(facts: EnvFacts, needs: Needs, env: EnvPlan): Resource[] {
-  const isOverridden = ({ variable, directory }: EnvFacts['fixedDatabases'][number]): boolean =>
-    referencesInValue(needs.original.view(directory, 'development').value(variable ?? '') ?? '', '').some(
-      ({ address, assumedName }) => address.name !== '' && !assumedName,
-    );
   const editedByHand = needs.databases.uses.flatMap(({ setting: { name, file } }): Resource[] => {
     const edited = file.handEdits.get(name);
     if (edited === undefined || isPrivateName(edited, facts.identity.slug)) return [];
@@ -83,9 +80,8 @@ export function findResources(facts: EnvFacts, needs: Needs, env: EnvPlan): Reso
   const seen = new Set<string>();
   return [
     ...needs.databases.resources,
-    ...facts.fixedDatabases
-      .filter((fixed) => !isOverridden(fixed))
-      .map(({ variable: _, directory: __, ...notice }) => sharedResource('database', notice)),
+    ...fixedResources(facts, needs),
+    ...(facts.settings?.shared ?? []).map(({ kind, notice }) => sharedResource(kind, notice)),
     ...editedByHand,
     ...uncarriedValues(facts, needs, env),
     ...shellDatabases(facts, needs),

@@ -1,5 +1,7 @@
 import { LOCAL_HOST } from '../../../shared/local-host.ts';
+import { isOnThisMachine } from '../../databases/address.ts';
 import { findEngine } from '../../databases/engines.ts';
+import { referencesInValue } from '../../databases/plan/from-url.ts';
 import { implicitPort } from '../../env/plan/urls.ts';
 import type { LocalAddress } from '../facts.ts';
 import { clientsIn } from './clients.ts';
@@ -28,9 +30,40 @@ function databaseIn(rest: string, isNumbered: boolean): string | undefined {
   return name || (isNumbered ? '0' : undefined);
 }
 
+/** A whole string that is libpq's `user=… dbname=…`, or the `user@tcp(…)/name` of Go's MySQL client. */
+const CONNECTION_STRING = /["'](?:(?:\w+=[^\s"']* +)*dbname=\w[^"'\n]*|[^\s"']*@tcp\([^\s"']*)["']/g;
+
+function findConnectionStrings(code: string, file: string, language: Language): LocalAddress[] {
+  if (isTest(file) || !/dbname=|@tcp\(/.test(code)) return [];
+  const lineOf = lineCounter(code);
+  return [...code.matchAll(CONNECTION_STRING)].flatMap(({ 0: quoted, index }): LocalAddress[] => {
+    const address = referencesInValue(quoted.slice(1, -1), '')[0]?.address;
+    if (!address || !isOnThisMachine(address) || !databaseIn(`/${address.name}`, false)) return [];
+    const [before, left] = [index - 300, code.lastIndexOf('\n', index) + 1].map((start) =>
+      code.slice(Math.max(0, start), index + 1),
+    );
+    const [host, brackets] = [address.host || 'localhost', openBrackets(code, index + 1)];
+    if (!isFollowed({ language, scheme: address.engine, host, left: left ?? '', right: '', brackets }))
+      return [];
+    const variable = overridingVariable(before ?? '', '', { file, code });
+    return [
+      {
+        file,
+        line: lineOf(index),
+        host,
+        port: address.port,
+        usedBy: 'other',
+        variable,
+        database: address.name,
+        isInTest: false,
+      },
+    ];
+  });
+}
+
 /** The local addresses in one file that some program may connect to, up to `most`. */
 export function findAddresses(code: string, file: string, language: Language, most: number): LocalAddress[] {
-  const found: LocalAddress[] = [];
+  const found = findConnectionStrings(code, file, language).slice(0, most);
   const [lineOf, readPort, clients] = [lineCounter(code), portReader(code), clientsIn(file, code, language)];
   const isInTest = isTest(file);
   for (const match of code.matchAll(HOST_AND_PORT)) {
@@ -45,6 +78,7 @@ export function findAddresses(code: string, file: string, language: Language, mo
     const port = Number(digits ?? computed?.port ?? usual);
     if (!port || port > 65535 || host === 'host.docker.internal') continue;
 
+    if (code.endsWith('@tcp(', index) && !isInTest) continue;
     const start = index - lead.length;
     const after = code.slice(index + whole.length, index + whole.length + 300);
     const [left, right = ''] = [code.slice(lineStart, start), after.split('\n', 1)[0]];

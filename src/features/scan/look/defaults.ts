@@ -16,6 +16,10 @@ const DEFAULT_FORMS = [
   String.raw`${NAME}[^;A-Z]{0,80}(?:\.default\(|\bdefault:|\.unwrap_or\w*\((?:\|_\|)?)`,
   // if [ -z "$API_URL" ]; then API_URL=…
   String.raw`-z "?\$\{?${NAME}[^]*\b\1=`,
+  // `env:"API_URL" envDefault:"…"`, #[arg(env = "API_URL", default_value = "…")]
+  String.raw`\benv(?:config)? ?[:=] ?"${NAME}[^\n\]]{0,80}[dD]efault(?:_value)? ?[:=]`,
+  // A table of options, by variable: "DATABASE_URL": { value: "…"
+  String.raw`"([A-Z_]+_(?:URL|DSN|ADDR))": \{(?:[^{}]|\{[^{}]*\})*(?:[vV]alue|[dD]efault|List)\w*:(?: *\[\]string\{)?`,
   // url := os.Getenv("API_URL"); if url == "" { url = "…"
   String.raw`Getenv\("${NAME}"\)[^{}]*== "" \{\s*(?:[\w.]+ =|return)`,
 ].map((form) => `${form}\\s*(?:\\w?["'\`])?$`);

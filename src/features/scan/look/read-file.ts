@@ -14,6 +14,9 @@ import { withoutComments } from './source-text.ts';
 const AGREED = /wt-env:\s*shared/;
 const AGREED_BELOW = /^\W*wt-env:\s*shared/;
 
+export const isAgreedAt = (lines: string[], line: number): boolean =>
+  AGREED.test(lines[line - 1] ?? '') || AGREED_BELOW.test(lines[line - 2] ?? '');
+
 const hasClue = (text: string): boolean => CLUES.some((clue) => text.includes(clue));
 
 /** Adds what one file's text says to `found`. */
@@ -29,9 +32,7 @@ export function scanText(text: string, file: string, { listens, addresses, cuts 
   const room = MOST_PLACES - addresses.length;
   const found = findAddresses(code, file, language, room + 1);
   if (found.length > room) cuts.push({ file, limit: 'places' });
-  const isAgreed = (line: number): boolean =>
-    AGREED.test(lines[line - 1] ?? '') || AGREED_BELOW.test(lines[line - 2] ?? '');
-  addresses.push(...found.slice(0, room).filter(({ line }) => !isAgreed(line)));
+  addresses.push(...found.slice(0, room).filter(({ line }) => !isAgreedAt(lines, line)));
 }
 
 export function scanFiles(root: string, files: { file: string; stats: Stats }[]): Findings {

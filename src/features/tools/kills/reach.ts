@@ -12,6 +12,13 @@ export interface Script {
   lineOf(statement: Statement): number;
 }
 
+/** One simple command, and where it runs. `words` begin with its program, and `written` has its assignments too. */
+export interface Reached {
+  words: string[];
+  written: string[];
+  directory: string;
+}
+
 /** Its text, how to place a statement of it, and where it runs. A typed command has no `file`. */
 interface Source {
   file?: string | undefined;
@@ -37,6 +44,7 @@ const fits = (pattern: string, name: string): boolean =>
 /** Follows commands into the package scripts and shell files that they start. */
 export class Reach {
   readonly scripts: Script[] = [];
+  readonly commands: Reached[] = [];
   private readonly seen = new Set<string>();
   private readonly manifests = new Map<string, Manifest | undefined>();
 
@@ -57,6 +65,7 @@ export class Reach {
     const source = typeof from === 'string' ? { text: '', lineOf: () => 0, directory: from } : from;
     const { directory } = source;
     const [path = '', ...words] = withoutLaunchers(command);
+    this.commands.push({ words: [path, ...words], written: command, directory });
     const program = basename(path);
     const operands = words.filter((word) => !word.startsWith('-'));
     if (
