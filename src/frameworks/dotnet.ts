@@ -1,12 +1,14 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { engineNamed } from '../features/databases/engines.ts';
+import { ENGINES, engineNamed } from '../features/databases/engines.ts';
 import { findLocalEndpoints } from '../features/env/plan/urls.ts';
 import type { Framework } from './framework.ts';
 import type { Entry } from './settings/entries.ts';
 import { addressOf, asVariable, type NamedDatabase, type SettingsProject } from './settings/project.ts';
 
 const PROJECT_FILE = /\.(?:cs|fs|vb)proj$/;
+/** Only SQL Server's strings have an instance, a port after a comma, or these keywords. */
+const SQL_SERVER = /Server=[^;]*[\\,]|Trusted_Connection|MultipleActiveResultSets|TrustServerCertificate=/i;
 const TEST_ENVIRONMENTS = ['Test', 'Tests', 'Testing', 'IntegrationTest', 'IntegrationTests'];
 
 /** A `:` in a key nests it as an object does, and letter case does not count. */
@@ -103,10 +105,13 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
       const sqlite = entry.value.match(
         /^(?:Data ?Source|Filename)\s*=\s*([^;:]+\.(?:db3?|sqlite3?))\s*(?:;|$)/i,
       )?.[1];
-      const address = isUrl || entry.value.includes('=') ? addressOf(database) : undefined;
+      const address = isUrl || (entry.value.includes('=') && !SQL_SERVER.test(entry.value)) ? addressOf(database) : undefined;
       const variable = variableFor(entry);
       if (sqlite) {
         if (mode === 'base') project.sqlite(entry, asVariable(entry.key), directory, sqlite);
+      } else if (/redis/.test(keyOf(entry)) && /^(?:localhost|127\.0\.0\.1)(?::\d+)?(?:,|$)/.test(entry.value)) {
+        const value = entry.value.replace(/^[^:,]+(?=,|$)/, `$&:${ENGINES.redis.port}`);
+        if (mode === 'base') project.ports(entry, { [variable.toUpperCase()]: value }, directory);
       } else if (address && /^\w+$/.test(variable)) overridable.push({ variable, database, mode });
       else if (address) project.hardCoded(database, asVariable(variable));
       else if (/connectionstring/.test(keyOf(entry)) && !/:memory:|mode=memory/i.test(entry.value))

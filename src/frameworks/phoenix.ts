@@ -118,7 +118,10 @@ function readRepo(
   }
   const isUnknown = (key: string): boolean =>
     options.has(key) && !options.get(key)?.variable && options.get(key)?.literal === undefined;
-  if (!givenOr(named) || isUnknown('hostname') || isUnknown('port')) return project.unread(named);
+  if (!givenOr(named) || isUnknown('hostname') || isUnknown('port')) {
+ project.unread(named);
+ return;
+}
   if (port?.variable && port.literal) project.ports(port, { [port.variable]: port.literal }, directory);
   const connection = {
     engine,
@@ -141,7 +144,11 @@ function readRepo(
 }
 
 function readEndpoint(project: SettingsProject, option: Option | undefined, directory: string): void {
-  if (option && !option.variable && !option.literal) return project.unread(option);
+  if (option && !option.variable && !option.literal) {
+ const { file, line } = option;
+ project.share('port', { kind: 'unread-setting', subject: `${file}:${line}`, place: { file, line } });
+ return;
+}
   const {
     file = join(directory, 'config/dev.exs'),
     variable,

@@ -1,3 +1,5 @@
+import { ENGINES } from '../features/databases/engines.ts';
+import { isLocalHost } from '../shared/local-host.ts';
 import { basename, join, relative } from 'node:path';
 import { isOnThisMachine } from '../features/databases/address.ts';
 import { ancestorsOf } from '../shared/paths.ts';
@@ -15,6 +17,8 @@ interface Document {
 
 interface Module {
   directory: string;
+  /** Its build file, or else one of its settings files. */
+  file: string;
   /** The text of its Maven and Gradle files. */
   build: string;
   documents: Document[];
@@ -45,7 +49,8 @@ async function readModules(project: SettingsProject, files: string[]): Promise<M
     // Quarkus and Micronaut have files of the same names. A build's output has copies, but no build file.
     const isSpring = /spring/i.test(build + project.text(file)) && !/quarkus|micronaut/.test(build);
     if (!isSpring || (!build && !sourceSet)) continue;
-    const module = modules.get(directory) ?? { directory, build, documents: [] };
+    const buildFile = BUILD_FILES.map((name) => join(directory, name)).find((path) => project.text(path));
+    const module = modules.get(directory) ?? { directory, file: buildFile ?? file, build, documents: [] };
     modules.set(directory, module);
     for (const list of await project.documents(file)) {
       const entries = new Map(list.map((entry) => [relaxed(entry.key), entry]));
@@ -118,11 +123,8 @@ function startOf(project: SettingsProject, directory: string): string[] {
 }
 
 function readApp(project: SettingsProject, module: Module): void {
-  const { directory, build, documents } = module;
+  const { directory, build, file } = module;
   const { properties } = propertiesOf(project, module);
-  const file = [
-    ...documents.filter(({ isForTests }) => !isForTests).flatMap(({ entries }) => [...entries.values()]),
-  ][0]?.file;
   const stated = properties.value('server.port');
   const serves =
     stated !== undefined || /starter-(?:web|jersey|data-rest|graphql)|gateway|-server\b|vaadin/.test(build);
@@ -133,12 +135,11 @@ function readApp(project: SettingsProject, module: Module): void {
     properties.value('spring.main.web-application-type') === 'none'
   )
     return;
-  const buildFile = BUILD_FILES.map((name) => join(directory, name)).find((path) => project.text(path));
   project.facts.apps.push({
     name: directory === '.' ? 'Spring Boot' : basename(directory),
     framework: spring.name,
     directory,
-    file: buildFile ?? file ?? directory,
+    file,
     start: startOf(project, directory),
     port,
     portIs: serves ? 'usual' : 'unknown',
@@ -150,6 +151,28 @@ function readApp(project: SettingsProject, module: Module): void {
   const other = properties.value('management.server.port');
   if (management && Number(other) > 0)
     project.ports(management, { MANAGEMENT_SERVER_PORT: String(other) }, directory);
+}
+
+/** Spring Boot 3 moved Redis's properties under `spring.data`. Where profiles differ in the port, it is only named. */
+function readRedis(project: SettingsProject, module: Module): void {
+  const { properties } = propertiesOf(project, module);
+  const stated = ['spring.data.redis', 'spring.redis'].filter((lead) =>
+    ['host', 'port', 'url'].some((key) => properties.entry(`${lead}.${key}`)),
+  );
+  const usesDefault = stated.length === 0 && /starter-data-redis/.test(module.build);
+  for (const lead of usesDefault ? ['spring.data.redis', 'spring.redis'] : stated) {
+    const part = (key: string) => properties.value(`${lead}.${key}`);
+    if (part('url') || !isLocalHost(part('host') ?? 'localhost')) continue;
+    const port = part('port') ?? String(ENGINES.redis.port);
+    const { file, line } = properties.entry(`${lead}.port`) ?? properties.entry(`${lead}.host`) ?? { file: module.file, line: 1 };
+    const differs = module.documents.some(({ entries, profile }) => {
+      const other = entries.get(`${lead}.port`)?.value;
+      return other !== undefined && !ELSEWHERE.test(profile) && properties.resolve(other) !== port;
+    });
+    const values = Object.entries({ port, password: part('password'), username: part('username') });
+    if (differs) project.unread({ file, line });
+    else project.ports({ file, line }, Object.fromEntries(values.flatMap(([key, value]) => (value ? [[variableFor(`${lead}.${key}`), value]] : []))), module.directory);
+  }
 }
 
 /** One place where a property is set. */
@@ -295,7 +318,10 @@ export const spring = {
     files: /^application(?:-.+)?\.(?:properties|ya?ml)$/,
     async read(project: SettingsProject, files: string[]): Promise<void> {
       const modules = await readModules(project, files);
-      for (const module of modules) readApp(project, module);
+      for (const module of modules) {
+ readApp(project, module);
+ readRedis(project, module);
+}
       readDatabases(project, modules);
     },
   },

@@ -14,7 +14,7 @@ function optionalDatabases({ envFiles, inherited, context }: EnvFacts): Database
   if (optional.length === 0) return [];
   return settingsOf(new EnvProject(envFiles, inherited), optional)
     .flatMap((setting) => referencesInSetting(setting, context))
-    .map(({ address }) => address);
+    .flatMap(({ address }) => (address.engine === 'redis' ? [] : address));
 }
 
 /**

@@ -1,0 +1,104 @@
+import { describe, expect, test, vi } from 'vitest';
+import { findProgram, lacks } from '../support/programs.ts';
+import { CLI, tempRepo } from '../support/sandbox.ts';
+import { lacksPostgres } from '../support/servers/postgres.ts';
+import { expectRefused, PRINT_VARIABLES, shopServer, variablesOf } from './support.ts';
+
+const WEB =
+  '<Project Sdk="Microsoft.NET.Sdk.Web">\n<PropertyGroup><TargetFramework>net10.0</TargetFramework><ImplicitUsings>enable</ImplicitUsings></PropertyGroup>\n<!-- Npgsql -->\n</Project>\n';
+const PROGRAM = `var app = WebApplication.CreateBuilder(args).Build();
+app.MapGet("/", () => app.Configuration.GetConnectionString("Default"));
+app.Run();
+`;
+const profile = (port, more = {}) => ({
+  profiles: {
+    iis: { commandName: 'IISExpress' },
+    http: {
+      commandName: 'Project',
+      applicationUrl: `http://localhost:${port}`,
+      environmentVariables: { ASPNETCORE_ENVIRONMENT: 'Development', ...more },
+    },
+  },
+});
+const dotnet = findProgram('dotnet', [process.env.WT_ENV_TEST_DOTNET ?? []].flat());
+
+describe.skipIf(lacksPostgres())('.NET', () => {
+  const shop = shopServer();
+  const connection = (name) =>
+    `Server=${shop.host};Port=${shop.port};Database=${name};User Id=${shop.user};Password=${shop.password}`;
+  const settings = (name) =>
+    `\uFEFF{\r\n  // Ours\r\n  "ConnectionStrings": { "Default": "${connection(name)}", },\r\n}\r\n`;
+
+  test.skipIf(lacks(dotnet, 'the .NET 10 SDK (conda-forge: dotnet-sdk dotnet-aspnetcore)'))(
+    'S8: `dotnet run` serves on the printed URL, with the clone',
+    async () => {
+      const auth = tempRepo({
+        'src/Api/Api.csproj': WEB,
+        'src/Api/Program.cs': PROGRAM,
+        'src/Api/Properties/launchSettings.json': profile(15999),
+        'src/Api/appsettings.json': '{ "ConnectionStrings": { "Default": "Host=db.invalid;Database=live" } }',
+        'src/Api/appsettings.Development.json': settings('shop'),
+        'nuget.config': '<configuration><packageSources><clear /></packageSources></configuration>',
+      }).addWorktree('auth');
+      const { worktree, start } = await auth.json(['up']);
+      expect(start).toEqual(['cd src/Api && wt-env run -- dotnet run']);
+      const env = {
+        DOTNET_CLI_TELEMETRY_OPTOUT: '1',
+        DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE: '1',
+        DOTNET_GENERATE_ASPNET_CERTIFICATE: 'false',
+        DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+      };
+      const command = [
+        dotnet,
+        'run',
+        '--project',
+        'src/Api',
+        '--disable-build-servers',
+        '-p:UseAppHost=false',
+      ];
+      const { output, ended } = auth.start(process.execPath, [CLI, 'run', '--', ...command], { env });
+      await vi.waitFor(() => expect(output.stdout + output.stderr).toContain('Application started'), {
+        timeout: 400_000,
+        interval: 200,
+      });
+      await shop.expectCloneOf('shop', await (await fetch(worktree.urls[0])).text());
+      await auth.ok(['down']);
+      await ended;
+    },
+    480_000,
+  );
+
+  test('each project and its tests get their own values', async () => {
+    const tree = tempRepo({
+      'bin/dotnet': PRINT_VARIABLES,
+      'A/A.csproj': WEB,
+      'A/Properties/launchSettings.json': profile(15998),
+      'A/appsettings.json': settings('shop'),
+      'A/appsettings.Testing.json': settings('shop_test'),
+      'B/B.csproj': WEB,
+      'B/appsettings.json': {
+        Kestrel: { Endpoints: { Http: { Url: 'http://*:15999' } } },
+        ConnectionStrings: { Old: 'Server=(localdb)\\a;Database=b' },
+      },
+    }).addWorktree('auth');
+    const { worktree, shared } = await tree.json(['up']);
+    expect(shared).toContainEqual(
+      expect.objectContaining({ kind: 'unread-setting', subject: 'B/appsettings.json:10' }),
+    );
+    const a = await variablesOf(tree, 'bin/dotnet', 'run', '--project', 'A/A.csproj');
+    const b = await variablesOf(tree.at('B'), '../bin/dotnet', 'run');
+    expect([a.Urls, b.Kestrel__Endpoints__Http__Url.replace('0.0.0.0', 'localhost')]).toEqual(worktree.urls);
+    await shop.expectCloneOf('shop', a.ConnectionStrings__Default);
+    await shop.expectCloneOf(
+      'shop_test',
+      (await variablesOf(tree, 'bin/dotnet', 'test')).ConnectionStrings__Default,
+    );
+
+    // A launch profile's variable beats ours.
+    tree.write({
+      'A/Properties/launchSettings.json': profile(15998, { ConnectionStrings__Default: connection('shop') }),
+    });
+    expect((await tree.json(['up'])).worktree.state).toBe('partial');
+    await expectRefused(tree.at('A'), '../bin/dotnet', 'run');
+  });
+});
