@@ -105,11 +105,17 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
       const sqlite = entry.value.match(
         /^(?:Data ?Source|Filename)\s*=\s*([^;:]+\.(?:db3?|sqlite3?))\s*(?:;|$)/i,
       )?.[1];
-      const address = isUrl || (entry.value.includes('=') && !SQL_SERVER.test(entry.value)) ? addressOf(database) : undefined;
+      const address =
+        isUrl || (entry.value.includes('=') && !SQL_SERVER.test(entry.value))
+          ? addressOf(database)
+          : undefined;
       const variable = variableFor(entry);
       if (sqlite) {
         if (mode === 'base') project.sqlite(entry, asVariable(entry.key), directory, sqlite);
-      } else if (/redis/.test(keyOf(entry)) && /^(?:localhost|127\.0\.0\.1)(?::\d+)?(?:,|$)/.test(entry.value)) {
+      } else if (
+        /redis/.test(keyOf(entry)) &&
+        /^(?:localhost|127\.0\.0\.1)(?::\d+)?(?:,|$)/.test(entry.value)
+      ) {
         const value = entry.value.replace(/^[^:,]+(?=,|$)/, `$&:${ENGINES.redis.port}`);
         if (mode === 'base') project.ports(entry, { [variable.toUpperCase()]: value }, directory);
       } else if (address && /^\w+$/.test(variable)) overridable.push({ variable, database, mode });
@@ -165,6 +171,11 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
 
 export const dotnet = {
   name: '.NET',
-  settings: { files: PROJECT_FILE, read },
+  settings: {
+    files: PROJECT_FILE,
+    local:
+      /^(?!(?:.*\/)?(?:bin|obj|publish)\/).*(?:\bappsettings(?:\.(?:Development|Local|Test\w*))?|Properties\/launchSettings)\.json$/,
+    read,
+  },
   projectOptions: { command: /^dotnet$/, options: ['--startup-project', '-s', '--project', '-p'] },
 } satisfies Framework;

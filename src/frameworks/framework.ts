@@ -90,7 +90,12 @@ export interface Framework {
   /** Each reader, with the endings of the paths that it reads. One that `mayBeIgnored` is copied by default. */
   configFiles?: { endings: string[]; read: ConfigReader; mayBeIgnored?: true }[];
   /** For settings that are spread over several files: a test of those files' names, and a reader of all that pass. */
-  settings?: { files: RegExp; read(project: SettingsProject, files: string[]): Promise<void> };
+  settings?: {
+    files: RegExp;
+    /** The paths of a developer's own settings, which are copied by default when git ignores them. */
+    local?: RegExp;
+    read(project: SettingsProject, files: string[]): Promise<void>;
+  };
   /** The options with which a command names the project that it is for. `run` gives it that directory's values. */
   projectOptions?: { command: RegExp; options: string[] };
   /** Set when a database URL with no name in it gets the name from a config file. */

@@ -119,9 +119,9 @@ function readRepo(
   const isUnknown = (key: string): boolean =>
     options.has(key) && !options.get(key)?.variable && options.get(key)?.literal === undefined;
   if (!givenOr(named) || isUnknown('hostname') || isUnknown('port')) {
- project.unread(named);
- return;
-}
+    project.unread(named);
+    return;
+  }
   if (port?.variable && port.literal) project.ports(port, { [port.variable]: port.literal }, directory);
   const connection = {
     engine,
@@ -145,10 +145,10 @@ function readRepo(
 
 function readEndpoint(project: SettingsProject, option: Option | undefined, directory: string): void {
   if (option && !option.variable && !option.literal) {
- const { file, line } = option;
- project.share('port', { kind: 'unread-setting', subject: `${file}:${line}`, place: { file, line } });
- return;
-}
+    const { file, line } = option;
+    project.share('port', { kind: 'unread-setting', subject: `${file}:${line}`, place: { file, line } });
+    return;
+  }
   const {
     file = join(directory, 'config/dev.exs'),
     variable,
@@ -202,5 +202,9 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
 
 export const phoenix = {
   name: 'Phoenix',
-  settings: { files: /^(?:config|dev|test|runtime)\.exs$/, read },
+  settings: {
+    files: /^(?:config|dev|test|runtime)\.exs$/,
+    local: /^(?!(?:.*\/)?deps\/)(?:.*\/)?config\/(?:dev|test)(?:\.(?:secret|local))?\.exs$/,
+    read,
+  },
 } satisfies Framework;

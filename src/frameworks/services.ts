@@ -57,7 +57,8 @@ function partsAround(
   manifest: string,
 ): Connection | undefined {
   const [, section = '', name = ''] = key.match(/^(.*?[._])??(name|db_?name|database(?:_name)?|db)$/i) ?? [];
-  const part = (...names: string[]) => names.map((one) => valueAt(section + one) || valueAt(`${section}db_${one}`)).find(Boolean);
+  const part = (...names: string[]) =>
+    names.map((one) => valueAt(section + one) || valueAt(`${section}db_${one}`)).find(Boolean);
   const [host, port] = [part('host', 'hostname'), part('port')];
   if (!name || !host || !/db|database|postgres|sql|pg|mongo/i.test(section + name)) return undefined;
   const client = manifest.match(/pgx|lib\/pq|postgres|mysql|mongo/)?.[0].replace(/pgx|lib\/pq/, 'postgres');

@@ -1,7 +1,7 @@
-import { ENGINES } from '../features/databases/engines.ts';
-import { isLocalHost } from '../shared/local-host.ts';
 import { basename, join, relative } from 'node:path';
 import { isOnThisMachine } from '../features/databases/address.ts';
+import { ENGINES } from '../features/databases/engines.ts';
+import { isLocalHost } from '../shared/local-host.ts';
 import { ancestorsOf } from '../shared/paths.ts';
 import type { Framework } from './framework.ts';
 import type { Entry } from './settings/entries.ts';
@@ -164,14 +164,22 @@ function readRedis(project: SettingsProject, module: Module): void {
     const part = (key: string) => properties.value(`${lead}.${key}`);
     if (part('url') || !isLocalHost(part('host') ?? 'localhost')) continue;
     const port = part('port') ?? String(ENGINES.redis.port);
-    const { file, line } = properties.entry(`${lead}.port`) ?? properties.entry(`${lead}.host`) ?? { file: module.file, line: 1 };
+    const { file, line } = properties.entry(`${lead}.port`) ??
+      properties.entry(`${lead}.host`) ?? { file: module.file, line: 1 };
     const differs = module.documents.some(({ entries, profile }) => {
       const other = entries.get(`${lead}.port`)?.value;
       return other !== undefined && !ELSEWHERE.test(profile) && properties.resolve(other) !== port;
     });
     const values = Object.entries({ port, password: part('password'), username: part('username') });
     if (differs) project.unread({ file, line });
-    else project.ports({ file, line }, Object.fromEntries(values.flatMap(([key, value]) => (value ? [[variableFor(`${lead}.${key}`), value]] : []))), module.directory);
+    else
+      project.ports(
+        { file, line },
+        Object.fromEntries(
+          values.flatMap(([key, value]) => (value ? [[variableFor(`${lead}.${key}`), value]] : [])),
+        ),
+        module.directory,
+      );
   }
 }
 
@@ -316,12 +324,14 @@ export const spring = {
   name: 'Spring Boot',
   settings: {
     files: /^application(?:-.+)?\.(?:properties|ya?ml)$/,
+    local:
+      /(?:^|\/)src\/(?:main|test)\/resources\/(?:config\/)?application(?:-(?:local|dev|test|secret)\w*)?\.(?:properties|ya?ml)$/,
     async read(project: SettingsProject, files: string[]): Promise<void> {
       const modules = await readModules(project, files);
       for (const module of modules) {
- readApp(project, module);
- readRedis(project, module);
-}
+        readApp(project, module);
+        readRedis(project, module);
+      }
       readDatabases(project, modules);
     },
   },

@@ -32,14 +32,18 @@ describe.skipIf(lacksPostgres())('.NET', () => {
   test.skipIf(lacks(dotnet, 'the .NET 10 SDK (conda-forge: dotnet-sdk dotnet-aspnetcore)'))(
     'S8: `dotnet run` serves on the printed URL, with the clone',
     async () => {
-      const auth = tempRepo({
-        'src/Api/Api.csproj': WEB,
-        'src/Api/Program.cs': PROGRAM,
-        'src/Api/Properties/launchSettings.json': profile(15999),
-        'src/Api/appsettings.json': '{ "ConnectionStrings": { "Default": "Host=db.invalid;Database=live" } }',
-        'src/Api/appsettings.Development.json': settings('shop'),
-        'nuget.config': '<configuration><packageSources><clear /></packageSources></configuration>',
-      }).addWorktree('auth');
+      const auth = tempRepo(
+        {
+          'src/Api/Api.csproj': WEB,
+          'src/Api/Program.cs': PROGRAM,
+          'src/Api/Properties/launchSettings.json': profile(15999),
+          'src/Api/appsettings.json':
+            '{ "ConnectionStrings": { "Default": "Host=db.invalid;Database=live" } }',
+          '.gitignore': 'bin\nobj\nappsettings.Development.json\n',
+          'nuget.config': '<configuration><packageSources><clear /></packageSources></configuration>',
+        },
+        { 'src/Api/appsettings.Development.json': settings('shop') },
+      ).addWorktree('auth');
       const { worktree, start } = await auth.json(['up']);
       expect(start).toEqual(['cd src/Api && wt-env run -- dotnet run']);
       const env = {

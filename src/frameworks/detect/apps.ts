@@ -111,7 +111,8 @@ const hasEnding = (file: string, endings: string[]): boolean =>
 
 /** Whether it is a settings file that projects often ignore, and without which the app does not start. */
 export const isLocalSettings = (file: string): boolean =>
-  READERS.some(({ endings, mayBeIgnored }) => mayBeIgnored && hasEnding(file, endings));
+  READERS.some(({ endings, mayBeIgnored }) => mayBeIgnored && hasEnding(file, endings)) ||
+  FRAMEWORKS.some(({ settings }) => settings?.local?.test(file));
 
 /** `roots` are the checkouts in which a file is looked for: one that is still to be copied is only in the main one. */
 export function readConfigFiles(

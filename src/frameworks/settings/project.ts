@@ -127,7 +127,12 @@ export class SettingsProject {
     const defaults = defaultsFile(file, values, isGiven ? '.' : directory);
     // No env file could spell the value.
     if (defaults.variables.length < Object.keys(values).length) this.unread(database);
-    this.facts.envFiles.push({ ...defaults, mode, connection: { ...connection, variable, toolchain } });
+    this.facts.envFiles.push({
+      ...defaults,
+      mode,
+      isOverlay: mode === 'test' || undefined,
+      connection: { ...connection, variable, toolchain },
+    });
     return true;
   }
 
