@@ -19,7 +19,11 @@ const stack = (id) => {
 test.skipIf(lacksEngine() || lacks(program, 'the Supabase CLI (npm: supabase)'))(
   "the real CLI resets and stops only the worktree's stack, and rm removes exactly that",
   async () => {
-    const repo = repoWithEngine({ 'supabase/config.toml': 'project_id = "basalt"\n' }, {}, 'basalt');
+    const repo = repoWithEngine(
+      { 'supabase/.gitignore': '.temp\n', 'supabase/config.toml': 'project_id = "basalt"\n' },
+      {},
+      'basalt',
+    );
     install(repo.sandbox, 'supabase', program);
     repo.sandbox.env.DO_NOT_TRACK = '1';
     // Other test files share the engine.

@@ -19,6 +19,8 @@ export interface Install {
   fingerprint: string;
   /** What the manager may create in the checkout, the main dependency directory first. */
   outputs: string[];
+  /** The dependency directory of Composer or Bundler, when it lies in the checkout. */
+  tree?: string | undefined;
   /** The directories of the workspace's packages. */
   members: string[];
   /** The project's own packages that have lifecycle scripts. */

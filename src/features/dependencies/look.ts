@@ -10,6 +10,7 @@ import { MANAGERS } from './packages/managers.ts';
 import type { Manifest } from './packages/manifest.ts';
 import { type PackageFiles, readNodeProject } from './packages/node-project.ts';
 import { locateProgram, programOf } from './packages/program.ts';
+import { VENDORS } from './vendored/index.ts';
 
 const NAMES = Object.keys(MANAGERS) as ManagerName[];
 const LOCKFILES = new Set(NAMES.flatMap((name) => MANAGERS[name].lockfiles));
@@ -63,10 +64,16 @@ function managersOf(root: string, source: string, directory: string, tracked: In
   });
 }
 
+function hasOwnTree(source: string, directory: string, manager: ManagerName): boolean {
+  const tree = VENDORS[manager]?.describe(source, source, directory).tree;
+  return tree !== undefined && existsSync(join(source, tree));
+}
+
 /** A directory that the source has installed is wanted. Any other must look like a main project, and have its manager. */
 function isWanted(source: string, directory: string, manager: ManagerName): boolean {
   const { outputs, language } = MANAGERS[manager];
   if (outputs[0] && existsSync(join(source, directory, outputs[0]))) return true;
+  if (hasOwnTree(source, directory, manager)) return true;
   if (SIDE_PROJECT.test(directory) || directory.split('/').length > MAIN_PROJECT_DEPTH) return false;
   // A Gemfile for the iOS build must not fail `up` for a developer who has no Ruby.
   return (language === 'node' && directory === '.') || locateProgram(manager) !== undefined;
@@ -86,6 +93,7 @@ function isUnused(root: string, source: string, directory: string, manager: Mana
     .find((file) => existsSync(join(source, file)));
   if (!lockfile || manager === 'poetry' || hasPackages(source, directory) || hasPackages(root, directory))
     return false;
+  if (hasOwnTree(source, directory, manager)) return false;
   if (!['ruby', 'go', 'rust'].includes(language)) return true;
   return (
     directory !== '.' && String(readBytes(join(source, lockfile))) === String(readBytes(join(root, lockfile)))
@@ -94,6 +102,7 @@ function isUnused(root: string, source: string, directory: string, manager: Mana
 
 async function describe(
   root: string,
+  source: string,
   directory: string,
   manager: ManagerName,
   tracked: InstallFiles,
@@ -101,7 +110,9 @@ async function describe(
   const { language, lockfiles, manifest, config } = MANAGERS[manager];
   const within = (files: string[]): string[] => files.map((file) => join(directory, file));
   const project = language === 'node' ? await readNodeProject(root, directory, manager, tracked) : undefined;
-  const { members = [], scripted = [], reusable = false, inputs = within([manifest]) } = project ?? {};
+  const { members = [], inputs = within([manifest]) } = project ?? {};
+  const vendor = VENDORS[manager]?.describe(root, source, directory);
+  const { scripted = [], reusable = false } = project ?? vendor ?? {};
   const files = [
     ...within(lockfiles),
     ...within(config).filter((file) => tracked.config.has(file)),
@@ -109,7 +120,7 @@ async function describe(
   ];
   const contents = files.map((file) => [file, digest(readBytes(join(root, file)) ?? '')]);
   const outputs = [
-    ...within(MANAGERS[manager].outputs),
+    ...(vendor?.tree ? [vendor.tree] : within(MANAGERS[manager].outputs)),
     ...members.map((member) => join(member, 'node_modules')),
   ];
   return {
@@ -117,6 +128,7 @@ async function describe(
     manager,
     fingerprint: digest(JSON.stringify([contents, project?.settings])),
     outputs,
+    tree: vendor?.tree,
     members,
     scripted,
     reusable,
@@ -142,7 +154,7 @@ export async function detectInstalls(root: string, source: string, paths: string
         MANAGERS[manager].language === 'node' && installs.some(({ members }) => members.includes(directory));
       if (isMember || !isWanted(source, directory, manager)) continue;
       if (showsUse && isUnused(root, source, directory, manager)) continue;
-      installs.push(await describe(root, directory, manager, tracked));
+      installs.push(await describe(root, source, directory, manager, tracked));
     }
   }
   return installs;

@@ -4,6 +4,7 @@ import { listed } from '../../shared/listed.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import { composeCompanions } from '../compose/look/files.ts';
+import { BUNDLE_CONFIG } from '../dependencies/vendored/bundler.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import type { FileToCopy } from './look/copies.ts';
@@ -70,6 +71,17 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
   }
   if (config.include === undefined)
     for (const path of listings.ignoredInSource.filter(isLocalSettings)) included.set(path, '');
+  // Without its config, Bundler would not look for the gems in the checkout.
+  for (const { directory, manager, tree } of config.install === false ? [] : installs) {
+    const path = join(directory, BUNDLE_CONFIG);
+    if (
+      manager === 'bundler' &&
+      tree &&
+      listings.ignoredInSource.some((entry) => path.startsWith(entry)) &&
+      has(directory, BUNDLE_CONFIG)
+    )
+      included.set(path, included.get(path) ?? '');
+  }
   const isLinked = (path: string): boolean => config.symlink.some((link) => isWithin(link, path));
   const wanted = [...included.keys()].filter((path) => !isLinked(path));
   const copies = findCopies(root, source, wanted, tracked);

@@ -4,7 +4,7 @@ import { asWtEnvError } from '../../../shared/errors.ts';
 import { cleanEnvironment } from '../../../system/exec.ts';
 import { lstatIfPresent, removeEmptyDirectories } from '../../../system/files.ts';
 import { withOwner } from '../../../system/processes/owned.ts';
-import type { DependenciesEffect, Install } from '../installs.ts';
+import type { AnyInstall, DependenciesEffect, Install } from '../installs.ts';
 import { linkedOutput, mainDirectory, packageDirectories } from '../packages/layout.ts';
 import {
   isCurrent,
@@ -25,9 +25,10 @@ import { reuseTree } from '../packages/reuse.ts';
 import { reuseKey } from '../packages/reuse-key.ts';
 import { readSeal } from '../packages/seal.ts';
 import { takeUnreported } from '../packages/set-aside.ts';
+import { faultsOf, isWithoutManager } from '../vendored/index.ts';
 
-const treeOutputs = ({ outputs }: Install): string[] =>
-  outputs.filter((path) => path.endsWith('node_modules'));
+const treeOutputs = ({ outputs, tree }: Install): string[] =>
+  outputs.filter((path) => path === tree || path.endsWith('node_modules'));
 
 /** Whether the user ran `npm install some-package` here: the lockfile is new, but the tree already matches it. */
 function userHasInstalled(root: string, install: Install): boolean {
@@ -53,7 +54,9 @@ async function clearOutdated(
     removeInBackground(context, misplaced);
   } else if (
     earlier &&
-    (earlier.stage === 'placing' || damaged || (install.manager === 'npm' && install.reusable))
+    (earlier.stage === 'placing' ||
+      damaged ||
+      ((install.manager === 'npm' || isWithoutManager(install)) && install.reusable))
   ) {
     const made = tree.filter((path) => earlier.made.includes(path));
     await returnTree(context, install, { ...earlier, made }, { spares, mayDefer: false });
@@ -72,6 +75,14 @@ async function prepare(
   const { repositoryId, root, source, signal } = context;
   const isSound = earlier?.stage === 'done' && !damaged;
   if (isSound && install.manager === 'npm' && userHasInstalled(root, install)) return earlier;
+  // With no manager on the host, the user installs through a container, and that tree stays.
+  if (
+    earlier &&
+    earlier.stage !== 'placing' &&
+    isWithoutManager(install) &&
+    faultsOf(root, root, install).length === 0
+  )
+    return earlier.stage === 'done' ? earlier : undefined;
   await clearOutdated(install, spares, earlier, damaged, context);
   const tree = treeOutputs(install);
   if (!install.reusable || tree.some((path) => lstatIfPresent(join(root, path)))) return undefined;
@@ -92,6 +103,12 @@ async function prepare(
   }
 }
 
+function isInPlace(root: string, install: AnyInstall, ledger: Ledger | undefined): boolean {
+  // With no manager to finish a tree, another is tried: the main checkout may by now have what that one lacked.
+  const isStuck = ledger?.stage !== 'done' && 'manager' in install && isWithoutManager(install);
+  return !isStuck && isCurrent(root, install, ledger) && !isDamaged(root, install, ledger);
+}
+
 export const dependencies: EffectKind<DependenciesEffect, null> = {
   livesIn: 'worktree',
 
@@ -99,7 +116,7 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
     const { root, adminDir } = context;
     const earlier = readLedger(adminDir, install);
     const damaged = isDamaged(root, install, earlier);
-    if ((!damaged && isCurrent(root, install, earlier)) || linkedOutput(root, install.outputs)) return null;
+    if (isInPlace(root, install, earlier) || linkedOutput(root, install.outputs)) return null;
     const prepared =
       'manager' in install ? await prepare(install, spares, earlier, damaged, context) : undefined;
     const { made, parents, installedAt } = earlier ?? { ...NOTHING_OWNED, installedAt: 0 };
@@ -110,7 +127,7 @@ export const dependencies: EffectKind<DependenciesEffect, null> = {
 
   inspect({ install }, _result, { root, adminDir }) {
     const ledger = readLedger(adminDir, install);
-    return isCurrent(root, install, ledger) && !isDamaged(root, install, ledger);
+    return isInPlace(root, install, ledger);
   },
 
   async revert({ effect: { install, spares } }, context) {

@@ -27,7 +27,7 @@ function isBuiltForAnotherNode(directory: string): boolean {
 }
 
 /** A package's own files, without those of its dependencies. */
-function filesIn(directory: string): string[] {
+export function filesIn(directory: string): string[] {
   return entriesOf(directory).flatMap((entry) => {
     const path = `${directory}/${entry.name}`;
     if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : filesIn(path);

@@ -25,6 +25,9 @@ export async function findEntries(base: string, directories: string[], test: str
   });
 }
 
+/** How long a package may take to unpack. Of the user's own installs, only the last one's end is known. */
+export const UNPACKING_MS = 30_000;
+
 /** Rounds up, because a stored time is less precise than a file's. */
 const justAfter = (cutoff: number): number => Math.floor(cutoff) + 1;
 

@@ -1,8 +1,8 @@
 import { readlinkSync, type Stats } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { ancestorsOf, isInside } from '../../../shared/paths.ts';
 import { entriesOf, lstatIfPresent, readBytes } from '../../../system/files.ts';
-import { type Entry, findTouched, hasChanged } from './changed-files.ts';
+import { type Entry, findTouched, hasChanged, UNPACKING_MS } from './changed-files.ts';
 
 /** What tells a person's changes to a worktree's packages from an install's. */
 export interface Baseline {
@@ -12,23 +12,19 @@ export interface Baseline {
   installedAt: number;
 }
 
-/** The innermost package around a path, in the layouts of Node, Python, Bundler and Composer. */
+/** The innermost package around a path, in the layouts of Node, Python and Bundler. */
 const PACKAGE_PATTERNS = [
   /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/.][^/]*/,
   /^.*?\/site-packages\/[^/]+/,
-  /^(?:.*?\/)?vendor\/bundle\/.*?\/gems\/[^/]+/,
-  /^(?:.*?\/)?vendor\/(?!bundle\/|bin\/|composer\/[^/]+$)[^/]+\/[^/]+/,
+  /^.*?\/\w*ruby\/[\d.+]+\/(?:bundler\/)?gems\/[^/]+/,
 ];
 
 /** What tools write: caches, generated clients, links to programs, compiled Python. */
-const GENERATED = /node_modules\/\.(?!pnpm\/|bun\/)|\/(__pycache__\/|\.DS_Store$)/;
+const GENERATED = /node_modules\/\.(?!pnpm\/|bun\/)|\/pestphp\/[^/]+\/\.temp\/|\/(__pycache__\/|\.DS_Store$)/;
 
 /** A manager writes one of these as its run ends. */
 const RECORD =
   /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-(integrity|state\.yml)|\.bin|[^/]+\.dist-info\/RECORD|composer\/installed\.json|specifications)$/;
-
-/** How long a package may take to unpack. Of the user's own installs, only the last one's end is known. */
-const UNPACKING_MS = 30_000;
 
 /** A manager writes a small file in one go, so one that was written again after a pause has been edited. */
 const isRewritten = ({ birthtimeMs, mtimeMs, size, nlink }: Stats, installedAt: number): boolean =>
@@ -38,8 +34,14 @@ const isRewritten = ({ birthtimeMs, mtimeMs, size, nlink }: Stats, installedAt: 
   mtimeMs - birthtimeMs > 750 &&
   mtimeMs - birthtimeMs < UNPACKING_MS;
 
-const packageOf = (path: string): string | undefined =>
-  PACKAGE_PATTERNS.map((pattern) => path.match(pattern)?.[0]).find(Boolean);
+/** `vendors` are Composer's directories, which may have any name. */
+function packageOf(path: string, vendors: string[] = []): string | undefined {
+  const known = PACKAGE_PATTERNS.map((pattern) => path.match(pattern)?.[0]).find(Boolean);
+  const vendor = vendors.find((directory) => path.startsWith(`${directory}/`));
+  if (known || !vendor) return known;
+  const name = path.slice(vendor.length).match(/^\/(?!bundle\/|bin\/|composer\/[^/]+$)[^/]+\/[^/]+/)?.[0];
+  return name && vendor + name;
+}
 
 /** The later of the folder's birth and its oldest file's: Yarn reuses old folders, and pnpm links old files. */
 function unpackedAt(path: string): number {
@@ -78,6 +80,9 @@ export async function findEdits(base: string, directories: string[], baseline: B
   const lastRun = touched
     .filter(({ path }) => RECORD.test(path))
     .reduce((latest, { stats }) => Math.max(latest, stats.ctimeMs), 0);
+  const vendors = directories.filter(
+    (path) => basename(path) === 'vendor' || lstatIfPresent(join(base, path, 'composer/installed.json')),
+  );
   const cutoffs = new Map<string, number>();
   const cutoffOf = (name: string): number => {
     const born = unpackedAt(join(base, name));
@@ -87,7 +92,7 @@ export async function findEdits(base: string, directories: string[], baseline: B
   const edited = new Set<string>();
   for (const entry of touched) {
     const { path, stats } = entry;
-    const name = packageOf(path);
+    const name = packageOf(path, vendors);
     if (!name || edited.has(name) || GENERATED.test(path)) continue;
     if (!stats.isFile() && !stats.isSymbolicLink()) continue;
     const cutoff = cutoffs.get(name) ?? cutoffOf(name);

@@ -4,6 +4,8 @@ import type { EffectContext } from '../../../journal/effect.ts';
 import type { Environment } from '../../../system/exec.ts';
 import { lstatIfPresent, readJson, readText } from '../../../system/files.ts';
 import type { Install } from '../installs.ts';
+import { isWithoutManager } from '../vendored/index.ts';
+import { commandsWithoutManager } from '../vendored/without-manager.ts';
 import { isCacheEdited, unshareFiles } from './hard-links.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';
@@ -17,8 +19,9 @@ import { readSeal, removeSeal, writeSeal } from './seal.ts';
 function cutoffAfterRun(root: string, install: Install, earlier: number): number {
   if (install.scripted.length === 0) return Date.now();
   const { record, lastWritten = record } = MANAGERS[install.manager];
-  const written = lastWritten && lstatIfPresent(join(root, mainDirectory(install), lastWritten))?.mtimeMs;
-  return Math.max(earlier, written || 0);
+  const written = lastWritten ? lstatIfPresent(join(root, mainDirectory(install), lastWritten)) : undefined;
+  // Composer gives its file the date of the original.
+  return Math.max(earlier, written?.mtimeMs ?? 0, written?.birthtimeMs ?? 0);
 }
 
 /** Runs what the ledger says is left, and seals the tree if all of it is known to be the manager's work. */
@@ -40,7 +43,10 @@ export async function finishTree(
     ledger.stage !== 'scripts' && cacheVariable && (await isCacheEdited(source, install).catch(() => true));
   const cache = isEdited ? startWork(openPool(repositoryId, root)) : undefined;
   try {
-    for (const command of commandsFor(root, install, ledger.stage)) {
+    const commands = isWithoutManager(install)
+      ? await commandsWithoutManager(context, install)
+      : commandsFor(root, install, ledger.stage);
+    for (const command of commands) {
       await run(command, { ...env, ...(isEdited && { [cacheVariable]: cache }) });
     }
   } finally {

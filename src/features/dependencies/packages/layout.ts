@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ancestorsOf } from '../../../shared/paths.ts';
+import { ancestorsOf, isWithin } from '../../../shared/paths.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
 import { entriesOf, listIfPresent, lstatIfPresent } from '../../../system/files.ts';
 import type { Install } from '../installs.ts';
 
-/* A tree is all the `node_modules` directories of one install. Paths are relative to the checkout, or to a spare. */
+/* A tree is all the `node_modules` directories of one install, or its `vendor`. Paths are relative to the checkout, or to a spare. */
 
 /** pnpm's and Bun's folders of packages, each entry with a `node_modules` of its own. */
 export const STORES = ['.pnpm', '.bun'];
@@ -16,20 +16,29 @@ const MANAGERS_OWN =
 /** Caches and generated code, such as `.vite` and `.prisma`: they describe one checkout's source. */
 export const isGenerated = (name: string): boolean => name.startsWith('.') && !MANAGERS_OWN.test(name);
 
-export const mainDirectory = (install: Install): string => join(install.directory, 'node_modules');
+export const mainDirectory = (install: Install): string =>
+  install.tree ?? join(install.directory, 'node_modules');
+
+/** A path that a manager's config gives relative to `directory`, if it is a folder of its own in the checkout. */
+export function placeInCheckout(directory: string, path: string): string | undefined {
+  const place = join(directory, path).replace(/\/+$/, '');
+  return /^[/~]|\$/.test(path) || /^\.\.(\/|$)/.test(place) || isWithin(place, directory) || place === '.'
+    ? undefined
+    : place;
+}
 
 /** Those of the tree's directories that exist. */
 export function treeDirectories(base: string, install: Install): string[] {
-  return [install.directory, ...install.members]
-    .map((directory) => join(directory, 'node_modules'))
-    .filter((path) => lstatIfPresent(join(base, path))?.isDirectory());
+  return [mainDirectory(install), ...install.members.map((member) => join(member, 'node_modules'))].filter(
+    (path) => lstatIfPresent(join(base, path))?.isDirectory(),
+  );
 }
 
 /** Those of any manager's outputs that exist and hold packages. What lies behind a link is not the checkout's. */
 export function packageDirectories(base: string, outputs: string[]): string[] {
   return [...new Set(outputs)].filter(
     (path) =>
-      /(^|\/)(node_modules|\.venv|vendor|vendor\/bundle|\.yarn\/unplugged)$/.test(path) &&
+      !/(^|\/)(\.husky\/_|\.yarn\/cache)$/.test(path) &&
       lstatIfPresent(join(base, path))?.isDirectory() &&
       !linkedAncestor(base, path),
   );

@@ -6,8 +6,9 @@ import { lstatIfPresent, readJson } from '../../../system/files.ts';
 import { writeAtomic } from '../../../system/landing.ts';
 import { withPrivateParent } from '../../../system/state.ts';
 import { type AnyInstall, installName } from '../installs.ts';
-import { keyFilesOf, mainDirectory } from './layout.ts';
+import { mainDirectory } from './layout.ts';
 import { isMisplaced } from './misplaced.ts';
+import { rulesOf } from './verify.ts';
 
 /** An install's progress, which its `dependencies` and `install` effects share. It is written before each change. */
 export interface Ledger extends Ownership {
@@ -58,7 +59,7 @@ export function writeLedger(
 ): void {
   const isTree =
     ledger.stage === 'done' && 'manager' in install && ledger.expected === mainDirectory(install);
-  const landmarks = isTree ? keyFilesOf(root, install) : undefined;
+  const landmarks = isTree ? rulesOf(install).keyFilesOf(root, install) : undefined;
   const stored = { ...ledger, inputs: inputsOf(install), pid: process.pid, landmarks };
   writeAtomic(withPrivateParent(ledgerPath(adminDir, install)), JSON.stringify(stored));
 }

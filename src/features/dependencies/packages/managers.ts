@@ -18,7 +18,7 @@ interface Manager {
   fix?: string[];
   /** The manager's list of installed packages, in `node_modules`. It is written after the dependencies' scripts and before the project's. */
   record?: string;
-  /** For a manager with no record: what it writes in `node_modules` last before the project's scripts run. */
+  /** For a manager with no record: what it writes in its tree last before the project's scripts run. */
   lastWritten?: string;
   /** A file in `node_modules` whose creation time is the end of the first install. */
   firstInstall?: string;
@@ -142,6 +142,7 @@ export const MANAGERS: Record<ManagerName, Manager> = {
     config: [],
     outputs: ['vendor'],
     install: ['composer', 'install', '--no-interaction'],
+    lastWritten: 'composer/LICENSE',
   },
   go: {
     language: 'go',

@@ -13,6 +13,7 @@ import { errorCode } from '../../../shared/errors.ts';
 import { isInside } from '../../../shared/paths.ts';
 import { readJson, unlessMissing } from '../../../system/files.ts';
 import type { Install } from '../installs.ts';
+import { VENDORS } from '../vendored/index.ts';
 import { copyTree } from './copy-tree.ts';
 import { mainDirectory, treeDirectories } from './layout.ts';
 import { MANAGERS } from './managers.ts';
@@ -38,13 +39,12 @@ export const canRelocate = (path: string): boolean => !/['"$`\\\p{Cc}]/u.test(pa
 
 function relocate(root: string, { origin, located = [] }: Seal): void {
   if (origin === root) return;
-  const mention = new RegExp(`(?<=['":=])${origin.replace(/[^\w/]/g, '\\$&')}(?=[/'"])`, 'g');
+  // Byte for byte, since a file may not be UTF-8.
+  const [from = '', to = ''] = [origin, root].map((path) => Buffer.from(path).toString('latin1'));
+  const mention = new RegExp(`(?<=['":=])${from.replace(/[^\w/]/g, '\\$&')}(?=[/'"])`, 'g');
   for (const file of located.map((path) => join(root, path))) {
-    const text = readFileSync(file, 'utf8');
-    writeFileSync(
-      file,
-      text.replace(mention, () => root),
-    );
+    const text = readFileSync(file, 'latin1').replace(mention, () => to);
+    writeFileSync(file, text, 'latin1');
   }
 }
 
@@ -63,6 +63,7 @@ function makeBinsExecutable(root: string, members: string[]): void {
 export async function moveIn(base: string, root: string, install: Install, seal: Seal): Promise<void> {
   if (!renameAll(base, root, treeDirectories(base, install))) await copyTree(base, root, install, {});
   relocate(root, seal);
+  VENDORS[install.manager]?.adopt?.(root, install);
   // pnpm's shims name the interpreter, so it leaves the files alone.
   if (install.manager !== 'pnpm') makeBinsExecutable(root, install.members);
   const { record } = MANAGERS[install.manager];

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import type { Install } from '../installs.ts';
+import { faultsOf, isWithoutManager, VENDORS } from '../vendored/index.ts';
 import { type CopyOptions, copyTree } from './copy-tree.ts';
 import { treeDirectories } from './layout.ts';
 import type { Ledger } from './ledger.ts';
@@ -43,9 +44,11 @@ async function copyFromCheckout(
   install: Install,
   key: string,
   options: CopyOptions,
+  isUsersOnly = false,
 ): Promise<Taken | undefined> {
   for (let tried = 1; ; tried++) {
-    const source = findSealed(checkouts, install, key) ?? findUsersTree(checkouts, install);
+    const sealed = isUsersOnly ? undefined : findSealed(checkouts, install, key);
+    const source = sealed ?? findUsersTree(checkouts, install);
     if (!source) return undefined;
     const work = startWork(pool);
     try {
@@ -81,10 +84,19 @@ export async function reuseTree(
   options: CopyOptions,
 ): Promise<Ledger['stage'] | undefined> {
   // Twice, because a background job may rename a spare just as it is about to be taken.
-  const taken =
+  let taken =
     (await takeSpare(pool, install, key)) ??
     (await takeSpare(pool, install, key)) ??
     (await copyFromCheckout(checkouts, pool, install, key, options));
+  // Nothing could mend a tree that another worktree has changed, but the main checkout's may be whole.
+  if (
+    taken?.confirmed &&
+    isWithoutManager(install) &&
+    faultsOf(taken.work, checkouts.root, install).length > 0
+  ) {
+    discard(taken.work);
+    taken = await copyFromCheckout(checkouts, pool, install, key, options, true);
+  }
   if (!taken) return undefined;
   const { work, confirmed } = taken;
   try {
@@ -92,8 +104,14 @@ export async function reuseTree(
     if (!seal?.located || (seal.located.length > 0 && ![seal.origin, checkouts.root].every(canRelocate))) {
       return undefined;
     }
-    await moveIn(work, checkouts.root, install, { ...seal, complete: seal.complete && confirmed });
+    const vendor = VENDORS[install.manager];
+    const complete = vendor
+      ? faultsOf(work, checkouts.root, install).length === 0
+      : seal.complete && confirmed;
+    await moveIn(work, checkouts.root, install, { ...seal, complete });
     if (treeDirectories(work, install).length === 0) rmSync(work, { recursive: true });
+    if (vendor && faultsOf(checkouts.root, checkouts.root, install).length > 0) return 'mend';
+    if (vendor) return install.scripted.length > 0 || vendor.isAlwaysRun ? 'scripts' : 'done';
     // Only the manager can add missing packages, or run the workspaces' scripts in the right order.
     if (!seal.complete || install.scripted.some((path) => path !== install.directory)) return 'mend';
     return install.scripted.length > 0 || !confirmed ? 'scripts' : 'done';

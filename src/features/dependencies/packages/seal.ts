@@ -6,7 +6,7 @@ import { writeAtomic } from '../../../system/landing.ts';
 import type { Install } from '../installs.ts';
 import { isGenerated, mainDirectory, treeDirectories } from './layout.ts';
 
-/** A file in `node_modules` that records when wt-env last knew the tree to match its lockfile. It moves with the tree. */
+/** A file in the tree that records when wt-env last knew the tree to match its lockfile. It moves with the tree. */
 export interface Seal {
   /** See `reuseKey`. */
   key: string;
@@ -26,8 +26,9 @@ interface StoredSeal extends Seal {
   listing: string;
 }
 
-const sealPath = (base: string, install: Install): string =>
-  join(base, mainDirectory(install), '.wt-env.json');
+export const SEAL_FILE = '.wt-env.json';
+
+const sealPath = (base: string, install: Install): string => join(base, mainDirectory(install), SEAL_FILE);
 
 const inodeOf = (base: string, install: Install): string =>
   String(statSync(join(base, mainDirectory(install)), { bigint: true, throwIfNoEntry: false })?.ino);

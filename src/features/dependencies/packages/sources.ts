@@ -3,6 +3,7 @@ import { listIfPresent, lstatIfPresent, readBytes } from '../../../system/files.
 import { registeredRoot } from '../../../system/git/worktrees.ts';
 import { listAdminDirs } from '../../../system/identity.ts';
 import type { Install } from '../installs.ts';
+import { VENDORS } from '../vendored/index.ts';
 import { linkedOutput, mainDirectory, treeDirectories } from './layout.ts';
 import { MANAGERS } from './managers.ts';
 import { hasScripts } from './manifest.ts';
@@ -48,12 +49,15 @@ function unpackingEnd(directory: string, { manager }: Install): number | undefin
  * last: a later `npm install` leaves an edited file as it is. What later installs added is fetched again.
  */
 export function findUsersTree({ root, source }: Checkouts, install: Install): CandidateTree | undefined {
+  if (linkedOutput(source, install.outputs)) return undefined;
+  if (projectConfig(install, source) !== projectConfig(install, root, source)) return undefined;
+  const vendor = VENDORS[install.manager];
+  if (vendor) return vendor.usersTree(source, root, install);
   const { firstInstall, lockfiles } = MANAGERS[install.manager];
   const marker = firstInstall
     ? lstatIfPresent(join(source, mainDirectory(install), firstInstall))
     : undefined;
-  if (!marker?.birthtimeMs || linkedOutput(source, install.outputs)) return undefined;
-  if (projectConfig(install, source) !== projectConfig(install, root, source)) return undefined;
+  if (!marker?.birthtimeMs) return undefined;
   // A workspace's scripts run before the install ends, and could have patched any package.
   if (install.members.some((member) => hasScripts(join(source, member)))) return undefined;
   // A file that was modified before its creation has been copied, and a copied tree's times prove nothing.

@@ -4,10 +4,11 @@ import { isWithin } from '../../../shared/paths.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
 import { listIfPresent } from '../../../system/files.ts';
 import type { Install } from '../installs.ts';
+import { VENDORS } from '../vendored/index.ts';
 import { inspectPackages, isBoundLink, type Provenance } from './bound-packages.ts';
 import { type Entry, findTouched, hasChanged, isProgram } from './changed-files.ts';
-import { isGenerated, listContents, treeDirectories, unitOf } from './layout.ts';
-import { listingOf, readSeal, writeSeal } from './seal.ts';
+import { isGenerated, keyFilesOf, listContents, treeDirectories, unitOf } from './layout.ts';
+import { listingOf, readSeal, SEAL_FILE, writeSeal } from './seal.ts';
 
 /** A tree that may be reused, and what is believed about it until `verifyTree` has checked. */
 export interface CandidateTree extends Provenance {
@@ -21,7 +22,51 @@ export interface CandidateTree extends Provenance {
   stale: string[];
   /** See `Seal`. Set when an earlier check has read the packages already. */
   located?: string[] | undefined;
+  /** For a tree whose packages each have an end of their own. `cutoff` is then the earliest. */
+  isChanged?(entry: Entry): boolean;
 }
+
+/** What differs between the layouts of trees. */
+export interface TreeRules {
+  /** The files with absolute paths, the packages with install scripts, and what works only where it was installed. */
+  readPackages(
+    tree: CandidateTree,
+    install: Install,
+  ): { located: string[]; scripted: string[]; bound: string[] };
+  /** What must go, for the manager to put it back, when `path` has changed. `undefined` if the change is no fault. */
+  unitsOf(base: string, install: Install, path: string): string[] | undefined;
+  /** What lies in a tree without being part of it, such as caches. */
+  extrasOf(base: string, install: Install): string[];
+  /** The paths whose absence shows that a package is gone. */
+  keyFilesOf(base: string, install: Install): string[];
+}
+
+const NODE_RULES: TreeRules = {
+  readPackages(tree, install) {
+    const { packages, located } = listContents(tree.base, treeDirectories(tree.base, install));
+    return { located, ...inspectPackages(tree.base, packages, tree) };
+  },
+  unitsOf(base, _install, path) {
+    // pnpm hoists only the packages that it adds, so it would not put these links back.
+    if (path.includes('/.pnpm/node_modules'))
+      throw new Error(`${join(base, path)} has changed since its install.`);
+    const directory = path.slice(0, path.indexOf('node_modules/') + 'node_modules'.length);
+    const unit = unitOf(directory, path);
+    // The manager rewrites its records at every run, and caches are extras.
+    const isHidden = unit && dirname(unit) === directory && basename(unit).startsWith('.');
+    if (isHidden || unit?.endsWith('/.pnpm/lock.yaml')) return undefined;
+    return unit ? [unit] : [];
+  },
+  extrasOf: (base, install) =>
+    treeDirectories(base, install).flatMap((directory) =>
+      listIfPresent(join(base, directory))
+        .filter(isGenerated)
+        .map((name) => join(directory, name)),
+    ),
+  keyFilesOf,
+};
+
+export const rulesOf = ({ manager }: Install): TreeRules => VENDORS[manager] ?? NODE_RULES;
 
 interface Findings {
   origin: string;
@@ -62,11 +107,9 @@ export async function verifyTree(tree: CandidateTree, install: Install): Promise
   const { base, origin, cutoff, sealed, unpackedAt = cutoff } = tree;
   const directories = treeDirectories(base, install);
   const isFirstCheck = !tree.located;
-  const readPackages = async (): Promise<{ located: string[]; scripted: string[]; bound: string[] }> => {
-    if (tree.located) return { located: tree.located, scripted: [], bound: [] };
-    const { packages, located } = listContents(base, directories);
-    return { located, ...inspectPackages(base, packages, tree) };
-  };
+  const rules = rulesOf(install);
+  const readPackages = async () =>
+    tree.located ? { located: tree.located, scripted: [], bound: [] } : rules.readPackages(tree, install);
   const [touched, { located, scripted, bound }] = await Promise.all([
     findTouched(base, directories, Math.min(cutoff, unpackedAt), isFirstCheck),
     readPackages(),
@@ -74,30 +117,22 @@ export async function verifyTree(tree: CandidateTree, install: Install): Promise
   refuseInterrupted(tree, touched, scripted);
   const sharesStore = !sealed && install.manager === 'pnpm';
   const changed = touched
-    .filter((entry) => hasChanged(entry.stats, cutoff, sharesStore) || isBoundLink(base, entry, origin))
+    .filter(
+      (entry) =>
+        (tree.isChanged?.(entry) ?? hasChanged(entry.stats, cutoff, sharesStore)) ||
+        isBoundLink(base, entry, origin),
+    )
     .map(({ path }) => path);
-  // pnpm hoists only the packages that it adds, so it would not put these links back.
-  const hoisted = changed.find((path) => path.includes('/.pnpm/node_modules'));
-  if (hoisted) throw new Error(`${join(base, hoisted)} has changed since its install.`);
   const tops = new Set(directories);
   const rejected = new Set(tree.stale);
   let complete = tree.complete && rejected.size === 0;
   for (const path of [...changed, ...bound]) {
-    if (tops.has(path)) continue;
-    const directory = path.slice(0, path.indexOf('node_modules/') + 'node_modules'.length);
-    const unit = unitOf(directory, path);
-    // The manager rewrites its records at every run, and caches are rejected below.
-    const isHidden = unit && dirname(unit) === directory && basename(unit).startsWith('.');
-    if (isHidden || unit?.endsWith('/.pnpm/lock.yaml')) continue;
-    if (unit) rejected.add(unit);
-    complete = false;
+    const isBeside = tops.has(path) || basename(path) === SEAL_FILE;
+    const units = isBeside ? undefined : rules.unitsOf(base, install, path);
+    for (const unit of units ?? []) rejected.add(unit);
+    if (units) complete = false;
   }
-  const generated = directories.flatMap((directory) =>
-    listIfPresent(join(base, directory))
-      .filter(isGenerated)
-      .map((name) => join(directory, name)),
-  );
-  return { origin, rejected: [...rejected, ...generated], complete, located };
+  return { origin, rejected: [...rejected, ...rules.extrasOf(base, install)], complete, located };
 }
 
 /** Takes the rejected parts out of a verified tree, or of a copy made before the check, and seals the rest. */
