@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { readText } from '../system/files.ts';
 import type { Framework } from './framework.ts';
 import { rack } from './rack.ts';
 import { readDatabases } from './rails/databases.ts';
@@ -12,7 +13,15 @@ export const rails = {
     server(directory) {
       if (!['bin/rails', 'config/application.rb'].some((path) => existsSync(join(directory, path)))) return;
       const start = ['bin/rails', 'server'];
-      return { ...rack.marker.server(directory), port: 3000, readsPort: 'environment', start };
+      const inPuma = readText(join(directory, 'config/puma.rb'))?.match(
+        /^[ \t]*port\b[^#\n]*?\b(\d{4,5})\b/m,
+      )?.[1];
+      return {
+        ...rack.marker.server(directory),
+        port: Number(inPuma ?? 3000),
+        readsPort: 'environment',
+        start,
+      };
     },
   },
   configFiles: [{ endings: ['config/database.yml'], read: readDatabases, mayBeIgnored: true }],

@@ -137,7 +137,9 @@ test.skipIf(lacksRails() || lacksPostgres())(
       { '.gitignore': 'config/database.yml\n', 'connect.rb': CONNECT },
       {
         'config/database.yml': `${loginOf(server.address(''))}
-development: { <<: *default, database: <%= ENV.fetch("DB_NAME") { "shop" } %> }
+development:
+  primary: { <<: *default, database: <%= ENV.fetch("DB_NAME") { "shop" } %> }
+  extra: { <<: *default, database: postgres }
 test:
   <<: *default
   database: <%= ENV.fetch("DB_NAME", "shop_test") %><%= ENV["TEST_ENV_NUMBER"] %>\n`,
@@ -161,6 +163,7 @@ test:
       DEV_DATABASE,
       'wt-env: this worktree has no copy of the database other,',
     ]);
+    expect(await reached(tree, [server.url('postgres')])).toEqual([worktree.databases.DEV_EXTRA_DATABASE]);
     await server.createDatabase(`${TEST_DATABASE}_2`);
     expect(await reached(tree, ['test'], { TEST_ENV_NUMBER: '2' })).toEqual([`${TEST_DATABASE}_2`]);
     expect(await reached(repo, ['development'])).toEqual(['shop']);

@@ -124,6 +124,22 @@ describe('Procfiles', () => {
       BIN_DEV,
     ],
     [
+      'a port in bin/dev',
+      { 'bin/dev': 'exec "bin/rails", "s", "-p", "3005"\n' },
+      ['rails 3005 url'],
+      BIN_DEV,
+    ],
+    [
+      "ports in Puma's config and in --bind",
+      {
+        'config/puma.rb': 'port ENV.fetch("PORT") { 3005 }\n',
+        'bin/dev': 'overmind start',
+        Procfile: 'web: puma -C config/puma.rb\ncable: bundle exec puma -b tcp://0.0.0.0:28080 cable.ru\n',
+      },
+      ['web 3005 url', 'cable 28080 url'],
+      BIN_DEV,
+    ],
+    [
       "Heroku's is not for development",
       { Procfile: 'web: bundle exec puma -p 80\n' },
       ['rails 3000 url'],

@@ -29,32 +29,37 @@ interface Process {
   step: number;
 }
 
+const fixedAt = (port: string | number) => ({ ...statedPort(port), readsPort: 'nowhere' }) as const;
+
+/** A script in Ruby has quotes and commas between a command's words. */
+const asShell = (line: string): string => line.replace(/["'], *["']/g, ' ');
+
 const linesOf = (root: string, path: string): string[] =>
   (readText(join(root, path)) ?? '')
     .replace(/^\uFEFF/, '')
     .split(/\r\n?|\n/)
     .filter((line) => !/^\s*#/.test(line));
 
+/** What a server's command says of its port, also as `--bind HOST:PORT`. */
+function portIn(text: string, file: string): Partial<App> | undefined {
+  const bound = text.match(/(?:^| )(?:-b|--bind)[ =]\S*:(\d+)\b/)?.[1];
+  return bound ? fixedAt(bound) : findPortInCommand(text, file);
+}
+
 function launchIn(root: string, directory: string, files: string[]): Launch | undefined {
   const script = linesOf(root, join(directory, 'bin/dev'));
   const options = linesOf(root, join(directory, '.foreman')).join('\n');
   const fixed = options.match(/^port:\s*["']?(\d+)/m)?.[1];
-  const inOptions = fixed ? ({ ...statedPort(fixed), readsPort: 'nowhere' } as const) : undefined;
+  const inOptions = fixed ? fixedAt(fixed) : undefined;
   if (!script.some((line) => MANAGER.test(line))) {
     const file = join(directory, 'Procfile.dev');
     const start = ['foreman', 'start', '-f', 'Procfile.dev'];
     return files.includes(file) ? { directory, file, start, base: inOptions } : undefined;
   }
   const name = [...script, options].join('\n').match(/\bProcfile[\w.-]*/)?.[0] ?? 'Procfile';
-  // The manager's own option beats the variable. A script in Ruby has quotes and commas between its words.
+  // The manager's own option beats the variable.
   const [inCommand, inVariable] = [MANAGER, /\bPORT=/].map((pattern) =>
-    findPortInCommand(
-      script
-        .filter((line) => pattern.test(line))
-        .join(' ')
-        .replace(/["'], *["']/g, ' '),
-      '',
-    ),
+    findPortInCommand(asShell(script.filter((line) => pattern.test(line)).join(' ')), ''),
   );
   const base = inCommand?.port ? inCommand : (inOptions ?? inVariable);
   return { directory, file: join(directory, name), start: ['bin/dev'], base };
@@ -69,14 +74,15 @@ function commandsOf({ name, text }: Process, { directory, file }: Launch, { pack
 /** For a server that listens on the PORT which the manager gives it. */
 function givenPort({ step }: Process, { base }: Launch): Partial<App> {
   const port = (base?.port ?? USUAL_BASE) + step;
-  if (base?.readsPort === 'nowhere') return { ...statedPort(port), readsPort: 'nowhere' };
+  if (base?.readsPort === 'nowhere') return fixedAt(port);
   return { ...(base?.port && statedPort(port)), managedPort: { port, step } };
 }
 
 /** The directory's app in another language, as its process starts it. Nothing, if that would not move its port. */
 function mainApp(app: App, process: Process, launch: Launch, redirect: boolean): App | undefined {
-  const inCommand = findPortInCommand(process.text, launch.file);
+  const inCommand = portIn(process.text, launch.file);
   if (inCommand?.readsPort === 'nowhere') return { ...app, file: launch.file, ...inCommand };
+  if (inCommand && inCommand.portVariable !== 'PORT') return { ...app, ...inCommand };
   const isRedirected = redirect && app.isRedirected;
   // Puma's usual config reads PORT.
   if (!inCommand && app.readsPort === 'nowhere' && !/\bpuma\b/.test(process.text))
@@ -94,6 +100,8 @@ function furtherApps(process: Process, launch: Launch, project: Project): App[] 
     const ruby = RUBY.test(text) && { framework: 'Rack', isRedirected: true };
     if (!app || !(isServer || (ruby && RUBY_SERVER.test(text)))) return [];
     const own: App = { ...app, ...ruby, readsPort: 'nowhere', edit: undefined, directStart: undefined };
+    const stated = portIn(text, launch.file);
+    if (stated?.readsPort === 'nowhere') return [{ ...own, port: stated.port ?? own.port, portIs: 'stated' }];
     if (app.readsPort === 'nowhere' || app.portVariable !== 'PORT') return [own];
     const given = givenPort(process, launch);
     return own.isRedirected ? [{ ...own, ...statedPort(given.managedPort?.port ?? 0), ...given }] : [];
@@ -145,11 +153,14 @@ export function withProcfiles(
     const launch = launchIn(project.root, directory, files);
     const started = launch ? appsOf(launch, own, project, redirect) : [];
     // Rails 8's `bin/dev` only starts the server.
-    const isScripted =
-      own &&
-      !launch &&
-      linesOf(project.root, join(directory, 'bin/dev')).some((line) => RUBY_SERVER.test(line));
-    if (isScripted) apps = apps.map((app) => (app === own ? { ...app, start: ['bin/dev'] } : app));
+    const script = join(directory, 'bin/dev');
+    const line = own && !launch && linesOf(project.root, script).find((one) => RUBY_SERVER.test(one));
+    if (line)
+      apps = apps.map((app) =>
+        app === own
+          ? { ...app, start: ['bin/dev'], ...portIn(asShell(line), script), directStart: undefined }
+          : app,
+      );
     // A package's own dev script needs no foreman.
     const hasDevScript =
       !own && launch?.start[0] !== 'bin/dev' && found.some((app) => app.startsIn === directory);

@@ -2,8 +2,8 @@ module WtEnv
   # Points each of Active Record's configurations for a local database at the worktree's own.
   module Databases
     ENGINES = { /postg/ => ["postgres", 5432], /mysql|trilogy/ => ["mysql", 3306] }.freeze
-    # Rails connects to one of these to create or drop another database.
-    MAINTENANCE = [nil, "", "postgres", "template1", "mysql", "information_schema"].freeze
+    # The server's own databases. One of them is renamed only when the app keeps its data there.
+    MAINTENANCE = ["postgres", "template1", "mysql", "information_schema"].freeze
     # psql and mysql are run without a pool, so a refused database gets a name that leads nowhere too.
     REFUSED = "_unknown_to_wt_env".freeze
 
@@ -28,7 +28,7 @@ module WtEnv
     class << self
       # Rails builds new configurations from what this gives, so it must leave its own result as it is.
       def own(config)
-        return config if MAINTENANCE.include?(config[:database])
+        return config if config[:database].to_s.empty? || for_maintenance?(config)
         name = config[:database].to_s.chomp(REFUSED)
         config = config.reject { |key, _| key == :wt_env_refused }.merge(database: name) if config[:wt_env_refused]
         table = WtEnv.table
@@ -39,10 +39,11 @@ module WtEnv
         # The app may have built it from a variable that holds a clone's name.
         source = known.reduce(name) { |text, row| text.sub(row["ownName"]) { row["name"] } }
         row = known.find { |other| other["name"] == source }
-        return config.merge(database: row["ownName"], **(row["ownPort"] == port ? {} : { port: row["ownPort"] })) if row
+        config = config.merge(port: row["ownPort"]) if row && row["ownPort"] != port
+        return config.merge(database: row["ownName"], wt_env_own: true) if row
         return config if name.include?(table["privateMark"]) || table["ports"].value?(port)
         return config.merge(port: table["ports"][port.to_s]) if table["ports"].key?(port.to_s)
-        own_name = numbered(name, known)
+        own_name = MAINTENANCE.include?(name) ? name : numbered(name, known)
         config.merge(own_name ? { database: own_name } : { database: name + REFUSED, wt_env_refused: name })
       end
 
@@ -54,6 +55,12 @@ module WtEnv
       end
 
       private
+
+      # Rails makes this of another configuration, in order to create or drop that one's database.
+      def for_maintenance?(config)
+        MAINTENANCE.include?(config[:database]) && config[:schema_search_path] == "public" &&
+          (config[:wt_env_own] || config[:wt_env_refused])
+      end
 
       def local_server(config)
         engine, port = ENGINES.find { |adapter, _| adapter.match?(config[:adapter].to_s) }&.last
