@@ -11,13 +11,15 @@ const APP = 'run ->(_) { [200, {}, [File.basename(Dir.pwd)]] }\n';
 test.skipIf(lacksRuby())("the ports that foreman steps to are the worktree's own", async () => {
   const tree = tempRepo({
     'config.ru': APP,
+    'test/links_test.rb': "get 'http://localhost:9292/'\n",
     'bin/dev': '#!/bin/sh\nexec foreman start -f Procfile.dev\n',
     'Procfile.dev': 'js: node server.js\nweb: puma -b tcp://127.0.0.1:$PORT\n',
     'server.js': "require('node:http').createServer((_, out) => out.end('js')).listen(process.env.PORT);\n",
   }).addWorktree('login');
-  const { urls } = (await tree.json(['up'])).worktree;
+  const { worktree, shared } = await tree.json(['up']);
+  expect(shared).toEqual([]);
   const dev = tree.start('wt-env', ['run', '--', 'bin/dev']);
-  expect(await Promise.all(urls.map((url) => textAt(url, dev)))).toEqual(['js', 'login']);
+  expect(await Promise.all(worktree.urls.map((url) => textAt(url, dev)))).toEqual(['js', 'login']);
 });
 
 test.skipIf(lacksRuby())('a Ruby server claims its fixed port, and each kind of dial follows', async () => {

@@ -51,6 +51,9 @@ function isReadElsewhere({ file, line, port, database }: LocalAddress, round: Ro
   );
 }
 
+/** Capybara's tests are kept in these folders. */
+const RUBY_WITHOUT_BROWSER = /^(?!.*\b(?:system|features|e2e)\/).*\.rb$/;
+
 const COVERED: Fate = { is: 'covered' };
 
 function resourcesOf({ addresses, listens }: ScanFacts, round: Round): Resource[] {
@@ -76,7 +79,9 @@ function resourcesOf({ addresses, listens }: ScanFacts, round: Round): Resource[
   const fateOf = (address: LocalAddress, subject: string): Fate => {
     const { file, line, port, usedBy, database, variable: detail, isInTest } = address;
     const about = { subject, place: { file, line } };
-    const isRedirected = redirect && own.has(port) && (usedBy === 'node' || usedBy === 'browser-test');
+    const isFollowed =
+      usedBy === 'node' || usedBy === 'browser-test' || (isInTest && RUBY_WITHOUT_BROWSER.test(file));
+    const isRedirected = redirect && own.has(port) && isFollowed;
     if (!fixed.has(address) || sharedPorts.includes(port) || isRedirected || isReadElsewhere(address, round))
       return COVERED;
     if (redisPorts.includes(port) && redirect && followsTable(address)) return COVERED;
