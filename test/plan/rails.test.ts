@@ -73,6 +73,16 @@ describe('database.yml', () => {
       ['DEV_CACHE_DATABASE :5432/shop_cache', BOTH[0]],
     ],
     ['a condition that does not hold', modes(...LITERAL, CONDITIONAL), BOTH],
+    [
+      "a default for development's DATABASE_URL",
+      modes('url: <%= ENV.fetch("DATABASE_URL", "postgres:///shop") %>', LITERAL[1]),
+      BOTH,
+    ],
+    [
+      'a local variable that is added to',
+      `<% db = "shop"; db += "_x" %>${modes('database: <%= db %>', LITERAL[1])}`,
+      [BOTH[1], 'line 5'],
+    ],
     ['a remote host', modes(...LITERAL, '  host: db.invalid\n'), []],
     ['a name that only Ruby knows', modes('database: <%= `git branch` %>', LITERAL[1]), [BOTH[1], 'line 5']],
     [
@@ -168,6 +178,17 @@ describe('Procfiles', () => {
         Procfile: 'css: sass\nweb: bin/rails server\n',
       },
       ['web 4100 url'],
+      BIN_DEV,
+    ],
+    [
+      "a worker with the server's PORT, and a script in Ruby",
+      {
+        'bin/dev': FOREMAN,
+        'bin/stream': '#!/usr/bin/env ruby\n',
+        'Procfile.dev':
+          'web: env PORT=3000 bundle exec puma\njobs: env PORT=3000 bundle exec sidekiq\nstream: PORT=4000 bin/stream\n',
+      },
+      ['web 3000 url', 'stream 4000 url'],
       BIN_DEV,
     ],
     [

@@ -10,6 +10,8 @@ export const PROCFILES = ['Procfile.dev', 'Procfile'];
 const MANAGER = /\b(?:foreman|overmind|hivemind|honcho|forego|goreman)\b/;
 const RUBY = /^(?:\S*\/)?(?:bundle|ruby|rails|rake|puma|rackup|unicorn)(?: |$)/;
 const RUBY_SERVER = /\b(?:rails\W+(?:s|server)|puma|rackup|unicorn|falcon)\b/;
+/** These are often given the web server's PORT, for the links that they write. */
+const WORKER = /\b(?:sidekiq|resque|good_job|que|clockwork|jobs|rake|celery)\b/;
 /** Each manager gives its first process PORT, or else 5000, and adds 100 for each further one. */
 const [USUAL_BASE, STEP] = [5000, 100];
 
@@ -97,8 +99,20 @@ function furtherApps(process: Process, launch: Launch, project: Project): App[] 
   return commandsOf(process, launch, project).flatMap((command): App[] => {
     const { app, isServer } = candidateOf(command, project) ?? {};
     const text = command.words.join(' ');
-    const ruby = RUBY.test(text) && { framework: 'Rack', isRedirected: true };
-    if (!app || !(isServer || (ruby && RUBY_SERVER.test(text)))) return [];
+    const [program = ''] = command.words;
+    const [firstLine = ''] = /^(?:\.|bin|scripts?)\//.test(program)
+      ? (readText(join(project.root, command.directory, program))?.split('\n', 1) ?? [])
+      : [];
+    const ruby = (RUBY.test(text) || /^#!.*\bruby\b/.test(firstLine)) && {
+      framework: 'Rack',
+      isRedirected: true,
+    };
+    if (
+      !app ||
+      (WORKER.test(text) && !RUBY_SERVER.test(text)) ||
+      !(isServer || (ruby && RUBY_SERVER.test(text)))
+    )
+      return [];
     const own: App = { ...app, ...ruby, readsPort: 'nowhere', edit: undefined, directStart: undefined };
     const stated = portIn(text, launch.file);
     if (stated?.readsPort === 'nowhere') return [{ ...own, port: stated.port ?? own.port, portIs: 'stated' }];

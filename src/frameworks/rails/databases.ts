@@ -80,7 +80,9 @@ function readOne(found: Found, file: File, facts: ConfigFileFacts): void {
     return;
   }
 
-  if (url?.variable && url.literal && !sqliteFile && isForOne(url, file))
+  // An exported DATABASE_URL would also be taken by a configuration that has no `url`.
+  const haveUrls = file.all.every((other) => other.fields.has('url'));
+  if (url?.variable && url.literal && !sqliteFile && haveUrls && isForOne(url, file))
     facts.envFiles.push(defaultsFile(path, { [url.variable]: url.literal }));
   // Rails builds the test database from the schema.
   if (sqliteFile && mode === 'development' && !sqliteFile.includes(':memory:'))

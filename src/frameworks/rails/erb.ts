@@ -23,7 +23,7 @@ function branchOf(keyword: string, condition: string, scope: Scope): Branch {
 /** Follows one statement of a `<% … %>`. */
 function follow(statement: string, branches: Branch[], scope: Scope): void {
   const [, keyword = '', rest = ''] = statement.match(/^(if|unless|elsif|else|end|case)\b\s*(.*)$/s) ?? [];
-  const [, name, code = ''] = statement.match(/^(\w+)\s*(?:\|\|)?=(?!=)(.*)$/s) ?? [];
+  const [, name, operator, code = ''] = statement.match(/^(\w+)\s*([+|&]*=(?!=)|<<|\.\w+!)(.*)$/s) ?? [];
   if (keyword === 'end') branches.pop();
   else if (keyword === 'elsif' || keyword === 'else') {
     const last = branches.pop();
@@ -32,7 +32,7 @@ function follow(statement: string, branches: Branch[], scope: Scope): void {
   else if (keyword === 'case' || /\bdo(?:\s*\|[^|]*\|)?$|(?:^|=\s*)(?:begin|def|if|case)\b/.test(statement))
     branches.push('unsure');
   if (name && !branches.some((branch) => branch === 'skipped' || branch === 'over')) {
-    const isSure = !branches.includes('unsure') && !statement.includes('||=');
+    const isSure = !branches.includes('unsure') && operator === '=';
     scope.names.set(name, isSure ? evaluate(code, scope) : undefined);
   }
 }
