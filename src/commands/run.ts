@@ -2,12 +2,11 @@ import { environmentWith, worktreeValues } from '../features/env/environment.ts'
 import { startInForeground } from '../features/processes/foreground.ts';
 import { withRedirect } from '../features/redirect/environment.ts';
 import { withSharedUrls } from '../features/redirect/shared-urls.ts';
-import { refusalNotices } from '../features/refusal/obstacle.ts';
+import { stateNotice } from '../features/stale/state-notice.ts';
 import { refuseKills } from '../features/tools/kills/refuse.ts';
 import { projectDirectory } from '../frameworks/project-directory.ts';
 import { takesPortFrom, withPortArguments } from '../frameworks/start-commands.ts';
 import type { Journal } from '../journal/journal.ts';
-import { isReady } from '../journal/notes.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import { usesPermissions } from '../shared/redirect-options.ts';
@@ -84,9 +83,9 @@ export async function run(
   const directory = projectDirectory(command, checkout.directory);
   const valuesOf = (known: Journal) => worktreeValues(known, checkout.root, directory, { mode, likelyMode });
   const journal = await refuseSharedData(command, { ...checkout, directory }, restored, valuesOf);
-  const { id, name } = journal.worktree;
-  if (!isReady(journal) && !isInsideOwnCommand(id))
-    onNotice?.(refusalNotices(journal.note('values')?.obstacles)[0] ?? { kind: 'partial', subject: name });
+  const { id } = journal.worktree;
+  const trouble = !isInsideOwnCommand(id) && stateNotice(journal, checkout.root);
+  if (trouble) onNotice?.(trouble);
   const values = valuesOf(journal);
   const plain = withOwner(environmentWith(withSharedUrls(values, journal, shared)), id);
   const env = usesPermissions(command) ? plain : withRedirect(plain, id, shared);

@@ -4,6 +4,7 @@ import { provision } from '../features/provision.ts';
 import type { FreshCheckout } from '../features/scan/look/search.ts';
 import { wakeShellIn } from '../features/shell/activation.ts';
 import { writeShellRecord } from '../features/shell/record.ts';
+import { inputsOf } from '../features/stale/record.ts';
 import { lastReport } from '../hosts/ready-report.ts';
 import { Journal, journalLock } from '../journal/journal.ts';
 import type { Plan } from '../journal/plan.ts';
@@ -117,11 +118,12 @@ async function bringUp(
   };
   const applier = applierFor(journal, { ...options, steps });
   const start = { worktree, journal, request, listings, config: { ...config, pool: context.pool } };
-  const { summary, isUnfinished } = await provision(start, applier, { begin, listAgain });
+  const { round, summary, isUnfinished } = await provision(start, applier, { begin, listAgain });
 
   // Record and report how it stands.
   const isReady = !isUnfinished && (trusted || !hasOtherConfig(checkout.root, source.root));
   if (!trusted && !isReady) applier.warn({ kind: 'untrusted', subject: worktree.name, command: 'wt-env up' });
+  if (isReady && !dryRun) journal.setNote('inputs', inputsOf(round));
   applier.writeNotes({ ready: isReady });
   if (!dryRun) {
     journal.checkpoint();

@@ -5,7 +5,7 @@ import type { ConfigFile } from './schema.ts';
 import type { Config, PortConfig } from './types.ts';
 
 export const CONFIG_FILE = 'worktree.env.yaml';
-const INCLUDE_FILE = '.worktreeinclude';
+export const INCLUDE_FILE = '.worktreeinclude';
 const CLAUDE_SETTINGS = '.claude/settings.json';
 export const CONFIG_INPUTS = [CONFIG_FILE, INCLUDE_FILE, CLAUDE_SETTINGS];
 

@@ -17,17 +17,19 @@ export function lastReport(journal: Journal): UpReport {
   return { ...emptyUpReport(), worktree, shared: summary?.shared ?? [], start: summary?.start ?? [] };
 }
 
-/** The last report, if that `up` finished, the worktree has not moved and its env files still have its values. */
+/** The last report, if the worktree is ready, has not moved, and its env files still have its values. */
 export async function readyReport({ root, gitDir }: NearestCheckout): Promise<UpReport | undefined> {
   const id = readWorktreeId(join(gitDir, 'wt-env'));
   const journal = id === undefined ? undefined : Journal.find(id);
   if (!journal || !isReady(journal) || journal.worktree.root !== root) return undefined;
+  const report = lastReport(journal);
+  if (report.worktree?.state === 'stale') return undefined;
   const { source } = journal.worktree;
   const isIntact = journal.effectsOf('env-file').every((effect) => carriesValues(effect, root, source));
   if (!isIntact || copiedIn(journal, root).length > 0) return undefined;
   // If a Redis does not start, `up` says why.
   const troubles: unknown[] = [];
   return (await reviveRedis(journal, (notice) => troubles.push(notice))) && troubles.length === 0
-    ? lastReport(journal)
+    ? report
     : undefined;
 }

@@ -4,6 +4,7 @@ import type { Moves } from '../features/env/plan/moves.ts';
 import type { EnvFile } from '../features/env/types.ts';
 import type { Obstacle } from '../features/refusal/obstacle.ts';
 import type { KeptScan } from '../features/scan/facts.ts';
+import type { Inputs } from '../features/stale/inputs.ts';
 import type { App } from '../frameworks/framework.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { Resources } from '../shared/reports.ts';
@@ -58,6 +59,7 @@ export interface Notes {
   /** For each port of the stack that has been checked, whether a server outside the stack holds it. */
   nativePorts: Record<number, boolean>;
   scan: KeptScan;
+  inputs: Inputs;
 }
 
 /** Whether it keeps the worktree `partial`. */

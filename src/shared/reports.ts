@@ -3,7 +3,16 @@ import { asWtEnvError, WtEnvError } from './errors.ts';
 import type { ReportedNotice } from './notices.ts';
 import type { Step } from './steps.ts';
 
-export type WorktreeState = 'ready' | 'partial' | 'unprovisioned' | 'orphaned';
+export type WorktreeState = 'ready' | 'stale' | 'partial' | 'unprovisioned' | 'orphaned';
+
+/**
+ * Why `up` has work. `main-files`: the main checkout's copied files have changed. `values`: an env file is gone,
+ * or has the main checkout's values again. The others name what has changed in the worktree.
+ */
+export interface StaleReason {
+  kind: 'main-files' | 'values' | 'dependencies' | 'migrations' | 'config' | 'env' | 'compose';
+  files: string[];
+}
 
 /** What a worktree has of its own. In a dry run, `null` marks what is not allocated yet. */
 export interface Resources {
@@ -20,6 +29,8 @@ export interface WorktreeInfo extends Resources {
   path: string;
   branch: string | null;
   state: WorktreeState;
+  /** Present when the state is `stale`. */
+  stale?: StaleReason[];
 }
 
 export interface Change {

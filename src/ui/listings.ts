@@ -1,13 +1,18 @@
 import { homedir } from 'node:os';
 import { listed } from '../shared/listed.ts';
 import type { Check, ListReport, StatusReport, WorktreeInfo } from '../shared/reports.ts';
+import { describeStale } from '../shared/stale.ts';
 import { failureLines, labelledRows, sharedLines } from './outcome.ts';
 import { counted, hanging, type Terminal, table } from './terminal.ts';
 
 function stateOf({ paint }: Terminal, { state }: WorktreeInfo): string {
-  return { ready: paint.green, partial: paint.yellow, unprovisioned: paint.dim, orphaned: paint.red }[state](
-    state,
-  );
+  return {
+    ready: paint.green,
+    stale: paint.yellow,
+    partial: paint.yellow,
+    unprovisioned: paint.dim,
+    orphaned: paint.red,
+  }[state](state);
 }
 
 const shortPath = (path: string): string =>
@@ -115,6 +120,7 @@ export function statusLines(
   return [
     `${bold(worktree.name)} is ${stateOf(terminal, worktree)}.`,
     ...labelledRows(terminal, {
+      why: (worktree.stale ?? []).map(describeStale),
       path: [shortPath(worktree.path)],
       branch: [worktree.branch ?? dim('none')],
       url: worktree.urls.map(cyan),

@@ -32,7 +32,7 @@ export function upLines(
   const verdict =
     worktree.state === 'ready'
       ? `${name} is ${green('ready')}.`
-      : `${name} is ${yellow('partial')}; ${finish}.`;
+      : `${name} is ${yellow(worktree.state)}; ${finish}.`;
   const { urls, ports } = urlsAndPorts(worktree);
   const applied = changes.filter(({ action }) => action === 'apply');
   return [

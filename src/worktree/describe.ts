@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { staleReasons } from '../features/stale/reasons.ts';
 import type { Journal } from '../journal/journal.ts';
 import { isReady, type Summary } from '../journal/notes.ts';
 import type { Resources, WorktreeInfo, WorktreeState } from '../shared/reports.ts';
@@ -12,6 +13,12 @@ export function nameOf(root: string, source: string | undefined): string {
     : basename(root);
 }
 
+function stateOf(journal: Journal, root: string): Pick<WorktreeInfo, 'state' | 'stale'> {
+  if (!isReady(journal)) return { state: 'partial' };
+  const stale = staleReasons(journal, root);
+  return stale.length > 0 ? { state: 'stale', stale } : { state: 'ready' };
+}
+
 /** A worktree as reports show it. */
 export function describeWorktree(
   { name, root }: { name: string; root: string },
@@ -21,8 +28,8 @@ export function describeWorktree(
 ): WorktreeInfo {
   const { ports = {}, urls = [], databases = {}, composeProject = null, shared = [] } = summary ?? {};
   const state =
-    typeof stateOrJournal === 'string' ? stateOrJournal : isReady(stateOrJournal) ? 'ready' : 'partial';
+    typeof stateOrJournal === 'string' ? { state: stateOrJournal } : stateOf(stateOrJournal, root);
   const subjects = [...new Set(shared.map(({ subject }) => subject))];
   const resources: Resources = { ports, urls, databases, composeProject, shared: subjects };
-  return { name, path: root, branch: branch ?? null, state, ...resources };
+  return { name, path: root, branch: branch ?? null, ...state, ...resources };
 }

@@ -17,6 +17,7 @@ export const notices = {
       `${subject} pointed at the main checkout again, so this worktree's values were put back.`,
     partial: ({ subject }: Plain) =>
       `${subject} is only partly set up, so this may fail. To finish it, run: wt-env up`,
+    stale: ({ subject, detail }: Detailed) => `${subject} is stale: ${detail}. Run: wt-env up`,
     'teardown-untrusted': () =>
       'The teardown commands did not run: the commit that is checked out is not trusted.',
   },

@@ -1,0 +1,80 @@
+import { join, relative, resolve } from 'node:path';
+import { CONFIG_FILE, INCLUDE_FILE } from '../../config/load-config.ts';
+import { listIfPresent, lstatIfPresent } from '../../system/files.ts';
+import { type Install, installName } from '../dependencies/installs.ts';
+import { MANAGERS } from '../dependencies/packages/managers.ts';
+import type { Round } from '../feature.ts';
+import { digestOf, type Input, type Inputs, stampAt } from './inputs.ts';
+
+type Watched = Pick<Input, 'kind' | 'path' | 'record'>;
+
+const COMPOSE_NAMES = ['compose', 'docker-compose', 'compose.override', 'docker-compose.override'].flatMap(
+  (name) => [`${name}.yaml`, `${name}.yml`],
+);
+
+function recordOf(root: string, { directory, manager }: Install): string | undefined {
+  const { record, lastWritten, language } = MANAGERS[manager];
+  if (language === 'node') return join(directory, 'node_modules', record ?? lastWritten ?? '');
+  if (language === 'php') return join(directory, 'vendor/composer/installed.json');
+  const libraries = join(directory, '.venv/lib');
+  const [python] = language === 'python' ? listIfPresent(join(root, libraries)) : [];
+  return python && join(libraries, python, 'site-packages');
+}
+
+function dependencyFiles({ facts, journal, config, worktree: { root } }: Round): Watched[] {
+  const { installs } = facts.dependencies;
+  const isMade = (install: Install): boolean =>
+    journal.entries.has(`install:${config.install === 'auto' ? installName(install) : 'command'}`);
+  // Go and Cargo fetch what is missing by themselves.
+  const managers = Object.values(MANAGERS).filter(({ outputs }) => outputs.length > 0);
+  const firstLockfiles = (config.install === 'auto' && installs.length === 0 ? managers : [])
+    .flatMap(({ lockfiles }) => lockfiles)
+    .filter((path) => !lstatIfPresent(join(root, path)));
+  return [
+    ...installs
+      .filter((install) => isMade(install) && install.outputs.length > 0)
+      .flatMap((install) => {
+        const { lockfiles, manifest } = MANAGERS[install.manager];
+        const record = recordOf(root, install);
+        return [
+          ...[...lockfiles, manifest].map((name) => join(install.directory, name)),
+          ...install.members.map((member) => join(member, manifest)),
+        ].map((path) => ({ path, record }));
+      }),
+    ...firstLockfiles.map((path) => ({ path })),
+  ].map((file) => ({ kind: 'dependencies', ...file }));
+}
+
+/** A file that is absent is watched too, since a rebase may bring it. */
+function watchedFiles(round: Round): Watched[] {
+  const { facts, config, listings, worktree } = round;
+  const { root, source } = worktree;
+  const ofKind = (kind: Input['kind'], paths: string[]): Watched[] =>
+    [...new Set(paths)].map((path) => ({ kind, path }));
+  const configs = [CONFIG_FILE, INCLUDE_FILE].flatMap((path) =>
+    lstatIfPresent(join(root, path)) ? path : [path, join(source, path)],
+  );
+  const composeFiles = (facts.compose.compose?.files ?? []).map((file) =>
+    relative(root, resolve(root, file)),
+  );
+  const isPlain = (path: string): boolean => !lstatIfPresent(join(root, path))?.isSymbolicLink();
+  return [
+    ...dependencyFiles(round),
+    ...ofKind('config', configs),
+    ...ofKind('env', listings.projectFiles.envFiles.filter(isPlain)),
+    ...ofKind('compose', config.compose ? [...composeFiles, ...COMPOSE_NAMES] : []),
+  ];
+}
+
+/** To be called when `up` has finished, so that what its own commands wrote counts as seen. */
+export function inputsOf(round: Round): Inputs {
+  const { root } = round.worktree;
+  const earlier = new Map(round.journal.note('inputs')?.files.map((input) => [input.path, input]));
+  const files = watchedFiles(round).map((file): Input => {
+    const [path, known] = [resolve(root, file.path), earlier.get(file.path)];
+    const stamp = stampAt(path);
+    return { ...file, stamp, digest: known?.stamp === stamp ? known.digest : digestOf(file.kind, path) };
+  });
+  const records = [...new Set(files.flatMap(({ record }) => record ?? []))];
+  return { files, records: Object.fromEntries(records.map((path) => [path, stampAt(join(root, path))])) };
+}
