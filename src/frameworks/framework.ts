@@ -50,6 +50,8 @@ interface HardCoded {
   isMisdirected?: boolean;
   /** What to do, where no one-line edit does it. */
   advice?: string | undefined;
+  /** For an address that cannot be read: whose template renames it, once the config gives it as `label`'s source. */
+  renamedIn?: Language;
 }
 
 /** What the frameworks' tracked config files say about databases and ports. */

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { runActivated } from '../shell/support.ts';
 import { findProgram, lacks } from '../support/programs.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { Sandbox, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 import { lacksRedis, startRedis } from '../support/servers/redis.ts';
 import { fixedPorts, textAt } from '../support/web.ts';
@@ -173,5 +173,30 @@ test:
     await repo.ok(['rm', '--force', 'login']);
     expect(await server.databases()).toEqual(['other', 'shop', 'shop_test']);
     expect(await sandbox.exec('ruby', ['-e', 'print 1'], { env })).toMatchObject({ stdout: '1', stderr: '' });
+  },
+);
+
+test.skipIf(lacksRails() || lacksPostgres())(
+  'a name that only Ruby knows is refused, until the config gives its URL or shares it',
+  async () => {
+    const server = await startPostgres();
+    onTestFinished(server.stop);
+    await server.createDatabase('shop');
+    const tree = tempRepo({
+      'connect.rb': CONNECT,
+      'config/database.yml': `${loginOf(server.address(''))}development:\n  <<: *default\n  database: <%= "pohs".reverse %>\n`,
+    }).addWorktree('login');
+    async function connectWith(entry) {
+      tree.write({ 'worktree.env.yaml': `install: false\ndatabases: { ${entry} }\n` });
+      await tree.ok(['up']);
+      return tree.wt(['run', '--', 'ruby', 'connect.rb', 'development']);
+    }
+    expect(await connectWith('')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/database\.yml:9.*databases\.DEV_DATABASE\.source/s),
+    });
+    expect((await connectWith('DEV_DATABASE: shared')).stdout).toBe('shop\n');
+    const declared = await connectWith(`DEV_DATABASE: { source: "${server.url('shop')}" }`);
+    expect(declared.stdout).toMatch(/^shop_login_/);
   },
 );

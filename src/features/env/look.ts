@@ -120,7 +120,10 @@ export async function lookAtEnv(round: Round): Promise<EnvFacts> {
     toolStacks: round.facts.tools.stacks,
     fixedDatabases: [...inCode.hardCoded, ...settings.hardCoded],
     settings,
-    languages: inCode.renamed.map(({ language }) => language),
+    languages: [
+      ...inCode.renamed.map(({ language }) => language),
+      ...inCode.hardCoded.flatMap(({ renamedIn }) => renamedIn ?? []),
+    ],
     tools: round.facts.tools,
     tunnels,
     // A port whose database is already cloned was checked for a tunnel before that clone.

@@ -9,6 +9,7 @@ import { findLocalEndpoints } from '../env/plan/urls.ts';
 import { unquote } from '../env/quote.ts';
 import type { EnvFile } from '../env/types.ts';
 import type { Round } from '../feature.ts';
+import { isAgreed } from '../refusal/plan.ts';
 import { fixedAddresses } from '../scan/plan.ts';
 import { tableDatabases } from './databases.ts';
 import type { RedirectFacts } from './look.ts';
@@ -102,6 +103,7 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
     ],
     databases: tableDatabases(decisions),
     privateMark: privateMark(facts.env.identity.slug),
+    sharesUnknown: facts.env.fixedDatabases.some((fixed) => fixed.renamedIn && isAgreed(fixed, facts.env)),
   };
 }
 

@@ -51,6 +51,8 @@ export interface Table {
   databases?: TableDatabase[];
   /** A database whose name holds this is the worktree's own already. */
   privateMark?: string;
+  /** Set when the config shares a database whose name could not be read, so that an unknown one is not refused. */
+  sharesUnknown?: boolean;
 }
 
 /** What the preload asks of `wt-env claim-port`. For `neighbours`, all ports of other checkouts' apps are claimed. */

@@ -35,10 +35,11 @@ export const isAgreed = (fixed: Fixed, facts: EnvFacts): boolean =>
   );
 
 function isOverridden(
-  { variable = '', directory, edit, advice, subject }: Fixed,
+  { variable = '', directory, edit, advice, subject, label = '', renamedIn }: Fixed,
   facts: EnvFacts,
   needs: Needs,
 ): boolean {
+  if (renamedIn && facts.config.redirect && facts.config.databaseSources.has(label)) return true;
   // Where we know no edit, a `source` in the config is the user's word that the code reads that variable.
   if (!edit && !advice && declaring(subject, facts).length > 0) return true;
   const value = needs.original.view(directory, 'development').value(variable) ?? '';
@@ -46,7 +47,8 @@ function isOverridden(
 }
 
 function noticeFor(fixed: Fixed, facts: EnvFacts): SharedNotice {
-  const { address, label, toolchain, variable, directory, advice, isMisdirected, ...notice } = fixed;
+  const { address, label, toolchain, variable, directory, advice, isMisdirected, renamedIn, ...notice } =
+    fixed;
   const { subject } = notice;
   if (isAgreed(fixed, facts)) return { kind: 'configured', subject };
   if (address && !isOnThisMachine(address)) return { kind: 'remote-database', subject, detail: address.host };

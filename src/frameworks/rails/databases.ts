@@ -49,20 +49,26 @@ function isForOne({ variable, literal }: Expression, { all, lines }: File): bool
   );
 }
 
-function unreadable({ path, directory }: File, line: number, facts: ConfigFileFacts): void {
-  if (facts.hardCoded.some(({ place }) => place?.file === path && place.line === line)) return;
+const labelOf = ({ mode, index, name }: Pick<Found, 'mode' | 'index' | 'name'>): string =>
+  `${PREFIXES[mode]}_${index === 0 ? '' : `${name.toUpperCase().replace(/\W/g, '_')}_`}DATABASE`;
+
+function unreadable({ path, directory }: File, line: number, label: string, facts: ConfigFileFacts): void {
   const subject = `${path}:${line}`;
+  if (facts.hardCoded.some((other) => other.subject === subject)) return;
   facts.hardCoded.push({
     kind: 'database-in-code',
     subject,
     detail: path,
     place: { file: path, line },
     directory,
+    label,
+    renamedIn: 'ruby',
+    advice: `wt-env cannot read this line; write it with plain text and ENV, or give the database's URL as \`databases.${label}.source\` in worktree.env.yaml`,
   });
 }
 
 function readOne(found: Found, file: File, facts: ConfigFileFacts): void {
-  const { name: role, fields, mode, index, scope } = found;
+  const { fields, mode, index, scope } = found;
   const { path, directory } = file;
   const text = (value: Expression | undefined) => value && textOf(value, scope);
   const [url, name = {}] = [urlOf(found), valueIn(found, 'database')];
@@ -75,8 +81,21 @@ function readOne(found: Found, file: File, facts: ConfigFileFacts): void {
   const unread = needed.map((key) => fields.get(key)).find((field) => field && !field.value());
   const sqliteFile =
     text(url)?.match(/^sqlite3:([^?]*)/)?.[1] ?? (engine === 'sqlite' ? name.literal : undefined);
-  if (unread || isAbsolute(sqliteFile ?? '') || (!engine && !text(url) && text(name))) {
-    unreadable(file, unread?.line ?? line, facts);
+  if (unread || (!engine && !text(url) && text(name))) {
+    unreadable(file, unread?.line ?? line, labelOf(found), facts);
+    return;
+  }
+
+  if (sqliteFile && isAbsolute(sqliteFile)) {
+    const advice = 'make the path relative';
+    facts.hardCoded.push({
+      kind: 'database-in-code',
+      subject: sqliteFile,
+      detail: path,
+      directory,
+      label: labelOf(found),
+      advice,
+    });
     return;
   }
 
@@ -111,9 +130,8 @@ function readOne(found: Found, file: File, facts: ConfigFileFacts): void {
   }
   const from = file.lines[line - 1]?.match(/database:\s*(?:.*%>["']?|\S+)/)?.[0];
   const to = `database: <%= ENV.fetch("${lead}_DB_NAME", "${text(name)}") %>`;
-  const suffix = index === 0 ? 'DATABASE' : `${role.toUpperCase().replace(/\W/g, '_')}_DATABASE`;
   facts.renamed.push({
-    label: own?.variable ?? `${PREFIXES[mode]}_${suffix}`,
+    label: own?.variable ?? labelOf(found),
     language: 'ruby',
     file: path,
     line,
@@ -138,7 +156,7 @@ export const readDatabases: ConfigReader = (source, path, facts) => {
     ]);
     const scope: Scope = { variable: facts.variablesIn(directory, mode), names };
     const found = readConfigurations(file.lines.join('\n'), mode, scope);
-    if ('line' in found) unreadable(file, found.line, facts);
+    if ('line' in found) unreadable(file, found.line, labelOf({ mode, index: 0, name: '' }), facts);
     else file.all.push(...found.map((one, index) => ({ ...one, mode, index, scope })));
   }
   for (const found of file.all) readOne(found, file, facts);

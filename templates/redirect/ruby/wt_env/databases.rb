@@ -44,6 +44,7 @@ module WtEnv
         return config if name.include?(table["privateMark"]) || table["ports"].value?(port)
         return config.merge(port: table["ports"][port.to_s]) if table["ports"].key?(port.to_s)
         own_name = MAINTENANCE.include?(name) ? name : numbered(name, known)
+        own_name ||= name if table["sharesUnknown"]
         config.merge(own_name ? { database: own_name } : { database: name + REFUSED, wt_env_refused: name })
       end
 
