@@ -65,6 +65,11 @@ case $wt_name in
     wt_without "${BUN_OPTIONS-}" "$wt_bun_option"
     export BUN_OPTIONS="$wt_bun_option${wt_text:+ $wt_text}"
     ;;
+  python | python3 | uv | poetry | pipenv | pdm | pytest | django-admin | celery | alembic | uvicorn | gunicorn | flask)
+    # After `PYTHONPATH=src pytest`, the tests would reach the main checkout's database.
+    wt_python=@PYTHON@
+    case :${PYTHONPATH-}: in *":$wt_python:"*) ;; *) export PYTHONPATH="$wt_python${PYTHONPATH:+:$PYTHONPATH}" ;; esac
+    ;;
   lsof | fuser)
     # Scripts use these to kill whatever holds a port, which must not be the main checkout's server.
     if wt_moved=$(NODE_OPTIONS= @NODE@ "$wt_preload" "$wt_name" "$@"); then eval "set -- $wt_moved"; else

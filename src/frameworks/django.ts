@@ -1,86 +1,158 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { databaseDefaults, defaultsFile, type Expression, namingSqlite } from './detect/config-files.ts';
-import type { ConfigReader, Framework } from './framework.ts';
+import { basename, dirname, join } from 'node:path';
+import { ENGINES, engineNamed } from '../features/databases/engines.ts';
+import { ancestorsOf } from '../shared/paths.ts';
+import { databaseDefaults, defaultsFile, namingSqlite } from './detect/config-files.ts';
+import { pythonCommand } from './detect/python/environment.ts';
+import { FOR_ELSEWHERE, moduleFile, SettingsModule } from './detect/python/settings-module.ts';
+import { URL_KEY, type Value } from './detect/python/values.ts';
+import type { ConfigFileFacts, ConfigReader, Framework, ProjectReader, Server } from './framework.ts';
 
-const STRING = `"[^"\\n]*"|'[^'\\n]*'`;
-/** A dictionary's value: everything up to a comma that is outside its strings and brackets. */
-const VALUE = `(?:${STRING}|\\((?:${STRING}|[^()"'])*\\)|[^,(){}"'#\\n])+`;
-const URL_CALL = /(?:dj_database_url\.(?:config|parse)|\.(?:dj_)?db(?:_url)?)\(([^)]*)\)/g;
-
-/** Reads `os.environ.get("DB_NAME", "shop")`, `env("DB_NAME", default="shop")`, `"shop"` and the like. */
-function parse(source = ''): Expression {
-  const [lookup = '', variable] = source.match(/[([]\s*["']([A-Z][A-Z\d_]*)["']/) ?? [];
-  const rest = source.slice(source.indexOf(lookup) + lookup.length);
-  return {
-    variable,
-    literal: rest.match(new RegExp(STRING))?.[0].slice(1, -1) ?? rest.match(/\b\d+\b/)?.[0],
-  };
+/** One entry of `DATABASES`, and the module in which it holds. */
+interface Alias {
+  alias: string;
+  fields: Map<string, Value>;
+  module: string;
+  directory: string;
 }
 
-const readUrls: ConfigReader = (text, path, { envFiles, hardCoded }) => {
-  for (const [call, inner = ''] of text.matchAll(URL_CALL)) {
-    const [written, url] = inner.match(/["'](\w+:\/\/[^"'{}]*)["']/) ?? [];
-    const named = inner.match(/["']([A-Z][A-Z\d_]*)["']/)?.[1];
-    if (!written || !url) continue;
-    if (named || !call.includes('.parse('))
-      envFiles.push(defaultsFile(path, { [named ?? 'DATABASE_URL']: url }));
-    else {
-      const edit = { file: path, from: 'dj_database_url.parse(', to: 'dj_database_url.config(default=' };
-      const subject = url.replace(/.*\/|\?.*/g, '');
-      hardCoded.push({ kind: 'database-in-code', subject, detail: path, edit, directory: '.' });
-    }
+/** For `redirect: false`: the change that lets a variable name the database. */
+function editOf({ source, place }: Value, variable: string, isUrl: boolean, project: ProjectReader) {
+  const { file = '' } = place ?? {};
+  const text = project.text(file) ?? '';
+  if (isUrl) {
+    const from = 'dj_database_url.parse(';
+    return text.includes(from) ? { file, from, to: 'dj_database_url.config(default=' } : undefined;
   }
-};
+  const from = text
+    .match(/["']NAME["']\s*:\s*(?:"[^"\n]*"|'[^'\n]*'|\w+)/g)
+    ?.find((one) => one.endsWith(source));
+  const os = /^import os\b/m.test(text) ? 'os' : '__import__("os")';
+  return from
+    ? { file, from, to: `${from.slice(0, -source.length)}${os}.environ.get("${variable}", ${source})` }
+    : undefined;
+}
 
-const readSettings: ConfigReader = (source, path, facts) => {
-  const text = source.replace(/^[ \t]*#.*/gm, '');
-  readUrls(text, path, facts);
-  const directory = dirname(dirname(path).replace(/\/settings$/, ''));
-  const body = text.match(/^[ \t]*DATABASES\b[^=\n]*=\s*(\{.*\}[ \t]*$|\{[\s\S]*?^\})/m)?.[1] ?? '';
-  // `"TEST": {"NAME": …}` is an option of a database, and no database itself.
-  const aliases = body
-    .replace(/["'](?:TEST|OPTIONS)["']\s*:\s*\{[^{}]*\}/g, '')
-    .matchAll(/["'](\w+)["']\s*:\s*\{([^{}]*)\}/g);
-  for (const [, alias = '', fields = ''] of aliases) {
-    const written = (key: string): string[] =>
-      fields.match(new RegExp(`["']${key}["']\\s*:\\s*(${VALUE})`, 'i'))?.map((part) => part.trim()) ?? [];
-    const field = (key: string): Expression => parse(written(key)[1]);
-    const [line, value] = written('NAME');
-    const { variable, literal: name } = field('NAME');
-    const engine = field('ENGINE').literal;
-    const prefix = alias === 'default' ? '' : `${alias.toUpperCase()}_`;
-    if (!line || !value) continue;
-    if (engine?.includes('sqlite')) {
-      const file = value.match(/["']([\w./-]+\.\w+)["']/)?.[1];
-      if (file && !file.startsWith('/'))
-        facts.envFiles.push(namingSqlite(path, `${prefix}SQLITE_FILE`, join(directory, file)));
-    } else if (variable) {
-      facts.envFiles.push(databaseDefaults(path, field('NAME'), engine, field));
-    } else if (name) {
-      const os = /^import os\b/m.test(text) ? 'os' : '__import__("os")';
-      const to = line.replace(value, () => `${os}.environ.get("${prefix}DB_NAME", ${value})`);
-      const edit = { file: path, from: line, to };
-      facts.hardCoded.push({ kind: 'database-in-code', subject: name, detail: path, edit, directory });
-    }
+function addAlias(
+  { alias, fields, module, directory }: Alias,
+  facts: ConfigFileFacts,
+  project: ProjectReader,
+): void {
+  const field = (key: string): Value => fields.get(key.toUpperCase()) ?? { source: '' };
+  const [url, name, backend] = [fields.get(URL_KEY), field('name'), field('engine').literal];
+  const { file = module, line = 1 } = (url ?? name).place ?? {};
+  const prefix = alias === 'default' ? '' : `${alias.toUpperCase().replace(/\W/g, '_')}_`;
+  const label = `DJANGO_${prefix}DATABASE`;
+  if (url?.variable && url.literal) facts.envFiles.push(defaultsFile(file, { [url.variable]: url.literal }));
+  if (!url && backend?.match(/sqlite|spatialite/)) {
+    const path = name.source.match(/["']([\w./-]+\.\w+)["']/)?.[1] ?? name.literal?.match(/^[\w./-]+$/)?.[0];
+    if (path && !path.startsWith('/'))
+      facts.envFiles.push(namingSqlite(file, `${prefix}SQLITE_FILE`, join(directory, path)));
+    return;
   }
+  if (!url && name.variable) facts.envFiles.push(databaseDefaults(file, name, backend, field));
+  const engine = engineNamed(backend ?? '');
+  const parts = ['name', 'host', 'port', 'user', 'password'].map((key) => [key, field(key)] as const);
+  const computed = [url, ...parts.slice(0, 3).map(([, value]) => value)].find((value) => value?.isComputed);
+  if (computed) {
+    // What is parsed from a URL variable follows that variable.
+    const isParsed = /\.(?:path|hostname|port)\b/.test(computed.source);
+    if (!isParsed && (url || (engine && ENGINES[engine].kind === 'named')))
+      facts.hardCoded.push({
+        kind: 'computed-database',
+        subject: label,
+        detail: `${file}:${line}`,
+        variable: label,
+        directory: '.',
+      });
+    return;
+  }
+  facts.renamed.push({
+    ...Object.fromEntries(parts),
+    url,
+    label,
+    language: 'python',
+    file,
+    line,
+    directory,
+    mode: /test/.test(basename(module)) ? 'test' : 'development',
+    engine,
+    edit: editOf(url ?? name, `${prefix}DB_NAME`, url !== undefined, project),
+  });
+}
+
+/** The directory of the `manage.py` above a file, and the settings that it loads unless it is told otherwise. */
+function projectAround(
+  path: string,
+  project: ProjectReader,
+): { directory: string; usual?: string | undefined } {
+  for (const directory of [...ancestorsOf(path).reverse(), '.']) {
+    const file = join(directory, 'manage.py');
+    const text = project.text(file);
+    const name = text?.match(/DJANGO_SETTINGS_MODULE["'\]\s,=]+([\w.]+)["']/)?.[1];
+    if (text !== undefined) return { directory, usual: name && moduleFile(name, file, directory, project) };
+  }
+  return { directory: dirname(dirname(path).replace(/\/settings$/, '')) };
+}
+
+const readFolders = new WeakMap<ConfigFileFacts, Set<string>>();
+
+/** Reads all the settings in one folder, since `--settings` and `DJANGO_SETTINGS_MODULE` may choose any of them. */
+const readSettings: ConfigReader = (_text, path, facts, project) => {
+  const { directory, usual } = projectAround(path, project);
+  const first = basename(path) === 'manage.py' ? usual : path;
+  const folder = dirname(first ?? '');
+  const known = readFolders.get(facts) ?? new Set();
+  if (!first || known.has(folder)) return;
+  readFolders.set(facts, known.add(folder));
+
+  const isSettings = (name: string): boolean =>
+    name.endsWith('.py') &&
+    (name.includes('settings') || !basename(first).includes('settings')) &&
+    !FOR_ELSEWHERE.test(name);
+  const others = project.names(folder).filter(isSettings).sort();
+  const files = new Set([
+    ...(usual && dirname(usual) === folder ? [usual] : []),
+    ...others.map((name) => join(folder, name)),
+  ]);
+  const lookUp = facts.variablesIn(directory, 'development');
+  // The journal keeps what is read from the shell.
+  const variable = (name: string) => (/KEY|SECRET|TOKEN|DSN/.test(name) ? undefined : lookUp(name));
+  const modules = [...files].map((file) => ({
+    file,
+    read: new SettingsModule(file, 'DATABASES', directory, project, variable),
+  }));
+  // What a base module says counts only as the modules that import it leave it.
+  const bases = new Set(modules.flatMap(({ read }) => [...read.imported]));
+  for (const { file: module, read } of modules.filter(({ file }) => file === usual || !bases.has(file)))
+    for (const [alias, { entries: fields }] of read.outcomes.flatMap(({ entries = [] }) => [...entries]))
+      if (fields) addAlias({ alias, fields, module, directory }, facts, project);
 };
 
 const SETTINGS = [
+  'manage.py',
   'settings.py',
-  ...['base', 'local', 'dev', 'development'].map((name) => `settings/${name}.py`),
+  ...['base', 'dev', 'development'].map((name) => `settings/${name}.py`),
 ];
+
+const LOCAL_SETTINGS = ['local_settings.py', 'settings_local.py', 'settings/local.py'];
+
+const SERVER: Server = { port: 8000, readsPort: 'nowhere', portArguments: ['{port}'] };
 
 export const django = {
   name: 'Django',
+  language: 'python',
+  script: { ...SERVER, command: /(?:python (?:-\S+ )*)?\S*(?:manage\.py|django(?:-admin)?) runserver/ },
   marker: {
     file: 'manage.py',
-    server(directory) {
-      const runner = ['uv', 'poetry'].find((name) => existsSync(join(directory, `${name}.lock`)));
-      const start = [...(runner ? [runner, 'run', 'python'] : ['python3']), 'manage.py', 'runserver'];
-      return { port: 8000, readsPort: 'nowhere', start, portArguments: ['{port}'] };
-    },
+    server: (directory) => ({
+      ...SERVER,
+      start: pythonCommand(directory, ['python', 'manage.py', 'runserver']),
+      isRedirected: true,
+    }),
   },
-  configFiles: [{ endings: SETTINGS, read: readSettings }],
+  configFiles: [
+    { endings: SETTINGS, read: readSettings },
+    { endings: LOCAL_SETTINGS, read: readSettings, mayBeIgnored: true },
+  ],
   template: { name: 'django' as const },
 } satisfies Framework;

@@ -67,8 +67,19 @@ export interface ConfigFileFacts {
   variablesIn(directory: string, mode: RunMode): (name: string) => string | undefined;
 }
 
+/** For a config file that leads to others. Paths are root-relative. */
+export interface ProjectReader {
+  text(path: string): string | undefined;
+  names(folder: string): string[];
+}
+
 /** Adds to `facts` what one config file says. */
-export type ConfigReader = (text: string, path: string, facts: ConfigFileFacts) => void;
+export type ConfigReader = (
+  text: string,
+  path: string,
+  facts: ConfigFileFacts,
+  project: ProjectReader,
+) => void;
 
 /** All that wt-env knows of one framework. Each part is optional. */
 export interface Framework {
@@ -86,6 +97,13 @@ export interface Framework {
     loaderPackages?: string[];
     /** Set when it is usually started by a script of its own, which is then looked for. */
     hasOwnScript?: true;
+  };
+  /** Detects it in Python's source. Its `script` says how it gets its port. */
+  python?: {
+    /** Whether a call such as `app.run` starts its server. `context` is the file, with the project's manifests. */
+    runs(call: string, context: string): boolean;
+    /** The command that serves the app which this file makes, if it makes one. `path` is from `folder`. */
+    start(file: Record<'code' | 'path' | 'module' | 'manifest' | 'folder', string>): string[] | undefined;
   };
   /** Detects it by a file of this name. `server` is given that file's directory, and may decline. */
   marker?: { file: string; server(directory: string): (Server & Pick<App, 'start'>) | undefined };
@@ -137,6 +155,8 @@ export interface App extends Program {
   framework: string;
   /** The root-relative file that it runs, when it has no framework. */
   entry?: string | undefined;
+  /** For a script's Python server, the directories in which its code may be. */
+  servesFrom?: string[];
   port: number;
   /** `stated` in a script, a config file or the code; its framework's `usual` one, which is the default; or a guess. */
   portIs?: 'stated' | 'usual' | 'unknown';

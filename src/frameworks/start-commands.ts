@@ -36,7 +36,7 @@ export const portIgnoredBy = (app: App): Notice => ({
   edit: app.edit,
 });
 
-const LAUNCHER = /^(?:npm|pnpm|yarn|bun|run|python[\d.]*|uv|poetry|pipenv|php|bundle|exec)$/;
+const LAUNCHER = /^(?:npm|pnpm|yarn|bun|run|python[\d.]*|uv|poetry|pipenv|pdm|php|bundle|exec)$/;
 const OTHER_PACKAGES = /^(?:-r|-F|-w|-ws|--(?:recursive|parallel|filter|workspaces?))(?:=|$)/;
 const STATES_PORT = /^(?:-p|--port)|^(?:[\w.]+:)?\d+$/;
 

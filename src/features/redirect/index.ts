@@ -1,11 +1,14 @@
-import type { Plain } from '../../shared/notices.ts';
+import type { Detailed, Plain } from '../../shared/notices.ts';
 import type { Feature } from '../feature.ts';
 import { redirectTable } from './effects/redirect-table.ts';
 import { lookAtClaims, type RedirectFacts } from './look.ts';
 import { planRedirect } from './plan.ts';
 
 const notices = {
-  shared: {},
+  shared: {
+    'computed-database': ({ subject, detail }: Detailed) =>
+      `${detail} computes its address, so it has no clone, and under \`wt-env run\` a local one is refused. Give its URL as databases.${subject}.source in worktree.env.yaml`,
+  },
   warnings: {
     'renamed-in-process': ({ subject }: Plain) =>
       `The databases in ${subject} are the worktree's own under \`wt-env run\` and in an activated shell. Elsewhere, plain commands reach the main checkout's.`,

@@ -28,6 +28,10 @@ const WRAPPED = [
   'fuser',
 ];
 
+/** Scripts often replace PYTHONPATH for these. */
+const WRAPPED_FOR_PYTHON =
+  'python python3 uv poetry pipenv pdm pytest django-admin celery alembic uvicorn gunicorn flask'.split(' ');
+
 function writeIfChanged(path: string, text: string, mode: number): void {
   if (readBytes(path)?.toString() !== text) writeAtomic(path, text, mode);
 }
@@ -44,6 +48,7 @@ function wrapperScript(): string {
         : `'--preload=${file}'`,
     PRELOAD: file,
     FOLDER: wrappersFolder(),
+    PYTHON: templateFolder('python'),
     NODE: process.execPath,
     CLI: packagedPath('dist/cli.js'),
     STATE_HOME: dirname(statePath()),
@@ -81,9 +86,11 @@ export function installRedirect(languages: Language[] = []): void {
 
   // Scripts ask `command -v docker-compose`, so only a program that is installed gets a wrapper.
   const directories = (process.env.PATH ?? '').split(delimiter);
-  for (const name of WRAPPED) {
-    if (existsSync(join(bin, name)) || !directories.some((directory) => existsSync(join(directory, name))))
-      continue;
+  // What a virtual environment holds is on the PATH only for a while.
+  const isInstalled = (name: string): boolean =>
+    directories.some((one) => existsSync(join(one, name)) && !existsSync(join(one, '../pyvenv.cfg')));
+  for (const name of [...WRAPPED, ...(languages.includes('python') ? WRAPPED_FOR_PYTHON : [])]) {
+    if (existsSync(join(bin, name)) || !isInstalled(name)) continue;
     // Another command may be making the same link.
     orNothing(() => symlinkSync('../wrapper.sh', join(bin, name)));
   }

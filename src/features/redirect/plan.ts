@@ -1,4 +1,5 @@
 import { BASE_URL_VARIABLE } from '../../frameworks/cypress.ts';
+import { isPythonFile } from '../../frameworks/detect/python/servers.ts';
 import { frameworkNamed } from '../../frameworks/index.ts';
 import type { Plan } from '../../journal/plan.ts';
 import { ENGINES } from '../databases/engines.ts';
@@ -99,6 +100,7 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
       ...new Set([
         ...facts.env.apps.flatMap(({ framework }) => frameworkNamed(framework)?.language ?? []),
         ...(facts.env.languages ?? []),
+        ...(listings.projectFiles.frameworkFiles.some(isPythonFile) ? (['python'] as const) : []),
       ]),
     ],
     databases: tableDatabases(decisions),

@@ -1,12 +1,16 @@
 import { basename, dirname, join } from 'node:path';
 import type { FixedListen } from '../../features/scan/facts.ts';
-import { readText } from '../../system/files.ts';
+import { isInside } from '../../shared/paths.ts';
+import { entriesOf, readText } from '../../system/files.ts';
 import type { App, ConfigFileFacts, Program } from '../framework.ts';
-import { FRAMEWORKS } from '../index.ts';
+import { FRAMEWORKS, frameworkNamed } from '../index.ts';
 import { withNames } from './app-names.ts';
+import { taskFilesAmong } from './dev-scripts.ts';
 import { detectNodeApps, type StatedPort } from './node-apps.ts';
 import { readPackages } from './packages.ts';
 import { PROCFILES, withProcfiles } from './procfiles.ts';
+import { detectPythonApps, PYTHON_FILES } from './python/servers.ts';
+import { TASK_FILES } from './tasks/runners.ts';
 
 const RUNNERS = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
 
@@ -17,11 +21,23 @@ export const FRAMEWORK_FILES = new Set([
   ...FRAMEWORKS.flatMap(({ marker }) => marker?.file ?? []),
   ...READERS.flatMap(({ endings }) => endings.map((ending) => basename(ending))),
   ...Object.keys(RUNNERS),
+  ...Object.values(TASK_FILES).flat(),
+  ...PYTHON_FILES,
   'package.json',
   'nx.json',
   'project.json',
   ...PROCFILES,
 ]);
+
+/** Whether a script's server is the Python app that a file shows. The script knows better how it is started. */
+function isStartedAs(app: App, server: App): boolean {
+  const isPython = ({ framework }: App): boolean => frameworkNamed(framework)?.language === 'python';
+  return (
+    isPython(app) &&
+    isPython(server) &&
+    (server.directory === app.directory || server.servesFrom?.includes(app.directory) === true)
+  );
+}
 
 /** The apps that are known by a file of their framework. A directory has at most one. */
 function detectOtherApps(root: string, files: string[], known: App[]): Map<string, App> {
@@ -35,6 +51,8 @@ function detectOtherApps(root: string, files: string[], known: App[]): Map<strin
         apps.set(directory, { name, framework: name, directory, file, portVariable: 'PORT', ...server });
     }
   }
+  for (const app of detectPythonApps(root, files, (directory) => apps.has(directory)))
+    apps.set(app.directory, app);
   return apps;
 }
 
@@ -83,9 +101,17 @@ export function detectApps(
   { listens, statedPort, redirect, known = [] }: Evidence,
 ): DetectedApps {
   const runner = Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
-  const project = { root, packages: readPackages(root, files), runner, listens };
+  const project = {
+    root,
+    packages: readPackages(root, files),
+    runner,
+    listens,
+    taskFiles: taskFilesAmong(files),
+  };
   const node = detectNodeApps(project, statedPort);
   const others = detectOtherApps(root, files, known);
+  for (const app of redirect ? others.values() : [])
+    if (node.apps.some((server) => isStartedAs(app, server))) others.delete(app.directory);
   // Beside Rails or Django, a script that is no framework's server is a way to start that one, or builds its assets.
   const isOwnServer = ({ directory, framework }: App): boolean =>
     !others.has(directory) || (framework !== 'Node' && framework !== others.get(directory)?.framework);
@@ -98,7 +124,7 @@ export function detectApps(
   const rootWorks =
     !hasRootProcfile &&
     fromRoot.every(({ isRedirected }) => isRedirected) &&
-    (fromRoot.length > 0 || !others.has('.'));
+    (fromRoot.length > 0 || !(node.rootStart?.[0] === runner ? others.has('.') : apps.length > 0));
   return {
     apps,
     programs: [...others.values(), ...node.programs],
@@ -121,13 +147,17 @@ export function readConfigFiles(
   variablesIn: ConfigFileFacts['variablesIn'],
 ): ConfigFileFacts {
   const facts: ConfigFileFacts = { envFiles: [], hardCoded: [], renamed: [], variablesIn };
-  for (const { endings, read } of READERS) {
+  const [root = '.'] = roots;
+  const text = (path: string): string | undefined =>
+    (files.includes(path) ? roots : [root])
+      .filter((one) => isInside(one, join(one, path)))
+      .reduce<string | undefined>((found, one) => found ?? readText(join(one, path)), undefined);
+  const names = (folder: string): string[] => [
+    ...entriesOf(join(root, folder)).map(({ name }) => name),
+    ...files.flatMap((file) => (dirname(file) === folder ? basename(file) : [])),
+  ];
+  for (const { endings, read } of READERS)
     for (const path of files.filter((file) => hasEnding(file, endings)))
-      read(
-        roots.reduce<string | undefined>((text, root) => text ?? readText(join(root, path)), undefined) ?? '',
-        path,
-        facts,
-      );
-  }
+      read(text(path) ?? '', path, facts, { text, names });
   return facts;
 }

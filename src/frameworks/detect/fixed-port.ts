@@ -2,7 +2,7 @@ import { withoutComments } from '../../features/scan/look/source-text.ts';
 import type { App } from '../framework.ts';
 
 const PORT_OPTION =
-  /(?<![\w-])(-p[ =]?|--port[ =]|PORT=|runserver (?:[\w.]+:)?)(?:(\d{2,5})\b(?!:)|"?\$\{?((?:[A-Z]+_)*PORT)\b(?::?[-=](\d+))?)/;
+  /(?<![\w-])(-p[ =]?|--port[ =]|PORT=|runserver\w* (?:--[\w-]+ )*(?:[\w.]+:)?|(?:-b|--bind)[ =][\w.]*:)(?:(\d{2,5})\b(?!:)|"?\$\{?((?:[A-Z]+_)*PORT)\b(?::?[-=](\d+))?)/;
 
 /** What a start command says about its port. It is a part of `script`, which is in `file`. */
 export function findPortInCommand(command: string, file: string, script = command): Partial<App> | undefined {

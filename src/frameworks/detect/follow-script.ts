@@ -2,6 +2,7 @@ import { basename, join } from 'node:path';
 import { LAUNCHERS, type Launch } from './launchers.ts';
 import { type Package, type Packages, packageAround, withoutFinalSlash } from './packages.ts';
 import { splitScript } from './shell-words.ts';
+import { TASK_FILES } from './tasks/runners.ts';
 
 export interface Script {
   owner: Package;
@@ -9,6 +10,8 @@ export interface Script {
   text: string;
   /** Set for a target that only Nx can run. */
   isTarget: boolean;
+  /** Set for one that is no package's, such as `make dev`. */
+  typed?: string[];
 }
 
 /** A program that a script runs in the end, once every launcher is looked through. */
@@ -41,8 +44,17 @@ export function scriptOf(owner: Package | undefined, name: string, mayBeTarget: 
 
 const MAX_DEPTH = 16;
 
+/** A program's plain name: without the folder of the project's packages that it is in, and without a version. */
+function programAt(path: string): string {
+  if (/(?:^|\/)python[\d.]*$/.test(path)) return 'python';
+  return /node_modules\/\.bin\/|env\w*\}?\/bin\//i.test(path) ? basename(path) : path.replace(/(.)@.*/, '$1');
+}
+
 /** The programs that a package's script starts, in this package and in others. */
-export function followScript(packages: Packages, first: Script): Command[] {
+export function followScript(
+  { root, packages }: { root: string; packages: Packages },
+  first: Script,
+): Command[] {
   const seen = new Set<string>();
   type Context = Omit<Command, 'words'> & { depth: number };
 
@@ -73,9 +85,13 @@ export function followScript(packages: Packages, first: Script): Command[] {
     const start = all.findIndex((word) => !ASSIGNMENT.test(word));
     if (start === -1 || outer.depth > MAX_DEPTH) return [];
     const [path = '', ...rest] = all.slice(start);
-    const program = path.includes('node_modules/.bin/') ? basename(path) : path.replace(/(.)@.*/, '$1');
+    const program = programAt(path);
+    // Recipes may call each other in a circle.
+    const key = JSON.stringify([outer.directory, program, rest]);
+    if (Object.hasOwn(TASK_FILES, program) && seen.has(key)) return [];
+    seen.add(key);
     const context = { ...outer, variables: { ...outer.variables, ...assignments(all.slice(0, start)) } };
-    const launches = LAUNCHERS.get(program)?.(rest, { packages, directory: context.directory });
+    const launches = LAUNCHERS.get(program)?.(rest, { root, packages, directory: context.directory });
     return (
       launches?.flatMap((launch) => inLaunch(launch, context)) ?? [{ ...context, words: [program, ...rest] }]
     );

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { globPattern, type Package, type Packages, packageAround, selectPackages } from './packages.ts';
 import { readArguments } from './shell-words.ts';
+import { just, make } from './tasks/runners.ts';
 
 /** What a launcher starts: a command, a line of shell, or a package's script. */
 export type Launch = ({ words: string[] } | { shell: string } | { script: string; words?: string[] }) & {
-  directory?: string;
+  directory?: string | undefined;
   /** What the project calls it. */
   label?: string | undefined;
   /** The env files that the launcher loads for it, from the launcher's directory. */
@@ -17,16 +18,17 @@ export type Launch = ({ words: string[] } | { shell: string } | { script: string
 };
 
 interface Place {
+  root: string;
   packages: Packages;
   directory: string;
 }
 
 /** Is given the words after the program's name. `undefined`: with these words it launches nothing that we can follow. */
-type Launcher = (words: string[], place: Place) => Launch[] | undefined;
+export type Launcher = (words: string[], place: Place) => Launch[] | undefined;
 
 const negated = (patterns: string[]): string[] => patterns.map((pattern) => `!${pattern}`);
 const commaSeparated = (values: string[]): string[] => values.flatMap((value) => value.split(','));
-const scriptsIn = ({ packages, directory }: Place): string[] => [
+const scriptsIn = ({ packages, directory }: Omit<Place, 'root'>): string[] => [
   ...(packageAround(packages, directory)?.scripts.keys() ?? []),
 ];
 const inEach = (chosen: Package[], scripts: string[], isTarget = false): Launch[] =>
@@ -218,6 +220,30 @@ const nx: Launcher = (words, { packages, directory }) => {
   return inEach(named, [script], true);
 };
 
+/** `uv run flask run`, `poetry -C api run …` and the like. */
+const pythonRunner: Launcher = (words, { directory }) => {
+  const valued = '--directory -C --project -P --package --env-file --with --extra --group -p --python';
+  const verbAt = words.indexOf('run');
+  if (verbAt === -1) return undefined;
+  const { option, operands } = readArguments(words.toSpliced(verbAt, 1), valued, 1);
+  const isModule = option('-m', '--module').length > 0;
+  const lead = isModule ? ['python', '-m'] : operands[0]?.endsWith('.py') ? ['python'] : [];
+  return [
+    {
+      words: [...lead, ...operands],
+      directory: join(directory, ...option('--directory', '-C')),
+      envFiles: option('--env-file'),
+      takesArguments: true,
+    },
+  ];
+};
+
+/** `python -m flask` is `flask`. */
+const python: Launcher = ([option, ...words]) =>
+  option === '-m' && /^(?:uvicorn|gunicorn|fastapi|flask|django)$/.test(words[0] ?? '')
+    ? [{ words, takesArguments: true }]
+    : undefined;
+
 /** Programs whose job is to start others, by name. */
 export const LAUNCHERS = new Map<string, Launcher>(
   Object.entries({
@@ -226,6 +252,10 @@ export const LAUNCHERS = new Map<string, Launcher>(
       ['cross-env', 'env', 'exec', 'corepack', 'pnpx', 'bunx'].map((name) => [name, wrapper()]),
     ),
     ...Object.fromEntries(['wt-env', 'doppler', 'infisical', 'op'].map((name) => [name, afterDashes()])),
+    ...Object.fromEntries(['uv', 'poetry', 'pipenv', 'pdm', 'hatch'].map((name) => [name, pythonRunner])),
+    python,
+    make,
+    just,
     npx: wrapper('-p --package'),
     dotenv: afterDashes(wrapper('-e -v -c', ['-e'], '.env')),
     dotenvx: afterDashes(wrapper('-f --env-file', ['-f', '--env-file'], '.env')),

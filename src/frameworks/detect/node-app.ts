@@ -10,6 +10,7 @@ import { entryOf, RUNS_A_FILE, sourcesFrom } from './entry-files.ts';
 import { findPortInCode, findPortInCommand, LISTENS, statedPort } from './fixed-port.ts';
 import type { Command } from './follow-script.ts';
 import type { Packages } from './packages.ts';
+import { foldersNamedBy, pythonServerOf } from './python/servers.ts';
 import { readArguments } from './shell-words.ts';
 
 export interface Project {
@@ -18,6 +19,8 @@ export interface Project {
   /** The package manager. */
   runner: string;
   listens: FixedListen[];
+  /** The Makefiles and justfiles that may start something. */
+  taskFiles: string[];
 }
 
 const SERVERS = FRAMEWORKS.flatMap(({ name, script }) => (script ? { name, ...script } : []));
@@ -55,9 +58,11 @@ function programOf(command: Command, { runner }: Project): Program {
   return {
     directory,
     file,
-    start: entrance.isTarget
-      ? ['npx', 'nx', entrance.name, entrance.owner.name]
-      : [runner, 'run', entrance.name],
+    start:
+      entrance.typed ??
+      (entrance.isTarget
+        ? ['npx', 'nx', entrance.name, entrance.owner.name]
+        : [runner, 'run', entrance.name]),
     startsIn: entrance.owner.directory,
     loader: framework ? framework.loader : loaderOf(words[0] ?? '', dependencies),
     hasOtherLoaders:
@@ -149,7 +154,8 @@ export function candidateOf(command: Command, project: Project): Candidate | und
   const { dependencies, file } = script.owner;
   const runsAFile = !framework && RUNS_A_FILE.test(program);
   const entry = runsAFile ? entryOf(project.root, command) : undefined;
-  const inSources = entry === undefined ? undefined : portInSources(project, entry);
+  const inSources =
+    entry === undefined ? pythonServerOf(project.root, command) : portInSources(project, entry);
   const ownEnvFiles = readArguments(words, '--env-file').option('--env-file', '--env-file-if-exists');
   const loadsFiles =
     program === 'bun' || dependencies.some((name) => /dotenv(?!-cli)|^@nestjs\/config$/.test(name));
@@ -158,6 +164,9 @@ export function candidateOf(command: Command, project: Project): Candidate | und
     name: labelOf(command, entry),
     framework: framework?.name ?? 'Node',
     entry,
+    ...(/^(?:python|uvicorn|gunicorn|fastapi|flask|\S*manage\.py)$/.test(program) && {
+      servesFrom: foldersNamedBy(command),
+    }),
     port: framework?.port ?? 3000,
     portIs: framework ? 'usual' : 'unknown',
     portVariable: framework?.portVariable ?? 'PORT',

@@ -3,6 +3,7 @@ import type { FixedListen } from '../../features/scan/facts.ts';
 import { isTest } from '../../features/scan/look/file-kinds.ts';
 import { isWithin } from '../../shared/paths.ts';
 import type { App, Program } from '../framework.ts';
+import { devScriptIn } from './dev-scripts.ts';
 import { RUNS_A_FILE } from './entry-files.ts';
 import { type Command, followScript, scriptOf } from './follow-script.ts';
 import {
@@ -15,7 +16,6 @@ import {
 } from './node-app.ts';
 import { type Package, packageAround } from './packages.ts';
 
-const START_SCRIPTS = ['dev', 'start:dev', 'develop', 'serve', 'start'];
 const SERVER_LIBRARY =
   /^(?:express|fastify|koa|hono|elysia|h3|polka|restify|socket\.io|graphql-yoga|apollo-server.*|@apollo\/server|@hapi\/hapi|@nestjs\/core|@adonisjs\/core|@feathersjs\/feathers)$/;
 const SERVER_NAME = /\b(?:api|server|backend|nest)\b/;
@@ -30,16 +30,12 @@ export interface NodeApps {
 /** The port that the env files or the config give a program's own server, and the variable that has it. */
 export type StatedPort = (app: App) => Partial<Pick<App, 'portVariable' | 'port' | 'portIs'>> | undefined;
 
-function devScriptOf(owner: Package | undefined) {
-  return START_SCRIPTS.map((name) => scriptOf(owner, name, owner?.scripts.has(name) !== true)).find(Boolean);
-}
-
 /** Storybook and the like have a script of their own, beside the dev script. */
 function sideServers(project: Project, owner: Package): Command[] {
   const isSideServer = (words: string[]): boolean => frameworkOf({ words })?.hasOwnScript === true;
   const name = [...owner.scripts].find(([, text]) => isSideServer([text]))?.[0];
   const script = name === undefined ? undefined : scriptOf(owner, name, false);
-  return script ? followScript(project.packages, script).filter(({ words }) => isSideServer(words)) : [];
+  return script ? followScript(project, script).filter(({ words }) => isSideServer(words)) : [];
 }
 
 /** The fixed listens in an app's package that are no other app's. */
@@ -82,8 +78,7 @@ function serversAmong(candidates: Candidate[], project: Project, statedPort: Sta
 /** The servers that the packages' dev scripts start. Those of the root's script come first. */
 export function detectNodeApps(project: Project, statedPort: StatedPort): NodeApps {
   const { packages, runner } = project;
-  const rootScript = devScriptOf(packages.get('.'));
-  const fromRoot = rootScript ? followScript(packages, rootScript) : [];
+  const { script: rootScript, commands: fromRoot = [] } = devScriptIn(project, '.') ?? {};
   const byDirectory = new Map<string, Candidate[]>();
   const add = (commands: Command[], isStartedByRoot: boolean): void => {
     for (const command of commands) {
@@ -100,9 +95,8 @@ export function detectNodeApps(project: Project, statedPort: StatedPort): NodeAp
   };
   add(fromRoot, true);
   const reached = new Set(fromRoot.filter(({ isAwaited }) => !isAwaited).map(({ directory }) => directory));
-  for (const owner of packages.values()) {
-    const script = reached.has(owner.directory) || owner.directory === '.' ? undefined : devScriptOf(owner);
-    const commands = script ? followScript(packages, script) : [];
+  for (const place of new Set([...packages.keys(), ...project.taskFiles.map(dirname)])) {
+    const commands = reached.has(place) || place === '.' ? [] : (devScriptIn(project, place)?.commands ?? []);
     add(
       commands.filter(({ directory }) => !reached.has(directory)),
       false,
@@ -126,6 +120,8 @@ export function detectNodeApps(project: Project, statedPort: StatedPort): NodeAp
   }
   const startsSomething = fromRoot.some((command) => !onlyBuilds(command));
   const rootStart =
-    rootScript && !rootScript.isTarget && startsSomething ? [runner, 'run', rootScript.name] : undefined;
+    rootScript && !rootScript.isTarget && startsSomething
+      ? (rootScript.typed ?? [runner, 'run', rootScript.name])
+      : undefined;
   return { apps, programs, rootStart };
 }

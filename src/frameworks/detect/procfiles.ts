@@ -1,6 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { readText } from '../../system/files.ts';
 import type { App } from '../framework.ts';
+import { typedScript } from './dev-scripts.ts';
 import { findPortInCommand, statedPort } from './fixed-port.ts';
 import { type Command, followScript } from './follow-script.ts';
 import { candidateOf, type Project } from './node-app.ts';
@@ -67,11 +68,8 @@ function launchIn(root: string, directory: string, files: string[]): Launch | un
   return { directory, file: join(directory, name), start: ['bin/dev'], base };
 }
 
-function commandsOf({ name, text }: Process, { directory, file }: Launch, { packages }: Project): Command[] {
-  const blank = { name, scripts: new Map(), targets: new Map(), dependencies: [], main: undefined };
-  const owner = { ...blank, isMember: false, ...packages.get(directory), directory, file };
-  return followScript(packages, { owner, name: `Procfile ${name}`, text, isTarget: false });
-}
+const commandsOf = ({ text }: Process, { file }: Launch, project: Project): Command[] =>
+  followScript(project, typedScript(project, file, [text]));
 
 /** For a server that listens on the PORT which the manager gives it. */
 function givenPort({ step }: Process, { base }: Launch): Partial<App> {

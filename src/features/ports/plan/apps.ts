@@ -7,6 +7,10 @@ type Apps = Pick<EnvFacts, 'apps' | 'programs'>;
 
 const readsVariable = ({ readsPort }: App): boolean => readsPort !== 'nowhere';
 
+/** One that a script starts beside whatever else, and that needs no variable to be moved. */
+const isScriptsServer = ({ isRedirected, startsIn }: App): boolean =>
+  isRedirected === true && startsIn !== undefined;
+
 /** The apps of one directory that have the same port variable. */
 const sharingVariable = ({ directory, portVariable }: App, apps: App[]): App[] =>
   apps.filter((app) => app.directory === directory && app.portVariable === portVariable && !app.isOnRequest);
@@ -25,7 +29,7 @@ export function ownsVariable(app: App, { apps, programs }: Apps): boolean {
   const sharing = sharingVariable(app, apps);
   if (sharing.some(readsVariable)) return readsVariable(app) && !isContested(app, apps);
   const isAlone = programs.filter(({ directory }) => directory === app.directory).length <= 1;
-  return sharing[0] === app && (isAlone || !app.isRedirected);
+  return sharing[0] === app && (isAlone || !isScriptsServer(app));
 }
 
 function askedPort(app: App, project: EnvProject, facts: EnvFacts): AppPort {
@@ -36,7 +40,7 @@ function askedPort(app: App, project: EnvProject, facts: EnvFacts): AppPort {
   const isInEnvFile = file?.directory === directory && file.role !== 'default';
   // A PORT in an env file beside Vite is some other server's, unless the config or an advised edit gives it to Vite.
   const isOthers =
-    !readsVariable(app) && isInEnvFile && isRedirected && !facts.config.ports.has(portVariable);
+    !readsVariable(app) && isInEnvFile && isScriptsServer(app) && !facts.config.ports.has(portVariable);
   const followsVariable =
     value > 0 && (ownsVariable(app, facts) ? !isOthers : readsPort === 'file' && isInEnvFile);
   const port = followsVariable ? value : app.port;

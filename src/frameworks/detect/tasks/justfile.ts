@@ -1,0 +1,70 @@
+import { exportsOf, overridable, type Recipe, type Recipes } from './recipes.ts';
+
+const STRING = `"[^"]*"|'[^']*'`;
+const ASSIGNMENT = /^(?:(export|alias|set)\s+)?([\w-]+)\s*:=\s*(.*)$/;
+const HEADER = new RegExp(`^@?([\\w-]+)((?:${STRING}|[^:"'])*):(.*)$`);
+const PARAMETER = new RegExp(`([\\w-]+)(?:\\s*=\\s*(${STRING}|[\\w-]+))?`, 'g');
+const FROM_ENVIRONMENT = /^env(?:_var(?:_or_default)?)?\(\s*["'](\w+)["']\s*(?:,\s*["']([^"']*)["']\s*)?\)/;
+
+/** A string, a variable or a look-up in the environment. Anything else becomes a variable that nobody sets. */
+function evaluate(expression: string, variables: Map<string, string>): string {
+  const [, name, fallback] = expression.match(FROM_ENVIRONMENT) ?? [];
+  if (name) return fallback === undefined ? `\${${name}}` : overridable(name, fallback);
+  if (/^just_executable\(\)/.test(expression)) return 'just';
+  if (/^(?:justfile|source)_dir(?:ectory)?\(\)$/.test(expression)) return '.';
+  const literal = expression.match(new RegExp(`^(${STRING})\\s*(?:#.*)?$`))?.[1]?.slice(1, -1);
+  return literal ?? variables.get(expression) ?? '$UNKNOWN';
+}
+
+/** Reads as much of just as recipes that start servers use. `given` are the command line's variables. */
+export function readJustfile(text: string, given: Record<string, string> = {}): Recipes {
+  // A block is a line that begins at the margin, with the indented lines after it.
+  const blocks = text
+    .replace(/\r\n?/g, '\n')
+    .replace(/\\\n[ \t]*/g, ' ')
+    .split(/\n(?=[^\s#])/)
+    .map((block) => block.split('\n').map((line) => line.trim()));
+  const variables = new Map<string, string>();
+  const exported: [string, string][] = [];
+  const aliases: Recipes = new Map();
+  let usualDirectory: string | undefined;
+  for (const [first = ''] of blocks) {
+    const [, keyword, name = '', expression = ''] = first.match(ASSIGNMENT) ?? [];
+    const value = given[name] ?? evaluate(expression, variables);
+    if (keyword === 'alias') aliases.set(name, { needs: expression.split(/\s/, 1), lines: [] });
+    else if (keyword === 'set' && name === 'working-directory') usualDirectory = value;
+    else if (name) variables.set(name, value);
+    if (keyword === 'export') exported.push([name, value]);
+  }
+
+  const recipes: Recipes = new Map();
+  let attributes = '';
+  for (const [first = '', ...body] of blocks) {
+    const [, name, parameters = '', needs = ''] = (!ASSIGNMENT.test(first) && first.match(HEADER)) || [];
+    if (name) {
+      const own = new Map<string, string>();
+      for (const [, parameter = '', fallback] of parameters.matchAll(PARAMETER))
+        own.set(parameter, fallback ? evaluate(fallback, variables) : '');
+      const lines = body
+        .filter((line) => line && !line.startsWith('#'))
+        .map((line) =>
+          line
+            .replace(/^[@-]+\s*/, '')
+            .replace(
+              /\{\{([^{}]*)\}\}/g,
+              (_whole, inner) => own.get(inner.trim()) ?? evaluate(inner.trim(), variables),
+            ),
+        );
+      const isScript = body[0]?.startsWith('#!') || attributes.includes('script');
+      const recipe: Recipe = {
+        needs: needs.replace(/#.*|\(\s*([\w-]+)[^)]*\)/g, ' $1 ').match(/[\w-]+/g) ?? [],
+        lines: (isScript ? [lines.join('\n')] : lines).map((line) => exportsOf(exported) + line),
+        directory: attributes.match(/working-directory[:(]\s*["']([^"']*)/)?.[1] ?? usualDirectory,
+        isParallel: attributes.includes('parallel'),
+      };
+      if (!attributes.includes('[windows]')) recipes.set(name, recipe);
+    }
+    attributes = first.startsWith('[') ? attributes + first : '';
+  }
+  return new Map([...recipes, ...aliases]);
+}

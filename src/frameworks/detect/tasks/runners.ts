@@ -1,0 +1,62 @@
+import { dirname, join } from 'node:path';
+import { orNothing } from '../../../shared/or-nothing.ts';
+import { ancestorsOf, isInside } from '../../../shared/paths.ts';
+import { readText } from '../../../system/files.ts';
+import type { Launch, Launcher } from '../launchers.ts';
+import { readArguments } from '../shell-words.ts';
+import { readJustfile } from './justfile.ts';
+import { readMakefile } from './makefile.ts';
+import { launchesOf } from './recipes.ts';
+
+/** The files that each task runner looks for, in its own order. */
+export const TASK_FILES = {
+  just: ['justfile', 'Justfile', '.justfile'],
+  make: ['GNUmakefile', 'makefile', 'Makefile'],
+};
+
+const MAX_BYTES = 256 * 1024;
+
+function firstFile(root: string, paths: string[]): { path: string; text: string } | undefined {
+  for (const path of paths.filter((one) => isInside(root, join(root, one)))) {
+    const text = orNothing(() => readText(join(root, path), MAX_BYTES));
+    if (text !== undefined) return { path, text };
+  }
+  return undefined;
+}
+
+/** Parts `dev PORT=1` into the recipes and the variables. */
+const readOperands = (operands: string[]) => ({
+  names: operands.filter((word) => !word.includes('=')),
+  given: Object.fromEntries(
+    operands.flatMap((word) => (word.includes('=') ? [word.split(/=(.*)/s, 2)] : [])),
+  ),
+});
+
+const from = (directory: string, launches: Launch[]): Launch[] =>
+  launches.map((launch) => ({ ...launch, directory: join(directory, launch.directory ?? '.') }));
+
+export const make: Launcher = (words, place) => {
+  const apart = words.flatMap((word) => word.match(/^(-[Cfj])(.+)/)?.slice(1) ?? word);
+  const { option, operands } = readArguments(apart, '-C --directory -f --file');
+  const directory = join(place.directory, ...option('-C', '--directory'));
+  const named = option('-f', '--file');
+  const paths = (named.length > 0 ? named : TASK_FILES.make).map((name) => join(directory, name));
+  const file = firstFile(place.root, paths);
+  const { names, given } = readOperands(operands.filter((word) => !/^\d+$/.test(word)));
+  const isParallel = option('-j', '--jobs').length > 0;
+  return file && from(directory, launchesOf(readMakefile(file.text, given), names, isParallel));
+};
+
+export const just: Launcher = (words, { root, directory }) => {
+  const { option, operands } = readArguments(words, '-f --justfile -d --working-directory');
+  const { names, given } = readOperands(operands);
+  // `just api/dev` looks in `api`. Otherwise just searches upward.
+  const start = join(directory, dirname(names[0] ?? '.'));
+  const usual = [start, ...ancestorsOf(start).reverse(), '.'].flatMap((folder) =>
+    TASK_FILES.just.map((name) => join(folder, name)),
+  );
+  const named = option('-f', '--justfile').map((name) => join(directory, name));
+  const file = firstFile(root, named.length > 0 ? named : usual);
+  const recipes = names.map((name) => name.replace(/.*\//, ''));
+  return file && from(dirname(file.path), launchesOf(readJustfile(file.text, given), recipes, false));
+};
