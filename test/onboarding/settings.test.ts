@@ -158,9 +158,10 @@ describe.skipIf(lacksPostgres())('a database that a tracked file names', () => {
     await expectCloneOf('shop_test', TEST_DB_NAME);
   });
 
-  test("Django's settings: it is reported as shared, and after the edit is cloned", async () => {
+  test("Django's settings without the redirect: it is reported as shared, and after the edit is cloned", async () => {
     const { host, port, user, password } = server.address('');
     const tree = tempRepo({
+      ...NO_REDIRECT,
       'shop/settings.py': `DATABASES = {\n    "default": {\n        "ENGINE": "django.db.backends.postgresql",\n        "TEST": {"NAME": "other"},\n        "NAME": "shop",  # ours\n        "USER": "${user}", "PASSWORD": os.getenv("DB_PASS", "${password}"),\n        "HOST": "${host}",\n        "PORT": ${port},\n    }\n}\n`,
     }).addWorktree('auth');
     const { shared } = await tree.json(['up']);

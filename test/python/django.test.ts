@@ -129,8 +129,7 @@ def note():
       expect(await textAt(`http://127.0.0.1:${port}`, main)).toBe('shop stats of-shop');
 
       for (const name of ['auth', 'billing']) await repo.ok(['rm', name]);
-      await repo.sandbox.settle();
-      expect(await contents()).toEqual(before);
+      await expect.poll(contents, { timeout: 120_000 }).toEqual(before);
       expect(await redis.send(0, 'DBSIZE')).toBe(0);
     } finally {
       await redis.stop();

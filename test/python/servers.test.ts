@@ -27,16 +27,18 @@ describe.skipIf(lacksServers)('Python servers, unedited', () => {
       const server = await startPostgres();
       onTestFinished(server.stop);
       await server.createDatabase('shop', "create table notes as select 'first' as text");
-      const [port] = await fixedPorts(1);
+      const [port, webPort] = await fixedPorts(2);
       const url = server.url('shop').replace(/^postgres:/, 'postgresql:');
       const repo = pythonRepo(
         {
           'api/database.py': `from sqlalchemy import create_engine\nURL = "${url}"\nengine = create_engine(URL)\n`,
           'api/main.py': `import uvicorn
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from database import engine
 
 app = FastAPI()
+app.add_middleware(CORSMiddleware, allow_origins=["http://localhost:%d" % ${webPort}])
 app.get("/")(lambda: list(engine.connect().exec_driver_sql("select current_database(), count(*) from notes").one()))
 
 if __name__ == "__main__":
@@ -60,7 +62,7 @@ uvloop.install()
 asyncio.run(ask())
 print(psycopg.connect(URL).info.dbname, psycopg2.connect(URL).info.dbname)
 `,
-          'web/package.json': { scripts: { dev: 'vite' } },
+          'web/package.json': { scripts: { dev: `vite --port ${webPort}` } },
         },
         { 'web/.env': `VITE_API=http://localhost:${port}\n` },
       );
@@ -77,6 +79,9 @@ print(psycopg.connect(URL).info.dbname, psycopg2.connect(URL).info.dbname)
         await expect
           .poll(() => started.output.stderr, { timeout: 60_000 })
           .toContain(`running on http://127.0.0.1:${new URL(api).port}`);
+        const origin = worktree.urls[1];
+        const { headers } = await fetch(api, { headers: { origin } });
+        expect(headers.get('access-control-allow-origin')).toBe(origin);
         trees.push({ tree, api, clone });
       }
 

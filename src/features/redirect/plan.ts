@@ -71,6 +71,9 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
   const usesTurbo = listings.tracked.checkedOut.some(
     (path) => path.endsWith('turbo.json') || path.endsWith('turbo.jsonc'),
   );
+  const usesPython =
+    listings.projectFiles.frameworkFiles.some(isPythonFile) ||
+    facts.scan.addresses.some(({ file }) => file.endsWith('.py'));
   return {
     isOn: config.redirect,
     ports: { ...Object.fromEntries(ports), ...redisMoves(needs, moves) },
@@ -100,7 +103,7 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
       ...new Set([
         ...facts.env.apps.flatMap(({ framework }) => frameworkNamed(framework)?.language ?? []),
         ...(facts.env.languages ?? []),
-        ...(listings.projectFiles.frameworkFiles.some(isPythonFile) ? (['python'] as const) : []),
+        ...(usesPython ? (['python'] as const) : []),
       ]),
     ],
     databases: tableDatabases(decisions),

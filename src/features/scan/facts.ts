@@ -17,7 +17,7 @@ export interface FixedListen extends Place {
 export interface LocalAddress extends Place {
   port: number;
   /**
-   * Who connects to it. `node`: a Node process of the project, which the redirect covers. `browser-test`: the browser
+   * Who connects to it. `node`: a Node or Python process of the project, which the redirect covers. `browser-test`: the browser
    * of a test runner other than Cypress. `cypress`: Cypress. `app`: the app's source, which
    * may run in the user's browser. `other`: a shell script, or another language.
    */

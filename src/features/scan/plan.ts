@@ -76,6 +76,17 @@ function resourcesOf({ addresses, listens }: ScanFacts, round: Round): Resource[
     ...servers.flatMap(({ isRedirected, source }) => (isRedirected ? source.port : [])),
   ];
 
+  // Python's template renames these in the drivers.
+  const isRenamed = ({ file, port, database }: LocalAddress): boolean =>
+    file.endsWith('.py') &&
+    decide(round).needs.databases.resources.some((resource) => {
+      if (resource.form !== 'address' || resource.fate.is === 'shared') return false;
+      const { address } = resource.reference;
+      return (
+        address.port === port && address.name === database && ['postgres', 'mysql'].includes(address.engine)
+      );
+    });
+
   const fateOf = (address: LocalAddress, subject: string): Fate => {
     const { file, line, port, usedBy, database, variable: detail, isInTest } = address;
     const about = { subject, place: { file, line } };
@@ -85,6 +96,7 @@ function resourcesOf({ addresses, listens }: ScanFacts, round: Round): Resource[
     if (!fixed.has(address) || sharedPorts.includes(port) || isRedirected || isReadElsewhere(address, round))
       return COVERED;
     if (redisPorts.includes(port) && redirect && followsTable(address)) return COVERED;
+    if (redirect && database !== undefined && isRenamed(address)) return COVERED;
     if (dormant.includes(port) && detail) return COVERED;
     if (database !== undefined) return sharedFate({ kind: 'database-url-in-code', ...about, detail });
     if (own.has(port)) return sharedFate({ kind: 'address-in-code', ...about, detail });

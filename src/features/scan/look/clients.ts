@@ -82,6 +82,15 @@ function inJavaScript(file: string, code: string): ClientOf {
   };
 }
 
+const PYTHON_DIAL =
+  /^(?:(?:requests|httpx|session|client)\.\w+|[\w.]*(?:urlopen|Client|ClientSession|connect))\($/;
+
+/** The redirect reaches Python too, but not the browser or the programs that it starts. */
+function inPython(file: string, code: string): ClientOf {
+  if (/\b(?:selenium|playwright|splinter|subprocess|webbrowser)\b/.test(code)) return () => 'other';
+  return ({ brackets }) => (isTest(file) || PYTHON_DIAL.test(innermostCall(brackets)) ? 'node' : 'other');
+}
+
 /** Tells who connects to each address in a file: to a server's, and to a database's. */
 export function clientsIn(
   file: string,
@@ -93,6 +102,7 @@ export function clientsIn(
   const database = isJavaScript && !/prisma/i.test(code) && !NOT_REDIRECTED.test(code) ? 'node' : 'other';
   if (CYPRESS.test(file)) return { database, server: () => 'cypress' };
   if (/(?:^|\/)package\.json$/.test(file)) return { database, server: inManifest(code) };
+  if (file.endsWith('.py')) return { database, server: inPython(file, code) };
   if (isJavaScript) return { database, server: inJavaScript(file, code) };
   return {
     database,

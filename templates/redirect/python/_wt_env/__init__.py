@@ -43,11 +43,12 @@ def start():
     if not worktree:
         return
     from .databases import database_patches
+    from .origins import origin_patches
     from .ports import Ports
     from .sockets import socket_patches
 
     ports = Ports(worktree)
-    patches = {**socket_patches(ports), **database_patches(ports)}
+    patches = {**socket_patches(ports), **origin_patches(ports), **database_patches(ports)}
     for name in patches.keys() & sys.modules.keys():
         patches[name](sys.modules[name])
     sys.meta_path.insert(0, AfterImport(patches))

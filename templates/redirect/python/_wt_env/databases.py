@@ -3,6 +3,7 @@
 import os
 from functools import wraps
 
+from .origins import with_own_origins
 from .sockets import after, is_loopback
 from .worktree import say
 
@@ -78,9 +79,15 @@ def database_patches(ports):
     databases = Databases(ports)
 
     def patch_django(module):
+        def adjust(settings):
+            databases.rename_in_django(settings)
+            for name in ("CORS_ALLOWED_ORIGINS", "CORS_ORIGIN_WHITELIST", "CSRF_TRUSTED_ORIGINS"):
+                if hasattr(settings, name):
+                    setattr(settings, name, with_own_origins(getattr(settings, name), ports))
+
         # Commands such as `dbshell` and `reset_db` read the settings, and make no connection of Django's.
-        after(module.Settings, "__init__", databases.rename_in_django)
-        after(module.LazySettings, "configure", databases.rename_in_django)
+        after(module.Settings, "__init__", adjust)
+        after(module.LazySettings, "configure", adjust)
 
     def patch_sqlalchemy(module):
         make_url = module.make_url

@@ -44,7 +44,12 @@ def is_project_code(root):
     # By its __dict__, since asking a lazy module for an attribute would load it.
     modules = [module for module in list(sys.modules.values()) if type(module) is type(sys)]
     files = [vars(module).get("__file__") or "/" for module in modules]
-    return any(is_within(root, os.path.abspath(file)) for file in files)
+    # Alembic, for one, runs the project's files without importing them.
+    frame = sys._getframe()
+    while frame:
+        files.append(frame.f_code.co_filename)
+        frame = frame.f_back
+    return any(is_within(root, os.path.abspath(file)) for file in files if not str(file).startswith("<"))
 
 
 class Ports:
