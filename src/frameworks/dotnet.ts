@@ -177,5 +177,4 @@ export const dotnet = {
       /^(?!(?:.*\/)?(?:bin|obj|publish)\/).*(?:\bappsettings(?:\.(?:Development|Local|Test\w*))?|Properties\/launchSettings)\.json$/,
     read,
   },
-  projectOptions: { command: /^dotnet$/, options: ['--startup-project', '-s', '--project', '-p'] },
 } satisfies Framework;

@@ -116,8 +116,6 @@ export interface Framework {
     local?: RegExp;
     read(project: SettingsProject, files: string[]): Promise<void>;
   };
-  /** The options with which a command names the project that it is for. `run` gives it that directory's values. */
-  projectOptions?: { command: RegExp; options: string[] };
   /** Set when a database URL with no name in it gets the name from a config file. */
   namesDatabaseInCode?: true;
   /** Ignored files, other than env files, without which the app does not start. `init` includes them. */

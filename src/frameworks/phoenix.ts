@@ -1,6 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import type { EngineName } from '../features/databases/engines.ts';
 import type { Place } from '../features/scan/facts.ts';
+import { lineCounter } from '../features/scan/look/source-text.ts';
 import type { Expression } from './detect/config-files.ts';
 import type { Framework } from './framework.ts';
 import { asVariable, type NamedDatabase, type SettingsProject } from './settings/project.ts';
@@ -14,7 +15,7 @@ interface Option extends Place, Expression {
 
 type Options = Map<string, Option>;
 
-const STRING = String.raw`"(?:\\.|#\{[^{}\n]*\}|[^"\\\n])*"`;
+const STRING = String.raw`"(?:\\.|#\{[^{}\n]*\}|#(?!\{)|[^"#\\\n])*"`;
 const COMMENT = new RegExp(`(${STRING})|#.*`, 'g');
 const CALL = String.raw`\((?:${STRING}|[^()"]|\((?:${STRING}|[^()"])*\))*\)`;
 const OPTION = new RegExp(
@@ -59,6 +60,7 @@ function optionsIn(project: SettingsProject, folder: string, environment: string
   for (const name of ['config', environment, `${environment}.secret`, `${environment}.local`, 'runtime']) {
     const file = join(folder, `${name}.exs`);
     const code = runningIn(project.text(file), environment);
+    const lineOf = lineCounter(code);
     for (const { 0: call, 2: module = '', index: start } of code.matchAll(CONFIG_CALL)) {
       const options = modules.get(module) ?? new Map();
       modules.set(module, options);
@@ -71,7 +73,7 @@ function optionsIn(project: SettingsProject, folder: string, environment: string
         const assigned =
           /^[a-z_]\w*$/.test(written) &&
           code.match(new RegExp(String.raw`^\s*${written} =\s*(.*(?:\|\|\s+.*)?)`, 'm'))?.[1];
-        const line = code.slice(0, start + index).split('\n').length;
+        const line = lineOf(start + index);
         options.set(key, { file, line, written, text: text.trim(), ...parse((assigned || written).trim()) });
       }
     }
@@ -103,7 +105,7 @@ function readRepo(
   lead: string,
 ): void {
   const givenOr = (option: Expression | undefined): string | undefined =>
-    project.sources.given(option?.variable ?? '', directory) ?? option?.literal;
+    project.given(option?.variable ?? '', directory) ?? option?.literal;
   // Postgrex takes what its options leave out from libpq's variables.
   const part = (key: string, variable: string) =>
     givenOr(options.get(key) ?? (engine === 'postgres' ? { variable } : undefined));

@@ -169,25 +169,28 @@ function addApp(
 /** The scan has found each default with its variable, but keeps no login. */
 function readDefaults(project: SettingsProject, service: Service): void {
   const { directory, toolchain } = service;
-  const own = new Set(service.files.filter((file) => /\.(?:go|rs)$/.test(file)));
+  const own = new Set(service.files.filter((file) => /\.(?:go|rs)$|Makefile$/.test(file)));
   for (const { file, line, variable, database: name, host, port, isInTest } of project.sources.addresses) {
     if (!variable || isInTest || !own.has(file)) continue;
-    const strings = [...(project.text(file).split('\n')[line - 1] ?? '').matchAll(/"([^"\\]*)"/g)].map(
-      ([, text = '']) => text,
+    const text = project.text(file).split('\n')[line - 1] ?? '';
+    const strings = [...text.matchAll(/"([^"\\]*)"|\?=\s*([^\s"$]+)\s*$/g)].map(
+      ([, quoted, inMake]) => quoted ?? inMake ?? '',
     );
     const value = strings.find(
       (text) => name !== undefined && addressOf({ value: text, connection: {} })?.name === name,
     );
-    if (value)
-      project.overridable(variable, {
+    if (value) {
+      const database = {
         file,
         line,
         value,
         directory,
         toolchain,
         connection: { isOptional: true },
-      });
-    else if (/(?:^|_)(?:LISTEN|BIND|HTTP|SERVER)_ADDR(?:ESS)?$/.test(variable)) {
+      };
+      if (!project.overridable(variable, database))
+        project.hardCoded(database, asVariable(name ?? '', variable), undefined, true);
+    } else if (/(?:^|_)(?:LISTEN|BIND|HTTP|SERVER)_ADDR(?:ESS)?$/.test(variable)) {
       project.ports({ file, line }, { [variable]: `${host}:${port}` }, directory);
       addApp(project, service, port, 'PORT');
     }
@@ -204,7 +207,7 @@ async function read(project: SettingsProject, manifests: string[]): Promise<void
       ];
     }),
   );
-  for (const file of project.sources.files.filter((path) => /\.(?:go|rs|ya?ml|toml)$/.test(path))) {
+  for (const file of project.sources.files.filter((path) => /\.(?:go|rs|ya?ml|toml)$|Makefile$/.test(path))) {
     let place = dirname(file);
     while (place !== '.' && !services.has(place)) place = dirname(place);
     services.get(place)?.files.push(file);

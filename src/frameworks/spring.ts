@@ -78,7 +78,7 @@ class Properties {
   }
 
   value(key: string, depth = 0): string | undefined {
-    const given = this.project.sources.given(variableFor(key), this.module.directory);
+    const given = this.project.given(variableFor(key), this.module.directory);
     const written = this.entry(key)?.value;
     return given ?? (written && this.resolve(written, depth + 1));
   }
@@ -296,7 +296,7 @@ function readDatabases(project: SettingsProject, modules: Module[]): void {
     const everywhere = all.filter(({ entry }) => relaxed(entry.key) === key);
     const definitions = everywhere.filter(({ document }) => !ELSEWHERE.test(document.profile));
     const variable = variableFor(everywhere[0]?.entry.key ?? '');
-    const isGiven = project.sources.given(variable, '.') !== undefined;
+    const isGiven = project.given(variable, '.') !== undefined;
     const literals = definitions.filter((definition) => isGiven || !readPlaceholder(project, definition));
     const agree =
       literals.length === definitions.length &&
@@ -335,5 +335,4 @@ export const spring = {
       readDatabases(project, modules);
     },
   },
-  projectOptions: { command: /^mvn[wd]?$/, options: ['-pl', '--projects', '-f', '--file'] },
 } satisfies Framework;

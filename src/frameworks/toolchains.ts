@@ -9,6 +9,8 @@ interface Toolchain {
   harmless?: RegExp;
   /** The subcommand that also loads the settings of other directories' projects. */
   crosses?: string;
+  /** Set when its apps are also started as built programs, such as `./bin/api`. */
+  isCompiled?: true;
 }
 
 const ROWS = {
@@ -16,14 +18,15 @@ const ROWS = {
     title: 'Rails',
     files: /\.rb$|(?:^|\/)database\.yml$/,
     commands:
-      /^(?:ruby|rails|rake|rspec|cucumber|sidekiq|puma|rackup|thrust|jobs|good_job|spring|guard|parallel_\w+|setup)(?: |$)/,
+      /^(?:ruby|rails|rake|rspec|cucumber|sidekiq|puma|rackup|thrust|jobs|good_job|spring|guard|parallel_\w+|setup|dev)(?: |$)/,
+    harmless: /^ruby -e (?!.*(?:rails|environment))/is,
   },
   python: {
     title: 'Python',
     files: /\.py$|alembic\.ini$/,
     commands:
       /^(?:python|manage\.py|django-admin|py\.?test|tox|coverage|celery|gunicorn|uvicorn|daphne|hypercorn|fastapi|flask|alembic)(?: |$)/,
-    harmless: /^python -m (?:pip|venv|ruff|black|mypy)\b/,
+    harmless: /^python (?:-m (?:pip|venv|ruff|black|mypy)\b|-c (?!.*(?:django|settings|from \w)))/s,
   },
   php: {
     title: 'PHP',
@@ -46,9 +49,14 @@ const ROWS = {
     commands: /^(?:mix|(?:iex|elixir) .*-S mix)(?: |$)/,
     harmless: /^mix (?:deps(?:\.\w+)?|compile|format|credo|help|(?:local|hex|assets)\.\w+)(?: |$)/,
   },
-  go: { title: 'Go', commands: /^(?:go (?:-C \S+ )?(?:run|test)|air|gotestsum|ginkgo|reflex|dlv)(?: |$)/ },
+  go: {
+    title: 'Go',
+    isCompiled: true,
+    commands: /^(?:go (?:-C \S+ )?(?:run|test)|air|gotestsum|ginkgo|reflex|dlv)(?: |$)/,
+  },
   rust: {
     title: 'Rust',
+    isCompiled: true,
     commands: /^(?:cargo (?:\+\S+ )?(?:r|run|t|test|nextest|bench|watch|loco)|bacon)(?: |$)/,
   },
 } satisfies Record<string, Toolchain>;

@@ -19,6 +19,7 @@ describe.skipIf(lacksPostgres())('Go and Rust services', () => {
       shared: ['shop', 'port 8181 in config.yaml:2'],
     });
     expect(await expectRefused(tree, 'bin/go', 'run', '.')).toContain('DATABASE_URL');
+    await expectRefused(tree, 'sh', '-c', 'bin/go build -o api && ./api');
     await tree.ok(['run', '--', 'bin/go', 'vet']);
 
     tree.write({ 'main.go': 'package main\nvar url, port = os.Getenv("DATABASE_URL"), os.Getenv("PORT")\n' });

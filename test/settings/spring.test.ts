@@ -1,7 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { applyEdit } from '../onboarding/projects.ts';
 import { tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres } from '../support/servers/postgres.ts';
+import { lacksRedis, sendTo, startRedis } from '../support/servers/redis.ts';
 import { editsOf, expectRefused, PRINT_VARIABLES, shopServer, variablesOf } from './support.ts';
 
 const [MAIN, TESTS] = ['src/main/resources', 'src/test/resources'];
@@ -84,6 +85,33 @@ spring.datasource.url: jdbc:postgresql://db.invalid/shop
       if (count > 1) await shop.expectCloneOf('shop_test', values.SHOP_TEST_DB_URL);
     },
   );
+
+  test("an env file that is for Compose alone does not hide the app's own database", async () => {
+    const files = {
+      mvnw: PRINT_VARIABLES,
+      [`${MAIN}/application.properties`]: `spring.datasource.url=${jdbc('shop').replace(shop.host, `\${DB_HOST:${shop.host}}`)}\n${login()}`,
+    };
+    const tree = tempRepo(files, { '.env': 'DB_HOST=db.invalid\n' }).addWorktree('auth');
+    await tree.ok(['up']);
+    await shop.expectCloneOf('shop', (await variablesOf(tree, './mvnw', 'test')).SPRING_DATASOURCE_URL);
+    tree.write({ '.env': 'SPRING_DATASOURCE_URL=jdbc:postgresql://db.invalid/shop\n' });
+    await tree.ok(['up']);
+    await expectRefused(tree, './mvnw', 'test');
+  });
+
+  test.skipIf(lacksRedis())("Redis's port is that of the worktree's own server", async () => {
+    const redis = await startRedis();
+    onTestFinished(() => redis.stop());
+    const { password } = new URL(redis.url(0));
+    const tree = project({
+      [`${MAIN}/application.yml`]: `spring.data.redis:\n  port: ${redis.port}\n  password: ${password}\n`,
+    });
+    await tree.ok(['up']);
+    const port = (await variablesOf(tree, './mvnw', 'test')).SPRING_DATA_REDIS_PORT;
+    await sendTo(redis.url(0).replace(`:${redis.port}/`, `:${port}/`), 'SET', 'a', '1');
+    expect(await redis.send(0, 'GET', 'a')).toBeNull();
+    await tree.ok(['down']);
+  });
 
   test("a profile's placeholder is cloned if its database exists, and a broken file is named", async () => {
     const tree = project({

@@ -11,6 +11,7 @@ export interface Obstacle {
   /** What `databases:` in the config calls it. */
   label: string;
   key?: string | undefined;
+  port?: number;
   directory: string;
   /** Whose commands load that file. Without one, it is the commands that spell out the name. */
   toolchain?: ToolchainName | undefined;

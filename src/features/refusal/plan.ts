@@ -114,7 +114,7 @@ function inMakefiles(addresses: LocalAddress[], facts: EnvFacts): Obstacle[] {
     const label = asVariable(name);
     const isShared =
       isSharedAs([label, name, ...declaring(name, facts)], facts) || facts.config.sharedPorts.includes(port);
-    return isShared ? [] : [{ name, file, label, directory: '.' }];
+    return isShared ? [] : [{ name, file, label, port, directory: '.' }];
   });
 }
 

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import { isOnThisMachine } from '../../features/databases/address.ts';
 import { referenceWith } from '../../features/databases/plan/from-connection.ts';
 import type { Connection, EnvFile } from '../../features/env/types.ts';
 import type { SharedNotice } from '../../features/notices.ts';
 import type { LocalAddress, Place } from '../../features/scan/facts.ts';
 import { isAgreedAt } from '../../features/scan/look/read-file.ts';
+import { isLocalHost } from '../../shared/local-host.ts';
 import { defaultsFile, namingSqlite } from '../detect/config-files.ts';
 import type { App, ConfigFileFacts } from '../framework.ts';
 import type { ToolchainName } from '../toolchains.ts';
@@ -17,6 +19,8 @@ export interface SettingsSources {
   read(path: string): string | undefined;
   /** What the main checkout's env files, the config or the shell give a variable. */
   given(name: string, directory: string): string | undefined;
+  /** Whether the shell has it. */
+  isExported(name: string): boolean;
 }
 
 export interface SettingsFacts extends Pick<ConfigFileFacts, 'envFiles' | 'hardCoded'> {
@@ -44,6 +48,8 @@ export interface NamedDatabase extends Place {
   advice?: string;
 }
 
+const LOADS_ENV_FILE = /dot(?:net)?env|["':/]\.env\b/i;
+
 /** `shop-dev` gives `SHOP_DEV`. */
 export const asVariable = (...words: string[]): string =>
   words
@@ -59,6 +65,7 @@ export const addressOf = ({ value, connection }: Pick<NamedDatabase, 'value' | '
 export class SettingsProject {
   readonly facts = noSettings();
   private readonly texts = new Map<string, string>();
+  private loadsEnvFiles = false;
   private readonly defaults = new Map<string, string>();
 
   constructor(readonly sources: SettingsSources) {}
@@ -67,6 +74,22 @@ export class SettingsProject {
   text(path: string): string {
     if (!this.texts.has(path)) this.texts.set(path, this.sources.read(path)?.replace(/\r\n?/g, '\n') ?? '');
     return this.texts.get(path) ?? '';
+  }
+
+  /**
+   * Whether the app gets a variable that an env file sets, also when wt-env has no reason to export it. Spring, .NET and
+   * Mix load no env file without a library, so such a file is often for Compose alone.
+   */
+  private reachesApp(name: string): boolean {
+    this.loadsEnvFiles ||= [...this.texts.values()].some((text) => LOADS_ENV_FILE.test(text));
+    return this.loadsEnvFiles || this.sources.isExported(name);
+  }
+
+  given(name: string, directory: string): string | undefined {
+    const value = this.sources.given(name, directory);
+    return value && name.endsWith('HOST') && !isLocalHost(value) && !this.reachesApp(name)
+      ? undefined
+      : value;
   }
 
   /** A file that cannot be parsed is reported, and has none. */
@@ -97,7 +120,7 @@ export class SettingsProject {
   /** Variables that move a port. They are of use only when exported. */
   ports(place: Place, values: Record<string, string>, directory: string): void {
     this.cover(place);
-    const unset = Object.entries(values).filter(([name]) => !this.sources.given(name, directory));
+    const unset = Object.entries(values).filter(([name]) => !this.given(name, directory));
     this.facts.envFiles.push({
       ...defaultsFile(place.file, Object.fromEntries(unset), directory),
       isOnlyExported: true,
@@ -116,7 +139,23 @@ export class SettingsProject {
    */
   overridable(variable: string, database: NamedDatabase, mode: EnvFile['mode'] = 'base'): boolean {
     const { file, value, directory, toolchain, connection } = database;
-    const isGiven = mode !== 'test' && Boolean(this.sources.given(variable, directory));
+    const given = mode === 'test' ? undefined : this.given(variable, directory);
+    const isGiven = Boolean(given);
+    const isLocal = (text: string): boolean => {
+      const address = addressOf({ value: text, connection });
+      return address !== undefined && isOnThisMachine(address);
+    };
+    if (
+      given &&
+      !isLocal(given) &&
+      isLocal(value) &&
+      !/go|rust/.test(toolchain) &&
+      !this.reachesApp(variable)
+    ) {
+      const advice = `an env file gives ${variable} another server, but nothing loads that file for the app, so export it, or rename it there`;
+      this.hardCoded({ ...database, advice }, variable);
+      return true;
+    }
     const key = `${directory} ${mode} ${variable}`;
     const earlier = this.defaults.get(key);
     if (earlier && !isGiven && value !== '' && earlier !== value) return false;

@@ -36,6 +36,7 @@ export async function lookAtSettings(round: Round, envFiles: EnvFile[]): Promise
     orNothing(() => readBytes(resolve(root, path), MAX_FILE_BYTES));
   const project = new SettingsProject({
     files: [...listings.tracked.checkedOut, ...local],
+    isExported: (name) => !names.includes(name) && process.env[name] !== undefined,
     addresses: facts.scan.addresses,
     read(path) {
       const bytes =

@@ -10,7 +10,7 @@ export const NEVER_READ =
   jpeg gif webp ico pdf mp3 mp4 mov webm ttf otf woff woff2 zip gz tgz jar wasm bin db sqlite`.split(/\s+/);
 
 const PROSE_AND_DATA = anyOf(
-  new RegExp(`\\.(?:${NEVER_READ.join('|')}|markdown|org|tex|diff|http|rest|bru|d\\.[cm]?ts)$`),
+  new RegExp(`\\.(?:${NEVER_READ.join('|')}|markdown|org|tex|diff|http|rest|bru|[1-9]|d\\.[cm]?ts)$`),
   // Turborepo's starter has an app called `apps/docs`.
   /(?:^|(?<!apps)\/)(?:docs?|documentation)\//,
   /(?:^|\/)(?:locales?|i18n|translations|__snapshots__|__mocks__|mocks|(?:vcr_)?cassettes)\//,

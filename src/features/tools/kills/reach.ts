@@ -27,7 +27,7 @@ interface Source {
   directory: string;
 }
 
-const MAX_SCRIPT_BYTES = 256 * 1024;
+export const MAX_SCRIPT_BYTES = 256 * 1024;
 const SHELL = /^(?:sh|bash|zsh|dash|source|\.)$/;
 const RUNS_QUOTED_COMMANDS = /^(?:sh|bash|zsh|dash|concurrently|conc|cross-env-shell|nodemon|trap|eval)$/;
 const CHOOSES_PACKAGE =
