@@ -2,16 +2,13 @@ import { badPayload, readClaudeEvent } from '../hosts/claude/event.ts';
 import { enterDirectory } from '../hosts/claude/session.ts';
 import { UsageError } from '../shared/errors.ts';
 import { claudeAnswer } from '../ui/claude.ts';
-import { formatEnv } from '../ui/env-formats.ts';
 import { shellAnswer } from '../ui/shell.ts';
 import { downLines, upLines } from '../ui/summaries.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { perform, print, printJson } from './perform.ts';
 
-/** For the code in CLAUDE_ENV_FILE. That of a session which began under wt-env 0.1.0 asks no question. */
+/** For the code in CLAUDE_ENV_FILE. */
 async function exportsFor(question: string[]): Promise<string> {
-  if (question.length === 0)
-    return formatEnv(await (await import('../commands/env.ts')).env({ unattended: true }), 'sh');
   return shellAnswer(await (await import('../commands/activate.ts')).presentChanges(question), 'sh').code;
 }
 
