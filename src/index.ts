@@ -15,6 +15,7 @@ export { type InitOptions, init } from './commands/init.ts';
 export { type ListOptions, list } from './commands/list.ts';
 export { type NewOptions, newWorktree } from './commands/new.ts';
 export { type RemoveOptions, remove } from './commands/remove.ts';
+export { removeMerged } from './commands/remove-merged.ts';
 export { type RunOptions, run } from './commands/run.ts';
 export { status } from './commands/status.ts';
 export { type UpOptions, up } from './commands/up.ts';

@@ -21,7 +21,8 @@ const FIRST_ARGUMENT: Record<string, () => Promise<Candidate[]>> = {
   reset: async () => plain((await worktrees()).flatMap(({ databases }) => Object.keys(databases))),
 };
 
-function valuesOf({ long, argChoices }: Option, current: string): Candidate[] {
+async function valuesOf({ long, flags, argChoices }: Option, current: string): Promise<Candidate[]> {
+  if (flags.endsWith('<worktree>')) return names().catch(() => []);
   if (long === '--base') return plain(['fresh', 'head']);
   if (long !== '--only' && long !== '--skip') return plain(argChoices);
   const earlier = current.slice(0, current.lastIndexOf(',') + 1);

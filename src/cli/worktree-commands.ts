@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
+import { UsageError } from '../shared/errors.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
-import { downLines, gcLines, removeLines, resetLines, upLines } from '../ui/summaries.ts';
+import { downLines, gcLines, removeLines, removeMergedLines, resetLines, upLines } from '../ui/summaries.ts';
 import { examples, jsonOption } from './help.ts';
 import { perform, print } from './perform.ts';
 
@@ -60,11 +61,25 @@ export function addWorktreeCommands(program: Command): void {
   program
     .command('rm')
     .description('run down, then remove the worktree')
-    .argument('<worktree>', 'its name, branch or path')
+    .argument('[worktree]', 'its name, branch or path')
+    .option('--merged', 'every worktree whose branch has been merged')
+    .option('--dry-run', 'show what would be removed')
     .option('-f, --force', 'even with unsaved work, a lock or a server that is down')
     .addOption(jsonOption())
-    .addHelpText('after', examples('rm auth', 'rm --force .'))
+    .addHelpText('after', examples('rm auth', 'rm --force .', 'rm --merged --dry-run'))
     .action(async (name, flags) => {
+      if ((name === undefined) !== Boolean(flags.merged))
+        throw new UsageError('rm takes either a worktree or --merged.', {
+          hint: 'For example: wt-env rm auth',
+        });
+      if (flags.merged) {
+        const { removeMerged } = await import('../commands/remove-merged.ts');
+        return void (await perform(
+          flags,
+          (options) => removeMerged({ ...flags, ...options }),
+          removeMergedLines,
+        ));
+      }
       const { remove } = await import('../commands/remove.ts');
       await perform(flags, (options) => remove(name, { ...flags, ...options }), removeLines);
     });
@@ -87,10 +102,11 @@ export function addWorktreeCommands(program: Command): void {
     .command('reset')
     .description('clone the databases again, then run setup')
     .argument('[variable]', 'only the database that this variable names')
+    .option('--from <worktree>', "take another worktree's data, not the main checkout's")
     .addOption(jsonOption())
-    .addHelpText('after', examples('db reset', 'db reset DATABASE_URL'))
+    .addHelpText('after', examples('db reset', 'db reset DATABASE_URL', 'db reset --from auth'))
     .action(async (variable, flags) => {
       const { resetDatabases } = await import('../commands/db-reset.ts');
-      await perform(flags, (options) => resetDatabases({ ...options, variable }), resetLines);
+      await perform(flags, (options) => resetDatabases({ ...flags, ...options, variable }), resetLines);
     });
 }

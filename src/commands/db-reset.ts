@@ -3,6 +3,7 @@ import { Scheduler } from '../journal/scheduler.ts';
 import { AGAIN, UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type ResetReport } from '../shared/reports.ts';
 import { openCheckout } from '../worktree/checkout.ts';
+import { findDonor } from '../worktree/donor.ts';
 import { withCheckoutLock } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { openProvisioned } from '../worktree/provisioned.ts';
@@ -11,10 +12,16 @@ import { findInUseElsewhere } from '../worktree/remove/in-use-elsewhere.ts';
 export interface ResetOptions extends CommonOptions {
   /** Only the database that this variable names. */
   variable?: string | undefined;
+  /** The name, branch or path of another worktree, whose data is taken instead of the main checkout's. */
+  from?: string | undefined;
 }
 
-/** Clones the worktree's databases again from the main checkout's, and runs `setup` on them. */
-export async function resetDatabases({ variable, ...options }: ResetOptions = {}): Promise<ResetReport> {
+/** Clones the worktree's databases again and runs `setup` on them. */
+export async function resetDatabases({
+  variable,
+  from,
+  ...options
+}: ResetOptions = {}): Promise<ResetReport> {
   const checkout = await openCheckout(options.cwd);
   return withCheckoutLock(checkout, options, async () => {
     const journal = await openProvisioned(checkout);
@@ -49,10 +56,13 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
         hint: `Point that variable at another database, ${AGAIN}`,
       });
     }
+    const donor =
+      from === undefined ? undefined : await findDonor(from, checkout, journal.worktree.source, chosen);
     const applier = applierFor(journal, {
       ...options,
       afresh: true,
       resetVariable: variable,
+      donor,
       sparedDatabases: inUse.names,
     });
     await new Scheduler(applier, true).apply({
@@ -70,6 +80,6 @@ export async function resetDatabases({ variable, ...options }: ResetOptions = {}
     options.signal?.throwIfAborted();
     const outcome = applier.outcome();
     const reset = outcome.changes.filter(({ step }) => step !== 'setup').map(({ label }) => label);
-    return completed({ ...outcome, reset });
+    return completed({ ...outcome, reset, ...(donor && { from: donor.name }) });
   });
 }

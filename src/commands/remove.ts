@@ -11,7 +11,7 @@ import { refuseNested } from '../worktree/remove/refusals.ts';
 import { noSuchWorktree, removePresent, removeVanished } from '../worktree/remove/remove-worktree.ts';
 import { mainCheckoutOf } from '../worktree/source.ts';
 
-export interface RemoveOptions extends Omit<DownOptions, 'dryRun'> {
+export interface RemoveOptions extends DownOptions {
   /** Removes it despite uncommitted work, a lock, commits that are on no branch, or what cannot be read, reached or deleted. */
   force?: boolean | undefined;
 }

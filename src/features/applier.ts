@@ -6,16 +6,19 @@ import { projectEnvironment } from './env/environment.ts';
 import { presentLogins } from './env/present-values.ts';
 import { KINDS } from './index.ts';
 export type CommandOptions = Omit<ApplierOptions, 'kinds' | 'context'> &
-  Partial<Pick<EffectContext, 'present' | 'removing' | 'afresh' | 'resetVariable' | 'sparedDatabases'>>;
+  Partial<
+    Pick<EffectContext, 'present' | 'removing' | 'afresh' | 'resetVariable' | 'donor' | 'sparedDatabases'>
+  >;
 
 /** An applier that knows every feature's effects, and gives them what they need from the other features. */
 export function applierFor(journal: Journal, options: CommandOptions): Applier {
-  const { present = true, removing = false, afresh, resetVariable, sparedDatabases } = options;
+  const { present = true, removing = false, afresh, resetVariable, donor, sparedDatabases } = options;
   const context = {
     present,
     removing,
     afresh,
     resetVariable,
+    donor,
     sparedDatabases,
     environment: projectEnvironment(journal),
     presentLogins: presentLogins(journal),

@@ -42,6 +42,17 @@ export interface EffectContext extends Reporting {
   afresh?: boolean | undefined;
   /** The variable that `db reset` was given, for an effect that holds several databases. */
   resetVariable?: string | undefined;
+  /** Set by `db reset --from`: the data comes from this worktree, and not from the main checkout. */
+  donor?: Donor | undefined;
+}
+
+/** Another worktree of the repository, whose data is copied. */
+export interface Donor {
+  name: string;
+  root: string;
+  source: string;
+  /** Its effect for the same data of the main checkout. */
+  twinOf<E extends BaseEffect>(effect: E): E;
 }
 
 /** How an effect reports its progress. */

@@ -102,8 +102,18 @@ export interface RemoveReport extends DownReport {
   recoverable: { folder: string; paths: string[]; bytes: number } | null;
 }
 
+export interface RemoveMergedReport extends Outcome {
+  /** The branches that count as the default one, such as `origin/main` and `main`. */
+  mergedInto: string[];
+  removed: RemoveReport[];
+  /** Merged worktrees that stay, each with the reason that `rm` gave. */
+  refused: (Problem & { path: string })[];
+}
+
 export interface ResetReport extends Outcome {
   reset: string[];
+  /** The worktree that gave the data, unless the main checkout did. */
+  from?: string;
 }
 
 /**

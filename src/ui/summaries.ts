@@ -1,6 +1,14 @@
 import { dirname } from 'node:path';
 import { listed } from '../shared/listed.ts';
-import type { DownReport, GcReport, Orphan, RemoveReport, ResetReport, UpReport } from '../shared/reports.ts';
+import type {
+  DownReport,
+  GcReport,
+  Orphan,
+  RemoveMergedReport,
+  RemoveReport,
+  ResetReport,
+  UpReport,
+} from '../shared/reports.ts';
 import { changeLines, hintLines, labelledRows, sharedLines } from './outcome.ts';
 import { urlsAndPorts } from './port-rows.ts';
 import { counted, hanging, type Terminal } from './terminal.ts';
@@ -66,17 +74,38 @@ function sizeText(bytes: number): string {
 }
 
 export function removeLines(terminal: Terminal, report: RemoveReport): string[] {
-  const { path, branch, recoverable, failures, changes } = report;
+  const { path, branch, recoverable, failures, changes, dryRun } = report;
   if (failures.length > 0) return downLines(terminal, report);
   const kept = recoverable && `${listed(recoverable.paths)} (${sizeText(recoverable.bytes)})`;
-  const fate = branch?.deleted ? 'deleted' : 'kept: it has commits of its own, or is in use elsewhere';
+  const fate =
+    (dryRun ? 'would be ' : '') +
+    (branch?.deleted ? 'deleted' : 'kept: it has commits of its own, or is in use elsewhere');
   return [
-    `Removed ${path}`,
+    `${dryRun ? 'Would remove' : 'Removed'} ${path}`,
     ...changeLines(terminal, changes, RESOURCE_STEPS),
     ...labelledRows(terminal, { branch: branch ? [`${branch.name} ${fate}`] : [] }),
     ...(kept
       ? [...hanging(terminal, '', `Recoverable for seven days: ${kept}, in`), `  ${recoverable.folder}`]
       : []),
+  ];
+}
+
+export function removeMergedLines(terminal: Terminal, report: RemoveMergedReport): string[] {
+  const { mergedInto, removed, refused, dryRun, failures } = report;
+  if (removed.length + refused.length + failures.length === 0) {
+    const hint = mergedInto.some((name) => name.includes('/'))
+      ? ' If one was merged on the remote, first run: git fetch'
+      : '';
+    return hintLines(
+      terminal,
+      '',
+      `No worktree's branch has been merged into ${mergedInto.join(' or ')}.${hint}`,
+    );
+  }
+  return [
+    ...removed.flatMap((removal) => removeLines(terminal, removal)),
+    // A real run's refusals are its failures, and are printed with those.
+    ...(dryRun ? refused.flatMap(({ message }) => message.split('\n')) : []),
   ];
 }
 
@@ -120,7 +149,8 @@ export function gcLines(
   return lines.length + warnings.length + failures.length > 0 ? lines : ['Nothing to reclaim.'];
 }
 
-export function resetLines(_terminal: Terminal, { reset, failures }: ResetReport): string[] {
-  if (reset.length > 0) return [`Cloned again: ${reset.join(', ')}`];
+export function resetLines(_terminal: Terminal, { reset, from, failures }: ResetReport): string[] {
+  if (reset.length > 0)
+    return [`Cloned ${from === undefined ? 'again' : `from ${from}`}: ${reset.join(', ')}`];
   return failures.length > 0 ? [] : ['This worktree has no database of its own.'];
 }

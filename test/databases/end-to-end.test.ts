@@ -13,7 +13,7 @@ for (const engine of SERVERS.filter(({ title }) => title !== 'Redis')) {
       const repo = tempRepo({}, { '.env': `${server.variable}=${server.url(source)}\n` });
       const tree = repo.addWorktree('auth');
       const privateName = () => new URL(tree.values()[server.variable]).pathname.slice(1);
-      return { source, tree, privateName, before: await server.databases() };
+      return { source, repo, tree, privateName, before: await server.databases() };
     }
 
     test('up clones, a second up keeps the data, db reset clones afresh and down drops', async () => {
@@ -29,6 +29,25 @@ for (const engine of SERVERS.filter(({ title }) => title !== 'Redis')) {
       await tree.ok(['down']);
       expect(await server.databases()).toEqual(before);
       expect(await server.notes(source)).toEqual(['first', 'second']);
+    });
+
+    test("db reset --from takes another worktree's data, and keeps its own when that has none", async () => {
+      const { source, repo, tree, privateName } = await setUp();
+      await tree.ok(['up']);
+      await server.add(privateName(), 'mine');
+      const other = repo.addWorktree('other');
+      const refused = await tree.wt(['db', 'reset', '--from', 'other']);
+      expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining('other has no data')]);
+      expect(await server.notes(privateName())).toEqual(['first', 'mine']);
+
+      const theirs = (await other.json(['up'])).worktree.databases[server.variable];
+      await server.add(theirs, 'theirs');
+      expect(await tree.json(['db', 'reset', '--from', 'other'])).toMatchObject({ from: 'other' });
+      await other.ok(['down']);
+      expect(await server.notes(privateName())).toEqual(['first', 'theirs']);
+      await tree.ok(['db', 'reset', '--from', 'main']);
+      expect([await server.notes(privateName()), await server.notes(source)]).toEqual([['first'], ['first']]);
+      await tree.ok(['down']);
     });
 
     test('with the server down, up fails, the env files leave the source, and the next up finishes', async () => {

@@ -36,6 +36,18 @@ async function crash(sandbox) {
 }
 
 describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
+  test("db reset --from copies another worktree's keys only when the variable is named", async () => {
+    const main = await source([]);
+    const repo = tempRepo({}, { '.env': `REDIS_URL=${main.url(2)}\n` });
+    const [mine, theirs] = [await repo.provision('mine'), await repo.provision('theirs')];
+    await sendTo(mine.values().REDIS_URL, 'SET', 'mine', '');
+    await sendTo(theirs.values().REDIS_URL, 'SET', 'theirs', '');
+    await mine.ok(['db', 'reset', '--from', 'theirs']);
+    expect(await sendTo(mine.values().REDIS_URL, 'KEYS', '*')).toEqual([]);
+    await mine.ok(['db', 'reset', 'REDIS_URL', '--from', 'theirs']);
+    expect(await sendTo(mine.values().REDIS_URL, 'KEYS', '*')).toEqual(['theirs']);
+  });
+
   test("no job, message or FLUSHALL crosses over, and rm leaves the source's other keys", async () => {
     const main = await source(['--databases', '20', '--maxmemory', '90mb']);
     await main.send(0, 'RPUSH', 'queue', 'queued before new');

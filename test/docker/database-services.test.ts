@@ -75,6 +75,8 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
       ['main', 'stopped'],
       ['down', 'main'],
     ]);
+    await down.ok(['db', 'reset', '--from', 'live']);
+    expect(await namesIn(down)).toEqual(['live', 'main']);
     await live.ok(['db', 'reset']);
     await sh(stopped, 'docker compose down -v');
     await down.ok(['down']);

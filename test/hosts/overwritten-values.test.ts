@@ -32,7 +32,7 @@ test('a hook puts them back before it tells the agent that the files carry them'
 
 test("the hook that precedes each of an agent's commands puts them back", async () => {
   const { tree, own } = await overwritten();
-  await tree.ok(['hook', 'run', 'claude', 'env']);
+  await tree.ok(['hook', 'run', 'claude', 'env', tree.path, '', tree.path, '', '']);
   expect(tree.read('.env')).toBe(own);
 });
 

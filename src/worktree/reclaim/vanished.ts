@@ -36,11 +36,12 @@ export async function reclaimVanished(
   const report: DownReport = { ...emptyOutcome(dryRun), path: null };
   const adminDir = gitDir && join(gitDir, 'wt-env');
   const repositoryDir = gitDir && join(dirname(dirname(gitDir)), 'wt-env');
-  if (repositoryDir && force) salvageIds(repositoryDir);
+  const salvages = force && !dryRun;
+  if (repositoryDir && salvages) salvageIds(repositoryDir);
   const ownId = adminDir && readWorktreeId(adminDir);
   const ownRepository = repositoryDir && readRepositoryId(repositoryDir);
   const here = repositoryDir && ownRepository ? { repositoryId: ownRepository, repositoryDir } : undefined;
-  if (here && adminDir && ownId && force)
+  if (here && adminDir && ownId && salvages)
     report.warnings.push(
       ...(await withJournalLock(ownId, options, () => salvageJournal(here.repositoryId, ownId, [adminDir]))),
     );

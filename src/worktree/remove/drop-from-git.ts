@@ -18,7 +18,12 @@ export interface Removal {
   worktrees: GitWorktree[];
 }
 
-async function dropBranch({ target, commonDir, worktrees }: Removal): Promise<RemoveReport['branch']> {
+/** Whether the worktree's branch can go with it. */
+export async function fateOfBranch({
+  target,
+  commonDir,
+  worktrees,
+}: Removal): Promise<RemoveReport['branch']> {
   const { branch, head } = target;
   if (branch === undefined || head === undefined || /^0+$/.test(head)) return null;
   const keyOf = branchKeyIn(commonDir);
@@ -26,7 +31,6 @@ async function dropBranch({ target, commonDir, worktrees }: Removal): Promise<Re
   const needed = [...others, 'main', 'master', (await findDefaultBranch(commonDir))?.branch];
   const isInUse = needed.some((name) => name !== undefined && keyOf(name) === keyOf(branch));
   const deleted = !isInUse && (await isHeldElsewhere(commonDir, head, branch));
-  if (deleted) await deleteBranch(commonDir, branch, head);
   return { name: branch, deleted };
 }
 
@@ -40,7 +44,8 @@ export async function dropFromGit(
 ): Promise<RemoveReport['branch']> {
   const { target, commonDir, repositoryDir, main } = removal;
   const dropped = await withRepositoryLock(commonDir, async () => {
-    const branch = await dropBranch(removal);
+    const branch = await fateOfBranch(removal);
+    if (branch?.deleted && target.head) await deleteBranch(commonDir, branch.name, target.head);
     const gitDir = findGitDir();
     // `git worktree remove` would refuse a worktree whose link is broken.
     if (gitDir) moveToTrash(gitDir, repositoryDir);

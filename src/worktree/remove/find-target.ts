@@ -30,7 +30,7 @@ export function findTarget(
     const matches = worktrees.filter(reading);
     if (matches.length > 1) {
       throw new UsageError(`${wanted} could be ${matches.map((match) => match.path).join(' or ')}.`, {
-        hint: 'Name it by its path: wt-env rm PATH',
+        hint: 'Name it by its path.',
       });
     }
     if (matches[0]) return matches[0];

@@ -4,7 +4,7 @@ import type { Notice } from '../../features/notices.ts';
 import { UsageError, WtEnvError } from '../../shared/errors.ts';
 import { listed } from '../../shared/listed.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
-import type { RemoveReport } from '../../shared/reports.ts';
+import type { DownReport, RemoveReport } from '../../shared/reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { listIfPresent, lstatIfPresent } from '../../system/files.ts';
 import { keepAutostash, readWorkingState, type WorkingState } from '../../system/git/working-state.ts';
@@ -17,7 +17,7 @@ import type { Checkout } from '../checkout.ts';
 import { nameOf } from '../describe.ts';
 import type { DownOptions } from '../options.ts';
 import { reclaimVanished } from '../reclaim/vanished.ts';
-import { dropFromGit, type Removal } from './drop-from-git.ts';
+import { dropFromGit, fateOfBranch, type Removal } from './drop-from-git.ts';
 import { lookInside } from './look-inside.ts';
 import { refuseLoss, refuseNested, refuseUndeletable } from './refusals.ts';
 import { downLocked } from './take-down.ts';
@@ -55,6 +55,11 @@ function rescueFromPackages(path: string, repositories: string[], name: string):
   return [{ kind: 'set-aside', subject: listed(paths), detail: folder }];
 }
 
+/** The report of a dry run. */
+async function foreseen(removal: Removal, down: DownReport): Promise<RemoveReport> {
+  return { ...down, path: removal.target.path, branch: await fateOfBranch(removal), recoverable: null };
+}
+
 /** Removes a worktree whose directory exists. The caller holds its lock. */
 export async function removePresent(
   first: Removal,
@@ -71,6 +76,7 @@ export async function removePresent(
     await refuseLoss(target, before, commonDir, main ?? commonDir);
     refuseUndeletable(path, undeletable);
   }
+  if (options.dryRun) return foreseen(first, await downLocked(checkout, options, true));
   await keepAutostash(commonDir, dirname(adminDir));
   const rescued = rescueFromPackages(path, repositories, name);
   const down = await downLocked(checkout, options, true);
@@ -120,6 +126,7 @@ export async function removeVanished(removal: Removal, options: DownOptions): Pr
   const findGitDir = (): string | undefined => registeredGitDir(commonDir, path);
   const down = await reclaimVanished(path, options, findGitDir());
   if (down.failures.length > 0) return { ...down, path, branch: null, recoverable: null };
+  if (options.dryRun) return foreseen(removal, down);
   if (isOccupied) down.warnings.push({ kind: 'directory-left', subject: path });
   await keepAutostash(commonDir, findGitDir() ?? path);
   return { ...down, path, branch: await dropFromGit(removal, findGitDir), recoverable: null };

@@ -61,9 +61,25 @@ async function chooseMainProject(docker: Docker, effect: ComposeDataEffect): Pro
   return effect;
 }
 
+/** Under `db reset --from`, the donor's stack takes the place of the main checkout's. */
+function fromDonor(effect: ComposeDataEffect, { donor }: EffectContext): ComposeDataEffect {
+  if (!donor) return effect;
+  const theirs = donor.twinOf(effect);
+  const stores = effect.stores.flatMap((store) => {
+    const main = theirs.stores.find(({ target }) => target === store.target)?.own;
+    if (main) return { ...store, main };
+    throw new WtEnvError(`${donor.name}'s ${effect.service} keeps no data in ${store.target}.`, {
+      hint: 'Give both worktrees the same Compose file, and run `wt-env up` in each.',
+    });
+  });
+  return { ...effect, mainProject: theirs.command.project, alsoKnownAs: undefined, stores };
+}
+
+const ownerOfData = ({ donor }: EffectContext): string => donor?.name ?? 'The main checkout';
+
 async function openJob(planned: ComposeDataEffect, context: EffectContext): Promise<Job> {
   const docker = await requireDocker();
-  const effect = await chooseTwin(docker, await chooseMainProject(docker, planned));
+  const effect = await chooseTwin(docker, await chooseMainProject(docker, fromDonor(planned, context)));
   const { ServiceData } = await import('../docker/service-data.ts');
   const data = new ServiceData(docker, effect.command.project, effect.service, effect.stores, context.root);
   return { effect, context, docker, data, tools: await import('../docker/copy-data.ts') };
@@ -102,7 +118,7 @@ async function fill(job: Job, main: Docker.ContainerInfo | undefined): Promise<v
     main ? await data.directoriesOf(to) : available.map(({ target }) => target),
   );
   if ((await containerOf(docker, mainProject, service))?.State === 'running') {
-    throw new WtEnvError(`The main checkout's ${service} started while its files were being copied.`, {
+    throw new WtEnvError(`${ownerOfData(context)}'s ${service} started while its files were being copied.`, {
       hint: 'Run: wt-env up',
     });
   }
@@ -139,6 +155,10 @@ async function fillService(planned: ComposeDataEffect, context: EffectContext): 
   if (hasOwn && !context.afresh) return 'kept';
   const main = await containerOf(docker, effect.mainProject, effect.service);
   if (!main && (await data.existing('main')).length === 0) {
+    if (context.donor)
+      throw new WtEnvError(`${context.donor.name}'s ${effect.service} has no data.`, {
+        hint: 'Name another worktree, or leave --from out.',
+      });
     if (effect.variables.length > 0)
       context.notify({ kind: 'source-database-missing', subject: `The main checkout's ${effect.service}` });
     return hasOwn ? 'kept' : 'nothing-to-copy';

@@ -94,6 +94,13 @@ function linkError({ name }: DatabaseEffect): WtEnvError {
   });
 }
 
+/** Under `db reset --from`, the donor's database takes the source's place. */
+function fromDonor(effect: DatabaseEffect, { donor }: EffectContext): DatabaseEffect {
+  if (!donor) return effect;
+  const name = nameNow(donor.twinOf(effect), donor);
+  return { ...effect, mode: 'clone', source: { ...effect.source, name } };
+}
+
 /** Makes the copy whole. When it is made afresh, the old data stays until then. `onBegin` is called before the first change. */
 async function makeCopy(
   effect: DatabaseEffect,
@@ -110,6 +117,10 @@ async function makeCopy(
       if (state === 'foreign' || state === 'local' || state === 'unproven')
         throw notOursError(effect, session);
       const isMissing = effect.mode === 'clone' && !(await session.sourceExists());
+      if (isMissing && context.donor)
+        throw new WtEnvError(`${context.donor.name}'s database ${effect.source.name} no longer exists.`, {
+          hint: 'Name another worktree, or leave --from out.',
+        });
       hasBegun = true;
       onBegin();
       context.replacingData?.();
@@ -162,12 +173,13 @@ export const database: EffectKind<DatabaseEffect, DatabaseResult> = {
 
   async apply(effect, context, earlier) {
     const made = wasMade(earlier?.result);
+    const wanted = fromDonor({ ...effect, name: nameNow(effect, context) }, context);
     let touched = earlier !== undefined && earlier.result?.touched !== false;
     const onBegin = (): void => {
       touched = true;
     };
     try {
-      await inTurn(effect, context, () => makeCopy(effect, context, { made, onBegin }));
+      await inTurn(effect, context, () => makeCopy(wanted, context, { made, onBegin }));
       return { touched: true };
     } catch (error) {
       // A `partialResult` would replace the journal's result of an attempt that finished, so none is given then.

@@ -83,6 +83,17 @@ function fillingFor({ numbers, cloned }: RedisServerEffect, variable?: string): 
   return { emptied, copied: emptied.filter((number) => copied === 'all' || copied.includes(number)) };
 }
 
+/** Under `db reset --from`, the donor's server takes the source's place. Queued jobs are copied only on request. */
+function fromDonor(effect: RedisServerEffect, { donor, resetVariable }: EffectContext): RedisServerEffect {
+  if (!donor) return effect;
+  const source = { ...effect.source, host: '127.0.0.1', port: donor.twinOf(effect).port, socket: undefined };
+  return {
+    ...effect,
+    source: { ...source, options: {} },
+    cloned: resetVariable ? [resetVariable] : effect.cloned,
+  };
+}
+
 /** Makes the server's folder, and starts it in the first way that works. */
 async function create(effect: RedisServerEffect, place: Place, context: EffectContext): Promise<Recipe> {
   const { source, label: subject } = effect;
@@ -134,14 +145,15 @@ export function provide(
       recipe = await create(effect, place, context);
     }
     const unfilled = readJson<Filling>(unfilledFile(place));
-    const filling = isReset ? fillingFor(effect, unfilled ? undefined : context.resetVariable) : unfilled;
+    const origin = fromDonor(effect, context);
+    const filling = isReset ? fillingFor(origin, unfilled ? undefined : context.resetVariable) : unfilled;
     if (!filling) return recipe;
     const own = addressOf(place, defaultPassword(effect, recipe));
     const onBegin = (): void => landFile(unfilledFile(place), JSON.stringify(filling));
     // The config may have changed from `clone` to `empty` since a copy failed.
-    const copied = effect.cloned.length > 0 ? filling.copied : [];
+    const copied = origin.cloned.length > 0 ? filling.copied : [];
     await (await import('./fill.ts')).fill(
-      { source: effect.source, own },
+      { source: origin.source, own },
       { ...filling, copied },
       { ...context, onBegin },
     );

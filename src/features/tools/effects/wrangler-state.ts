@@ -81,7 +81,7 @@ export const wranglerState: EffectKind<WranglerStateEffect, null> = {
   holdsData: true,
   async apply({ path }, context) {
     const folder = containedPath(context.root, path);
-    const [original, staging] = [join(context.source, path), landingPath(folder)];
+    const [original, staging] = [join(context.donor?.root ?? context.source, path), landingPath(folder)];
     clearLeftovers(folder);
     if (lstatIfPresent(folder) && !context.afresh) return null;
     context.replacingData?.();
