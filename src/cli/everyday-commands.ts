@@ -3,8 +3,9 @@ import { type Command, Option } from 'commander';
 import { sentenceFor } from '../features/notices.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { Exit, Started } from '../shared/reports.ts';
+import { listLines } from '../ui/dashboard.ts';
 import { ENV_FORMATS, formatEnv } from '../ui/env-formats.ts';
-import { listLines, statusLines } from '../ui/listings.ts';
+import { statusLines } from '../ui/listings.ts';
 import { examples, jsonOption } from './help.ts';
 import { print, printJson, show } from './perform.ts';
 
@@ -102,7 +103,11 @@ export function addEverydayCommands(program: Command): void {
     .option('--all', 'list those of every repository')
     .addOption(jsonOption())
     .addHelpText('after', examples('ls', 'ls --all --json'))
-    .action(async (flags) => show(flags, await (await import('../commands/list.ts')).list(flags), listLines));
+    .action(async (flags) =>
+      show(flags, await (await import('../commands/list.ts')).list(flags), (terminal, report) =>
+        listLines(terminal, report, flags),
+      ),
+    );
 
   program
     .command('status')

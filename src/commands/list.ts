@@ -1,11 +1,13 @@
 import { dirname } from 'node:path';
 import { listSpares } from '../features/dependencies/packages/spares.ts';
 import { Journal, listJournalIds, listRepositoryIds } from '../journal/journal.ts';
-import type { ListReport, WorktreeInfo } from '../shared/reports.ts';
+import type { ListReport } from '../shared/reports.ts';
 import { emptyListReport, problemOf } from '../shared/reports.ts';
+import { lstatIfPresent } from '../system/files.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
 import { readRepositoryId } from '../system/identity.ts';
 import { listListeners } from '../system/listeners.ts';
+import { activityIn, type ListedRepository } from '../worktree/activity.ts';
 import { findCheckout, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree, nameOf } from '../worktree/describe.ts';
 import type { Repository } from '../worktree/open-journal.ts';
@@ -35,54 +37,65 @@ async function listRepository(
   repositoryId: string | undefined,
   here: Repository | undefined,
   report: ListReport,
-  journals: Journal[],
-): Promise<void> {
+): Promise<ListedRepository> {
   const locator = new Locator(here?.repositoryId ? { ...here, repositoryId: here.repositoryId } : undefined);
-  const known: WorktreeInfo[] = [];
+  const worktrees: ListedRepository['worktrees'] = [];
   let commonDir = here?.commonDir;
   for (const id of repositoryId ? listJournalIds(repositoryId) : []) {
     try {
       const journal = Journal.open(repositoryId ?? '', id);
       if (!journal) continue;
-      journals.push(journal);
       const found = locator.find(journal.worktree);
       const present = 'present' in found ? found.present : undefined;
       if (present?.role === 'worktree' && readRepositoryId(present.repositoryDir))
         commonDir ??= dirname(present.repositoryDir);
       const state = present ? journal : 'orphaned';
-      known.push(describeWorktree(present ?? journal.worktree, undefined, journal.note('summary'), state));
+      const info = describeWorktree(present ?? journal.worktree, undefined, journal.note('summary'), state);
+      worktrees.push({ info, journal });
     } catch (error) {
       report.unreadable.push(problemOf(error));
     }
   }
   const listed = commonDir === undefined ? [] : await listWorktrees(commonDir);
   const main = commonDir && (await mainCheckoutOf(commonDir, listed));
-  const live = new Map(known.filter(({ state }) => state !== 'orphaned').map((info) => [info.path, info]));
+  const live = new Map(
+    worktrees.flatMap(({ info }) => (info.state === 'orphaned' ? [] : [[info.path, info]])),
+  );
   for (const { path, branch, prunable } of listed.slice(1)) {
     const info = live.get(path);
+    const place = { name: nameOf(path, main), root: path };
     if (info) info.branch = branch ?? null;
     else if (path !== main && !prunable)
-      known.push(
-        describeWorktree({ name: nameOf(path, main), root: path }, branch, undefined, 'unprovisioned'),
-      );
+      worktrees.push({ info: describeWorktree(place, branch, undefined, 'unprovisioned') });
   }
-  report.worktrees.push(...known.sort((a, b) => (a.name < b.name ? -1 : 1)));
+  worktrees.sort((a, b) => (a.info.name < b.info.name ? -1 : 1));
   if (repositoryId) report.spares.push(...listSpares(repositoryId));
+  const source = main ?? worktrees.find(({ journal }) => journal)?.journal?.worktree.source;
+  const branch = listed.find(({ path }) => path === source)?.branch;
+  return {
+    path: source ?? commonDir ?? '',
+    main: source && lstatIfPresent(source) ? { branch } : undefined,
+    worktrees,
+  };
 }
 
-/** Every worktree but the main checkout. It reads journals, and connects to no database. */
+/** The worktrees, and what runs in them and in their main checkout. It reads journals, and connects to no database. */
 export async function list({ cwd, all = false, containers = true }: ListOptions = {}): Promise<ListReport> {
   const checkout = await (all ? findCheckout(cwd) : openCheckout(cwd));
   const here = checkout && repositoryOf(checkout);
   const report = emptyListReport();
-  const journals: Journal[] = [];
-  if (here) await listRepository(here.repositoryId, here, report, journals);
+  const repositories = here ? [await listRepository(here.repositoryId, here, report)] : [];
   for (const repositoryId of all ? listRepositoryIds() : []) {
-    if (repositoryId !== here?.repositoryId) await listRepository(repositoryId, undefined, report, journals);
+    if (repositoryId !== here?.repositoryId)
+      repositories.push(await listRepository(repositoryId, undefined, report));
   }
-  if (containers) await Promise.all(journals.map((journal) => countContainers(journal, report)));
+  const worktrees = repositories.flatMap((repository) => repository.worktrees);
+  report.worktrees = worktrees.map(({ info }) => info);
+  if (containers)
+    await Promise.all(worktrees.map(({ journal }) => journal && countContainers(journal, report)));
   const ports = new Set(report.worktrees.flatMap((info) => Object.values(info.ports)));
-  const listeners = ports.size > 0 ? await listListeners([]) : [];
-  report.listening = [...new Set(listeners.map(({ port }) => port))].filter((port) => ports.has(port));
+  const listening = new Set((ports.size > 0 ? await listListeners([]) : []).map(({ port }) => port));
+  report.listening = [...listening].filter((port) => ports.has(port));
+  report.checkouts = (await Promise.all(repositories.map((one) => activityIn(one, listening)))).flat();
   return report;
 }

@@ -39,7 +39,12 @@ export interface ResolvedStack {
   model: ComposeModel;
 }
 
-export type Summary = Omit<Resources, 'shared'> & { shared: ReportedNotice[]; start: string[] };
+export interface Summary extends Omit<Resources, 'shared'> {
+  shared: ReportedNotice[];
+  start: string[];
+  /** Each of `urls`, with its name and the main checkout's URL for it. A journal of 0.1.0 has none. */
+  apps?: { name: string; url: string; mainUrl?: string | undefined }[];
+}
 
 /** What a journal keeps beside its effects. Part of the journal's format. */
 export interface Notes {

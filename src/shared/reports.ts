@@ -196,9 +196,24 @@ export interface EnvReport {
   unset: string[];
 }
 
+/** What goes on in a main checkout or a worktree. */
+export interface CheckoutActivity {
+  name: string;
+  path: string;
+  branch: string | null;
+  /** The path of the repository's main checkout. For that itself, it equals `path`. */
+  repository: string;
+  /** Whether what `wt-env start` launched there still runs. */
+  started: boolean;
+  /** A main checkout's are learnt from its worktrees, so it has none before the first `up`. */
+  apps: { name: string; url: string; listening: boolean }[];
+}
+
 export interface ListReport {
   version: 1;
   worktrees: WorktreeInfo[];
+  /** Each main checkout, followed by its worktrees. */
+  checkouts: CheckoutActivity[];
   /** Dependency trees that are ready for the next worktree. */
   spares: { directory: string; manager: string; count: number }[];
   /** Those of the worktrees' ports on which something listens. */
@@ -210,7 +225,7 @@ export interface ListReport {
 }
 
 export function emptyListReport(unreadable: Problem[] = []): ListReport {
-  return { version: 1, worktrees: [], spares: [], listening: [], containers: {}, unreadable };
+  return { version: 1, worktrees: [], checkouts: [], spares: [], listening: [], containers: {}, unreadable };
 }
 
 /** How a command that ran in the foreground ended. */

@@ -204,3 +204,12 @@ test("test runners' files go with a clone outside the worktree, and a backup is 
   expect(readdirSync(sandbox.file('data'))).toEqual(['dev_k3f9q2.db.bak']);
   expect(context.notices).toContainEqual({ kind: 'kept-database', subject: `${copy.name}.bak` });
 });
+
+test("db reset --from takes another worktree's file", async () => {
+  const repo = tempRepo({ '.gitignore': '.env*\n*.db*\n' }, { '.env': 'DATABASE_URL=file:dev.db\n' });
+  await repo.exec(process.execPath, program('dev.db', `db.exec("${NOTES}")`));
+  const [mine, theirs] = [await repo.provision('mine'), await repo.provision('theirs')];
+  await theirs.exec(process.execPath, program('dev.db', `db.exec("insert into notes values ('theirs')")`));
+  await mine.ok(['db', 'reset', '--from', 'theirs']);
+  expect(column(mine.file('dev.db'), 'select body from notes')).toEqual(['first', 'theirs']);
+});

@@ -3,7 +3,7 @@ import type { Summary } from '../../../journal/notes.ts';
 import type { Resource } from '../../../journal/plan.ts';
 import { shownName } from '../../databases/plan/effects.ts';
 import type { Round } from '../../feature.ts';
-import { servedKeys } from './app-urls.ts';
+import { servedKeys, serverOn } from './app-urls.ts';
 import { decide } from './decisions.ts';
 import { qualifiedName } from './view.ts';
 
@@ -16,9 +16,17 @@ export function summarize(round: Round, resources: Resource[]): Summary {
   );
   const ports = own.filter(({ kind, key }) => kind === 'port' && key in portNumbers);
   const secure = needs.ports.apps.filter(({ app }) => app.isHttps).map(({ key }) => key);
-  const urls = servedKeys(facts, needs.ports, compose.services)
+  const apps = servedKeys(facts, needs.ports, compose.services)
     .filter((key) => portNumbers[key])
-    .map((key) => `${secure.includes(key) ? 'https' : 'http'}://localhost:${portNumbers[key]}`);
+    .map((key) => {
+      const { name, original } = serverOn(key, needs.ports);
+      const host = `${secure.includes(key) ? 'https' : 'http'}://localhost`;
+      return {
+        name,
+        url: `${host}:${portNumbers[key]}`,
+        mainUrl: original ? `${host}:${original}` : undefined,
+      };
+    });
   const databases = new Map<string, string | null>();
   for (const { name, setting, key } of own.filter(({ kind }) => kind === 'database')) {
     const clone = moves.databases[key] ?? null;
@@ -30,7 +38,8 @@ export function summarize(round: Round, resources: Resource[]): Summary {
     if (fate.is === 'in-stack' && !databases.has(name)) databases.set(name, fate.database);
   return {
     ports: Object.fromEntries(ports.map(({ name, key }) => [name, portNumbers[key] ?? null])),
-    urls,
+    urls: apps.map(({ url }) => url),
+    apps,
     databases: Object.fromEntries(databases),
     composeProject: compose.compose ? compose.project : null,
     shared: resources.flatMap(({ fate }) => (fate.is === 'shared' ? fate.notice : [])),
