@@ -16,7 +16,10 @@ async function listenIn(checkout, port) {
 
 test('ls shows the main checkout too, names each URL, and says whose server is up', async () => {
   const [web, api] = await fixedPorts(2);
-  const root = { workspaces: ['apps/*'], scripts: { dev: 'npm run dev --workspaces' } };
+  const root = {
+    workspaces: ['apps/*'],
+    scripts: { dev: 'concurrently "npm run dev -w api" "npm run dev -w web"' },
+  };
   const repo = tempRepo({ 'package.json': root, ...app('web', web), ...app('api', api) });
   const tree = await repo.provision('login');
   const { ports } = (await tree.json(['status'])).worktree;

@@ -55,7 +55,7 @@ describe.skipIf(lacksTmux())('in a terminal', () => {
     const tree = await repo.provision('a-worktree-with-a-name-as-long-as-a-sentence');
     const screen = await openTerminal(repo, 'wt-env ls').shows(/exit 0/);
     expect(screen).toContain(
-      `  url        http://localhost:${tree.values('.env.worktree').PORT}\n  databases  a-development-database.db\n`,
+      `  url        next http://localhost:${tree.values('.env.worktree').PORT}\n  databases  a-development-database.db\n`,
     );
   });
 });
