@@ -54,7 +54,7 @@ export async function recordedChanges(args: string[]): Promise<ShellReport> {
   const hasMoved = record.root !== root;
   const original = hasMoved && originalOf({ role, root, adminDir });
   if (original) return { isNews, trouble: { is: 'duplicate', of: original } };
-  await reviveRedis(journal);
+  if (!(await reviveRedis(journal)) && !hasMoved) return { ...(await presentChanges(args)), isNews };
   return {
     isNews,
     changes: shellChanges(journal, question, movedTo(root, record)),

@@ -23,6 +23,8 @@ function checkEffects(journal: Journal, signal: AbortSignal | undefined): Promis
       return { step, kind, label, state: 'missing', detail: `${label} has the main checkout's values again` };
     try {
       const isInPlace = await applier.isInPlace(effect);
+      if (kind === 'redis-server' && done && !isInPlace)
+        return { step, kind, label, state: 'missing', detail: `${label} is not running` };
       return { step, kind, label, state: isInPlace ? 'ok' : done ? 'missing' : 'unfinished' };
     } catch (error) {
       return { step, kind, label, state: 'unreachable', detail: asWtEnvError(error).message };

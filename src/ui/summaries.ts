@@ -150,7 +150,8 @@ export function gcLines(
 }
 
 export function resetLines(_terminal: Terminal, { reset, from, failures }: ResetReport): string[] {
-  if (reset.length > 0)
-    return [`Cloned ${from === undefined ? 'again' : `from ${from}`}: ${reset.join(', ')}`];
+  // A Redis starts empty.
+  const again = reset.some((label) => label.startsWith('Redis ')) ? 'Made afresh' : 'Cloned again';
+  if (reset.length > 0) return [`${from === undefined ? again : `Cloned from ${from}`}: ${reset.join(', ')}`];
   return failures.length > 0 ? [] : ['This worktree has no database of its own.'];
 }

@@ -11,6 +11,7 @@ import { lacksRedis, sendTo, startRedis } from '../support/servers/redis.ts';
 const valkey = findProgram('valkey-server', [
   process.env.WT_ENV_TEST_VALKEY_BIN ?? '/opt/wt-env-ci/valkey/bin',
 ]);
+const CLIENT = join(PROJECT, 'node_modules/@redis/client');
 const mayUnshare = spawnSync('unshare', ['--net', '--mount', 'ip', 'link', 'set', 'lo', 'up']).status === 0;
 const lacksNamespaces = () => lacks(mayUnshare, 'unshare and iproute2, and run as root');
 
@@ -22,7 +23,7 @@ async function source(settings, program) {
 
 const foldersOf = ({ state }) => (existsSync(join(state, 'redis')) ? readdirSync(join(state, 'redis')) : []);
 
-async function crash(sandbox) {
+async function crash(sandbox, url) {
   for (const pid of await sandbox.redisServers()) process.kill(pid, 'SIGKILL');
   await vi.waitFor(async () => expect(await sandbox.redisServers()).toEqual([]), { timeout: 60_000 });
   // The last of its threads may still hold its files.
@@ -33,6 +34,7 @@ async function crash(sandbox) {
       '/proc/locks',
     ]).status === 0;
   await vi.waitFor(() => expect(foldersOf(sandbox).some(isLocked)).toBe(false), { timeout: 60_000 });
+  await expect(sendTo(url, 'PING')).rejects.toThrow();
 }
 
 describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
@@ -104,12 +106,12 @@ describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
       () => tree.exec('bash', ['-c', withPipe]),
       () => tree.ok(['hook', 'run', 'claude'], { input }),
     ]) {
-      await crash(sandbox);
+      await crash(sandbox, url);
       await start();
       expect(await sendTo(url, 'GET', 'mine')).toBe('1');
     }
 
-    await crash(sandbox);
+    await crash(sandbox, url);
     expect((await tree.json(['status'])).checks).toContainEqual(
       expect.objectContaining({ kind: 'redis-server', state: 'missing' }),
     );
@@ -164,6 +166,33 @@ describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
     expect(await sizes()).toEqual([1, 1]);
     await tree.ok(['db', 'reset']);
     expect(await sizes()).toEqual([0, 1]);
+  });
+
+  test('literal URLs in the code follow, by their variable or by the redirect, also after an up under run', async () => {
+    const [queue, cache, shell] = await Promise.all([source(), source(), source()]);
+    const repo = tempRepo({
+      'scripts/job.cjs': `const { createClient } = require(${JSON.stringify(CLIENT)});
+        const queue = createClient({ url: '${queue.url(1)}' });
+        queue.connect().then(() => queue.rPush('queue', 'job')).then(() => queue.destroy());`,
+      'main.go': `url := getEnv("CACHE_URL", "${cache.url(2)}")`,
+    });
+    const { sandbox } = repo;
+    const tree = repo.addWorktree('auth');
+    const { shared, worktree } = await tree.json(['up'], { env: { EVENTS_URL: shell.url(0) } });
+    expect([shared, Object.keys(worktree.databases).sort()]).toEqual([
+      [],
+      ['CACHE_URL', 'EVENTS_URL', 'REDIS_URL'],
+    ]);
+    const again = JSON.parse((await tree.ok(['run', '--', 'wt-env', 'up', '--json'])).stdout);
+    expect([again.warnings, again.worktree.databases]).toEqual([[], worktree.databases]);
+    await tree.ok(['run', '--', 'node', 'scripts/job.cjs']);
+    const { REDIS_URL, CACHE_URL } = tree.values('.env.worktree');
+    expect([await sendTo(REDIS_URL, 'LLEN', 'queue'), await queue.databases()]).toEqual([1, []]);
+    expect(CACHE_URL).toBe(
+      cache.url(2).replace(`:${cache.port}`, worktree.databases.CACHE_URL.match(/:\d+/)),
+    );
+    await tree.ok(['down']);
+    expect(await sandbox.redisServers()).toEqual([]);
   });
 
   test.skipIf(
@@ -228,7 +257,7 @@ describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
       const repo = tempRepo({
         'package.json': { dependencies: { '@redis/client': '^5.0.0' } },
         'worktree.env.yaml': { install: false },
-        'job.cjs': `require(${JSON.stringify(join(PROJECT, 'node_modules/@redis/client'))}).createClient().connect()
+        'job.cjs': `require(${JSON.stringify(CLIENT)}).createClient().connect()
         .then(async (client) => { console.log(await client.rPush('queue', 'job')); client.destroy(); });`,
       });
       const tree = repo.addWorktree('auth');

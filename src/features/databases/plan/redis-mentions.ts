@@ -12,7 +12,7 @@ const OTHER_PORT = /FORWARD|SENTINEL|CLUSTER|COMMANDER|INSIGHT|EXPORTER|(?:^|_)G
 
 /** The name of a variable beside this one: `REDIS_PASSWORD` for `REDIS_URL`. */
 export const besides = (name: string, part: string): string =>
-  name.replace(/(?:PORT|HOST|UR[LI]|ADDR(?:ESS)?|DSN)(?=_[A-Z]+$|$)|$/, (found) =>
+  name.replace(/(?<=^|_)(?:PORT|HOST|UR[LI]|ADDR(?:ESS)?|DSN)(?=_[A-Z]+$|$)|$/, (found) =>
     found ? part : `_${part}`,
   );
 

@@ -38,9 +38,11 @@ export interface RedisChoices {
 
 const isRedis = (one: Decided): one is Use => one.form === 'address' && one.address.engine === 'redis';
 
-/** A default, or a port with no database, does not show that the project uses Redis at all. */
-const isSure = ({ setting, isByPort, stated }: Use): boolean =>
-  stated !== undefined || (setting.file.role !== 'default' && !isByPort);
+/** A default, or a port with no database, shows neither that the project uses Redis nor which numbers it uses. */
+const isAssumed = ({ setting: { file }, isByPort }: Use): boolean =>
+  isByPort === true || (file.role === 'default' && file.givenBy !== 'shell');
+
+const isSure = (use: Use): boolean => use.stated !== undefined || !isAssumed(use);
 
 /** Such as `REDIS_DB`, which goes wherever the variable with the port goes. */
 const isNumber = ({ setting, reference }: Use): boolean => !reference.relocate && !!familyOf(setting);
@@ -61,7 +63,7 @@ function wantedRedis(key: string, uses: Use[], isRedirected: boolean): WantedRed
     source: (addresses.find(({ password }) => password) ?? addresses[0]) as DatabaseAddress,
     logins: [...new Map(logins.map((login) => [JSON.stringify(login), login])).values()],
     numbers: Object.fromEntries(
-      uses.map(({ name, address, isByPort }) => [name, isByPort ? null : Number(address.name) || 0]),
+      uses.map((use) => [use.name, isAssumed(use) ? null : Number(use.address.name) || 0]),
     ),
     cloned: [...new Set(uses.filter(({ mode }) => mode === 'clone').map(({ name }) => name))],
     databases: [...new Set(uses.map((use) => use.key))],

@@ -11,8 +11,9 @@ import { readBytes, realPath } from '../../../system/files.ts';
 import { landFile } from '../../../system/landing.ts';
 import { platform } from '../../../system/platform.ts';
 import { isAlive } from '../../../system/processes/table.ts';
+import { ask } from './ask.ts';
 import { quoted } from './config.ts';
-import { aliveFile, holdsLock, type Place, pidFile } from './place.ts';
+import { addressOf, aliveFile, holdsLock, type Place, pidFile } from './place.ts';
 import { SERVER_PROGRAM } from './recipe.ts';
 import type { Runner } from './server.ts';
 
@@ -50,6 +51,7 @@ async function processesIn({ folder }: Place): Promise<number[]> {
 
 async function stop(place: Place, keepsData: boolean): Promise<void> {
   const began = Date.now();
+  let hasStopped = false;
   for (
     let pids = await processesIn(place);
     pids.length > 0 || (await holdsLock(place));
@@ -61,10 +63,13 @@ async function stop(place: Place, keepsData: boolean): Promise<void> {
       });
     }
     signalAll(pids, keepsData && Date.now() < began + GRACE_MS ? 'SIGTERM' : 'SIGKILL');
+    hasStopped = true;
     const until = Date.now() + 1000;
     do await sleep(2);
     while (pids.some(isAlive) && Date.now() < until);
   }
+  // An ending process may give up its lock before its port. A connection lasts until that has gone too.
+  if (hasStopped) await ask(addressOf(place), []);
 }
 
 async function start(place: Place, program: string, lines: string[]): Promise<void> {

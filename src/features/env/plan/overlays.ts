@@ -1,4 +1,5 @@
 import { isWithin } from '../../../shared/paths.ts';
+import type { DatabaseAddress } from '../../databases/address.ts';
 import { isOnThisMachine } from '../../databases/address.ts';
 import { isForProduction } from '../../databases/plan/choose.ts';
 import { ADDRESS_PARTS, familyOf } from '../../databases/plan/from-family.ts';
@@ -49,7 +50,7 @@ export function modeOverlays({ envFiles, inherited, context }: EnvFacts): EnvFil
  * config asks for. `remembered` has the variables that an earlier `up` took from its shell.
  */
 export function shellOverlay(
-  { envFiles, inherited, context, config, identity }: EnvFacts,
+  { envFiles, inherited, context, config, identity, ownPorts }: EnvFacts,
   remembered: Record<string, string>,
 ): EnvFile[] {
   const leavesToShell = ({ name, raw }: EnvVariable): boolean =>
@@ -63,12 +64,13 @@ export function shellOverlay(
   const exported = inherited.WT_SLUG === identity.slug ? {} : usersOwn(inherited);
   const onlyInShell = Object.entries({ ...remembered, ...exported }).filter(([name]) => !inFiles.has(name));
   const shell = { ...givenValues('shell', Object.fromEntries(onlyInShell)), isOverlay: true };
+  const isWorktreesRedis = ({ engine, port }: DatabaseAddress): boolean =>
+    engine === 'redis' && (ownPorts.includes(port) || (inherited.WT_SLUG ?? identity.slug) !== identity.slug);
   const isLocal = ({ address, assumedName }: DatabaseReference): boolean =>
     // A SQLite file outside the project belongs to some other tool, such as the shell's history.
     address.engine === 'sqlite'
       ? isWithin(identity.source, address.name)
-      : // Another worktree's Redis is no source.
-        isOnThisMachine(address) && !assumedName && !(address.engine === 'redis' && inherited.WT_SLUG);
+      : isOnThisMachine(address) && !assumedName && !isWorktreesRedis(address);
   const around = envFiles.filter(({ directory, role }) => directory === '.' && role !== 'forced');
   const variables = settingsOf(new EnvProject([shell, ...around], inherited), [shell])
     .filter(
