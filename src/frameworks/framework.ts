@@ -37,6 +37,7 @@ export interface RenamedDatabase extends Partial<Record<AddressPart, Expression 
   edit?: ReportedNotice['edit'];
 }
 
+/** @internal */
 interface HardCoded {
   variable?: string;
   directory: string;
@@ -109,7 +110,10 @@ export interface Framework {
   marker?: { file: string; server(directory: string): (Server & Pick<App, 'start'>) | undefined };
   /** Each reader, with the endings of the paths that it reads. One that `mayBeIgnored` is copied by default. */
   configFiles?: { endings: string[]; read: ConfigReader; mayBeIgnored?: true }[];
-  /** For settings that are spread over several files: a test of those files' names, and a reader of all that pass. */
+  /**
+   * For settings that are spread over several files: a test of those files' names, and a reader of all that pass.
+   * @internal
+   */
   settings?: {
     files: RegExp;
     /** The paths of a developer's own settings, which are copied by default when git ignores them. */

@@ -163,7 +163,7 @@ function readEndpoint(project: SettingsProject, option: Option | undefined, dire
     name: directory === '.' ? phoenix.name : basename(directory),
     framework: phoenix.name,
     directory,
-    file: variable ? join(directory, 'mix.exs') : file,
+    file: join(directory, 'mix.exs'),
     start: ['mix', 'phx.server'],
     port: Number(literal),
     portVariable: variable ?? 'PORT',

@@ -47,7 +47,9 @@ function overrideOf(key: string, code: string): string | undefined {
   const tagged = [...code.matchAll(/(?:yaml|toml):"(\w+)[^`\n]*\benv:"(\w+)/g)].filter(
     ([, name]) => name === key.split('.').at(-1),
   );
-  return bound ?? (tagged.length === 1 && !code.includes('env-prefix') ? tagged[0]?.[2] : undefined);
+  // Other libraries read the same tag, and put a prefix before it.
+  const isPlain = code.includes('cleanenv.') && !code.includes('env-prefix');
+  return bound ?? (tagged.length === 1 && isPlain ? tagged[0]?.[2] : undefined);
 }
 
 /** A database that is given in parts, such as `database.host` and `database.name`. */
@@ -97,8 +99,10 @@ async function readSettings(project: SettingsProject, service: Service): Promise
     const database = { ...entry, value: plain(entry.value), directory, toolchain, connection };
     const [, inBraces, , inTemplate] = entry.value.match(WITH_DEFAULT) ?? [];
     const engine = addressOf(database)?.engine;
-    return engine && engine !== 'redis' ? [{ ...database, stated: inBraces ?? inTemplate }] : [];
+    return engine ? [{ ...database, stated: inBraces ?? inTemplate }] : [];
   });
+  const isRedis = (database: NamedDatabase): boolean => addressOf(database)?.engine === 'redis';
+  const named = databases.filter((database) => !isRedis(database));
   const readsUrl = code.match(/(?:Getenv|LookupEnv|env::var)\("(\w*(?:DATABASE|DB)_(?:URL|URI|DSN))"/)?.[1];
   for (const database of databases) {
     const { key, value, stated, connection } = database;
@@ -106,9 +110,12 @@ async function readSettings(project: SettingsProject, service: Service): Promise
     const byKeys = isAlone(databases.filter((other) => other.key === key))
       ? overrideOf(key, code)
       : undefined;
-    const variable = stated ?? byKeys ?? (isAlone(databases) && !connection.engine ? readsUrl : undefined);
+    const variable =
+      stated ?? byKeys ?? (!isRedis(database) && isAlone(named) && !connection.engine ? readsUrl : undefined);
     if (variable && project.overridable(variable, database)) continue;
-    const label = isAlone(databases)
+    // The scan names it.
+    if (isRedis(database)) continue;
+    const label = isAlone(named)
       ? 'DATABASE_URL'
       : asVariable(addressOf(database)?.name ?? '', 'DATABASE_URL');
     project.hardCoded(database, label);

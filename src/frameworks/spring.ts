@@ -191,10 +191,17 @@ interface Definition {
   database: NamedDatabase;
 }
 
+/** A placeholder for the property's own variable adds nothing: that variable beats every profile anyway. */
+function withoutOwnVariable(entry: Entry): Entry {
+  const [, key, fallback] = entry.value.match(/^\$\{(\w+):(.*)\}$/) ?? [];
+  return key === variableFor(entry.key) && fallback ? { ...entry, value: fallback } : entry;
+}
+
 function definitionsOf(project: SettingsProject, module: Module): Definition[] {
   return module.documents.flatMap((document) => {
     const { properties, isInUse } = propertiesOf(project, module, document);
-    return [...document.entries].flatMap(([key, entry]): Definition[] => {
+    return [...document.entries].flatMap(([key, written]): Definition[] => {
+      const entry = withoutOwnVariable(written);
       const isMongoName = /^spring\.(?:data\.)?mongodb\.database$/.test(key);
       if (!isMongoName && !/ur[li]$/.test(key) && !DATABASE_URL.test(entry.value)) return [];
       const value = properties.resolve(entry.value) ?? '';

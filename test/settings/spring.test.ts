@@ -63,6 +63,14 @@ spring.datasource.url: jdbc:postgresql://db.invalid/shop
       1,
     ],
     [
+      'its own variable is a placeholder, and tests use H2',
+      () => ({
+        [`${MAIN}/application.properties`]: `spring.datasource.url=\${SPRING_DATASOURCE_URL:${jdbc('shop')}}\n${login()}`,
+        [`${TESTS}/application.yml`]: 'spring.datasource.url: jdbc:h2:mem:a\n',
+      }),
+      1,
+    ],
+    [
       'tests fall back to H2',
       () => ({ 'pom.xml': `${WEB}com.h2database`, [`${TESTS}/application.properties`]: 'a=b\n' }),
       1,

@@ -13,7 +13,7 @@ const PROSE_AND_DATA = anyOf(
   new RegExp(`\\.(?:${NEVER_READ.join('|')}|markdown|org|tex|diff|http|rest|bru|[1-9]|d\\.[cm]?ts)$`),
   // Turborepo's starter has an app called `apps/docs`.
   /(?:^|(?<!apps)\/)(?:docs?|documentation)\//,
-  /(?:^|\/)(?:locales?|i18n|translations|__snapshots__|__mocks__|mocks|(?:vcr_)?cassettes)\//,
+  /(?:^|\/)(?:locales?|i18n|translations|__snapshots__|__mocks__|mocks|(?:vcr_)?cassettes|thunder[_-]\w+)\//,
   /(?:^|\/)(?:readme|changelog|licen[cs]e|contributing)[^/]*$|(?:openapi|swagger|postman|insomnia)[^/]*\.(?:json|ya?ml)$/,
   /\.stories\.\w+$/,
 );
