@@ -13,7 +13,7 @@ import { flask } from './flask.ts';
 import type { Framework } from './framework.ts';
 import { gatsby } from './gatsby.ts';
 import { gunicorn } from './gunicorn.ts';
-import { laravel } from './laravel.ts';
+import { laravel } from './laravel/index.ts';
 import { metro } from './metro.ts';
 import { next } from './next.ts';
 import { nuxt } from './nuxt.ts';

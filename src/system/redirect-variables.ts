@@ -1,3 +1,4 @@
+import { delimiter } from 'node:path';
 import { requireOption, withoutFolder, withoutOption } from '../shared/redirect-options.ts';
 import type { Environment } from './exec.ts';
 import { statePath } from './state.ts';
@@ -10,7 +11,7 @@ export const wrappersFolder = (): string => statePath('redirect', 'bin');
  * The search path through which each language loads `templates/redirect/LANGUAGE/`. A language passes over a folder
  * that is missing, so the variable does no harm in a container.
  */
-export const SEARCH_PATHS = { ruby: 'RUBYLIB', python: 'PYTHONPATH' } as const;
+export const SEARCH_PATHS = { ruby: 'RUBYLIB', python: 'PYTHONPATH', php: 'PHP_INI_SCAN_DIR' } as const;
 export type Language = keyof typeof SEARCH_PATHS;
 
 /** From there, a worktree's table is `../tables/ID.json`. `src/preload/worktree.ts` shows how to find the id. */
@@ -23,13 +24,17 @@ export const addedFolders = (languages = Object.keys(SEARCH_PATHS) as Language[]
     ...languages.map((language) => [SEARCH_PATHS[language], templateFolder(language)] as const),
   ]);
 
+/** A list with our folder first. PHP loads its own extensions only if the list has an empty item. */
+export const withFolder = (name: string, folder: string, list = ''): string =>
+  list || name === SEARCH_PATHS.php ? folder + delimiter + list : folder;
+
 export const preloadOption = (): string => requireOption(preloadFile());
 
 /** The environment as the user has it: without our part of `NODE_OPTIONS`, `PATH` and the languages' search paths. */
 export function withoutRedirect(env: Environment): Environment {
   const result = { ...env };
   for (const [name, folder] of addedFolders()) {
-    if (env[name] === folder) delete result[name];
+    if (env[name] === withFolder(name, folder)) delete result[name];
     else if (env[name]) result[name] = withoutFolder(env[name], folder);
   }
   if (env.NODE_OPTIONS) result.NODE_OPTIONS = withoutOption(env.NODE_OPTIONS, preloadOption());

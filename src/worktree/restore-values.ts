@@ -9,6 +9,7 @@ import { envMode, isEnvFile } from '../features/env/file-names.ts';
 import { usersOwn } from '../features/env/plan/run-environment.ts';
 import { envDirectories } from '../features/env/present-values.ts';
 import { readTable } from '../features/redirect/table-file.ts';
+import { hasMainsCache } from '../features/tools/effects/laravel-cache.ts';
 import type { Journal } from '../journal/journal.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { reportOf } from '../shared/reports.ts';
@@ -102,6 +103,9 @@ export async function restoreValues(
     (await reviveRedis(journal, onNotice)) &&
     files.length + newlyExported(journal).length === 0 &&
     journal.worktree.root === root &&
+    !journal
+      .effectsOf('laravel-cache')
+      .some((effect) => hasMainsCache(effect, root, journal.worktree.source)) &&
     !lacksRedirect(journal);
   if (isCurrent || isInsideOwnCommand(journal.worktree.id)) return journal;
   // The main checkout's file may have changed since, so the values are planned again.

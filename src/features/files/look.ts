@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import { isLocalSettings } from '../../frameworks/detect/apps.ts';
+import { LARAVEL_CACHES } from '../../frameworks/laravel/index.ts';
 import { listed } from '../../shared/listed.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
@@ -65,6 +66,7 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
     .filter((directory) => !has(directory, 'CMakeLists.txt'));
   for (const path of cmakeBuilds.length > 0 ? included.keys() : [])
     if (cmakeBuilds.some((directory) => isWithin(directory, path))) included.delete(path);
+  for (const path of included.keys()) if (LARAVEL_CACHES.test(path)) included.delete(path);
   if (config.compose && config.include === undefined) {
     for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
       included.set(path, '');

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { delimiter } from 'node:path';
 import type { Journal } from '../../journal/journal.ts';
 import { SHARED_OPTION } from '../../shared/redirect-options.ts';
 import type { Environment } from '../../system/exec.ts';
@@ -7,6 +6,7 @@ import {
   addedFolders,
   preloadFile,
   preloadOption,
+  withFolder,
   withoutRedirect,
 } from '../../system/redirect-variables.ts';
 import { installRedirect } from './install.ts';
@@ -31,7 +31,7 @@ function variablesFor(id: string, env: Environment, shared: number[] = []): Map<
         .filter(Boolean)
         .join(' '),
     ],
-    ...folders.map(([name, folder]) => [name, own[name] ? folder + delimiter + own[name] : folder] as const),
+    ...folders.map(([name, folder]) => [name, withFolder(name, folder, own[name])] as const),
   ]);
 }
 

@@ -62,7 +62,13 @@ function wrapperScript(): string {
 
 function copyTemplates(from: string, to: string): void {
   if (!statSync(packagedPath(from)).isDirectory()) {
-    writeIfChanged(to, packagedFile(from), 0o600);
+    // An ini file cannot find its own folder.
+    const folder = dirname(to).replace(/["$\\]/g, '\\$&');
+    writeIfChanged(
+      to,
+      packagedFile(from).replace('@FOLDER@', () => folder),
+      0o600,
+    );
     return;
   }
   mkdirSync(to, { recursive: true, mode: 0o700 });

@@ -43,6 +43,16 @@ function droppedValues({ env }: Decisions): Table['values'] {
   });
 }
 
+function phpunitValues({ env, needs }: Decisions): NonNullable<Table['testValues']> {
+  return env.uncarried.flatMap(({ directory, name, file }) => {
+    if (file.role !== 'forced' || !file.path.includes('phpunit.')) return [];
+    const [original, value] = [needs.original, env.project].map((project) =>
+      project.view(directory, 'test').value(name),
+    );
+    return original === undefined || value === undefined ? [] : { directory, name, original, value };
+  });
+}
+
 function tableOf(round: Round, { claimed }: RedirectFacts): Table {
   const { config, facts, listings } = round;
   const decisions = decide(round);
@@ -74,6 +84,7 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
   const usesPython =
     listings.projectFiles.frameworkFiles.some(isPythonFile) ||
     facts.scan.addresses.some(({ file }) => file.endsWith('.py'));
+  const testValues = phpunitValues(decisions);
   return {
     isOn: config.redirect,
     ports: { ...Object.fromEntries(ports), ...redisMoves(needs, moves) },
@@ -99,11 +110,13 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
       ]),
     ),
     values: usesTurbo ? droppedValues(decisions) : [],
+    testValues,
     languages: [
       ...new Set([
         ...facts.env.apps.flatMap(({ framework }) => frameworkNamed(framework)?.language ?? []),
         ...(facts.env.languages ?? []),
         ...(usesPython ? (['python'] as const) : []),
+        ...testValues.map(() => 'php' as const),
       ]),
     ],
     databases: tableDatabases(decisions),

@@ -46,6 +46,8 @@ export interface Table {
   cypressUrls: Record<string, string>;
   /** Values that no ignored env file carries, and that Turborepo drops from its tasks' environment. */
   values: { directory: string; mode: RunMode; name: string; value: string }[];
+  /** The values of PHPUnit's config that are another in the worktree. */
+  testValues?: { directory: string; name: string; original: string; value: string }[];
   /** The languages whose templates the project's processes load. */
   languages?: Language[];
   databases?: TableDatabase[];

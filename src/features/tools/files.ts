@@ -2,6 +2,8 @@ import { basename, join } from 'node:path';
 import { isWithin } from '../../shared/paths.ts';
 import { linkedAncestor } from '../../system/containment.ts';
 import { readText } from '../../system/files.ts';
+import { unquote } from '../env/quote.ts';
+import { parseAssignments, readEnvText } from '../env/text.ts';
 import type { EnvFile } from '../env/types.ts';
 import type { Round } from '../feature.ts';
 
@@ -30,6 +32,14 @@ export function configFiles({ listings, facts }: Round, tool: string): string[] 
 export function textOf({ worktree, facts }: Round, path: string): string | undefined {
   const own = readText(join(worktree.root, path));
   return own ?? (facts.files.included.has(path) ? readText(join(worktree.source, path)) : undefined);
+}
+
+/** What these env files, the strongest first, set in the main checkout. */
+export function mainVariables({ worktree }: Round, paths: string[]): Map<string, string> {
+  const assignments = paths
+    .toReversed()
+    .flatMap((path) => parseAssignments(readEnvText(join(worktree.source, path)) ?? ''));
+  return new Map(assignments.map(({ name, raw }) => [name, unquote(raw).inner]));
 }
 
 export const isTracked = ({ listings }: Round, path: string): boolean =>

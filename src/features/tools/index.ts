@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { laravelCache } from './effects/laravel-cache.ts';
 import { pm2Home } from './effects/pm2-home.ts';
 import { supabaseProject } from './effects/supabase-project.ts';
 import { turboConfig } from './effects/turbo-config.ts';
@@ -12,6 +13,7 @@ const effects = {
   'wrangler-state': wranglerState,
   'pm2-home': pm2Home,
   'supabase-project': supabaseProject,
+  'laravel-cache': laravelCache,
 };
 
 export const tools: Feature<ToolFacts, typeof effects, typeof notices> = {

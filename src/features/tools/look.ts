@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { readText } from '../../system/files.ts';
 import type { Round } from '../feature.ts';
 import { kills } from './kills/index.ts';
+import { laravel } from './laravel.ts';
 import { nx } from './nx.ts';
 import { pm2 } from './pm2.ts';
 import { supabase } from './supabase/index.ts';
@@ -9,7 +10,7 @@ import type { ToolNeeds } from './tool.ts';
 import { turborepo } from './turborepo.ts';
 import { wrangler } from './wrangler.ts';
 
-const TOOLS = [turborepo, nx, wrangler, supabase, pm2, kills];
+const TOOLS = [turborepo, nx, wrangler, supabase, laravel, pm2, kills];
 
 export type ToolFacts = Required<ToolNeeds>;
 

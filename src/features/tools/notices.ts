@@ -13,12 +13,18 @@ export const notices = {
       "another project's Worker. To reach it, this worktree's Workers stay in wrangler's registry for the whole machine, under the same names as the main checkout's",
     'outside-data': ({ detail }: Detailed) =>
       `wrangler's local data, which --persist-to in ${detail} keeps outside the worktree`,
+    'cached-config': () =>
+      "tracked or linked, so plain commands use the main checkout's databases; use `wt-env run`, or take it out of git or `symlink:`",
+    'local-domain': ({ detail }: Detailed) =>
+      `${detail} leads to the main checkout's app, and so do the links that commands and jobs make`,
     'supabase-by-name': ({ detail }: Detailed) =>
       `has \`${detail}\`, which reaches the main checkout's Supabase stack too`,
     'supabase-without-file': () =>
       "wt-env can write no env file beside it, so a plain `supabase` command reaches the main checkout's stack; use `wt-env run`",
   },
   warnings: {
+    'cached-config-removed': ({ subject, detail }: Detailed) =>
+      `Moved ${subject} to ${detail}: Laravel would have used it in place of this worktree's values.`,
     'unread-supabase-config': ({ subject }: Plain) =>
       `Cannot parse ${subject}, so URLs follow only Supabase's default ports. Fix the file, then run \`wt-env up\`.`,
     'old-supabase': ({ subject, detail }: Detailed) =>

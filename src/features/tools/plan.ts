@@ -3,17 +3,19 @@ import type { Step } from '../../shared/steps.ts';
 import type { ToolFacts } from './look.ts';
 
 export function planTools({ effects, creates, shared, warnings }: ToolFacts): Plan {
+  const caches: Task['effects'] = effects.filter(({ kind }) => kind === 'laravel-cache');
   const taskOf = (name: string, step: Step): Task => ({
     name,
-    effects: effects.filter((effect) => effect.step === step),
+    effects: effects.filter((effect) => effect.step === step && !caches.includes(effect)),
     creates: creates.filter((path) => path.step === step),
     // A tool's file may first be copied from the main checkout.
     after: ['copies'],
     unlessFailed: ['ignore-rules'],
   });
-  const tasks = [
+  const tasks: Task[] = [
     taskOf('tool-settings', 'env'),
-    { ...taskOf('tool-data', 'databases'), makesPrivate: 'data' as const },
+    { ...taskOf('tool-data', 'databases'), makesPrivate: 'data' },
+    { name: 'tool-caches', effects: caches, after: ['copies', 'env-files'], makesPrivate: 'data' },
   ];
   return {
     tasks: tasks.filter((task) => task.effects?.length || task.creates?.length),

@@ -81,6 +81,7 @@ export async function fullProject(servers, config = {}) {
     '.gitignore': 'node_modules/\n.env\n.env.test\nsecrets/\nmodels/\n*.db\n.wrangler/\n',
     'turbo.json': {},
     'wrangler.json': { name: 'shop' },
+    'packages/site/artisan': '',
     'packages/supabase/config.toml': 'project_id = "shop"\n',
     Makefile: 'dev:\n\tpm2 start app.js\n',
     'docs/outside-the-cone.md': 'docs\n',

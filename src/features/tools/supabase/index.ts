@@ -3,11 +3,9 @@ import { defaultsFile } from '../../../frameworks/detect/config-files.ts';
 import { inDirectory, underRun } from '../../../frameworks/start-commands.ts';
 import { digest } from '../../../shared/digest.ts';
 import { dockerSelection } from '../../../system/docker/endpoint.ts';
-import { unquote } from '../../env/quote.ts';
-import { parseAssignments, readEnvText } from '../../env/text.ts';
 import type { Round } from '../../feature.ts';
 import type { Notice, SharedNotice } from '../../notices.ts';
-import { carrierIn, configFiles, isLinked, isTracked, textOf } from '../files.ts';
+import { carrierIn, configFiles, isLinked, isTracked, mainVariables, textOf } from '../files.ts';
 import { asForeign } from '../stacks.ts';
 import type { Scripts, Tool, ToolNeeds } from '../tool.ts';
 import { FIRST_ISOLATED, readSettings } from './settings.ts';
@@ -21,13 +19,8 @@ const LONGEST_ID = 40;
 const isTooOld = (version: string): boolean =>
   version.localeCompare(FIRST_ISOLATED, 'en', { numeric: true }) < 0;
 
-function mainVariables({ worktree }: Round, folder: string): Map<string, string> {
-  const assignments = [folder, dirname(folder)]
-    .flatMap((place) => ENV_FILES.map((name) => join(worktree.source, place, name)))
-    .reverse()
-    .flatMap((path) => parseAssignments(readEnvText(path) ?? ''));
-  return new Map(assignments.map(({ name, raw }) => [name, unquote(raw).inner]));
-}
+const envFilesOf = (folder: string): string[] =>
+  [folder, dirname(folder)].flatMap((place) => ENV_FILES.map((name) => join(place, name)));
 
 /** Its underscore keeps it apart from every Compose project of ours, and from a hosted project's reference. */
 function projectIdFor(original: string, directory: string, slug: string): string {
@@ -48,7 +41,7 @@ async function stackOf(round: Round, file: string, isOnlyOne: boolean): Promise<
   const directory = dirname(folder);
   const { parseConfig } = await import('../parse-config.ts');
   const { value, faultyLine } = await parseConfig(file, textOf(round, file) ?? '');
-  const { projectId, ports, urls } = readSettings(value, mainVariables(round, folder));
+  const { projectId, ports, urls } = readSettings(value, mainVariables(round, envFilesOf(folder)));
   const warnings: Notice[] = faultyLine
     ? [{ kind: 'unread-supabase-config', subject: `${file}:${faultyLine}` }]
     : [];
