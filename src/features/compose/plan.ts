@@ -45,6 +45,7 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
     runsBranchCode: 'names',
     requires: [...OVERRIDE_TASKS, 'env-files'],
   } satisfies Partial<Task>;
+  const usesComposer = round.facts.dependencies.installs.some(({ manager }) => manager === 'composer');
   const tasks: Task[] = [
     toRead
       ? {
@@ -81,7 +82,8 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
       ...runsContainers,
       name: 'stack-data',
       effects: fills,
-      after: ['shared-services'],
+      // Sail's databases mount a file from `vendor`. Were it missing, Docker would make a folder of that name.
+      after: ['shared-services', ...(usesComposer ? ['reused-packages', 'installs'] : [])],
       isBlocked: lacksOverride || !dockerAnswers,
     },
     {
