@@ -88,7 +88,7 @@ export async function run(
   if (trouble) onNotice?.(trouble);
   const values = valuesOf(journal);
   const plain = withOwner(environmentWith(withSharedUrls(values, journal, shared)), id);
-  const env = usesPermissions(command) ? plain : withRedirect(plain, id, shared);
+  const env = usesPermissions(command) ? plain : withRedirect(plain, { id, root: checkout.root }, shared);
   refuseKills(command, checkout.directory, journal, env);
   const announce = (started: Started): void => onStart?.({ ...started, mark: ownerMark(id) });
   return startInForeground(withPort(command, journal, checkout, env), {

@@ -61,8 +61,9 @@ function addAlias(
         kind: 'computed-database',
         subject: label,
         detail: `${file}:${line}`,
-        variable: label,
-        directory: '.',
+        label,
+        renamedIn: 'python',
+        directory,
       });
     return;
   }

@@ -157,6 +157,12 @@ def note():
       stdout: expect.stringMatching(/^shop_auth_/),
       stderr: expect.stringContaining('this worktree has no copy of the database stats'),
     });
-    await repo.ok(['rm', 'auth']);
+
+    tree.write({
+      'worktree.env.yaml': { databases: { DJANGO_STATS_DATABASE: { source: server.url('stats') } } },
+    });
+    expect((await tree.json(['up'])).shared).toEqual([]);
+    expect((await tree.ok(ask, options)).stdout).toMatch(/^shop_auth_/);
+    await repo.ok(['rm', '--force', 'auth']);
   });
 });

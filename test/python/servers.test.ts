@@ -124,6 +124,10 @@ print(psycopg.connect(URL).info.dbname, psycopg2.connect(URL).info.dbname)
     );
     expect((await tree.ok(['run', '--shared', String(port), '--', 'sh', '-c', dial])).stdout).toBe('shop\n');
 
+    // A script that replaces PYTHONPATH, with the system's Python and with an environment's.
+    await tree.exec('python3', ['-m', 'venv', '--without-pip', '.venv']);
+    expect(await underRun(tree, `export PYTHONPATH=.; ${dial}; .venv/bin/${dial}`)).toBe('auth\nauth');
+
     // A probe claims nothing. A server claims its port at first use.
     await underRun(tree, `python3 -c 'import socket; socket.socket().bind(("", ${unforeseen}))'`);
     const claimed = async () => (await repo.json(['ls'])).worktrees[0].ports[`port:${unforeseen}`];
@@ -131,5 +135,8 @@ print(psycopg.connect(URL).info.dbname, psycopg2.connect(URL).info.dbname)
     const second = tree.start('wt-env', `run -- python3 -m flask run --port ${unforeseen}`.split(' '));
     await expect.poll(claimed, { timeout: 60_000, interval: 500 }).toBeDefined();
     expect(await textAt(`http://127.0.0.1:${await claimed()}`, second)).toBe('auth');
+
+    await tree.ok(['down']);
+    expect((await tree.exec('find', ['.venv', '-name', '*.pth'])).stdout).toBe('');
   }, 300_000);
 });

@@ -10,10 +10,13 @@ import {
   withoutRedirect,
 } from '../../system/redirect-variables.ts';
 import { installRedirect } from './install.ts';
+import { hookEnvironments } from './python-environments.ts';
 import { readTable } from './table-file.ts';
 
-function variablesFor(id: string, env: Environment, shared: number[] = []): Map<string, string> {
-  const { isOn, languages = [] } = readTable(id) ?? {};
+type Worktree = { id: string; root: string };
+
+function variablesFor({ id, root }: Worktree, env: Environment, shared: number[] = []): Map<string, string> {
+  const { isOn, languages = [], pythonProjects } = readTable(id) ?? {};
   if (!isOn) return new Map();
   try {
     installRedirect(languages);
@@ -21,6 +24,7 @@ function variablesFor(id: string, env: Environment, shared: number[] = []): Map<
     // In a sandbox that forbids the write, the files that `up` installed will do.
     if (!existsSync(preloadFile())) throw error;
   }
+  hookEnvironments(root, pythonProjects);
   const own = withoutRedirect(env);
   // Without a PATH, programs search the system's default one.
   const folders = [...addedFolders(languages)].filter(([name]) => name !== 'PATH' || own.PATH);
@@ -37,9 +41,9 @@ function variablesFor(id: string, env: Environment, shared: number[] = []): Map<
 
 /** `NODE_OPTIONS`, `PATH` and the languages' search paths, with the redirect added to those of `env`. There are none under `redirect: false`. */
 export const redirectVariables = (journal: Journal, env: Environment): Map<string, string> =>
-  variablesFor(journal.worktree.id, env);
+  variablesFor(journal.worktree, env);
 
-export const withRedirect = (env: Environment, id: string, shared?: number[]): Environment => ({
+export const withRedirect = (env: Environment, worktree: Worktree, shared?: number[]): Environment => ({
   ...env,
-  ...Object.fromEntries(variablesFor(id, env, shared)),
+  ...Object.fromEntries(variablesFor(worktree, env, shared)),
 });

@@ -7,7 +7,7 @@ import { planRedirect } from './plan.ts';
 const notices = {
   shared: {
     'computed-database': ({ subject, detail }: Detailed) =>
-      `${detail} computes its address, so it has no clone, and under \`wt-env run\` a local one is refused. Give its URL as databases.${subject}.source in worktree.env.yaml`,
+      `${detail} computes its address, which wt-env cannot read. Under \`wt-env run\`, Django is kept from a local database that has no clone; for a clone, give its URL as databases.${subject}.source in worktree.env.yaml`,
   },
   warnings: {
     'renamed-in-process': ({ subject }: Plain) =>

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { BASE_URL_VARIABLE } from '../../frameworks/cypress.ts';
 import { isPythonFile } from '../../frameworks/detect/python/servers.ts';
 import { frameworkNamed } from '../../frameworks/index.ts';
@@ -81,10 +82,9 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
   const usesTurbo = listings.tracked.checkedOut.some(
     (path) => path.endsWith('turbo.json') || path.endsWith('turbo.jsonc'),
   );
-  const usesPython =
-    listings.projectFiles.frameworkFiles.some(isPythonFile) ||
-    facts.scan.addresses.some(({ file }) => file.endsWith('.py'));
   const testValues = phpunitValues(decisions);
+  const pythonFiles = listings.projectFiles.frameworkFiles.filter(isPythonFile);
+  const usesPython = pythonFiles.length > 0 || facts.scan.addresses.some(({ file }) => file.endsWith('.py'));
   return {
     isOn: config.redirect,
     ports: { ...Object.fromEntries(ports), ...redisMoves(needs, moves) },
@@ -119,6 +119,7 @@ function tableOf(round: Round, { claimed }: RedirectFacts): Table {
         ...testValues.map(() => 'php' as const),
       ]),
     ],
+    pythonProjects: usesPython ? [...new Set(['.', ...pythonFiles.map(dirname)])] : undefined,
     databases: tableDatabases(decisions),
     privateMark: privateMark(facts.env.identity.slug),
     sharesUnknown: facts.env.fixedDatabases.some((fixed) => fixed.renamedIn && isAgreed(fixed, facts.env)),

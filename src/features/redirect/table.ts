@@ -50,6 +50,8 @@ export interface Table {
   testValues?: { directory: string; name: string; original: string; value: string }[];
   /** The languages whose templates the project's processes load. */
   languages?: Language[];
+  /** The directories in which a Python environment of the project may lie. */
+  pythonProjects?: string[] | undefined;
   databases?: TableDatabase[];
   /** A database whose name holds this is the worktree's own already. */
   privateMark?: string;

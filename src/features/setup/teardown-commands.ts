@@ -35,7 +35,7 @@ export async function runTeardownCommands(
       else if (applier.options.force && journal.note('teardownBegun') === command)
         skip('it did not end the last time');
       else {
-        const env = withRedirect(environment('.'), id);
+        const env = withRedirect(environment('.'), { id, root });
         journal.setNote('teardownBegun', command);
         await runProjectCommand(command, { cwd: root, env, owner, signal, onLine: output, hint: '' });
       }

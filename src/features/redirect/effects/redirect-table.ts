@@ -3,6 +3,7 @@ import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { isSameJson } from '../../../journal/journal.ts';
 import { landingPath } from '../../../system/landing.ts';
 import { installRedirect } from '../install.ts';
+import { unhookEnvironments } from '../python-environments.ts';
 import type { Table } from '../table.ts';
 import { readTable, tablePath, withTableLock, writeTable } from '../table-file.ts';
 
@@ -23,8 +24,9 @@ export const redirectTable: EffectKind<RedirectTableEffect, null> = {
 
   inspect: ({ table }, _result, { id }) => isSameJson({ ...readTable(id), claimed: undefined }, table),
 
-  revert: (_attempt, { id }) =>
+  revert: ({ effect }, { id, root, present }) =>
     withTableLock(id, () => {
+      if (present) unhookEnvironments(root, effect.table.pythonProjects);
       for (const file of [landingPath(tablePath(id)), tablePath(id)]) rmSync(file, { force: true });
     }),
 };

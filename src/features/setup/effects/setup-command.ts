@@ -14,7 +14,7 @@ export const setup: EffectKind<SetupEffect, null> = {
     for (const command of commands) {
       await runProjectCommand(command, {
         cwd: root,
-        env: withRedirect(environment('.'), id),
+        env: withRedirect(environment('.'), { id, root }),
         owner: `${id}/setup`,
         signal,
         onLine: output,

@@ -18,7 +18,8 @@ const ENTRIES = ['main.py', 'app.py', 'run.py', 'server.py', 'api.py', 'wsgi.py'
 const MANIFESTS = ['pyproject.toml', 'requirements.txt', 'Pipfile'];
 export const PYTHON_FILES = [...ENTRIES, ...MANIFESTS];
 
-export const isPythonFile = (path: string): boolean => PYTHON_FILES.includes(basename(path));
+export const isPythonFile = (path: string): boolean =>
+  [...PYTHON_FILES, 'manage.py'].includes(basename(path));
 
 const MAX_BYTES = 256 * 1024;
 

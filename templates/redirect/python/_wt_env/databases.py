@@ -58,6 +58,8 @@ class Databases:
             if not (name and port):
                 continue
             own_name, own_port = self.own(table, engine, port, name) or (None, port)
+            if own_name is None and table.get("sharesUnknown"):
+                continue
             if own_name is None:
                 # Not an error yet, since most commands leave some aliases unused.
                 database["HOST"] = REFUSED_HOST
