@@ -44,16 +44,19 @@ const STATES_PORT = /^(?:-p|--port)|^(?:[\w.]+:)?\d+$/;
 const withoutLauncher = (command: string[]): string[] =>
   command.map((word) => basename(word)).filter((word) => !LAUNCHER.test(word) && !word.startsWith('-'));
 
+/** `bundle exec rails s` is `bin/rails server`. */
+export function isUsualCommand(command: string[], { start }: App): boolean {
+  const words = withoutLauncher(command).map((word) => (word === 's' ? 'server' : word));
+  return command.length > 1 && withoutLauncher(start).every((word, index) => word === words[index]);
+}
+
 /** Whether the command is the app's usual one, can pass a port on to it, and states none itself. */
 export function takesPortFrom(command: string[], app: App): boolean {
-  const words = withoutLauncher(command);
-  const isUsual =
-    command.length > 1 && withoutLauncher(app.start).every((word, index) => word === words[index]);
   // With `pnpm -r dev` or `npm run dev -w api`, the script is another package's.
   const ownWords = command.slice(0, command.includes('--') ? command.indexOf('--') : undefined);
   const isElsewhere = app.startsIn !== undefined && ownWords.some((word) => OTHER_PACKAGES.test(word));
   return (
-    isUsual &&
+    isUsualCommand(command, app) &&
     !isElsewhere &&
     app.portArguments !== undefined &&
     !command.some((word) => STATES_PORT.test(word))

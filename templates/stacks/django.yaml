@@ -1,3 +1,3 @@
-# Django takes its port as an argument, which `wt-env run` adds to runserver.
+# Django's port and databases are the worktree's own under `wt-env run`, with no edit.
 # To bring the worktree's clone up to the branch's migrations:
 # setup: [python3 manage.py migrate]

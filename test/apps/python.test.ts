@@ -127,6 +127,17 @@ web:
     ],
     [{ justfile: 'alias dev := go\ngo:\n  gunicorn -b :8020 shop.wsgi\n' }, 'just dev', 'go 8020 url'],
     [{ Makefile: 'run:\n\tgo run .\n', '.env': 'PORT=8080\n' }, 'make run', 'run 8080 url'],
+    [
+      { 'config.ru': '', 'bin/rails': '', Makefile: 'dev:\n\tbundle exec rails s -p 3001\n' },
+      'make dev',
+      'rails 3001 url',
+    ],
+    [{ artisan: '', Makefile: 'serve:\n\tphp artisan serve\n' }, 'make serve', 'laravel 8000 url'],
+    [
+      { artisan: '', Makefile: 'serve:\n\tphp artisan serve --port=8001\n' },
+      'php artisan serve',
+      'laravel 8000 url',
+    ],
     [{ Makefile: 'run:\n\tcargo run\n' }, 'make run'],
     [
       { 'manage.py': '', Makefile: 'up:\n\tdocker compose up\n' },

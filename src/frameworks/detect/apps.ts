@@ -5,7 +5,7 @@ import { entriesOf, readText } from '../../system/files.ts';
 import type { App, ConfigFileFacts, Program } from '../framework.ts';
 import { FRAMEWORKS, frameworkNamed } from '../index.ts';
 import { withNames } from './app-names.ts';
-import { taskFilesAmong } from './dev-scripts.ts';
+import { markStarted, taskFilesAmong } from './dev-scripts.ts';
 import { detectNodeApps, type StatedPort } from './node-apps.ts';
 import { readPackages } from './packages.ts';
 import { PROCFILES, withProcfiles } from './procfiles.ts';
@@ -101,7 +101,9 @@ export function detectApps(
   { listens, statedPort, redirect, known = [] }: Evidence,
 ): DetectedApps {
   const runner = Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
+  const others = detectOtherApps(root, files, known);
   const project = {
+    others,
     root,
     packages: readPackages(root, files),
     runner,
@@ -109,9 +111,9 @@ export function detectApps(
     taskFiles: taskFilesAmong(files),
   };
   const node = detectNodeApps(project, statedPort);
-  const others = detectOtherApps(root, files, known);
   for (const app of redirect ? others.values() : [])
     if (node.apps.some((server) => isStartedAs(app, server))) others.delete(app.directory);
+  const taskWorks = markStarted(node.rootTask ?? [], project, redirect);
   // Beside Rails or Django, a script that is no framework's server is a way to start that one, or builds its assets.
   const isOwnServer = ({ directory, framework }: App): boolean =>
     !others.has(directory) || (framework !== 'Node' && framework !== others.get(directory)?.framework);
@@ -123,8 +125,9 @@ export function detectApps(
   // Without the redirect, a server gets its port only from a command that is typed in its own directory.
   const rootWorks =
     !hasRootProcfile &&
-    fromRoot.every(({ isRedirected }) => isRedirected) &&
-    (fromRoot.length > 0 || !(node.rootStart?.[0] === runner ? others.has('.') : apps.length > 0));
+    taskWorks &&
+    fromRoot.every(({ isRedirected, startsIn }) => isRedirected || startsIn === undefined) &&
+    (fromRoot.length > 0 || (node.rootTask ? apps.length === 0 : !others.has('.')));
   return {
     apps,
     programs: [...others.values(), ...node.programs],

@@ -1,4 +1,7 @@
 import { basename, dirname } from 'node:path';
+import type { App } from '../framework.ts';
+import { isUsualCommand } from '../start-commands.ts';
+import { findPortInCommand } from './fixed-port.ts';
 import { type Command, followScript, type Script, scriptOf } from './follow-script.ts';
 import { candidateOf, type Project } from './node-app.ts';
 import { type Package, packageAround } from './packages.ts';
@@ -43,6 +46,28 @@ export function taskFilesAmong(files: string[]): string[] {
   return files.filter((file) => runnerOf(file) && withApp.has(dirname(file)));
 }
 
+function appStartedBy({ words, directory }: Command, { others }: Project): App | undefined {
+  const app = others.get(directory);
+  return app && isUsualCommand(words, app) ? app : undefined;
+}
+
+/** Marks the apps of `others` that the root's task starts. Gives whether all of them get the worktree's port there. */
+export function markStarted(commands: Command[], project: Project, redirect: boolean): boolean {
+  const started = commands.flatMap((command) => {
+    const app = appStartedBy(command, project);
+    const assigned = `${command.words.join(' ')} PORT=${command.variables[app?.portVariable ?? '']}`;
+    return app ? { app, stated: findPortInCommand(assigned, app.file, '') } : [];
+  });
+  // The task has only the root's variables.
+  const areMoved = started.every(
+    ({ app, stated }) =>
+      (redirect && app.isRedirected) || (app.directory === '.' && (stated ?? app).readsPort !== 'nowhere'),
+  );
+  for (const { app, stated } of areMoved ? started : [])
+    Object.assign(app, stated, { isStartedByRoot: true });
+  return areMoved;
+}
+
 /** The package's dev script, unless a Makefile or justfile beside it has a task that starts more servers. */
 export function devScriptIn(project: Project, directory: string): DevScript | undefined {
   const follow = (script: Script): DevScript => ({ script, commands: followScript(project, script) });
@@ -55,7 +80,8 @@ export function devScriptIn(project: Project, directory: string): DevScript | un
   if (files.length === 0) return own;
 
   const servers = ({ commands }: DevScript): number =>
-    commands.filter((command) => candidateOf(command, project)?.isServer).length;
+    commands.filter((command) => candidateOf(command, project)?.isServer || appStartedBy(command, project))
+      .length;
   const tasks = START_TASKS.flatMap((name) =>
     files.map((file) => follow(typedScript(project, file, [runnerOf(file) ?? '', name]))),
   );

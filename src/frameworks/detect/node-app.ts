@@ -21,6 +21,8 @@ export interface Project {
   listens: FixedListen[];
   /** The Makefiles and justfiles that may start something. */
   taskFiles: string[];
+  /** The apps that a file of their framework shows, by directory. */
+  others: Map<string, App>;
 }
 
 const SERVERS = FRAMEWORKS.flatMap(({ name, script }) => (script ? { name, ...script } : []));

@@ -25,6 +25,8 @@ export interface NodeApps {
   programs: Program[];
   /** The command for the root's own dev script, unless that only builds. */
   rootStart: string[] | undefined;
+  /** What it runs, if it is a Makefile's or a justfile's. */
+  rootTask: Command[] | undefined;
 }
 
 /** The port that the env files or the config give a program's own server, and the variable that has it. */
@@ -123,5 +125,5 @@ export function detectNodeApps(project: Project, statedPort: StatedPort): NodeAp
     rootScript && !rootScript.isTarget && startsSomething
       ? (rootScript.typed ?? [runner, 'run', rootScript.name])
       : undefined;
-  return { apps, programs, rootStart };
+  return { apps, programs, rootStart, rootTask: rootScript?.typed && fromRoot };
 }
