@@ -7,7 +7,7 @@ export const examples = (...commands: string[]): string =>
 
 const GROUPS = {
   'Create and remove:': ['up', 'down', 'new', 'rm', 'gc', 'db'],
-  'Work in a worktree:': ['run', 'env', 'compose'],
+  'Work in a worktree:': ['start', 'stop', 'logs', 'run', 'env', 'compose'],
   'Inspect:': ['ls', 'status', 'doctor'],
   'Set up:': ['init', 'activate', 'hook', 'completion'],
 };

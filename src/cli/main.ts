@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { useOwnEnvironment } from '../features/shell/activation.ts';
+import { addAppCommands } from './app-commands.ts';
 import { addEverydayCommands } from './everyday-commands.ts';
 import { examples } from './help.ts';
 import { addHookCommands } from './hook-commands.ts';
@@ -21,6 +22,7 @@ const program = new Command('wt-env')
   .addHelpText('after', examples('new auth', 'run -- npm run dev', 'rm auth'))
   .exitOverride();
 addWorktreeCommands(program);
+addAppCommands(program);
 addEverydayCommands(program);
 addHookCommands(program);
 addSetupCommands(program);

@@ -35,6 +35,7 @@ export async function perform<Report extends Outcome>(
   flags: JsonFlag,
   operation: (options: CommonOptions) => Promise<Report>,
   describe: (terminal: Terminal, report: Report) => string[],
+  hint = 'Nothing is lost. To resume, run the same command again; to undo, run: wt-env down',
 ): Promise<Report | undefined> {
   const signal = abortOnSignal();
   const terminal = await openTerminal(process.stderr);
@@ -44,7 +45,6 @@ export async function perform<Report extends Outcome>(
   const result = await operation({ signal, onProgress: progress.listen }).catch(asWtEnvError);
   progress.end();
   if (signal.aborted && result instanceof WtEnvError) {
-    const hint = 'Nothing is lost. To resume, run the same command again; to undo, run: wt-env down';
     await reportError(new WtEnvError('Interrupted.', { hint }), flags);
     process.exitCode = 128 + constants.signals[signal.reason as NodeJS.Signals];
     return undefined;

@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
 import { UsageError } from '../shared/errors.ts';
 import { STEPS, type Step } from '../shared/steps.ts';
+import { newLines } from '../ui/started.ts';
 import { downLines, gcLines, removeLines, removeMergedLines, resetLines, upLines } from '../ui/summaries.ts';
+import { timeoutOption } from './app-commands.ts';
 import { examples, jsonOption } from './help.ts';
 import { perform, print } from './perform.ts';
 
@@ -50,12 +52,18 @@ export function addWorktreeCommands(program: Command): void {
     .argument('[name]', "a new or existing branch, '#1234', or a pull request's URL")
     .option('--base <base>', 'where a new branch starts: fresh, head or a ref')
     .option('--path <dir>', 'where to put it, instead of ../<repo>.worktrees/<name>')
+    .addOption(stepsOption('--only', 'run only these steps of up'))
+    .addOption(stepsOption('--skip', 'leave these steps of up out'))
+    .option('--from <dir>', 'the checkout to take files and data from')
+    .option('--dry-run', 'show what it would get')
+    .option('--start', 'start the app too')
+    .addOption(timeoutOption())
     .addOption(jsonOption())
-    .addHelpText('after', examples('new auth', "new '#1234'", 'new spike --base head'))
+    .addHelpText('after', examples('new auth --start', "new '#1234'", 'new spike --base head'))
     .action(async (name, flags) => {
       const { newWorktree } = await import('../commands/new.ts');
-      const report = await perform(flags, (options) => newWorktree({ ...flags, ...options, name }), upLines);
-      if (report && !flags.json) print(`${report.path}\n`);
+      const report = await perform(flags, (options) => newWorktree({ ...flags, ...options, name }), newLines);
+      if (report && !flags.json && !flags.dryRun) print(`${report.path}\n`);
     });
 
   program

@@ -1,5 +1,6 @@
 import { hasOtherConfig, loadConfig, readerOf } from '../config/load-config.ts';
 import { applierFor } from '../features/applier.ts';
+import type { Round } from '../features/feature.ts';
 import { provision } from '../features/provision.ts';
 import type { FreshCheckout } from '../features/scan/look/search.ts';
 import { wakeShellIn } from '../features/shell/activation.ts';
@@ -56,6 +57,8 @@ export interface UpContext {
   };
   /** Runs none of the branch's code, and uses the branch's config all the same. */
   valuesOnly?: boolean;
+  /** Receives what was read and planned in the end. */
+  onProvisioned?(round: Round): void;
   /** The ports that a host has set aside for this worktree. */
   pool?: { first: number; last: number } | undefined;
 }
@@ -63,7 +66,8 @@ export interface UpContext {
 /** Shows, in a dry run's names, the part that the real run will draw. */
 const NO_ID_YET = '??????';
 
-function chosenSteps({ only, skip = [] }: UpOptions): Step[] {
+/** @internal */
+export function chosenSteps({ only, skip = [] }: Pick<UpOptions, 'only' | 'skip'>): Step[] {
   const unknown = [...(only ?? []), ...skip].find((step) => !STEPS.includes(step));
   if (unknown !== undefined)
     throw new UsageError(`There is no step "${unknown}".`, { hint: `The steps are ${STEPS.join(', ')}.` });
@@ -119,6 +123,7 @@ async function bringUp(
   const applier = applierFor(journal, { ...options, steps });
   const start = { worktree, journal, request, listings, config: { ...config, pool: context.pool } };
   const { round, summary, isUnfinished } = await provision(start, applier, { begin, listAgain });
+  context.onProvisioned?.(round);
 
   // Record and report how it stands.
   const isReady = !isUnfinished && (trusted || !hasOtherConfig(checkout.root, source.root));

@@ -74,6 +74,7 @@ export async function loadConfig(own: ProjectReader, source: string): Promise<Co
     spares: parsed.spares ?? 1,
     redirect: parsed.redirect ?? true,
     setup: parsed.setup ?? [],
+    start: parsed.start === undefined ? undefined : [parsed.start].flat(),
     teardown: parsed.teardown ?? [],
   };
 }

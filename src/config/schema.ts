@@ -86,6 +86,7 @@ const databaseConfig = z.union(
   `${MODES}, or { source: URL, mode: … }`,
 );
 
+const START = 'must be a command, or a list of commands';
 const SPARES = 'must be a whole number from 0 to 32';
 
 export const configSchema = z
@@ -123,6 +124,10 @@ export const configSchema = z
         z.boolean('must be true or false'),
       ),
       setup: described('Shell commands to run once, and again when the list changes.', list(text)),
+      start: described(
+        'The dev command that `wt-env start` runs, or several. By default it is detected.',
+        z.union([text, list(text).check(z.minLength(1, START))], START),
+      ),
       teardown: described('Shell commands to run at the start of `wt-env down`.', list(text)),
     },
     'must be a map of settings',

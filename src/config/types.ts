@@ -31,5 +31,7 @@ export interface Config {
   spares: number;
   redirect: boolean;
   setup: string[];
+  /** Absent when the dev command is to be detected. */
+  start?: string[] | undefined;
   teardown: string[];
 }

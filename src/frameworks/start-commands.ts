@@ -9,23 +9,49 @@ export const inDirectory = (directory: string, command: string): string =>
 
 export const underRun = (words: string[]): string => `wt-env run -- ${words.map(shellQuote).join(' ')}`;
 
-/** A command that starts the program, and an app on the worktree's port, to be typed at the worktree's root. */
-export function startCommandOf(app: Program & Partial<App>): string {
+/** A command that starts some of the project. */
+export interface DevCommand {
+  /** Where it is typed, relative to the root. */
+  directory: string;
+  words: string[];
+  /** The servers that it starts, if they are known. */
+  apps?: App[];
+}
+
+export const commandText = ({ directory, words }: DevCommand): string =>
+  inDirectory(directory, words.map(shellQuote).join(' '));
+
+const asTyped = ({ directory, words }: DevCommand): string => inDirectory(directory, underRun(words));
+
+function devCommandOf(app: Program & Partial<App>, keepsPort = false): DevCommand {
   const needsOwnScript = app.readsPort === 'nowhere' && app.portArguments === undefined && app.directStart;
   const shell = basename(app.file) === 'package.json' ? 'npx' : 'sh';
-  const words = needsOwnScript ? [shell, '-c', needsOwnScript] : app.start;
-  return inDirectory(app.startsIn ?? app.directory, underRun(words));
+  const words = needsOwnScript && !keepsPort ? [shell, '-c', needsOwnScript] : app.start;
+  return { directory: app.startsIn ?? app.directory, words };
 }
+
+/** A command that starts the program, and an app on the worktree's port, to be typed at the worktree's root. */
+export const startCommandOf = (app: Program & Partial<App>): string => asTyped(devCommandOf(app));
 
 /** The root's own script starts what it starts. Only other languages' servers still need commands of their own. */
 export const isStarted = (app: App, rootStart: string[] | undefined): boolean =>
   !app.isOnRequest && (rootStart === undefined || app.isStartedByRoot === true || app.startsIn === undefined);
 
-/** The commands that start the project. */
-export function startCommands({ apps, rootStart }: Pick<DetectedApps, 'apps' | 'rootStart'>): string[] {
-  const own = apps.filter((app) => isStarted(app, rootStart) && !(rootStart && app.isStartedByRoot));
-  return [...new Set([...(rootStart ? [underRun(rootStart)] : []), ...own.map(startCommandOf)])];
+type Startable = Pick<DetectedApps, 'apps' | 'rootStart'>;
+
+/** The commands that start the project. With `keepsPorts` they are the usual ones, for the main checkout. */
+export function devCommands({ apps, rootStart }: Startable, keepsPorts = false): DevCommand[] {
+  const root = rootStart && { directory: '.', words: rootStart };
+  const commands = new Map<string, DevCommand>(root && [[commandText(root), root]]);
+  for (const app of apps.filter((one) => isStarted(one, rootStart))) {
+    const command = root && app.isStartedByRoot ? root : devCommandOf(app, keepsPorts);
+    const text = commandText(command);
+    commands.set(text, { ...command, apps: [...(commands.get(text)?.apps ?? []), app] });
+  }
+  return [...commands.values()];
 }
+
+export const startCommands = (project: Startable): string[] => devCommands(project).map(asTyped);
 
 /** For an app that does not read its port. When the port is in its source code, only an edit helps, so there is no command. */
 export const portIgnoredBy = (app: App): Notice => ({

@@ -1,6 +1,7 @@
 import type { Host } from '../hosts/index.ts';
 import { asWtEnvError, WtEnvError } from './errors.ts';
 import type { ReportedNotice } from './notices.ts';
+import type { StartReport } from './start-reports.ts';
 import type { Step } from './steps.ts';
 
 export type WorktreeState = 'ready' | 'stale' | 'partial' | 'unprovisioned' | 'orphaned';
@@ -93,6 +94,8 @@ export interface NewReport extends UpReport {
   path: string;
   /** False when a worktree of that name was reopened. */
   created: boolean;
+  /** With `start`, if `up` succeeded. Its warnings and failures are among this report's too. */
+  started?: StartReport;
 }
 
 export interface RemoveReport extends DownReport {

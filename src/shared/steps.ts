@@ -11,3 +11,6 @@ export const STEPS = [
 ] as const;
 
 export type Step = (typeof STEPS)[number];
+
+/** The steps that give a worktree its values. */
+export const VALUE_STEPS: Step[] = ['files', 'ports', 'databases', 'compose', 'env'];

@@ -30,6 +30,11 @@ function agentLines({ worktree, shared, start, warnings, failures }: UpReport): 
       .filter(([, items]) => items.length > 0)
       .map(([label, items]) => `${label}: ${[...new Set(items)].join(', ')}`),
     'Its env files carry these values: do not hard-code ports or copy env files in. `wt-env run -- CMD` runs a command with them.',
+    ...(needsConsent || start.length === 0
+      ? []
+      : [
+          '`wt-env start` runs the app in the background and waits until it answers; `wt-env logs` has its output.',
+        ]),
     ...warnings.map(sentenceFor),
     ...(warnings.some(({ kind }) => kind === 'awaits-edit') ? editLines(shared) : []),
     ...failed,

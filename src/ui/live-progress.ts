@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { createLogUpdate } from 'log-update';
+import type { Stage } from '../shared/progress.ts';
 import { redact } from '../shared/redact.ts';
-import { STEPS, type Step } from '../shared/steps.ts';
+import { STEPS } from '../shared/steps.ts';
 import { duration, type Progress, WAITING } from './progress.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -14,6 +15,7 @@ interface Row {
   lastLine?: string;
 }
 
+const ORDER: Stage[] = [...STEPS, 'start'];
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 80;
 const BAR_WIDTH = 24;
@@ -21,10 +23,10 @@ const BAR_WIDTH = 24;
 /** One line a step, redrawn in place. */
 export function liveProgress({ paint, columns }: Terminal): Progress {
   const draw = createLogUpdate(process.stderr, { showCursor: true });
-  const rows = new Map<Step, Row>();
+  const rows = new Map<Stage, Row>();
   let isWaiting = false;
 
-  const lineFor = ([step, { began, spent, state, fraction, lastLine = '' }]: [Step, Row]): string => {
+  const lineFor = ([step, { began, spent, state, fraction, lastLine = '' }]: [Stage, Row]): string => {
     const now = performance.now();
     const mark = {
       running: paint.cyan(FRAMES[Math.floor(now / FRAME_MS) % FRAMES.length]),
@@ -41,7 +43,7 @@ export function liveProgress({ paint, columns }: Terminal): Progress {
     const lines =
       isWaiting && rows.size === 0
         ? [`${WAITING}…`]
-        : [...rows].sort(([a], [b]) => STEPS.indexOf(a) - STEPS.indexOf(b)).map(lineFor);
+        : [...rows].sort(([a], [b]) => ORDER.indexOf(a) - ORDER.indexOf(b)).map(lineFor);
     if (lines.length > 0) draw(lines.join('\n'));
   };
   const timer = setInterval(redraw, FRAME_MS).unref();

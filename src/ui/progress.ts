@@ -24,7 +24,8 @@ export function plainProgress(terminal: Terminal): Progress {
         terminal.print([
           `${event.step}: ${event.failed ? 'failed after' : 'done in'} ${duration(event.milliseconds)}`,
         ]);
-      if (event.kind !== 'output') return;
+      // The app's output is in its log, whose end a failure shows.
+      if (event.kind !== 'output' || event.step === 'start') return;
       printed.add(event.step);
       terminal.print([`${event.step}| ${event.line}`]);
     },

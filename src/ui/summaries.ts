@@ -21,6 +21,7 @@ const pairs = (values: Record<string, string | number | null>): string[][] =>
 export function upLines(
   terminal: Terminal,
   { worktree, dryRun, changes, shared, start, warnings }: UpReport,
+  showsUrls = true,
 ): string[] {
   if (worktree === null)
     return hintLines(
@@ -48,7 +49,7 @@ export function upLines(
       ? plan
       : [verdict, ...changeLines(terminal, applied, ['sparse', 'files', 'symlink', 'install'])]),
     ...labelledRows(terminal, {
-      url: urls.map(({ url, name }) => (name ? `${cyan(url)}  ${name}` : cyan(url))),
+      url: (showsUrls ? urls : []).map(({ url, name }) => (name ? `${cyan(url)}  ${name}` : cyan(url))),
       ports: pairs(Object.fromEntries(ports)),
       databases: pairs(worktree.databases),
       compose: worktree.composeProject ? [worktree.composeProject] : [],

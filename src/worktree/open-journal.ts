@@ -61,7 +61,7 @@ export function originalOf({
 }
 
 /** A checkout that was copied with `cp` has the original's id, so a command here would change the original's resources. */
-function refuseDuplicate(checkout: Checkout): void {
+export function refuseDuplicate(checkout: Checkout): void {
   const original = originalOf(checkout);
   if (original === undefined) return;
   throw new WtEnvError(`${checkout.root} is a copy of ${original}, which owns the ports and the data.`, {

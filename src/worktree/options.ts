@@ -1,3 +1,4 @@
+import { UsageError } from '../shared/errors.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { ProgressListener } from '../shared/progress.ts';
 
@@ -7,6 +8,11 @@ export interface CommonOptions {
   /** Stops the work and its child processes. The same command resumes it. */
   signal?: AbortSignal | undefined;
   onProgress?: ProgressListener | undefined;
+}
+
+export interface NamedOptions extends CommonOptions {
+  /** A worktree's name, branch or path; by default, the checkout that holds `cwd`. */
+  name?: string | undefined;
 }
 
 export interface RestoreOptions {
@@ -22,4 +28,12 @@ export interface DownOptions extends CommonOptions {
   force?: boolean | undefined;
   /** Set when no person asked, as in a hook: teardown commands then run only on a trusted commit. */
   unattended?: boolean | undefined;
+}
+
+/** @internal */
+export function checkTimeout(timeout: number | undefined): void {
+  if (timeout !== undefined && !(timeout > 0))
+    throw new UsageError('--timeout takes a number of seconds.', {
+      hint: 'For example: wt-env start --timeout 300',
+    });
 }

@@ -1,3 +1,4 @@
+import { isInsideStarted } from '../features/started/record.ts';
 import { OWNER_VARIABLE, ownerMark } from '../system/processes/owned.ts';
 
 /**
@@ -5,4 +6,6 @@ import { OWNER_VARIABLE, ownerMark } from '../system/processes/owned.ts';
  * holds the worktree's lock and waits for them, so waiting for the lock would never end.
  */
 export const isInsideOwnCommand = (id: string | undefined): boolean =>
-  id !== undefined && (process.env[OWNER_VARIABLE] ?? '').startsWith(ownerMark(`${id}/`));
+  id !== undefined &&
+  (process.env[OWNER_VARIABLE] ?? '').startsWith(ownerMark(`${id}/`)) &&
+  !isInsideStarted(id);

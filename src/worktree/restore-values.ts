@@ -13,7 +13,7 @@ import { hasMainsCache } from '../features/tools/effects/laravel-cache.ts';
 import type { Journal } from '../journal/journal.ts';
 import { WtEnvError } from '../shared/errors.ts';
 import { reportOf } from '../shared/reports.ts';
-import type { Step } from '../shared/steps.ts';
+import { VALUE_STEPS } from '../shared/steps.ts';
 import { listIfPresent, readBytes } from '../system/files.ts';
 import type { Checkout } from './checkout.ts';
 import { openJournal } from './open-journal.ts';
@@ -75,9 +75,8 @@ function lacksRedirect(journal: Journal): boolean {
 /** An `up` that runs none of the branch's code. Gives the journal as it is afterwards. */
 export async function planValuesAgain(checkout: Checkout, journal: Journal, unattended?: boolean) {
   const { upWith } = await import('../commands/up.ts');
-  const only: Step[] = ['files', 'ports', 'databases', 'compose', 'env'];
   const { failures, changes } = await reportOf(
-    upWith({ cwd: checkout.root, unattended, only }, { valuesOnly: true }),
+    upWith({ cwd: checkout.root, unattended, only: VALUE_STEPS }, { valuesOnly: true }),
   );
   const failure = failures.find(({ step }) => step === 'env' || step === 'files');
   if (failure) {

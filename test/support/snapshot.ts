@@ -81,6 +81,7 @@ export async function snapshot(repo, servers = {}) {
     journals: journalsOf(repo.sandbox),
     tables: listing(join(repo.sandbox.state, 'redirect/tables')),
     shellRecords: listing(join(repo.sandbox.state, 'shell')),
+    started: listing(join(repo.sandbox.state, 'started')),
     ownRedis: await redisOf(repo.sandbox),
     litter: litterOf(repo),
     ...Object.fromEntries(

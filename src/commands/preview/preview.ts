@@ -7,9 +7,10 @@ import { Journal } from '../../journal/journal.ts';
 import type { Summary } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import type { Outcome } from '../../shared/reports.ts';
-import { STEPS } from '../../shared/steps.ts';
+import { STEPS, type Step } from '../../shared/steps.ts';
 import type { Checkout } from '../../worktree/checkout.ts';
 import { listFiles } from '../../worktree/listings.ts';
+import { slugFor } from '../../worktree/names.ts';
 import { openJournal } from '../../worktree/open-journal.ts';
 import { findSource } from '../../worktree/source.ts';
 
@@ -25,7 +26,12 @@ const ABOUT_THE_WORKTREE = ['not-linked', 'engine-stopped', 'starts-empty'];
  * A dry run of `up` for a worktree that does not exist yet, with the main checkout standing in for it and
  * the config that `checkout` would use. It writes nothing and asks no database.
  */
-export async function preview(checkout: Checkout, signal: AbortSignal | undefined): Promise<Preview> {
+export async function preview(
+  checkout: Checkout,
+  signal: AbortSignal | undefined,
+  name = 'name',
+  steps: readonly Step[] = STEPS,
+): Promise<Preview> {
   if (checkout.role === 'bare')
     throw new WtEnvError(`${checkout.root} is a bare repository, with no files to look at.`, {
       hint: "Run the command in the default branch's worktree.",
@@ -39,8 +45,8 @@ export async function preview(checkout: Checkout, signal: AbortSignal | undefine
   const record: WorktreeRecord = {
     id: 'preview',
     repositoryId: '',
-    name: 'name',
-    slug: 'name_??????',
+    name,
+    slug: slugFor(name, '??????'),
     role: 'worktree',
     root: source,
     source,
@@ -51,7 +57,7 @@ export async function preview(checkout: Checkout, signal: AbortSignal | undefine
   const journal = Journal.create(record);
   const config = await loadConfig(readerOf(checkout.root), source);
   const listings = { ...(await listFiles(main, main)), ignoredHere: [] };
-  const request = { dryRun: true, steps: STEPS, isTrusted: true, isTyped: true, futureRoot: unborn, signal };
+  const request = { dryRun: true, steps, isTrusted: true, isTyped: true, futureRoot: unborn, signal };
   const applier = applierFor(journal, request);
   const start = { worktree: record, journal, config, request, listings };
   const { round, summary } = await provision(start, applier, { listAgain: async () => listings });

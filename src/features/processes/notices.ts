@@ -10,6 +10,12 @@ export const notices = {
       `Port ${subject} is still held by ${detail ?? 'a process that cannot be seen from here'}, which wt-env did not stop.`,
     'daemon-kept': ({ subject }: Plain) =>
       `Left running: ${subject}. It was started from this worktree and has its variables, but it also works for others.`,
+    'not-served': ({ subject }: Plain) =>
+      `Nothing listens at ${subject}: the command has not started that app.`,
+    'server-error': ({ subject, detail }: Detailed) => `${subject} answers with HTTP ${detail}.`,
+    'services-not-started': ({ subject }: Plain) =>
+      `Docker does not answer, so the app runs without ${subject}.`,
+    'stack-not-started': ({ subject }: Plain) => `The containers of ${subject} have a command of their own.`,
     'not-stopped': ({ subject }: Plain) =>
       `Still running: ${subject}. The system did not let wt-env stop it.`,
     'processes-unseen': ({ subject }: Plain) =>

@@ -1,16 +1,33 @@
 import { rmSync } from 'node:fs';
+import type { DevCommand } from '../../frameworks/start-commands.ts';
 import { digest } from '../../shared/digest.ts';
 import { readJson } from '../../system/files.ts';
 import { landFile } from '../../system/landing.ts';
 import { platform } from '../../system/platform.ts';
-import { ownerMark } from '../../system/processes/owned.ts';
+import { OWNER_VARIABLE, ownerMark } from '../../system/processes/owned.ts';
 import { isAlive } from '../../system/processes/table.ts';
 import { statePath, withPrivateParent } from '../../system/state.ts';
 
 /** What `start` has launched. Stopping goes by the processes' marks, so losing this leaks none. */
 export interface StartRecord {
+  /** The time of the launch, which tells it from a later one. */
+  began?: number;
   /** The pid of the process that holds the commands and writes their log. */
   keeper?: number | undefined;
+  /** The commands, as the user would type them. */
+  commands?: string[];
+  /** The command after `--`. */
+  typed?: DevCommand | undefined;
+  /** How a command failed. The keeper adds it. */
+  failure?: string | undefined;
+  /** The Compose project, and those of the main checkout's services that were running already. */
+  stack?: { project: string; wereRunning: string[] } | undefined;
+}
+
+/** The checkout in which an app is started. */
+export interface Place {
+  id: string;
+  root: string;
 }
 
 /** The main checkout has no id. This stands in for one. */
@@ -18,6 +35,10 @@ export const idOfMain = (root: string): string => `main-${digest(root)}`;
 
 /** A part of the worktree's owner, so that teardown stops these processes with the rest. */
 export const startOwner = (id: string): string => `${id}/start`;
+
+/** Whether this process was started by the checkout's dev command. */
+export const isInsideStarted = (id: string): boolean =>
+  process.env[OWNER_VARIABLE] === ownerMark(startOwner(id));
 
 export const startedPath = (id: string, ...file: string[]): string => statePath('started', id, ...file);
 

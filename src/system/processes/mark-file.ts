@@ -38,7 +38,7 @@ export function openMarkFile(owner: string | undefined): number | undefined {
 }
 
 export function withMarkFile(
-  stdio: ('ignore' | 'inherit' | 'pipe')[],
+  stdio: ('ignore' | 'inherit' | 'pipe' | number)[],
   file: number | undefined,
 ): StdioOptions {
   return file === undefined

@@ -51,6 +51,10 @@ async function findMarked(owner: string, table: ProcessInfo[]): Promise<Marked> 
   return { members, lineageOf, descriptions };
 }
 
+/** The owner's live processes. */
+export const listOwned = async (owner: string): Promise<ProcessInfo[]> =>
+  (await findMarked(owner, (await platform.processes()).found)).members;
+
 const noticeOf = (kind: 'daemon-kept' | 'not-stopped', { name, pid }: ProcessInfo): Notice => ({
   kind,
   subject: `${name}, pid ${pid}`,
@@ -62,9 +66,11 @@ async function signalOwned(
   owner: string,
   root: string | undefined,
   signal: NodeJS.Signals,
+  only: number[] | undefined,
 ): Promise<{ pids: number[]; notices: Notice[] }> {
   const { found, without } = await platform.processes();
   const marked = await findMarked(owner, found);
+  if (only) marked.members = marked.members.filter(({ pid }) => only.includes(pid));
   // When one step is stopped, running in another checkout protects nothing: an installer checks out git dependencies.
   const toKeep = await findDaemonsToKeep(marked, root, root !== undefined && !owner.includes('/'));
   const ours = marked.members.filter((member) => !toKeep.has(member));
@@ -89,18 +95,19 @@ async function signalOwned(
 
 /**
  * Asks the owner's processes to end, and kills those that outlast the grace period. `root` is the worktree's
- * directory, which tells its work from others' under a shared daemon. Gives notices of what still runs.
+ * directory, which tells its work from others' under a shared daemon. With `only`, those with other pids
+ * stay. Gives notices of what still runs.
  */
-export async function stopOwned(owner: string, root?: string): Promise<Notice[]> {
-  let { pids, notices } = await signalOwned(owner, root, 'SIGTERM');
+export async function stopOwned(owner: string, root?: string, only?: number[]): Promise<Notice[]> {
+  let { pids, notices } = await signalOwned(owner, root, 'SIGTERM', only);
   if (pids.length > 0) {
     for (const deadline = Date.now() + GRACE_MS; pids.length > 0 && Date.now() < deadline; ) {
       await sleep(15);
       pids = pids.filter(isAlive);
     }
     signalAll(pids, 'SIGKILL');
-    ({ notices } = await signalOwned(owner, root, 'SIGKILL'));
+    ({ notices } = await signalOwned(owner, root, 'SIGKILL', only));
   }
-  for (const file of markFilesOf(owner)) rmSync(file, { force: true });
+  for (const file of only ? [] : markFilesOf(owner)) rmSync(file, { force: true });
   return notices;
 }

@@ -3,6 +3,7 @@ import { envDirectories } from '../../features/env/present-values.ts';
 import { allocationOf } from '../../features/ports/allocation.ts';
 import { runTeardownCommands } from '../../features/setup/teardown-commands.ts';
 import { wakeShellIn } from '../../features/shell/activation.ts';
+import { forgetStarted } from '../../features/started/record.ts';
 import type { Applier } from '../../journal/applier.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { forgetWorktree, refuseUnknownEffects, revertAll } from '../../journal/teardown.ts';
@@ -69,6 +70,7 @@ export async function takeDown(journal: Journal, options: TakeDownOptions): Prom
     present && commonDir !== undefined && !removing ? listTracked(root) : undefined,
     dryRun ? [] : stopOwned(id, root),
   ]);
+  if (!dryRun) forgetStarted(id);
   applier.warnings.push(...unstopped, ...inUse.effects.values());
   await revertAll(applier, new Set(tracked?.checkedOut), [...inUse.effects.keys()]);
   signal?.throwIfAborted();

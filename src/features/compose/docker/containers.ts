@@ -25,16 +25,21 @@ export async function containerOf(
   return (await docker.listContainers({ all: true, ...labelled(...labels) }))[0];
 }
 
-export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
+/** The containers of all the worktree's projects, running or not. `undefined` without a project, or without Docker. */
+export async function containersOfWorktree(journal: Journal) {
   const [effect] = journal.effectsOf('compose-project');
   const [endpoint] = (effect && journal.resultOf(effect)) ?? [];
   const docker = endpoint && (await reachDocker(endpoint));
-  if (!effect || !docker) return [];
-  const containers = await docker.listContainers({ all: true, ...labelled(PROJECT_LABEL) });
-  return containers
-    .filter(({ Labels }) => isProjectOf(effect, Labels[PROJECT_LABEL]))
-    .map(({ Labels, State, Status }) => {
-      const id = Labels[PROJECT_LABEL]?.slice(effect.project.length).replace(/^-+/, '') ?? '';
-      return { service: serviceKey({ id }, Labels[SERVICE_LABEL] ?? ''), state: State, status: Status };
-    });
+  if (!effect || !docker) return undefined;
+  const all = await docker.listContainers({ all: true, ...labelled(PROJECT_LABEL) });
+  const containers = all.filter(({ Labels }) => isProjectOf(effect, Labels[PROJECT_LABEL]));
+  return { docker, project: effect.project, containers };
+}
+
+export async function listContainers(journal: Journal): Promise<StatusReport['containers']> {
+  const { project = '', containers = [] } = (await containersOfWorktree(journal)) ?? {};
+  return containers.map(({ Labels, State, Status }) => {
+    const id = Labels[PROJECT_LABEL]?.slice(project.length).replace(/^-+/, '') ?? '';
+    return { service: serviceKey({ id }, Labels[SERVICE_LABEL] ?? ''), state: State, status: Status };
+  });
 }

@@ -1,0 +1,90 @@
+import type Docker from 'dockerode';
+import { composeLine } from '../../features/compose/docker/compose.ts';
+import { awaitContainers, runningIn, serviceOf, startContainers } from '../../features/started/containers.ts';
+import { findHolders } from '../../features/started/holders.ts';
+import type { KeptCommand } from '../../features/started/keeper.ts';
+import { launchKeeper } from '../../features/started/launch.ts';
+import { clearLog } from '../../features/started/log.ts';
+import {
+  isAppRunning,
+  type Place,
+  readRecord,
+  startOwner,
+  writeRecord,
+} from '../../features/started/record.ts';
+import { portTaken, type Waiting } from '../../features/started/wait.ts';
+import { WtEnvError } from '../../shared/errors.ts';
+import { stopOwned } from '../../system/processes/owned.ts';
+import { openJournal, withJournalLock } from '../../worktree/open-journal.ts';
+import type { OpenPlace } from './place.ts';
+import type { Prepared } from './prepare.ts';
+
+export const publishedBy = (containers: Docker.ContainerInfo[]): number[] =>
+  containers.flatMap(({ Ports }) => Ports ?? []).flatMap(({ PublicPort }) => PublicPort ?? []);
+
+/** Whether the user has started the app by other means. Throws if only some of its ports are taken, or by a stranger. */
+async function isServedAlready(place: Place, { launch }: Prepared): Promise<boolean> {
+  const ports = launch.addresses.filter(({ isContainer }) => !isContainer).map(({ port }) => port);
+  const holders = await findHolders(place, ports);
+  const stranger = holders.find(({ whose }) => whose !== 'here');
+  if (stranger) throw portTaken(stranger);
+  if (holders[0] === undefined) return false;
+  if (!launch.isCustom && ports.every((port) => holders.some((holder) => holder.port === port))) return true;
+  throw portTaken(holders[0]);
+}
+
+/** Where the app runs in containers, their output is the log. */
+function containerLog({ root }: Place, { launch, composeEnv }: Prepared, since: Date): KeptCommand[] {
+  const { stack, commands, addresses } = launch;
+  if (!stack || (commands.length > 0 && !addresses.some(({ isContainer }) => isContainer))) return [];
+  const line = composeLine(stack.command, root, ['logs', '--follow', '--since', since.toISOString()]);
+  // Its failure must not stop the app.
+  const words = ['sh', '-c', '"$@" || true', 'sh', ...line];
+  return [{ text: 'docker compose logs', prefix: '', words, cwd: root, env: composeEnv }];
+}
+
+/**
+ * Starts the containers and then the commands, unless those run already. Gives whether all of it did.
+ * The caller holds the start lock.
+ */
+export async function launchApp(
+  { place, checkout, journal }: OpenPlace,
+  prepared: Prepared,
+  docker: Docker | undefined,
+  waiting: Pick<Waiting, 'seconds' | 'signal' | 'onLine'>,
+): Promise<boolean> {
+  const { id, root } = place;
+  const { stack } = prepared.launch;
+  const since = new Date();
+  const isRunning = await isAppRunning(id);
+  if (!isRunning) await stopOwned(startOwner(id), root);
+  const isServed = isRunning || (await isServedAlready(place, prepared));
+
+  // `down` holds this lock too, so that nothing is started after it has stopped the rest.
+  const unlessDown = (work: () => Promise<void>): Promise<void> =>
+    withJournalLock(id, waiting, async () => {
+      if (journal && !openJournal(checkout)?.note('values'))
+        throw new WtEnvError(`${root} was taken down meanwhile.`, { hint: 'Run: wt-env up' });
+      await work();
+    });
+
+  // A worktree's containers are all its own. Other worktrees may be using the main checkout's.
+  const before =
+    stack && docker && !journal ? (await runningIn(docker, stack.command.project)).map(serviceOf) : [];
+  await unlessDown(async () => {
+    const earlier = readRecord(id);
+    // What an earlier `start` started, perhaps a killed one, is still for `stop` to stop.
+    const wereRunning = before.filter((service) => earlier?.stack?.wereRunning.includes(service) ?? true);
+    const commands = prepared.commands.map(({ text }) => text);
+    if (!isServed) clearLog(id);
+    writeRecord(id, {
+      ...(isRunning ? earlier : { commands, typed: prepared.typed, began: since.getTime() }),
+      stack: stack ? { project: stack.command.project, wereRunning } : earlier?.stack,
+    });
+    if (stack) await startContainers(place, stack, { ...waiting, env: prepared.composeEnv });
+  });
+  if (stack && docker) await awaitContainers(docker, stack, waiting.seconds, waiting.signal);
+  const commands = [...prepared.commands, ...containerLog(place, prepared, since)];
+  if (!isServed) await unlessDown(() => launchKeeper({ id, root, commands }));
+  return isServed;
+}

@@ -1,0 +1,25 @@
+import { basename } from 'node:path';
+import { idOfMain, type Place } from '../../features/started/record.ts';
+import type { Journal } from '../../journal/journal.ts';
+import type { Checkout } from '../../worktree/checkout.ts';
+import { openNamed } from '../../worktree/named-checkout.ts';
+import { openJournal, refuseDuplicate } from '../../worktree/open-journal.ts';
+import type { NamedOptions } from '../../worktree/options.ts';
+
+export interface OpenPlace {
+  checkout: Checkout;
+  /** Absent in the main checkout, and before the first `up`. */
+  journal: Journal | undefined;
+  place: Place;
+  name: string;
+}
+
+/** The checkout that `start`, `stop` or `logs` is about. */
+export async function openPlace({ name, cwd }: NamedOptions): Promise<OpenPlace> {
+  const checkout = await openNamed(name, cwd);
+  refuseDuplicate(checkout);
+  const journal = openJournal(checkout);
+  const { root } = checkout;
+  const place = { id: journal?.worktree.id ?? idOfMain(root), root };
+  return { checkout, journal, place, name: journal?.worktree.name ?? basename(root) };
+}

@@ -1,0 +1,49 @@
+import { orNothing } from '../../shared/or-nothing.ts';
+import { isWithin } from '../../shared/paths.ts';
+import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
+import { type Listener, listListeners } from '../../system/listeners.ts';
+import { platform } from '../../system/platform.ts';
+import { listOwned } from '../../system/processes/owned.ts';
+import { listProcesses } from '../../system/processes/table.ts';
+import { type Place, startOwner } from './record.ts';
+
+export interface Holder extends Listener {
+  /** `here` is a process that runs in the checkout, but that `start` did not launch. */
+  whose: 'started' | 'here' | 'stranger' | 'unknown';
+}
+
+/** Whether `localhost` can lead to it. */
+const isLocal = ({ address }: Listener): boolean => ['0.0.0.0', '::', '127.0.0.1', '::1'].includes(address);
+
+/** A checkout that is nested in this one is another. A submodule is not. */
+function isHere(root: string, directory: string | undefined): boolean {
+  if (directory === undefined || !isWithin(root, directory)) return false;
+  const nearest = orNothing(() => nearestCheckout(directory));
+  return !nearest || nearest.gitDir === nearest.commonDir || isWithin(nearest.root, root);
+}
+
+/** Who listens on these ports, or on any. */
+export async function findHolders({ id, root }: Place, ports?: number[]): Promise<Holder[]> {
+  const isWanted = (listener: Listener): boolean =>
+    isLocal(listener) && (ports?.includes(listener.port) ?? true);
+  if (!(await listListeners([])).some(isWanted)) return [];
+  const { found, without } = await platform.listeners(await listProcesses());
+  const listeners = found.filter(isWanted);
+  const pids = listeners.flatMap(({ process }) => process?.pid ?? []);
+  const [started, directories] = await Promise.all([
+    listOwned(startOwner(id)),
+    platform.openPaths(pids, 'cwd'),
+  ]);
+  const whose = ({ process }: Listener): Holder['whose'] => {
+    // Where no holder can be learnt, as in a sandbox, the port was at least free before the start.
+    if (!process) return without && started.length > 0 && ports ? 'started' : 'unknown';
+    if (started.some(({ pid }) => pid === process.pid)) return 'started';
+    // One that has just ended has no directory.
+    if (!directories.has(process.pid)) return 'unknown';
+    return isHere(root, directories.get(process.pid)) ? 'here' : 'stranger';
+  };
+  return listeners.map((listener) => ({ ...listener, whose: whose(listener) }));
+}
+
+export const describeHolder = ({ process }: Listener): string =>
+  process ? `${process.name}, pid ${process.pid}` : "a container or another user's process";
