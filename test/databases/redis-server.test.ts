@@ -132,6 +132,17 @@ describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
     await tree.ok(['up']);
     expect(await sendTo(url.replace('redis-s3cret', 'n%22e%20w'), 'GET', 'mine')).toBe('1');
 
+    await crash(sandbox, url);
+    sandbox.write({
+      [`state/wt-env/redis/${foldersOf(sandbox)}/appendonlydir/appendonly.aof.1.incr.aof`]: 'damaged\n',
+    });
+    expect(await tree.wt(['up'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('wt-env db reset'),
+    });
+    await tree.ok(['db', 'reset']);
+    expect(await sandbox.redisServers()).not.toEqual([]);
+
     // With its folder lost, the process is still known by its working directory.
     rmSync(join(sandbox.state, 'redis'), { recursive: true });
     repo.git('worktree', 'remove', '--force', tree.path);

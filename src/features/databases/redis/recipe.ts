@@ -81,6 +81,10 @@ function modulesIn(replies: string): { name: string; words: string[] }[] {
     });
 }
 
+/** Whether replies that begin with that to a `PING` show a server which asks for no password. */
+export const isOpen = (replies: string): boolean | undefined =>
+  replies === '' ? undefined : replies.startsWith('+PONG');
+
 export function noProgramError(source: DatabaseAddress, cause?: WtEnvError): WtEnvError {
   const problem = cause ? `${cause.message} Neither` : 'Neither';
   return new WtEnvError(
@@ -127,7 +131,7 @@ export async function findRecipes(
       ...how,
       modules: loadable.map(({ words }) => words),
       databases: Number(replies.match(/\r\ndatabases\r\n\$\d+\r\n(\d+)/)?.[1] ?? DEFAULT_DATABASES),
-      isOpen: replies === '' ? undefined : replies.startsWith('+PONG'),
+      isOpen: isOpen(replies),
     };
     return { recipe, lacks: modules.filter((one) => !loadable.includes(one)).map(({ name }) => name) };
   };

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EffectContext } from '../../../journal/effect.ts';
+import type { Attempt, EffectContext } from '../../../journal/effect.ts';
+import { isSameJson } from '../../../journal/journal.ts';
 import { AGAIN, asWtEnvError, WtEnvError } from '../../../shared/errors.ts';
 import { lstatIfPresent, readJson } from '../../../system/files.ts';
 import { landFile } from '../../../system/landing.ts';
@@ -12,7 +13,7 @@ import { configOf, defaultPassword } from './config.ts';
 import type { Filling, Numbers } from './fill.ts';
 import { native } from './native.ts';
 import { addressOf, type Place, placeOf, readRecipe, recipeFile, unfilledFile } from './place.ts';
-import { findRecipes, installedProgram, noProgramError, type Recipe } from './recipe.ts';
+import { findRecipes, installedProgram, isOpen, noProgramError, type Recipe } from './recipe.ts';
 
 /** What runs a server: a program of this machine, or Docker. */
 export interface Runner {
@@ -65,7 +66,7 @@ async function keepRunning(
     if (await isReady()) return;
     if ((hasStarted && !(await runner.isAlive())) || Date.now() > began + START_MS) {
       throw new WtEnvError(`The worktree's Redis did not start on port ${place.port}.`, {
-        hint: `Fix what its log shows, ${AGAIN}`,
+        hint: `Fix what its log shows, ${AGAIN} If its data is damaged, run: wt-env db reset`,
         output: (await runner.log()).trimEnd().split('\n').slice(-5).join('\n'),
       });
     }
@@ -128,20 +129,31 @@ async function remove(place: Place, recipe: Recipe | undefined): Promise<void> {
   rmSync(place.folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
-/** Brings the server about, with its data. `former` is the journal's recipe, for a folder that has been lost. */
+/** Brings the server about, with its data. If its folder has been lost, the journal's recipe finds what is left. */
 export function provide(
   effect: RedisServerEffect,
   context: EffectContext,
-  earlier: { result?: Recipe } | undefined,
+  earlier: Attempt<RedisServerEffect, Recipe> | undefined,
 ): Promise<Recipe> {
   const place = placeOf(effect, context.id);
   const work = async (): Promise<Recipe> => {
     let recipe = readRecipe(place);
     const isReset = recipe !== undefined && context.afresh;
     if (!recipe || isReset) context.replacingData?.();
-    if (recipe) await keepRunning(effect, place, recipe, context);
-    else {
-      if (earlier) await remove(place, earlier.result);
+    const former = recipe ?? earlier?.result;
+    if (recipe && earlier && !isSameJson(earlier.effect.logins, effect.logins)) {
+      recipe = { ...recipe, isOpen: isOpen(await ask(effect.source, [['PING']], context.signal)) };
+      landFile(recipeFile(place), JSON.stringify(recipe));
+    }
+    try {
+      if (recipe) await keepRunning(effect, place, recipe, context);
+    } catch (error) {
+      // A reset is the way out for a server whose data is damaged, or whose image is gone.
+      if (!isReset || context.resetVariable || context.signal?.aborted) throw error;
+      recipe = undefined;
+    }
+    if (!recipe) {
+      if (earlier) await remove(place, former);
       recipe = await create(effect, place, context);
     }
     const unfilled = readJson<Filling>(unfilledFile(place));
