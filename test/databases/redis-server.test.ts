@@ -87,6 +87,12 @@ describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
     expect(await main.send(0, 'FUNCTION', 'LIST')).toEqual([]);
   });
 
+  test('a sixteenth worktree gets one too', async () => {
+    const repo = tempRepo({}, { '.env': `REDIS_URL=${(await source()).url(0)}\n` });
+    const trees = await Promise.all(Array.from({ length: 16 }, (_, index) => repo.provision(`tree${index}`)));
+    for (const tree of trees) expect(await sendTo(tree.values().REDIS_URL, 'INCR', 'visits')).toBe(1);
+  });
+
   test('up, run and the hook start it again with its data, and without the source', async () => {
     const main = await source();
     const repo = tempRepo(
