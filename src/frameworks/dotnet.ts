@@ -169,7 +169,7 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
   }
 }
 
-export const dotnet = {
+export const dotnet: Framework = {
   name: '.NET',
   settings: {
     files: PROJECT_FILE,
@@ -177,4 +177,4 @@ export const dotnet = {
       /^(?!(?:.*\/)?(?:bin|obj|publish)\/).*(?:\bappsettings(?:\.(?:Development|Local|Test\w*))?|Properties\/launchSettings)\.json$/,
     read,
   },
-} satisfies Framework;
+};

@@ -202,11 +202,11 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
   }
 }
 
-export const phoenix = {
+export const phoenix: Framework = {
   name: 'Phoenix',
   settings: {
     files: /^(?:config|dev|test|runtime)\.exs$/,
     local: /^(?!(?:.*\/)?deps\/)(?:.*\/)?config\/(?:dev|test)(?:\.(?:secret|local))?\.exs$/,
     read,
   },
-} satisfies Framework;
+};

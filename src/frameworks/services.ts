@@ -227,7 +227,7 @@ async function read(project: SettingsProject, manifests: string[]): Promise<void
   }
 }
 
-export const services = {
+export const services: Framework = {
   name: 'Go and Rust',
   settings: { files: /^(?:go\.mod|Cargo\.toml)$/, read },
-} satisfies Framework;
+};

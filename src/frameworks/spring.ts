@@ -327,7 +327,7 @@ function readDatabases(project: SettingsProject, modules: Module[]): void {
   }
 }
 
-export const spring = {
+export const spring: Framework = {
   name: 'Spring Boot',
   settings: {
     files: /^application(?:-.+)?\.(?:properties|ya?ml)$/,
@@ -342,4 +342,4 @@ export const spring = {
       readDatabases(project, modules);
     },
   },
-} satisfies Framework;
+};
