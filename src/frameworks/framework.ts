@@ -22,6 +22,7 @@ type AddressPart = 'url' | 'name' | 'host' | 'port' | 'socket' | 'user' | 'passw
 /**
  * A database on a server that a framework's settings name, and that its language's template renames inside the
  * process. What `url` gives beats the other parts. Under `redirect: false` it counts as hard-coded.
+ * @internal
  */
 export interface RenamedDatabase extends Partial<Record<AddressPart, Expression | undefined>> {
   /** What reports and the config's `databases:` call it. It has the form of a variable's name. */
@@ -63,6 +64,7 @@ export interface ConfigFileFacts {
    * @internal `TemplateName` is public and leads here, and the notices would bring in every feature, with its dependencies.
    */
   hardCoded: (SharedNotice & HardCoded)[];
+  /** @internal */
   renamed: RenamedDatabase[];
   /** For settings that depend on variables: their values in the main checkout, from its env files or the shell. */
   variablesIn(directory: string, mode: RunMode): (name: string) => string | undefined;
@@ -85,7 +87,7 @@ export type ConfigReader = (
 /** All that wt-env knows of one framework. Each part is optional. */
 export interface Framework {
   name: string;
-  /** Where it has an app, `templates/redirect/LANGUAGE/` is put on that language's search path. */
+  /** Where it has an app, `templates/redirect/LANGUAGE/` is put on that language's search path. @internal */
   language?: Language;
   /** Detects it by a command that a package's dev script runs. */
   script?: Server & {

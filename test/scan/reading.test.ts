@@ -63,7 +63,7 @@ describe('who connects to an address', () => {
     ['scripts/reset.sh', 'echo "API=URL" >> .env', 'other'],
     ['scripts/reset.sh', 'echo "$(curl URL)"', 'other'],
     ['Makefile', 'reset:\n\tcurl URL/reset', 'other'],
-    ['client.py', 'requests.get(f"URL/items/{id}")', 'other'],
+    ['client.py', 'requests.get(f"URL/items/{id}")', 'node'],
     ['main.go', 'conn, err := grpc.Dial("HOST")', 'other'],
     ['config/app.yml', 'api:\n  url: URL', 'other'],
     ['client.unheard', 'get "URL"\nupstream HOST', 'other, other'],

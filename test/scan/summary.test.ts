@@ -90,7 +90,10 @@ test("a database in any language holds back a hook's setup until it is agreed, a
 
 test("a database that a framework's reader reports is reported once", async () => {
   const url = `postgres://localhost:${database.port}/shop`;
-  const repo = tempRepo({ 'shop/settings.py': `DATABASES = {"default": dj_database_url.parse("${url}")}\n` });
+  const repo = tempRepo({
+    'shop/settings.py': `DATABASES = {"default": dj_database_url.parse("${url}")}\n`,
+    'worktree.env.yaml': 'redirect: false\n',
+  });
   const { shared } = await repo.addWorktree('a').json(['up', '--dry-run']);
   expect(shared.map(({ kind }) => kind)).toEqual(['database-in-code']);
 });
