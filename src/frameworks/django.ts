@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { ENGINES, engineNamed } from '../features/databases/engines.ts';
+import { isTest } from '../features/scan/look/file-kinds.ts';
 import { ancestorsOf } from '../shared/paths.ts';
 import { databaseDefaults, defaultsFile, namingSqlite } from './detect/config-files.ts';
 import { pythonCommand } from './detect/python/environment.ts';
@@ -13,6 +14,7 @@ interface Alias {
   fields: Map<string, Value>;
   module: string;
   directory: string;
+  isOptional: boolean;
 }
 
 /** For `redirect: false`: the change that lets a variable name the database. */
@@ -33,7 +35,7 @@ function editOf({ source, place }: Value, variable: string, isUrl: boolean, proj
 }
 
 function addAlias(
-  { alias, fields, module, directory }: Alias,
+  { alias, fields, module, directory, isOptional }: Alias,
   facts: ConfigFileFacts,
   project: ProjectReader,
 ): void {
@@ -42,21 +44,22 @@ function addAlias(
   const { file = module, line = 1 } = (url ?? name).place ?? {};
   const prefix = alias === 'default' ? '' : `${alias.toUpperCase().replace(/\W/g, '_')}_`;
   const label = `DJANGO_${prefix}DATABASE`;
-  if (url?.variable && url.literal) facts.envFiles.push(defaultsFile(file, { [url.variable]: url.literal }));
+  if (!isOptional && url?.variable && url.literal)
+    facts.envFiles.push(defaultsFile(file, { [url.variable]: url.literal }));
   if (!url && backend?.match(/sqlite|spatialite/)) {
     const path = name.source.match(/["']([\w./-]+\.\w+)["']/)?.[1] ?? name.literal?.match(/^[\w./-]+$/)?.[0];
     if (path && !path.startsWith('/'))
       facts.envFiles.push(namingSqlite(file, `${prefix}SQLITE_FILE`, join(directory, path)));
     return;
   }
-  if (!url && name.variable) facts.envFiles.push(databaseDefaults(file, name, backend, field));
+  if (!isOptional && !url && name.variable) facts.envFiles.push(databaseDefaults(file, name, backend, field));
   const engine = engineNamed(backend ?? '');
   const parts = ['name', 'host', 'port', 'user', 'password'].map((key) => [key, field(key)] as const);
   const computed = [url, ...parts.slice(0, 3).map(([, value]) => value)].find((value) => value?.isComputed);
   if (computed) {
     // What is parsed from a URL variable follows that variable.
     const isParsed = /\.(?:path|hostname|port)\b/.test(computed.source);
-    if (!isParsed && (url || (engine && ENGINES[engine].kind === 'named')))
+    if (!isParsed && !isOptional && (url || (engine && ENGINES[engine].kind === 'named')))
       facts.hardCoded.push({
         kind: 'computed-database',
         subject: label,
@@ -77,6 +80,7 @@ function addAlias(
     directory,
     mode: /test/.test(basename(module)) ? 'test' : 'development',
     engine,
+    isOptional,
     edit: editOf(url ?? name, `${prefix}DB_NAME`, url !== undefined, project),
   });
 }
@@ -94,6 +98,8 @@ function projectAround(
   }
   return { directory: dirname(dirname(path).replace(/\/settings$/, '')) };
 }
+
+const FOR_DEVELOPMENT = /(?:^|[/_])(?:settings|base|local|dev|development)\.py$/;
 
 const readFolders = new WeakMap<ConfigFileFacts, Set<string>>();
 
@@ -124,9 +130,14 @@ const readSettings: ConfigReader = (_text, path, facts, project) => {
   }));
   // What a base module says counts only as the modules that import it leave it.
   const bases = new Set(modules.flatMap(({ read }) => [...read.imported]));
-  for (const { file: module, read } of modules.filter(({ file }) => file === usual || !bases.has(file)))
-    for (const [alias, { entries: fields }] of read.outcomes.flatMap(({ entries = [] }) => [...entries]))
-      if (fields) addAlias({ alias, fields, module, directory }, facts, project);
+  for (const { file: module, read } of modules.filter(({ file }) => file === usual || !bases.has(file))) {
+    const isUsual = module === usual || (!isTest(module) && FOR_DEVELOPMENT.test(module));
+    for (const outcome of [read.value, ...read.alternatives])
+      for (const [alias, { entries: fields }] of outcome?.entries ?? []) {
+        const isOptional = !isUsual || outcome !== read.value;
+        if (fields) addAlias({ alias, fields, module, directory, isOptional }, facts, project);
+      }
+  }
 };
 
 const SETTINGS = [

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { isTest } from '../features/scan/look/file-kinds.ts';
 import { defaultsFile } from './detect/config-files.ts';
 import { FOR_ELSEWHERE } from './detect/python/settings-module.ts';
 import { argumentsOf, assignmentIn, lastBrackets, statementsOf } from './detect/python/syntax.ts';
@@ -33,7 +34,7 @@ const readAlembic: ConfigReader = (text, path, facts, project) => {
 
 /** Local URLs in a module of settings. One that a variable overrides is that variable's default, and another's database is renamed. */
 const readUrls: ConfigReader = (text, path, facts) => {
-  if (!text.includes('://') || /\bDATABASES\b/.test(text)) return;
+  if (!/localhost|127\.0\.0\.1|::1|:\/{3}/.test(text) || isTest(path) || /\bDATABASES\b/.test(text)) return;
   const scope: Scope = new Map();
   const prefix = text.match(/\benv_prefix["']?\s*[=:]\s*["'](\w*)/)?.[1] ?? '';
   let inClass = '';

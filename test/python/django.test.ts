@@ -136,6 +136,26 @@ def note():
     }
   }, 400_000);
 
+  test("a default gives way to the app's env file, and unusual settings need no server", async () => {
+    const [dead] = await fixedPorts(1);
+    const unused = `"postgresql://127.0.0.1:${dead}/unused"`;
+    const repo = pythonRepo(
+      {
+        'api/app/config.py': `URL = os.getenv("DATABASE_URL", ${unused})\n`,
+        'tests/settings.py': `DATABASES = {"default": dj_database_url.parse(${unused})}\n`,
+        'tests/other_settings.py': base('"not_made_yet"'),
+      },
+      { 'api/.env': `DATABASE_URL=${server.url('shop')}\n` },
+    );
+    const { worktree } = await repo.json(['new', 'auth']);
+    expect(
+      Object.values(worktree.databases)
+        .map((name) => String(name).split('_auth')[0])
+        .sort(),
+    ).toEqual(['not_made_yet', 'shop']);
+    await repo.ok(['rm', 'auth']);
+  });
+
   test('a name that the shell exports is cloned for an ASGI server, and one that is computed is refused', async () => {
     const options = { env: { POSTGRES_DB: 'shop' } };
     const repo = pythonRepo({

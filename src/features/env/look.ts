@@ -3,6 +3,7 @@ import { isLocalSettings, readConfigFiles } from '../../frameworks/detect/apps.t
 import { frameworkNamed } from '../../frameworks/index.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
+import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent, readText } from '../../system/files.ts';
 import { nameNow } from '../databases/effects/database.ts';
 import type { Round } from '../feature.ts';
@@ -44,6 +45,16 @@ function sourcedNames(root: string, scripts: string[]): string[] {
   const text = scripts.map((path) => readText(join(root, path))).join('\n');
   const calls = text.matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g);
   return [...calls].map(([, path = '']) => basename(path));
+}
+
+/** The defaults in `api/app/config.py` give way to `api/.env`. Exported at the root, they would beat it. */
+function besideItsEnvFile(defaults: EnvFile, real: EnvFile[]): EnvFile {
+  const overrides = ({ directory, mode, variables }: EnvFile): boolean =>
+    mode === 'base' &&
+    isWithin(directory, defaults.path) &&
+    variables.some(({ name }) => name === defaults.variables[0]?.name);
+  const directory = defaults.directory === '.' ? real.find(overrides)?.directory : undefined;
+  return directory ? { ...defaults, directory } : defaults;
 }
 
 /** Reads the env files, and what the project's frameworks say about ports and databases. */
@@ -110,7 +121,7 @@ export async function lookAtEnv(round: Round): Promise<EnvFacts> {
       ...real,
       ...portDefaults(detected, config),
       ...declared,
-      ...inCode.envFiles,
+      ...inCode.envFiles.map((defaults) => besideItsEnvFile(defaults, real)),
       ...settings.envFiles,
       ...usedDefaults(round.facts.tools.defaults, real),
     ].sort(rootFirst),

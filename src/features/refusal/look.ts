@@ -9,8 +9,11 @@ import type { Round } from '../feature.ts';
 import { isAgreed } from './plan.ts';
 
 /** The databases that the settings fall back on, as for a profile that nobody may use. */
-function optionalDatabases({ envFiles, inherited, context }: EnvFacts): DatabaseAddress[] {
-  const optional = envFiles.filter(({ connection }) => connection?.isOptional);
+function optionalDatabases(
+  { envFiles, inherited, context }: EnvFacts,
+  form: 'connection' | 'namedDatabase',
+): DatabaseAddress[] {
+  const optional = envFiles.filter((file) => file[form]?.isOptional);
   if (optional.length === 0) return [];
   return settingsOf(new EnvProject(envFiles, inherited), optional)
     .flatMap((setting) => referencesInSetting(setting, context))
@@ -31,6 +34,8 @@ export async function findAbsent(facts: EnvFacts, { worktree, journal, request }
     omitted() {},
   };
   const known = journal.note('values')?.obstacles ?? [];
+  // For these a server is enough, since tests make their own database from the name.
+  const renamed = optionalDatabases(facts, 'namedDatabase');
   const isAbsent = async (source: DatabaseAddress, isOptional: boolean): Promise<boolean> => {
     const key = databaseKey(source);
     const earlier = known.find((obstacle) => obstacle.key === key);
@@ -40,7 +45,7 @@ export async function findAbsent(facts: EnvFacts, { worktree, journal, request }
     if (request.dryRun) return earlier?.isAbsent ?? false;
     try {
       return !(await withSession({ ...unused, source, name: source.name }, (session) =>
-        session.sourceExists(),
+        session.sourceExists().then((exists) => exists || renamed.includes(source)),
       ));
     } catch (error) {
       request.signal?.throwIfAborted();
@@ -51,7 +56,7 @@ export async function findAbsent(facts: EnvFacts, { worktree, journal, request }
   const fixed = facts.fixedDatabases.flatMap((one) =>
     one.address && !isAgreed(one, facts) ? one.address : [],
   );
-  const checks = [...fixed, ...optionalDatabases(facts)].map(async (address) =>
+  const checks = [...fixed, ...optionalDatabases(facts, 'connection'), ...renamed].map(async (address) =>
     (await isAbsent(address, !fixed.includes(address))) ? databaseKey(address) : [],
   );
   return (await Promise.all(checks)).flat();

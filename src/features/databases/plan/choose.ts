@@ -108,7 +108,12 @@ function fateOfAddress(mention: AddressMention, stated: Stated, facts: EnvFacts)
   const mayRefuse = stated ? setting.file.mode === 'production' : !service || isProduction;
   const reason = mayRefuse && reasonToShare(mention, facts);
   if (reason) return sharedFate(reason);
-  if (!stated && setting.file.connection?.isOptional && facts.absent?.includes(key)) return { is: 'unused' };
+  if (
+    !stated &&
+    (setting.file.connection ?? setting.file.namedDatabase)?.isOptional &&
+    facts.absent?.includes(key)
+  )
+    return { is: 'unused' };
   // It names only a server, and that server's port is a resource of its own.
   if (address.name === '') return { is: 'covered' };
 

@@ -91,7 +91,7 @@ export function resolveRenamed(
   const project = new EnvProject(databases.length > 0 ? envFiles : [], inherited);
   const keys = new Set<string>();
   const uses = new Map<string, number>();
-  for (const database of databases) {
+  for (const database of databases.toSorted((a, b) => Number(!b.isOptional) - Number(!a.isOptional))) {
     const { file, directory, mode, edit } = database;
     const view = project.view(directory, mode);
     const address = addressOf(database, readerOf(view, identity.slug, result.fromShell), context.user);
@@ -109,7 +109,12 @@ export function resolveRenamed(
     uses.set(database.label, count);
     const label = count > 1 ? `${database.label}_${count}` : database.label;
     if (config.redirect || config.databases.get(label) === 'shared') {
-      const namedDatabase = { label, value: urlOf(address), isRenamed: true };
+      const namedDatabase = {
+        label,
+        value: urlOf(address),
+        isRenamed: true,
+        isOptional: database.isOptional,
+      };
       result.envFiles.push({ ...literalFile(file, 'default', {}), namedDatabase });
     } else
       result.hardCoded.push({

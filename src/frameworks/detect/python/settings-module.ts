@@ -27,8 +27,9 @@ export function moduleFile(
 
 /** Follows a settings module's assignments, imports and conditions, to find what it may leave in one variable. */
 export class SettingsModule {
-  /** The value at the end, and after each branch that only Python could tell is taken. */
-  readonly outcomes: Value[] = [];
+  readonly value: Value | undefined;
+  /** Its values after the branches that only Python could tell are taken. */
+  readonly alternatives: Value[] = [];
   readonly imported = new Set<string>();
 
   constructor(
@@ -40,8 +41,7 @@ export class SettingsModule {
   ) {
     const scope: Scope = Object.assign(new Map(), { variable });
     this.runFile(file, scope);
-    const last = scope.get(wanted);
-    if (last) this.outcomes.unshift(last);
+    this.value = scope.get(wanted);
   }
 
   private runFile(file: string, scope: Scope): void {
@@ -108,7 +108,7 @@ export class SettingsModule {
     this.runBlock(body, file, scope);
     const after = scope.get(this.wanted);
     if (after && body.some(({ text }) => text.includes(this.wanted) || text.startsWith('from ')))
-      this.outcomes.push(after);
+      this.alternatives.push(after);
     // A name that the branch may have changed is no longer known.
     for (const [name, value] of scope)
       if (name !== this.wanted && outer.get(name) !== value)
@@ -117,7 +117,7 @@ export class SettingsModule {
 
   private runStatement({ text, line }: Statement, file: string, scope: Scope): void {
     const read = (source: string): Value => placed(evaluate(source, scope), file, line);
-    const [, module, names = ''] = text.match(/^from (\S+) import (.*)/) ?? [];
+    const [, module, names = ''] = text.match(/^from\s+(\S+)\s+import\b(.*)/) ?? [];
     if (module) {
       if (/\*|\b[A-Z_]{2,}\b/.test(names))
         this.runImport(moduleFile(module, file, this.directory, this.project), scope);
