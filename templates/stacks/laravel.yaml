@@ -1,3 +1,3 @@
-# `php artisan serve` takes SERVER_PORT from the worktree's .env, and APP_URL
-# follows it. To migrate the clone and link public/storage:
+# The worktree's .env gets its own SERVER_PORT, or APP_PORT with Sail, and
+# APP_URL follows it. To migrate the clone and link public/storage:
 # setup: [php artisan migrate, php artisan storage:link]

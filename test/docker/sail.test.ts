@@ -22,6 +22,8 @@ const COMPOSE = `services:
         image: busybox:local
         command: [sleep, '9000']
         stop_signal: KILL
+        volumes:
+            - './vendor/laravel/sail/README:/init'
         ports:
             - '\${FORWARD_MEILISEARCH_PORT:-7700}:7700'
 `;

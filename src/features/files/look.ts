@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { isLocalSettings } from '../../frameworks/detect/apps.ts';
 import { LARAVEL_CACHES } from '../../frameworks/laravel/index.ts';
 import { listed } from '../../shared/listed.ts';
-import { isWithin } from '../../shared/paths.ts';
+import { ancestorsOf, isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import { composeCompanions } from '../compose/look/files.ts';
 import { BUNDLE_CONFIG } from '../dependencies/vendored/bundler.ts';
@@ -69,7 +69,8 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
   for (const path of included.keys()) if (LARAVEL_CACHES.test(path)) included.delete(path);
   if (config.compose && config.include === undefined) {
     for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
-      included.set(path, '');
+      // Sail's file mounts scripts from `vendor`, which the install provides.
+      if (ancestorsOf(path).every(mayEnter)) included.set(path, '');
   }
   if (config.include === undefined)
     for (const path of listings.ignoredInSource.filter(isLocalSettings)) included.set(path, '');

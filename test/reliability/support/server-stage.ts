@@ -9,6 +9,8 @@ const PROJECT = {
     '.gitignore': '.env\n.env.local\n.env.test\nsecrets/\nmodels/\nnode_modules/\n*.db\n.wrangler/\n',
     'turbo.json': {},
     'wrangler.json': { name: 'shop' },
+    'packages/supabase/config.toml': 'project_id = "shop"\n',
+    'packages/site/artisan': '',
     Makefile: 'dev:\n\tpm2 start app.js\n',
     'docs/outside-the-cone.md': 'docs\n',
     'compose.yaml': { services: STACK },
