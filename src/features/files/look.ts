@@ -68,8 +68,8 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
     if (cmakeBuilds.some((directory) => isWithin(directory, path))) included.delete(path);
   for (const path of included.keys()) if (LARAVEL_CACHES.test(path)) included.delete(path);
   if (config.compose && config.include === undefined) {
+    // Sail's file mounts scripts from `vendor`, which the install provides.
     for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
-      // Sail's file mounts scripts from `vendor`, which the install provides.
       if (ancestorsOf(path).every(mayEnter)) included.set(path, '');
   }
   if (config.include === undefined)
