@@ -85,10 +85,18 @@ case $wt_name in
       set -- "$@" "$wt_text"
       shift
     done
-    case "${WT_COMPOSE_ISOLATED:+done}:$wt_name $* " in done:*) ;; *[\ -]compose\ *)
-      wt_commands=$(wt_route "$wt_name" "$@") || exit
-      eval "$wt_commands"
-    esac
     ;;
 esac
+
+# Compose gets the worktree's project and override. A container, volume or network named in a call is the worktree's.
+case $wt_name in
+  devcontainer | *-compose) wt_routes=yes ;;
+  node) case ${1-} in */devcontainer | */devcontainer.js) wt_routes=yes ;; *) wt_routes= ;; esac ;;
+  docker | podman | nerdctl) case ${1-} in ps | build | buildx | version | info | image | images | pull | push | context | events) wt_routes= ;; *) wt_routes=yes ;; esac ;;
+  *) wt_routes= ;;
+esac
+if [ -n "$wt_routes" ] && [ -z "${WT_COMPOSE_ISOLATED-}" ]; then
+  wt_commands=$(wt_route "$wt_name" "$@") || exit
+  eval "$wt_commands"
+fi
 exec "$wt_real" "$@"

@@ -81,7 +81,7 @@ export function addEverydayCommands(program: Command): void {
     .command('route-docker', { hidden: true })
     .argument('<call...>')
     .action(async (call: string[]) =>
-      print(await (await import('../commands/route-docker.ts')).routeDocker(call)),
+      print(await (await import('../commands/route/docker.ts')).routeDocker(call)),
     );
 
   program

@@ -14,7 +14,7 @@ import { statePath, withPrivateParent } from '../system/state.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { openJournal } from '../worktree/open-journal.ts';
 import type { CommonOptions } from '../worktree/options.ts';
-import { routeCompose } from './route-compose.ts';
+import { routeCompose } from './route/compose.ts';
 import type { RunOptions } from './run.ts';
 import { upWith } from './up.ts';
 

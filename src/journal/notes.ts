@@ -1,4 +1,5 @@
 import type { ComposeCommand, ComposeModel } from '../features/compose/model.ts';
+import type { DockerNames } from '../features/compose/plan/docker-names.ts';
 import type { EngineName } from '../features/databases/address.ts';
 import type { Moves } from '../features/env/plan/moves.ts';
 import type { EnvFile } from '../features/env/types.ts';
@@ -37,6 +38,8 @@ export interface ResolvedStack {
   fingerprint: string;
   program: string[];
   model: ComposeModel;
+  /** By service, what Traefik's config file holds. */
+  proxyFiles?: Record<string, unknown>;
 }
 
 export interface Summary extends Omit<Resources, 'shared'> {
@@ -61,6 +64,7 @@ export interface Notes {
   stack: ResolvedStack;
   /** The same for the stacks after the first, by id. One that Compose refuses has no model. */
   furtherStacks: Record<string, ResolvedStack | Pick<ResolvedStack, 'fingerprint'>>;
+  dockerNames: DockerNames;
   /** For each port of the stack that has been checked, whether a server outside the stack holds it. */
   nativePorts: Record<number, boolean>;
   scan: KeptScan;

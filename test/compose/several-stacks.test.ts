@@ -42,7 +42,7 @@ describe.skipIf(lacksCompose() || lacks(findProgram('just'), 'just (conda-forge)
     expect(identityOf(await underRun(tree, 'sh debug.sh'))).toEqual([
       project,
       worktree.ports['web:80'],
-      worktree.ports['compose.yaml+compose.debug.yaml/web:9229'],
+      worktree.ports['compose.debug.yaml/web:9229'],
     ]);
     const tools = await underRun(tree, `cd tools && docker-compose ${SHOW}`);
     expect([identityOf(tools)[0], tools.networks.default.name]).toEqual([

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { MongoClient } from 'mongodb';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { engineContents, lacksEngine, repoWithEngine, sh } from '../support/compose.ts';
 import {
   clientService,
@@ -174,6 +174,37 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
       ['native'],
       ['shop', expect.stringMatching(/^shop_own_/)],
     ]);
+    await tree.ok(['down']);
+  });
+
+  test.each([
+    ['S15: from `docker run`', 5731],
+    ["from another repository's stack", 5732],
+  ])('that nobody runs does not hide a server on its port: %s', async (kind, port) => {
+    const db = postgresService(port);
+    const url = `postgres://app:db-s3cret@localhost:${port}/shop`;
+    const files = {
+      'compose.yaml': { services: { db: { ...db, image: 'postgres:16' } }, volumes: { data: {} } },
+    };
+    const repo = repoWithEngine(files, { '.env': `DATABASE_URL=${url}\n` }, `unused${port}`);
+    if (kind.startsWith('S15')) {
+      const options = [
+        ...[...db.volumes.slice(0, -1), db.environment.PGDATA].flatMap((volume) => ['-v', volume]),
+        ...Object.entries(db.environment).flatMap((entry) => ['-e', entry.join('=')]),
+      ];
+      const command = db.command.map((word) => word.replaceAll('$$', '$'));
+      const docker = (...args) => repo.exec('docker', args);
+      await docker('create', '--name', 'plain', '-p', db.ports[0], ...options, db.image, ...command);
+      onTestFinished(async () => void (await docker('rm', '--force', '--volumes', 'plain')));
+      // While it is stopped, its database is not taken for the service's.
+      expect((await repo.addWorktree('early').wt(['up'])).stderr).toMatch(new RegExp(`error.*${port}`, 's'));
+      await docker('start', 'plain');
+      await vi.waitFor(() => query(repo, 'select 1'), { timeout: 90_000, interval: 200 });
+      await query(repo, "create table items (name text); insert into items values ('main')");
+    } else await mainStack('common', { db }, url);
+    const tree = await repo.provision('real');
+    expect(tree.values().DATABASE_URL).toMatch(new RegExp(`^${url}_real_`));
+    expect([await namesIn(tree), await leftBy(repo, 'real')]).toEqual([['main'], []]);
     await tree.ok(['down']);
   });
 

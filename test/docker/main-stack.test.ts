@@ -61,6 +61,35 @@ describe.skipIf(lacksEngine())("`down -v` in a worktree leaves the main checkout
   });
 });
 
+test.skipIf(lacksEngine())(
+  "S11: under `run`, a script's names are the worktree's, and down finds every stack",
+  async () => {
+    const tools = {
+      services: { web: { ...web, container_name: 'tool', ports: ['127.0.0.1:8740:80'] } },
+      volumes: { data: { name: 'tool-data' } },
+    };
+    const compose = 'docker --log-level error compose -p scripted -f $$(echo tools).yml';
+    const Makefile = [
+      `start:\n\t${compose} up -d\n\tdocker compose up -d\n\tdocker exec -u 0 front sh -c 'echo $(WHO) >/data/who'`,
+      `wipe:\n\t${compose} down -v\n\tdocker rm -f front\n\tdocker volume rm fixed-data\n`,
+    ].join('\n');
+    const first = { ...PINNED, services: { web: { ...web, container_name: 'front' } } };
+    const repo = repoWithEngine({ 'compose.yaml': first, 'tools.yml': tools, Makefile }, {}, 'made');
+    await sh(repo, 'make start WHO=main');
+    onTestFinished(() => sh(repo, 'make wipe; docker compose down'));
+    const before = await engineContents(repo);
+    const tree = await repo.provision('login');
+    await sh(tree, 'wt-env run -- make start wipe WHO=worktree && wt-env run -- make start WHO=worktree');
+    expect((await tree.json(['status'])).containers.map(({ service }) => service).sort()).toEqual([
+      'scripted/web',
+      'web',
+    ]);
+    expect(await sh(repo, 'docker exec front cat /data/who')).toBe('main');
+    await tree.ok(['down']);
+    expect(await engineContents(repo)).toEqual(before);
+  },
+);
+
 describe.skipIf(lacksEngine())('teardown', () => {
   const keptBy = async (tree) =>
     (await tree.json(['down'])).warnings.map(({ subject, command }) => [subject, command]);

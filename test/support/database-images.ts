@@ -1,7 +1,7 @@
 import { postgresBin } from './servers/postgres.ts';
 
 /** The machine's own programs, mounted over a busybox image that has none. */
-const HOST_MOUNTS = ['/usr', '/lib', '/lib64', '/etc/passwd', '/etc/group', '/etc/alternatives'].map(
+export const HOST_MOUNTS = ['/usr', '/lib', '/lib64', '/etc/passwd', '/etc/group', '/etc/alternatives'].map(
   (path) => `${path}:${path}:ro`,
 );
 

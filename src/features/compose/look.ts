@@ -92,7 +92,7 @@ export async function lookAtCompose(round: Round): Promise<ComposeFacts> {
     compose,
     project,
     services,
-    ...(await findNativePorts(journal, facts.env, services)),
+    ...(await findNativePorts(journal, facts.env, services, stacks)),
     findsMain,
     toYaml: writesYaml ? (await import('./to-yaml.ts')).toYaml : undefined,
     gitLink: compose && gitLinkOf(root),

@@ -7,6 +7,7 @@ export interface ComposeModel {
   services?: Record<string, ComposeService>;
   volumes?: Record<string, ComposeResource>;
   networks?: Record<string, ComposeNetwork>;
+  configs?: Record<string, { file?: string; content?: string }>;
 }
 
 export interface ComposeResource {
@@ -24,6 +25,7 @@ export interface ComposePort {
   target: number;
   /** One port, or a range from which Docker picks. */
   published?: string;
+  host_ip?: string;
 }
 
 export interface ComposeMount {
@@ -51,6 +53,7 @@ export interface ComposeService {
   entrypoint?: string[] | null;
   healthcheck?: { test?: string[] };
   volumes?: ComposeMount[];
+  configs?: { source: string; target?: string }[];
   volumes_from?: string[];
   networks?: Record<string, ComposeAttachment | null>;
   network_mode?: string;

@@ -5,6 +5,8 @@ export const notices = {
     'host-network': () => "uses the host's network, so its ports cannot move",
     'external-resource': () => 'an external volume or network',
     'outside-mount': ({ detail }: Detailed) => `mounted by ${detail}, from outside the worktree`,
+    'unread-proxy': () =>
+      "Traefik's settings are not in its command, its environment or a mounted file that can be read, so it also routes to the main checkout's containers",
     'bare-compose': () =>
       "with these files tracked, a bare `docker compose` here loads no override. It cannot remove the main checkout's containers or volumes, but fixed ports and names collide",
     'compose-script': () =>
@@ -13,6 +15,7 @@ export const notices = {
   warnings: {
     'compose-needs-run': ({ subject }: Plain) =>
       `For ${subject}, Compose gets this worktree's ports only under \`wt-env run\` or in an activated shell.`,
+    'proxy-hosts': ({ subject }: Plain) => `The Traefik outside this worktree serves it as ${subject}.`,
     'no-docker': ({ subject }: Plain) =>
       `Docker Compose is not installed, so the stack in ${subject} has no override. Install Docker with Compose 2.24.4 or newer to use it; Podman needs docker-compose, not podman-compose.`,
     'root-only-override': ({ subject, detail }: Detailed) =>

@@ -7,14 +7,16 @@ import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
 import type { ComposeProjectEffect } from './effects/compose-project.ts';
 import type { ComposeFacts } from './look.ts';
-import { composeEffect, isProjectOf } from './model.ts';
+import { composeEffect, isProjectOf, type Stack } from './model.ts';
 import { containersOf } from './plan/containers.ts';
+import { dockerNamesOf } from './plan/docker-names.ts';
 import { OVERRIDE_TASKS, planFileTasks } from './plan/file-tasks.ts';
 import { amendedBy, composeFilesOf, usableOverride } from './plan/files.ts';
 import { emptyVolumes, namesAcrossStacks, sharedByStack } from './plan/leftovers.ts';
 import { namesProject } from './plan/stack.ts';
-import { subnetsOf } from './plan/stack-values.ts';
+import { routingAmong, subnetsOf } from './plan/stack-values.ts';
 import { sharedIn } from './plan/topology.ts';
+import { ownHostsNotice, unreadProxies } from './plan/traefik/notices.ts';
 import { needsWrapper, rootOnlyWarnings, unsafeBareCall } from './plan/ways-in.ts';
 
 export { composeFilesOf, OVERRIDE_TASKS };
@@ -64,7 +66,11 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
     ...planFileTasks(facts, round),
     {
       name: 'compose-facts',
-      notes: { ...facts.notes, ...(facts.nativeVerdicts && { nativePorts: facts.nativeVerdicts }) },
+      notes: {
+        ...facts.notes,
+        ...(stack && { dockerNames: dockerNamesOf(round) }),
+        ...(facts.nativeVerdicts && { nativePorts: facts.nativeVerdicts }),
+      },
     },
     {
       name: 'compose-command',
@@ -118,17 +124,15 @@ export function planCompose(facts: ComposeFacts, round: Round): Plan {
   const waiting = [...links, ...fills].map(({ label }) => label).join(', ');
   if (!dockerAnswers && waiting && request.steps.includes('compose'))
     warnings.push({ kind: 'engine-stopped', subject: waiting, command: 'wt-env up' });
-  const ownNames = namesAcrossStacks(stacks);
-  const left = stacks.flatMap((each) =>
-    each.resolved
-      ? sharedByStack(
-          each.resolved.model,
-          sharedIn(each, facts.project, round.config),
-          round.worktree.root,
-          ownNames,
-        )
-      : [],
-  );
+  const routing = routingAmong(round, stacks);
+  const sharedOf = (each: Stack): string[] => sharedIn(each, facts.project, round.config);
+  const left = stacks.flatMap((each) => [
+    ...(each.resolved
+      ? sharedByStack(each.resolved.model, sharedOf(each), round.worktree.root, namesAcrossStacks(stacks))
+      : []),
+    ...unreadProxies(each, sharedOf(each)),
+  ]);
+  warnings.push(...stacks.flatMap((each) => ownHostsNotice(routing, each, sharedOf(each))).slice(0, 1));
   const unwrapped = needsWrapper(stacks, amended, round.config.redirect);
   const shared = [
     ...unsafeBareCall(compose, round.facts.env, amended),

@@ -24,6 +24,7 @@ const WRAPPED = [
   'podman',
   'podman-compose',
   'nerdctl',
+  'devcontainer',
   'lsof',
   'fuser',
 ];

@@ -43,12 +43,13 @@ async function familyOf(docker: Docker, project: string): Promise<Set<string>> {
 
 /**
  * Goes by labels and by the projects' random names, so it needs no Compose file. Reports what it had to keep:
- * what may be somebody else's, and what another project's container uses.
+ * what may be somebody else's, and what another project's container uses. Images with `pathMark` in their name go too.
  */
 export async function removeProjects(
   docker: Docker,
   project: string,
   others: string[] = [],
+  pathMark?: string,
 ): Promise<Notice[]> {
   const projects = [...new Set([...others, ...(await familyOf(docker, project))])];
   const labels = projects.flatMap((name) => LABELS.map((label) => `${label}=${name}`));
@@ -93,7 +94,10 @@ export async function removeProjects(
     const isUntagged = tags.length === 0 && isProjectOf({ project, others }, Labels?.[PROJECT_LABEL]);
     for (const name of isUntagged
       ? [Id]
-      : tags.filter((tag) => tag.replace(LOCAL_REGISTRY, '').startsWith(`${project}-`))) {
+      : tags.filter(
+          (tag) =>
+            tag.replace(LOCAL_REGISTRY, '').startsWith(`${project}-`) || (pathMark && tag.includes(pathMark)),
+        )) {
       if (Labels?.[CONTAINER_LABEL] || !(isUntagged || name.endsWith(':latest')))
         keep('image', name, 'Compose did not build it');
       else await unlessUsed('image', name, docker.getImage(name).remove());

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { dockerNotAnswering, reachDocker } from '../../../system/docker/client.ts';
@@ -42,11 +43,14 @@ export const dockerProject: EffectKind<DockerProject, KnownDocker[]> = {
     const socket = current && socketOf(current);
     return current?.answered === true || (socket !== undefined && !lstatIfPresent(socket));
   },
-  async revert({ effect: { project, others = [] }, result = [] }, { id, adminDir, notify }) {
+  async revert({ effect: { project, others = [] }, result = [] }, { id, root, adminDir, present, notify }) {
+    // The Dev Containers tools name their images after the folder, which another worktree may have by now.
+    const isOurPath = present || !lstatIfPresent(root);
+    const pathMark = isOurPath ? `-${createHash('sha256').update(root).digest('hex')}` : undefined;
     const silent: KnownDocker[] = [];
     for (const endpoint of result) {
       const docker = await reachDocker(endpoint);
-      if (docker) (await removeProjects(docker, project, others)).forEach(notify);
+      if (docker) (await removeProjects(docker, project, others, pathMark)).forEach(notify);
       else {
         silent.push(endpoint);
         for (const name of [...others, project])

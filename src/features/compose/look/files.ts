@@ -31,7 +31,7 @@ export function readWithIncludes(read: ComposeReader, files: string[]): Map<stri
   for (const file of texts.keys()) {
     const text = read(file) ?? '';
     texts.set(file, text);
-    for (const path of pathsIn(file, text, /(?<![\w./-])[\w./-]+\.ya?ml\b/g))
+    for (const path of pathsIn(file, text, /(?<![\w./-])[\w./-]+(?:\.ya?ml|traefik\.toml)\b/g))
       if (!texts.has(path)) texts.set(path, '');
   }
   return texts;

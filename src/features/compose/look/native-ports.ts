@@ -1,13 +1,16 @@
 import { lookup } from 'node:dns/promises';
+import type Docker from 'dockerode';
 import type { Journal } from '../../../journal/journal.ts';
-import { reachDocker } from '../../../system/docker/client.ts';
+import { reachDocker, unlessGone } from '../../../system/docker/client.ts';
 import { type Listener, listListeners } from '../../../system/listeners.ts';
 import { listProcesses } from '../../../system/processes/table.ts';
+import type { DatabaseAddress } from '../../databases/address.ts';
 import { ofAllEngines } from '../../databases/engines.ts';
 import type { EnvFacts, StackService } from '../../env/facts.ts';
 import { planNeeds } from '../../env/plan/needs.ts';
+import { DIRECTORY_LABEL } from '../docker/containers.ts';
 import type { ComposeFacts } from '../look.ts';
-import { PROJECT_LABEL } from '../model.ts';
+import { PROJECT_LABEL, type Stack } from '../model.ts';
 
 const isWildcard = (address: string): boolean => ['', '0.0.0.0', '::'].includes(address);
 
@@ -39,7 +42,29 @@ async function isNative(host: string, listeners: Listener[], published: string[]
 const portsOf = (services: StackService[]): number[] =>
   services.flatMap(({ shared, ports }) => (shared ? [] : ports.map(({ published }) => published)));
 
-async function checkPorts(ports: number[], facts: EnvFacts, services: StackService[]): Promise<number[]> {
+/** Whether a container from `docker run`, now stopped, was made for this database on this port. */
+async function hasStoppedServer(
+  docker: Docker,
+  containers: Docker.ContainerInfo[],
+  { port, name }: DatabaseAddress,
+) {
+  const stopped = containers.filter(({ State, Labels }) => State !== 'running' && !Labels[DIRECTORY_LABEL]);
+  const details = await Promise.all(stopped.map(({ Id }) => unlessGone(docker.getContainer(Id).inspect())));
+  return details.some(
+    (container) =>
+      Object.values<{ HostPort: string }[] | null>(container?.HostConfig.PortBindings ?? {}).some(
+        (bindings) => bindings?.some(({ HostPort }) => Number(HostPort) === port),
+      ) &&
+      container?.Config.Env?.some((variable) => variable.match(/^\w+_(?:DB|DATABASE)=(.*)/)?.[1] === name),
+  );
+}
+
+async function checkPorts(
+  ports: number[],
+  facts: EnvFacts,
+  services: StackService[],
+  stacks: Stack[],
+): Promise<number[]> {
   // A database's image may have any name, so a variable that points at the port counts too.
   const addresses = planNeeds(facts, services).databases.inStack.map(({ address }) => address);
   const ofDatabases = [
@@ -47,22 +72,24 @@ async function checkPorts(ports: number[], facts: EnvFacts, services: StackServi
     ...addresses.map(({ port }) => port),
   ];
   const wanted = ports.filter((port) => ofDatabases.includes(port));
-  const listeners = (wanted.length > 0 ? await listListeners([]) : []).filter(({ port }) =>
-    wanted.includes(port),
+  if (wanted.length === 0) return [];
+  const [listeners, docker] = await Promise.all([listListeners([]), reachDocker()]);
+  const containers = (await docker?.listContainers({ all: true })) ?? [];
+  // Another repository's stack is a server like any other. An image passes the project's label on, but not the directory's.
+  const mainProjects = stacks.flatMap((stack) => stack.mainProjects);
+  const ofMain = containers.filter(
+    ({ Labels }) => Labels[DIRECTORY_LABEL] && mainProjects.includes(Labels[PROJECT_LABEL] ?? ''),
   );
-  if (listeners.length === 0) return [];
-  const docker = await reachDocker();
-  const bindings = ((await docker?.listContainers()) ?? []).flatMap(({ Labels, Ports }) =>
-    Labels[PROJECT_LABEL] ? (Ports ?? []) : [],
-  );
+  const bindings = ofMain.flatMap(({ Ports }) => Ports ?? []);
   const verdicts = await Promise.all(
-    wanted.map((port) =>
-      isNative(
-        addresses.find((address) => address.port === port)?.host ?? 'localhost',
-        listeners.filter((listener) => listener.port === port),
-        bindings.filter(({ PublicPort }) => PublicPort === port).map(({ IP = '' }) => IP),
-      ),
-    ),
+    wanted.map((port) => {
+      const address = addresses.find((other) => other.port === port);
+      const listening = listeners.filter((listener) => listener.port === port);
+      if (listening.length === 0)
+        return docker && address && ofMain.length === 0 && hasStoppedServer(docker, containers, address);
+      const published = bindings.filter(({ PublicPort }) => PublicPort === port).map(({ IP = '' }) => IP);
+      return isNative(address?.host ?? 'localhost', listening, published);
+    }),
   );
   return wanted.filter((_port, index) => verdicts[index]);
 }
@@ -75,6 +102,7 @@ export async function findNativePorts(
   journal: Journal,
   facts: EnvFacts,
   services: StackService[],
+  stacks: Stack[],
 ): Promise<Pick<ComposeFacts, 'nativePorts' | 'nativeVerdicts'>> {
   const ports = portsOf(services);
   const noted = journal.note('nativePorts');
@@ -83,7 +111,7 @@ export async function findNativePorts(
   );
   // An older worktree has a stack but no such note. There, the ports that have a clone are the native ones.
   const open = !noted && journal.note('compose') ? [] : ports.filter((port) => noted?.[port] === undefined);
-  const found = open.length > 0 ? await checkPorts(open, facts, services) : [];
+  const found = open.length > 0 ? await checkPorts(open, facts, services, stacks) : [];
   const nativePorts = ports.filter((port) => noted?.[port] || cloned.includes(port) || found.includes(port));
   const verdicts = Object.fromEntries(open.map((port) => [port, nativePorts.includes(port)]));
   return { nativePorts, nativeVerdicts: open.length > 0 ? { ...noted, ...verdicts } : undefined };

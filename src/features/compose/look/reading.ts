@@ -56,7 +56,7 @@ export async function readStacks(round: Round, stacks: ComposeFiles[]): Promise<
   if (stacks.length === 0) return { notes: {} };
   const found = stacks
     .slice(0, MOST_STACKS)
-    .map((compose, index): [string, ComposeFiles] => [stackIdOf(compose, index), compose]);
+    .map((compose): [string, ComposeFiles] => [stackIdOf(compose, stacks), compose]);
   const [stack, furtherStacks] = [journal.note('stack'), journal.note('furtherStacks')];
   const notes = { ...(stack && { stack }), ...(furtherStacks && { furtherStacks }) };
   const earlier = previous?.round.facts.compose.toRead;

@@ -15,6 +15,8 @@ import { readModel } from '../docker/compose.ts';
 import { type ComposeFiles, type ComposeModel, GUARD_PASS } from '../model.ts';
 import { defaultProjectOf } from '../plan/projects.ts';
 import { changesOf } from '../plan/stack.ts';
+import { publishNeighbours } from '../plan/topology.ts';
+import { readProxyFiles } from './proxy-files.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */
 function originalDotEnv(
@@ -88,7 +90,7 @@ export async function resolveStack(
   compose: ComposeFiles,
   program: string[],
   caller?: Environment,
-): Promise<Pick<ResolvedStack, 'model'> | undefined> {
+): Promise<Pick<ResolvedStack, 'model' | 'proxyFiles'> | undefined> {
   const { signal, dryRun } = round.request;
   const facts = round.facts.env;
   const { needs, env } = decide(round);
@@ -130,7 +132,9 @@ export async function resolveStack(
         env: { ...environment, COMPOSE_PROJECT_NAME: defaultProjectOf(source, compose) },
       });
     });
-    if (model) restoreOriginals(model, needs, env);
-    return model && { model };
+    if (!model) return undefined;
+    restoreOriginals(model, needs, env);
+    if (compose.isDevContainer) publishNeighbours(model);
+    return { model, proxyFiles: await readProxyFiles(model) };
   });
 }

@@ -5,7 +5,7 @@ import type { Needs } from '../../env/plan/needs.ts';
 import { applySpans, type Span } from '../../env/plan/spans.ts';
 import { findLocalEndpoints, findUrls } from '../../env/plan/urls.ts';
 import { type ComposeService, type Stack, serviceKey } from '../model.ts';
-import { undoubled } from './topology.ts';
+import { neighbourOf, undoubled } from './topology.ts';
 import { replacing, type Tree } from './yaml.ts';
 
 /** A variable of the env files, as the main checkout and as the worktree has it. */
@@ -74,7 +74,7 @@ export class ContainerValues {
   }
 
   /** The value as the override writes it: with `$` doubled, and no secret. */
-  private asWritten(value: string, place: string): string {
+  asWritten(value: string, place: string): string {
     const known = this.variables.filter(({ interpolates }) => interpolates);
     const holdsSecret =
       SECRET_NAME.test(place) ||
@@ -111,21 +111,44 @@ export class ContainerValues {
     );
   }
 
+  private isMounted({ volumes = [] }: ComposeService, directory: string): boolean {
+    const path = join(this.root, directory);
+    return volumes.some(
+      ({ type, source = '' }) => type === 'bind' && (isWithin(source, path) || dirname(source) === path),
+    );
+  }
+
+  /**
+   * A container that has the database on `localhost` needs the original address, not that of a mounted env file.
+   * A variable that differs between modes is left to the files, or tests would get the development database.
+   */
+  private mountedDatabases(place: string, service: ComposeService): [string, string][] {
+    const { uses, inStack } = this.needs.databases;
+    const ofDatabases = new Set([...uses, ...inStack].map(({ setting }) => setting.name));
+    return this.variables
+      .filter(({ name, before, after }) => before !== after && !(name in (service.environment ?? {})))
+      .filter(({ name, before }) => ofDatabases.has(name) || before === String(this.neighbourPort(service)))
+      .filter(({ name, before }) =>
+        this.needs.settings.every((other) => other.name !== name || other.value === before),
+      )
+      .filter(({ directory }) => this.isMounted(service, directory))
+      .map(({ name, before }) => [name, this.asWritten(before, `${place}_${name}`)]);
+  }
+
+  private neighbourPort(service: ComposeService): number | undefined {
+    return this.stack.resolved && neighbourOf(this.stack.resolved.model, service)?.port;
+  }
+
   /** An app that loads a mounted env file would listen on the moved port, to which nothing is forwarded. */
-  private mountedPorts({ volumes = [], ports = [], environment = {} }: ComposeService): [string, string][] {
-    const isMounted = (directory: string): boolean =>
-      volumes.some(
-        ({ type, source = '' }) =>
-          type === 'bind' &&
-          (isWithin(source, join(this.root, directory)) || dirname(source) === join(this.root, directory)),
-      );
+  private mountedPorts(service: ComposeService): [string, string][] {
+    const { ports = [], environment = {} } = service;
     return this.variables
       .filter(
         ({ name, before, after }) => before !== after && !(name in environment) && !BOTH_SIDES.has(name),
       )
       .filter(
         ({ before, directory }) =>
-          ports.some(({ target }) => String(target) === before) && isMounted(directory),
+          ports.some(({ target }) => String(target) === before) && this.isMounted(service, directory),
       )
       .map(({ name, before }) => [name, before]);
   }
@@ -133,6 +156,7 @@ export class ContainerValues {
   overrideFor(serviceName: string, service: ComposeService): Tree & { build: Tree } {
     const name = serviceKey(this.stack, serviceName);
     const { uses, inStack } = this.needs.databases;
+    const neighbour = this.neighbourPort(service);
     const environment = (this.needs.inContainers.get(name) ?? []).flatMap((setting) => {
       const renames = uses
         .filter((use) => use.setting === setting)
@@ -152,6 +176,8 @@ export class ContainerValues {
             use.reference.address.engine !== 'sqlite',
         );
       if (BOTH_SIDES.has(setting.name)) return [];
+      if (findLocalEndpoints(setting.value).some(({ port }) => port === neighbour))
+        return this.pinned(name, setting.name, setting.value, setting.value);
       const followed = LISTENS.test(setting.name) ? setting.value : this.follow(setting.value, renames);
       return this.pinned(
         name,
@@ -164,7 +190,11 @@ export class ContainerValues {
       value === null ? [] : this.pinned(`${name}_arg`, key, undoubled(value), this.follow(undoubled(value))),
     );
     return {
-      environment: Object.fromEntries([...this.mountedPorts(service), ...environment]),
+      environment: Object.fromEntries([
+        ...this.mountedPorts(service),
+        ...(neighbour ? this.mountedDatabases(name, service) : []),
+        ...environment,
+      ]),
       build: { args: Object.fromEntries(args) },
       command: this.pinnedWords(`${name}_command`, service.command),
       entrypoint: this.pinnedWords(`${name}_entrypoint`, service.entrypoint),

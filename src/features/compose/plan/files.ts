@@ -12,6 +12,7 @@ import { pinsVolume } from './override.ts';
 import { defaultProjectOf, firstOfEachDirectory, PROJECT } from './projects.ts';
 import { type ComposeValues, composeValues } from './stack.ts';
 import type { OverridePlan } from './stack-values.ts';
+import { hasTraefikLabels } from './traefik/routing.ts';
 import { autoOverridePath } from './ways-in.ts';
 
 interface FilesInput extends ComposeFacts {
@@ -124,14 +125,16 @@ function byNameFile(input: FilesInput, stack: Stack, amended: string[]): Compose
   const volumes = compose.foundByName ? dangers.volumes : dangers.volumes || byName.pinsVolume;
   const hasOwnName = !trackedEnvFile(input, dotEnv) || amended.includes(dotEnv);
   const isHarmful = volumes || (!hasOwnName && dangers.name);
+  // Without the override, the main checkout's Traefik would send requests to these containers.
+  const isRouted = compose.foundByName && override !== undefined && hasTraefikLabels(stack);
   const path = autoOverridePath(compose);
   const isWanted = compose.foundByName && path !== undefined && (id === '' || override !== undefined);
-  if (!isHarmful && !isWanted) return [];
+  if (!isHarmful && !isWanted && !isRouted) return [];
   const fits = compose.foundByName || (!path && compose.files.includes(ownOverride?.path ?? ''));
   const text = override && fits ? override.text : standIn(input, project, volumes);
   // Ours hides the project's own override from Compose, so it starts with a copy of that.
   if (path) return [generated(input, path, ownOverride ? `${ownOverride.text}\n---\n${text}` : text)];
-  if (basename(byName.base) !== FIRST_BASE)
+  if (basename(byName.base) !== FIRST_BASE && !isRouted)
     return [generated(input, join(directory, FIRST_BASE), standIn(input, project, true))];
   return ownOverride ? [appended(input, ownOverride.path, `---\n${text}`)] : [];
 }

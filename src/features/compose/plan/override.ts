@@ -17,6 +17,8 @@ export interface OverrideInput {
   /** The worktree's name for each volume and network that one of its stacks makes, by the main checkout's. */
   otherStacks: Map<string, string>;
   mountsFor(service: ComposeService): ComposeMount[] | undefined;
+  /** What keeps Traefik's routes apart, by service. */
+  routes: Map<string, { service: Tree; configs?: Tree }>;
 }
 
 export const linkNetworkName = (project: string): string => `${project}_${LINK_NETWORK}`;
@@ -146,6 +148,7 @@ function serviceOverride(name: string, service: ComposeService, input: OverrideI
     volumes: input.mountsFor(service),
     ...references(service, input, input.values),
     ...values,
+    ...input.routes.get(name)?.service,
     build: { ...values.build, tags: service.build?.tags && RESET },
   };
 }
@@ -168,6 +171,7 @@ export function overrideTree(input: OverrideInput): Tree {
     name: project,
     services: mapOf(model.services, (name, service) => serviceOverride(name, service, input)),
     volumes: mapOf(model.volumes, renamed),
+    configs: Object.assign({}, ...[...input.routes.values()].map(({ configs }) => configs)),
     networks: {
       ...mapOf(model.networks, (key, network) => ({
         ...renamed(key, network),

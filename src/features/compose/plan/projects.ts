@@ -35,8 +35,13 @@ function mainProjectsOf(model: ComposeModel, compose: ComposeFiles, facts: EnvFa
 const directoryProject = (project: string, directory: string): string =>
   `${project}-${directory.toLowerCase().replace(/[^a-z0-9]+/g, '-')}`;
 
-export const stackIdOf = ({ files }: ComposeFiles, index: number): string =>
-  index === 0 ? '' : files.join('+');
+const shortName = ({ files, directory, foundByName }: ComposeFiles): string =>
+  foundByName && directory !== '.' ? directory : (files.at(-1) ?? '');
+
+export function stackIdOf(compose: ComposeFiles, all: ComposeFiles[]): string {
+  const isTaken = all.slice(1, all.indexOf(compose)).some((other) => shortName(other) === shortName(compose));
+  return compose === all[0] ? '' : isTaken ? compose.files.join('+') : shortName(compose);
+}
 
 /** Gives each stack its project. Those of one directory share it if they do in the main checkout. */
 export function nameStacks(
@@ -47,7 +52,7 @@ export function nameStacks(
 ): Stack[] {
   const stacks: Stack[] = [];
   for (const [index, compose] of found.entries()) {
-    const id = stackIdOf(compose, index);
+    const id = stackIdOf(compose, found);
     const model = resolved[id]?.model;
     const mainProjects = model ? mainProjectsOf(model, compose, facts) : [];
     const [main] = mainProjects;

@@ -1,17 +1,20 @@
 import { join } from 'node:path';
+import { hostFor } from '../../../worktree/names.ts';
 import type { EnvPlan } from '../../env/plan/env-files.ts';
 import type { Moves } from '../../env/plan/moves.ts';
 import type { Needs } from '../../env/plan/needs.ts';
 import type { Round } from '../../feature.ts';
 import type { SubnetsEffect } from '../effects/subnets.ts';
-import type { ComposeModel, Stack } from '../model.ts';
+import { type ComposeModel, type Stack, serviceKey } from '../model.ts';
 import { BOTH_SIDES, ContainerValues } from './container-values.ts';
 import { gitMounts } from './git-mounts.ts';
 import { namesAcrossStacks } from './leftovers.ts';
 import { planAddresses, planSubnets } from './networks.ts';
 import { overrideTree } from './override.ts';
 import { changesOf } from './stack.ts';
-import { sharedIn } from './topology.ts';
+import { servicesOf, sharedIn } from './topology.ts';
+import { traefikOverride } from './traefik/proxy.ts';
+import { type Routing, routingOf } from './traefik/routing.ts';
 
 export interface OverridePlan {
   stack: Stack;
@@ -23,6 +26,12 @@ export interface OverridePlan {
 
 export function subnetsOf({ facts, config }: Round, stacks = facts.compose.stacks): SubnetsEffect {
   return planSubnets(stacks, facts.compose.project, config.compose && config.compose.shared.length > 0);
+}
+
+export function routingAmong({ facts, config, worktree }: Round, stacks: Stack[]): Routing {
+  const { project } = facts.compose;
+  const names = { project, host: hostFor(worktree.slug), networks: namesAcrossStacks(stacks) };
+  return routingOf(stacks, (stack) => sharedIn(stack, project, config), names);
 }
 
 export function planOverrides(round: Round, needs: Needs, moves: Moves, env: EnvPlan): OverridePlan[] {
@@ -55,6 +64,17 @@ export function planOverride(
   const bothSides = [...BOTH_SIDES]
     .map(([name, usual]) => [name, Number(dotEnv.value(name) ?? usual)] as const)
     .filter(([name, port]) => compose.variables.includes(name) && moves.ports[port]);
+  // A call may run a known stack under another name, and its own networks then come first.
+  const routing = routingAmong(round, [stack, ...stacks]);
+  const routes = servicesOf(model)
+    .filter(([name]) => !shared.includes(name))
+    .map(([name, service]) => {
+      const file = resolved.proxyFiles?.[name];
+      return [
+        name,
+        traefikOverride(routing, serviceKey(stack, name), service, file, values.asWritten.bind(values)),
+      ] as const;
+    });
   const tree = overrideTree({
     model,
     project,
@@ -63,6 +83,7 @@ export function planOverride(
     bothSides: bothSides.map(([, port]) => port),
     addressing,
     values,
+    routes: new Map(routes),
     otherStacks: namesAcrossStacks(stacks),
     mountsFor: (service) =>
       compose.isDevContainer && gitLink ? gitMounts(service, facts.identity.root, gitLink) : undefined,

@@ -1,5 +1,5 @@
 import type { Config } from '../../../config/types.ts';
-import { engineNamed, ofAllEngines } from '../../databases/engines.ts';
+import { ENGINES, engineNamed, ofAllEngines } from '../../databases/engines.ts';
 import type { StackService } from '../../env/facts.ts';
 import { type ComposeModel, type ComposeService, type Stack, serviceKey } from '../model.ts';
 
@@ -16,6 +16,30 @@ export function hostNamesOf(name: string, service: ComposeService): string[] {
   return [...new Set([name, service.container_name ?? [], service.hostname ?? [], aliases].flat())];
 }
 
+const engineOf = ({ image }: ComposeService) => engineNamed(image?.match(DATABASE_IMAGE)?.[1] ?? '');
+
+/** The database service whose network this one shares, so that it has the database on `localhost`. */
+export function neighbourOf(model: ComposeModel, { network_mode }: ComposeService) {
+  const service = model.services?.[network_mode?.match(/^service:(.+)/)?.[1] ?? ''];
+  const engine = service && engineOf(service);
+  return engine && { service, port: ENGINES[engine].port };
+}
+
+/**
+ * The env files name such a database as `localhost`, though it may publish no port. With one it is known as the
+ * stack's, and a command outside the container reaches it too.
+ */
+export function publishNeighbours(model: ComposeModel): void {
+  for (const [, each] of servicesOf(model)) {
+    const { service, port } = neighbourOf(model, each) ?? {};
+    if (service && port && !service.ports?.some(({ target }) => target === port))
+      service.ports = [
+        ...(service.ports ?? []),
+        { host_ip: '127.0.0.1', target: port, published: String(port) },
+      ];
+  }
+}
+
 /** The config's shared services are those of the worktree's first project. */
 export function sharedIn({ project, resolved }: Stack, firstProject: string, { compose }: Config): string[] {
   const wanted = compose && project === firstProject ? compose.shared : [];
@@ -28,7 +52,7 @@ export function topologyOf(stack: Stack, shared: string[]): StackService[] {
     stack: stack.id,
     hosts: hostNamesOf(name, service),
     shared: shared.includes(name),
-    engine: engineNamed(service.image?.match(DATABASE_IMAGE)?.[1] ?? ''),
+    engine: engineOf(service),
     ports: (service.ports ?? []).flatMap(({ published, target }) => {
       const first = Number.parseInt(published ?? '', 10);
       return first > 0 ? [{ published: first, target }] : [];

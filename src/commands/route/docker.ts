@@ -1,6 +1,8 @@
-import { basename } from 'node:path';
-import { shellQuote } from '../shared/shell-quote.ts';
-import { type Route, routeCompose } from './route-compose.ts';
+import { withOwnDockerNames } from '../../features/compose/plan/docker-names.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
+import { routeCompose } from './compose.ts';
+import { routeDevContainer, routeDevContainerRun } from './dev-container.ts';
+import { type Route, worktreeAt } from './worktree.ts';
 
 /** The options of `docker` itself that take a value, and the variable that says the same. */
 const GLOBAL_OPTIONS: Record<string, string | undefined> = {
@@ -31,11 +33,24 @@ function takeGlobalOptions(args: string[]): number {
   return position;
 }
 
+async function routeSubcommand(args: string[]): Promise<Route | undefined> {
+  const [subcommand = '', ...rest] = args;
+  if (subcommand === 'compose') {
+    const route = await routeCompose(rest);
+    return route && { ...route, args: [subcommand, ...route.args] };
+  }
+  const names = (await worktreeAt([process.cwd()]))?.journal.note('dockerNames');
+  const own = names ? withOwnDockerNames(args, names) : args;
+  return { args: subcommand === 'run' ? await routeDevContainerRun(own) : own, env: {} };
+}
+
 async function routeOf(program: string, args: string[]): Promise<Route | undefined> {
-  if (basename(program).endsWith('-compose')) return routeCompose(args);
+  if (program === 'node') return { args, env: await routeDevContainer(args.slice(1)) };
+  if (program === 'devcontainer') return { args, env: await routeDevContainer(args) };
+  if (program.endsWith('-compose')) return routeCompose(args);
   const position = takeGlobalOptions(args);
-  const route = args[position] === 'compose' ? await routeCompose(args.slice(position + 1)) : undefined;
-  return route && { ...route, args: [...args.slice(0, position + 1), ...route.args] };
+  const route = await routeSubcommand(args.slice(position));
+  return route && { ...route, args: [...args.slice(0, position), ...route.args] };
 }
 
 /** Answers `templates/wrapper.sh`, with the shell commands that make a call of `program` the worktree's own. */
