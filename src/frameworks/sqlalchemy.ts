@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { isTest } from '../features/scan/look/file-kinds.ts';
+import { isTest } from '../shared/test-paths.ts';
 import { defaultsFile } from './detect/config-files.ts';
 import { FOR_ELSEWHERE } from './detect/python/settings-module.ts';
 import { argumentsOf, assignmentIn, lastBrackets, statementsOf } from './detect/python/syntax.ts';

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { digest } from '../../shared/digest.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
+import { isTest } from '../../shared/test-paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import type { Round } from '../feature.ts';
 import type { ScanFacts } from './facts.ts';
-import { isScanned, isTest } from './look/file-kinds.ts';
+import { isScanned } from './look/file-kinds.ts';
 import { scanFiles } from './look/read-file.ts';
 
 /** From this many tracked files on, a search would show in the time of an idle `up`. */

@@ -1,4 +1,5 @@
 import { LOCAL_HOST } from '../../../shared/local-host.ts';
+import { isTest } from '../../../shared/test-paths.ts';
 import { isOnThisMachine } from '../../databases/address.ts';
 import { findEngine } from '../../databases/engines.ts';
 import { referencesInValue } from '../../databases/plan/from-url.ts';
@@ -6,7 +7,7 @@ import { implicitPort } from '../../env/plan/urls.ts';
 import type { LocalAddress } from '../facts.ts';
 import { clientsIn } from './clients.ts';
 import { overridingVariable } from './defaults.ts';
-import { isTest, type Language } from './file-kinds.ts';
+import type { Language } from './file-kinds.ts';
 import { isFollowed, type Mention } from './mention.ts';
 import { portReader } from './port-values.ts';
 import { lineCounter, openBrackets } from './source-text.ts';

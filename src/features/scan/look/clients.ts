@@ -1,5 +1,6 @@
+import { isTest } from '../../../shared/test-paths.ts';
 import type { LocalAddress } from '../facts.ts';
-import { isTest, type Language } from './file-kinds.ts';
+import type { Language } from './file-kinds.ts';
 import { innermostCall, lastCommand, type Mention } from './mention.ts';
 
 type Client = LocalAddress['usedBy'];

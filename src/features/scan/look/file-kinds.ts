@@ -45,11 +45,6 @@ export function isScanned(path: string): boolean {
   return !skipped.some((kind) => kind.test(lower)) && !isComposeFile(basename(path));
 }
 
-export const isTest = (path: string): boolean =>
-  /(?:^|\/)(?:_*tests?_*|specs?|e2e|cypress)\/|[._-](?:test|spec|cy|e2e)\.\w+$|(?:^|\/)(?:test[_-][^/]+|conftest\.py)$/.test(
-    path,
-  );
-
 /** `javascript` includes the pages that hold it. `code` is any other language that quotes its strings. */
 export type Language = 'javascript' | 'code' | 'shell' | 'config';
 

@@ -1,11 +1,12 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { orNothing } from '../../../shared/or-nothing.ts';
+import { isTest } from '../../../shared/test-paths.ts';
 import { readBytes } from '../../../system/files.ts';
 import type { Findings } from '../facts.ts';
 import { MAX_FILE_BYTES, MAX_LINE_LENGTH, MOST_PLACES } from '../limits.ts';
 import { findAddresses } from './addresses.ts';
-import { isTest, languageOf } from './file-kinds.ts';
+import { languageOf } from './file-kinds.ts';
 import { findListens } from './listens.ts';
 import { CLUES } from './search.ts';
 import { withoutComments } from './source-text.ts';
