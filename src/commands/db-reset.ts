@@ -1,4 +1,5 @@
 import { applierFor } from '../features/applier.ts';
+import { unappliedAfterReset } from '../features/setup/review.ts';
 import { Scheduler } from '../journal/scheduler.ts';
 import { AGAIN, UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type ResetReport } from '../shared/reports.ts';
@@ -76,6 +77,8 @@ export async function resetDatabases({
         },
       ],
     });
+    if (!applier.hasFailed)
+      applier.warnings.push(...unappliedAfterReset(journal, donor?.root ?? journal.worktree.source));
     journal.checkpoint();
     options.signal?.throwIfAborted();
     const outcome = applier.outcome();

@@ -35,7 +35,11 @@ function agentLines({ worktree, shared, start, warnings, failures }: UpReport): 
       : [
           '`wt-env start` runs the app in the background and waits until it answers; `wt-env logs` has its output.',
         ]),
-    ...warnings.map(sentenceFor),
+    ...warnings.map(
+      (notice) =>
+        sentenceFor(notice) +
+        (notice.kind === 'unapplied-migrations' && notice.command ? ` Run: ${notice.command}` : ''),
+    ),
     ...(warnings.some(({ kind }) => kind === 'awaits-edit') ? editLines(shared) : []),
     ...failed,
     ...(needsConsent ? ['Ask the user before you run `wt-env up`, which runs what was held back.'] : []),

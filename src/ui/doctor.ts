@@ -20,7 +20,8 @@ const SENTENCES: { [K in DoctorKind]: (finding: OwnFinding<K>) => string } = {
   unprovisioned: () => "The worktree is not provisioned, so it would use the main checkout's ports and data.",
   'stale-override': () => "The Compose override is missing, or older than the project's Compose files.",
   'missing-database': ({ subject }) => `The worktree's database ${subject} is gone.`,
-  'out-of-date': ({ subject }) => `These steps are unfinished or out of date: ${subject}.`,
+  'out-of-date': ({ subject, detail }) =>
+    detail ? `The worktree is stale: ${detail}.` : `These steps are unfinished or out of date: ${subject}.`,
   'port-taken': ({ subject, detail }) =>
     `Port ${subject} is held by ${detail ?? "another user's process"}, which does not run in the worktree.`,
 };

@@ -20,6 +20,14 @@ import { openJournal } from './open-journal.ts';
 import type { RestoreOptions } from './options.ts';
 import { isInsideOwnCommand } from './own-command.ts';
 
+/** The warnings that the next `up` would not give again. */
+const SAID_ONCE = [
+  'unapplied-migrations',
+  'changed-on-both-sides',
+  'differs-from-main',
+  'file-changed-on-both-sides',
+];
+
 /** The env files that show the main checkout's values again, as after a `cp` from there. */
 export function lostValues(journal: Journal, root: string): string[] {
   return journal
@@ -75,7 +83,7 @@ function lacksRedirect(journal: Journal): boolean {
 /** An `up` that runs none of the branch's code. Gives the journal as it is afterwards. */
 export async function planValuesAgain(checkout: Checkout, journal: Journal, unattended?: boolean) {
   const { upWith } = await import('../commands/up.ts');
-  const { failures, changes } = await reportOf(
+  const { failures, changes, warnings } = await reportOf(
     upWith({ cwd: checkout.root, unattended, only: VALUE_STEPS }, { valuesOnly: true }),
   );
   const failure = failures.find(({ step }) => step === 'env' || step === 'files');
@@ -84,7 +92,11 @@ export async function planValuesAgain(checkout: Checkout, journal: Journal, unat
       hint: 'Run: wt-env up',
     });
   }
-  return { journal: openJournal(checkout) ?? journal, changes };
+  return {
+    journal: openJournal(checkout) ?? journal,
+    changes,
+    notices: warnings.filter(({ kind }) => SAID_ONCE.includes(kind)),
+  };
 }
 
 /**
@@ -108,9 +120,10 @@ export async function restoreValues(
     !lacksRedirect(journal);
   if (isCurrent || isInsideOwnCommand(journal.worktree.id)) return journal;
   // The main checkout's file may have changed since, so the values are planned again.
-  const { journal: restored, changes } = await planValuesAgain(checkout, journal, unattended);
+  const { journal: restored, changes, notices } = await planValuesAgain(checkout, journal, unattended);
   const rewritten = files.filter((path) => changes.some(({ label }) => label === path));
   if (rewritten.length > 0) onNotice?.({ kind: 'values-restored', subject: rewritten.join(', ') });
+  for (const notice of notices) onNotice?.(notice);
   for (const subject of newlyExported(restored)) onNotice?.({ kind: 'exported-database', subject });
   return restored;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { lookAtSetup } from '../../src/features/setup/look.ts';
+import { setupCommands } from '../../src/features/setup/look.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 const GENERATE = 'npx --no prisma generate --sql';
@@ -18,5 +18,5 @@ test.each([
     worktree: { root: sandbox.file('tree'), source: sandbox.file('main') },
     listings: { projectFiles: { prismaDirectories: ['prisma'] } },
   };
-  expect(lookAtSetup(round).commands).toEqual(commands);
+  expect(setupCommands(round)).toEqual(commands);
 });

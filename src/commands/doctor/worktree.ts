@@ -3,6 +3,7 @@ import type { Change, StatusReport, UpReport } from '../../shared/reports.ts';
 import { reportOf } from '../../shared/reports.ts';
 import type { Finding } from '../../shared/setup-reports.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
+import { describeStale } from '../../shared/stale.ts';
 import { PORT_FORWARDER } from '../../system/listeners.ts';
 import { platform } from '../../system/platform.ts';
 import { status } from '../status.ts';
@@ -30,16 +31,18 @@ async function takenPorts(root: string, { listening, containers }: StatusReport)
 }
 
 /** What a real `up` would still do is what has gone missing or stale. */
-function pending({ changes }: UpReport, { checks }: StatusReport, command: string): Finding[] {
+function pending({ changes }: UpReport, { checks, worktree }: StatusReport, command: string): Finding[] {
   const isDropped = ({ kind, label }: Change): boolean =>
     kind === 'database' && checks.some((check) => check.label === label && check.state === 'missing');
   const isOverride = ({ kind }: Change): boolean => kind === 'compose-file';
   const others = changes.filter((change) => !isDropped(change) && !isOverride(change));
   const steps = [...new Set(others.map(({ step }) => step))];
+  const detail = worktree?.stale?.map(describeStale).join('; ');
+  const isBehind = steps.length > 0 || (detail !== undefined && changes.length === 0);
   return [
     ...changes.filter(isDropped).map(({ label }) => fault('missing-database', label, { command })),
     ...(changes.some(isOverride) ? [fault('stale-override', 'compose', { command })] : []),
-    ...(steps.length > 0 ? [fault('out-of-date', steps.join(', '), { command })] : []),
+    ...(isBehind ? [fault('out-of-date', steps.join(', '), { command, ...(detail && { detail }) })] : []),
   ];
 }
 

@@ -18,6 +18,7 @@ import { isEnvFile } from './file-names.ts';
 import { lookAtApps, portDefaults } from './look/apps.ts';
 import { databaseContext } from './look/database-context.ts';
 import { readIgnoredEnvFile, readTrackedEnvFile } from './look/env-files.ts';
+import { asLanded } from './look/follow.ts';
 import { pathContext } from './look/path-context.ts';
 import { declaredDatabases, lookAtSettings } from './look/settings.ts';
 import { shellOverlay } from './plan/overlays.ts';
@@ -69,11 +70,11 @@ export async function lookAtEnv(round: Round): Promise<EnvFacts> {
   }
   const { included, copies } = round.facts.files;
 
+  const journaled = journal
+    .effectsOf('env-file')
+    .map((effect) => asLanded(effect, journal.entries.get(effect.key)?.done));
   const recorded = new Map(
-    [...Object.values(readKeptEnvFiles(adminDir)), ...journal.effectsOf('env-file')].map((effect) => [
-      effect.path,
-      effect,
-    ]),
+    [...Object.values(readKeptEnvFiles(adminDir)), ...journaled].map((effect) => [effect.path, effect]),
   );
   const arriving = new Set(copies.filter(isEnvCopy).map(({ path }) => path));
   const present = [...listings.ignoredHere, ...included.keys(), ...recorded.keys()].filter(
@@ -81,7 +82,14 @@ export async function lookAtEnv(round: Round): Promise<EnvFacts> {
   );
   const allEdits = [...recorded.values()].flatMap(knownEdits);
   const read = (path: string): EnvFile | undefined =>
-    readIgnoredEnvFile(root, source, path, recorded.get(path), path === VALUES_FILE ? [] : allEdits);
+    readIgnoredEnvFile(
+      root,
+      source,
+      path,
+      recorded.get(path),
+      path === VALUES_FILE ? [] : allEdits,
+      included.has(path) && request.steps.includes('files'),
+    );
   const ignored = [...new Set([...arriving, ...present])].flatMap((path) => read(path) ?? []);
   const real = [
     ...ignored,

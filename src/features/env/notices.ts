@@ -38,6 +38,10 @@ export const notices = {
   warnings: {
     'awaits-edit': ({ subject, detail }: Detailed) =>
       `${subject} commands would use the main checkout's database, so \`wt-env run\` refuses them until the settings are edited. ${detail}`,
+    'changed-on-both-sides': ({ subject, detail }: Detailed) =>
+      `${subject} in ${detail} changed both here and in the main checkout. Kept what this worktree has.`,
+    'differs-from-main': ({ subject, detail }: Detailed) =>
+      `${subject} in ${detail} differs from the main checkout's, and either side may have changed it. Kept what this worktree has.`,
     'exported-variable': ({ subject }: Plain) =>
       `Your shell exports ${subject}, which overrides the worktree's env files except under \`wt-env run\`.`,
     'exported-database': ({ subject }: Plain) =>

@@ -81,6 +81,16 @@ function findWarnings(facts: EnvFacts, round: Round): Notice[] {
   ];
 }
 
+/** A later round finds the merge done, so those of the rounds before count too. */
+function conflictsIn({ facts, previous }: Round): Notice[] {
+  const notices = facts.env.envFiles.flatMap(({ path, conflicts = [], mergesFrom, isOverlay }): Notice[] => {
+    const kind = mergesFrom?.[0]?.text === '' ? 'differs-from-main' : 'changed-on-both-sides';
+    return conflicts.length > 0 && !isOverlay ? [{ kind, subject: conflicts.join(', '), detail: path }] : [];
+  });
+  const earlier = previous ? conflictsIn(previous.round) : [];
+  return [...new Map([...notices, ...earlier].map((notice) => [notice.detail, notice])).values()];
+}
+
 export function planEnv(facts: EnvFacts, round: Round): Plan {
   const { needs, env } = decide(round);
   const amended = amendedBy(composeFilesOf(round));
@@ -112,7 +122,7 @@ export function planEnv(facts: EnvFacts, round: Round): Plan {
         !(name.startsWith('COMPOSE_') && fate.is === 'shared' && amended.includes(fate.notice.detail ?? '')),
     ),
     // An activated shell puts the worktree's values in place of its own.
-    warnings: findWarnings(facts, round).filter(
+    warnings: [...conflictsIn(round), ...findWarnings(facts, round)].filter(
       ({ kind }) =>
         !(facts.inherited.WT_ENV_ACTIVATED && ['exported-variable', 'exported-path'].includes(kind)),
     ),

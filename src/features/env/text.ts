@@ -102,8 +102,8 @@ export function matchEdits(
   return matches;
 }
 
-const lineBreakOf = (text: string): string => text.match(/\r\n|\r|\n/)?.[0] ?? '\n';
-const endsOpen = (text: string): boolean => /[^\r\n]$/.test(text.slice(-1));
+export const lineBreakOf = (text: string): string => text.match(/\r\n|\r|\n/)?.[0] ?? '\n';
+export const endsOpen = (text: string): boolean => /[^\r\n]$/.test(text.slice(-1));
 
 /** Gives assignments new values; `null` takes the line out, all but a comment that the user has put there. */
 function splice(text: string, changes: [Assignment, string | null][]): string {
@@ -144,3 +144,11 @@ export function applyEdits(text: string, edits: EnvEdit[]): string {
   const added = edits.filter(({ name, from }) => from === null && !names.has(name));
   return replaced + added.map(({ name, to }) => asLine(`${name}=${fromUnicode(to)}`)).join('');
 }
+
+/** The lines that say something, in a format whose comments begin with `#`. */
+export const withoutComments = (text: string): string =>
+  text
+    .replace(/^\xEF\xBB\xBF/, '')
+    .split(/\r\n?|\n/)
+    .filter((line) => !/^\s*(?:#|$)/.test(line))
+    .join('\n');

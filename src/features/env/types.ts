@@ -13,11 +13,21 @@ export interface EnvEdit {
 export type EnvFileOrigin =
   { kind: 'copied' } | { kind: 'generated' } | { kind: 'found' } | { kind: 'link'; target: string };
 
+/** The main checkout's env file as it was when the worktree last followed it, in digests. */
+export interface EnvBase {
+  text: string;
+  values: Record<string, string>;
+}
+
 /** What we have done to one env file: enough to work out its original text, and to restore it. */
 export interface EnvRewrite {
   origin: EnvFileOrigin;
   /** The digest of the text before any edit, ours or the user's. Absent for a generated file. */
   baseline?: string;
+  /** Absent for a file that is no copy of the main checkout's. */
+  base?: EnvBase | undefined;
+  /** Set when the changes from these bases to `base` are to be merged in. */
+  mergesFrom?: EnvBase[] | undefined;
   edits: EnvEdit[];
   /** Edits of an earlier `up` that the file may still show. */
   outdated: EnvEdit[];
@@ -52,7 +62,7 @@ export interface Connection {
   isOptional?: boolean | undefined;
 }
 
-export interface EnvFile {
+export interface EnvFile extends Pick<EnvRewrite, 'base' | 'mergesFrom'> {
   path: string;
   directory: string;
   mode: EnvMode;
@@ -90,6 +100,8 @@ export interface EnvFile {
   isAbsent?: boolean;
   /** A digest of the file before wt-env first edited it. */
   baseline?: string;
+  /** The variables that have changed both here and in the main checkout. */
+  conflicts?: string[] | undefined;
   /** The recorded edits that are still in the file, or that the user has replaced by hand. */
   liveEdits: EnvEdit[];
 }

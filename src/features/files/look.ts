@@ -13,6 +13,7 @@ import { findCopies, oldestWrite } from './look/copies.ts';
 import { findIncluded } from './look/includes.ts';
 import { keptOutByDepth, leftBehindLinks } from './look/left-out.ts';
 import { findLfsPointers } from './look/lfs.ts';
+import { findUpdates, type Updates } from './look/updates.ts';
 import { isEnvCopy } from './plan.ts';
 
 export interface FileFacts {
@@ -20,6 +21,7 @@ export interface FileFacts {
   included: Map<string, string>;
   /** Those that are still to be copied. */
   copies: FileToCopy[];
+  updates: Updates;
   /** See `CopyFileEffect`. */
   olderThan: number | undefined;
   /** The directories that can be linked. */
@@ -113,6 +115,8 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
     if (detail) notices.push({ kind: 'not-linked', subject, detail });
     return !detail;
   });
-  const olderThan = copies.every(isEnvCopy) ? undefined : oldestWrite(root, tracked.checkedOut);
-  return { included, copies, olderThan, links, uploads, notices };
+  const updates = findUpdates(round, wanted, copies);
+  const olderThan =
+    copies.every(isEnvCopy) && updates.newer.length === 0 ? undefined : oldestWrite(root, tracked.checkedOut);
+  return { included, copies, updates, olderThan, links, uploads, notices };
 }

@@ -5,6 +5,8 @@ export const notices = {
     'linked-directory': () => "a link to the main checkout's",
   },
   warnings: {
+    'file-changed-on-both-sides': ({ subject }: Plain) =>
+      `${subject} changed both here and in the main checkout. Kept what this worktree has.`,
     'not-linked': ({ subject, detail }: Detailed) => `${subject} was not linked: ${detail}.`,
     'behind-link': ({ subject, detail }: Detailed) =>
       `Did not copy ${subject}: ${detail} is a link, and wt-env copies nothing through a link.`,

@@ -10,7 +10,10 @@ import type { CopyFileEffect } from './effects/copy-file.ts';
 import type { LinkDirectoryEffect } from './effects/link-directory.ts';
 import type { FileToCopy } from './look/copies.ts';
 import type { FileFacts } from './look.ts';
-export function planFiles({ copies, links, olderThan, uploads, notices }: FileFacts, round: Round): Plan {
+export function planFiles(
+  { copies, updates, links, olderThan, uploads, notices }: FileFacts,
+  round: Round,
+): Plan {
   const { journal, config } = round;
   const { source } = round.worktree;
   const { wanted } = decide(round).needs.databases;
@@ -19,7 +22,7 @@ export function planFiles({ copies, links, olderThan, uploads, notices }: FileFa
   const toolData = round.facts.tools.effects.flatMap((effect) =>
     effect.kind === 'wrangler-state' ? effect.path : [],
   );
-  const copying = copies
+  const all = [...copies, ...updates.newer]
     .filter((copy) => !toolData.some((folder) => isWithin(folder, copy.path)))
     .filter(
       (copy) =>
@@ -35,6 +38,7 @@ export function planFiles({ copies, links, olderThan, uploads, notices }: FileFa
         olderThan,
       }),
     );
+  const copying = all.filter(({ replaces }) => !replaces);
   const linking = links.map(
     (path): LinkDirectoryEffect => ({
       kind: 'link-directory',
@@ -54,13 +58,27 @@ export function planFiles({ copies, links, olderThan, uploads, notices }: FileFa
       command: `cp -a ${shellQuote(`${join(source, path)}.`)} ${shellQuote(path)}`,
     }),
   );
+  const conflicts = updates.conflicts.map(
+    (subject): Notice => ({
+      kind: 'file-changed-on-both-sides',
+      subject,
+      command: `diff ${shellQuote(subject)} ${shellQuote(join(source, subject))}`,
+    }),
+  );
   return {
     tasks: [
       { name: 'old-links', reverts: unwanted, goesFirst: true, informsPlan: 'files' },
+      // A newer settings or Compose file may change the rest of the plan.
+      {
+        name: 'newer-copies',
+        effects: all.filter(({ replaces }) => replaces),
+        goesFirst: true,
+        informsPlan: 'files',
+      },
       { name: 'copies', effects: [...linking, ...copying], creates, unlessFailed: ['ignore-rules'] },
     ],
     resources: links.map((subject) => sharedResource('path', { kind: 'linked-directory', subject })),
-    warnings: [...notices, ...emptyUploads],
+    warnings: [...notices, ...emptyUploads, ...conflicts],
   };
 }
 

@@ -3,6 +3,7 @@ import { setup as setupKind } from './effects/setup-command.ts';
 import { lookAtSetup, type SetupFacts } from './look.ts';
 import { notices } from './notices.ts';
 import { planSetup } from './plan.ts';
+import { unappliedMigrations } from './review.ts';
 
 const effects = { setup: setupKind };
 
@@ -11,4 +12,5 @@ export const setup: Feature<SetupFacts, typeof effects, typeof notices> = {
   effects,
   look: lookAtSetup,
   plan: planSetup,
+  review: (_facts, round) => unappliedMigrations(round)?.notices ?? [],
 };

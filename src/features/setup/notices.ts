@@ -17,6 +17,8 @@ export const notices = {
       `${subject} pointed at the main checkout again, so this worktree's values were put back.`,
     partial: ({ subject }: Plain) =>
       `${subject} is only partly set up, so this may fail. To finish it, run: wt-env up`,
+    'unapplied-migrations': ({ subject, command }: Plain) =>
+      `The worktree's database was cloned without the migrations ${subject}. Apply them if you have not${command ? '' : ", with the project's command under `wt-env run`"}.`,
     stale: ({ subject, detail }: Detailed) => `${subject} is stale: ${detail}. Run: wt-env up`,
     'teardown-untrusted': () =>
       'The teardown commands did not run: the commit that is checked out is not trusted.',

@@ -6,6 +6,7 @@ import type { Notice } from '../notices.ts';
 import { awaitingEdit } from '../refusal/obstacle.ts';
 import { obstaclesOf } from '../refusal/plan.ts';
 import type { SetupFacts } from './look.ts';
+import { digestOfAll } from './migrations/folders.ts';
 
 export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setup', command: 'wt-env up' };
 
@@ -13,7 +14,14 @@ export const HELD_BACK: Notice = { kind: 'held-back', subject: 'install and setu
 export const unagreedDatabase = (resources: Resource[]): string | undefined =>
   resources.find(({ kind, fate }) => kind === 'database' && fate.is === 'shared' && !fate.isAgreed)?.name;
 
-export function planSetup({ commands }: SetupFacts, round: Round): Plan {
+/** A `setup` that an earlier wt-env ran has no such digest. It gets one, and runs again, only when they change. */
+function migrationsDigest(folders: SetupFacts['migrations'], { journal }: Round): string | undefined {
+  const [ran] = journal.effectsOf('setup');
+  const [now, before] = [folders, journal.note('inputs')?.migrations ?? folders].map(digestOfAll);
+  return ran && ran.migrations === undefined && now === before ? undefined : now;
+}
+
+export function planSetup({ commands, migrations }: SetupFacts, round: Round): Plan {
   const { config, request, journal, facts } = round;
   const { env, overrides } = decide(round);
   const { tasks, resources } = mergePlans(round.plans);
@@ -25,7 +33,18 @@ export function planSetup({ commands }: SetupFacts, round: Round): Plan {
   const setup: Task = {
     name: 'setup',
     effects:
-      commands.length > 0 ? [{ kind: 'setup', key: 'setup', step: 'setup', label: 'setup', commands }] : [],
+      commands.length > 0
+        ? [
+            {
+              kind: 'setup',
+              key: 'setup',
+              step: 'setup',
+              label: 'setup',
+              commands,
+              migrations: migrationsDigest(migrations, round),
+            },
+          ]
+        : [],
     runsBranchCode: 'data',
     after: tasks.map(({ name }) => name),
     requires: needsOverride ? OVERRIDE_TASKS : [],

@@ -3,6 +3,10 @@ import { digest } from '../../shared/digest.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import { readBytes, readJson } from '../../system/files.ts';
 import { DEPENDENCY_FIELDS } from '../dependencies/packages/manifest.ts';
+import { withoutComments } from '../env/text.ts';
+import type { Original } from '../files/look/updates.ts';
+import type { MigrationFolder } from '../setup/migrations/folders.ts';
+import type { KnownMigrations } from '../setup/migrations/unapplied.ts';
 
 /** A file of the worktree that `up` acted on. While its stamp is the same, it is not read. */
 export interface Input {
@@ -14,11 +18,27 @@ export interface Input {
   record?: string | undefined;
 }
 
+/** A folder of the main checkout in which a file to copy may appear. `names` are those that the worktree lacked. */
+export interface Folder {
+  path: string;
+  stamp: string;
+  names: string[];
+}
+
 /** What the last finished `up` rested on. Part of the journal's format. */
 export interface Inputs {
   files: Input[];
-  /** The stamp of each input's `record`. */
+  /** The `installStamp` of each input's `record`. */
   records: Record<string, string>;
+  /** The stamps of each env file that we edit, and of the main checkout's that it follows. */
+  envFiles: { path: string; own: string; main?: string }[];
+  originals: Record<string, Original>;
+  folders: Folder[];
+  /** Those of `.worktreeinclude` and `include`. */
+  patterns: string[] | undefined;
+  migrations: MigrationFolder[];
+  /** Set where migrating is left to the user. */
+  known: KnownMigrations | undefined;
 }
 
 /** Shows any write or replacement. It follows links, and is empty for what is absent. */
@@ -26,14 +46,6 @@ export function stampAt(path: string): string {
   const stats = orNothing(() => statSync(path, { throwIfNoEntry: false }));
   return stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join(':') : '';
 }
-
-/** The lines that say something, in a format whose comments begin with `#`. */
-export const withoutComments = (text: string): string =>
-  text
-    .replace(/^\xEF\xBB\xBF/, '')
-    .split(/\r\n?|\n/)
-    .filter((line) => !/^\s*(?:#|$)/.test(line))
-    .join('\n');
 
 const ofSettings = (path: string): string => withoutComments(readBytes(path)?.toString('latin1') ?? '');
 

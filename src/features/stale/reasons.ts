@@ -1,20 +1,57 @@
-import { basename, dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Journal } from '../../journal/journal.ts';
+import { orNothing } from '../../shared/or-nothing.ts';
 import type { StaleReason } from '../../shared/reports.ts';
-import { lstatIfPresent } from '../../system/files.ts';
+import { type EnvFileEffect, hasLostValues } from '../env/effects/env-file.ts';
+import { judgeCopy } from '../files/look/updates.ts';
+import { digestOfFolder, type MigrationFolder, stampOfFolder } from '../setup/migrations/folders.ts';
+import { unknownIn } from '../setup/migrations/unapplied.ts';
 import { digestOf, type Input, type Inputs, stampAt } from './inputs.ts';
+import { isInstalled } from './installed.ts';
+import { hasMergeToCome, newFilesIn } from './main-files.ts';
 
-/** Some managers save the manifest just after they have installed. npm writes its record last. */
-const SAVE_DELAY_MS = 1000;
+const envEffect = (journal: Journal, path: string): EnvFileEffect | undefined =>
+  journal.entries.get(`env-file:${path}`)?.effect as EnvFileEffect | undefined;
 
-/** Whether the package manager has installed since the file changed, as after `npm install some-package`. */
-function isInstalled({ path, record }: Input, { records }: Inputs, root: string): boolean {
-  if (record === undefined || stampAt(join(root, record)) === records[record]) return false;
-  const timeOf = (file: string): number => lstatIfPresent(join(root, file))?.mtimeMs ?? 0;
-  const isAfterChange = (file: string, delay: number): boolean => timeOf(file) + delay >= timeOf(path);
-  if (basename(record) !== '.package-lock.json') return isAfterChange(record, SAVE_DELAY_MS);
-  // `--package-lock-only` writes into npm's record. An install makes that file anew, which shows on its folder.
-  return isAfterChange(record, 0) && isAfterChange(dirname(record), 0);
+function changedInMain(journal: Journal, inputs: Inputs, root: string): string[] {
+  const { source } = journal.worktree;
+  const toMerge = inputs.envFiles.filter(({ path, main }) => {
+    const effect = envEffect(journal, path);
+    return (
+      effect &&
+      main !== undefined &&
+      stampAt(join(source, path)) !== main &&
+      hasMergeToCome(effect, root, source)
+    );
+  });
+  return [
+    ...toMerge.map(({ path }) => path),
+    ...Object.keys(inputs.originals).filter((path) => judgeCopy(journal, root, path)),
+    ...inputs.folders.flatMap((folder) => newFilesIn(folder, inputs.patterns, journal, root)),
+  ];
+}
+
+/** A hand edit is no reason, unless it brings the main checkout's value back. */
+function withoutValues(journal: Journal, { envFiles }: Inputs, root: string): string[] {
+  return envFiles.flatMap(({ path, own }) => {
+    const [stamp, effect] = [stampAt(join(root, path)), envEffect(journal, path)];
+    if (!effect || stamp === own) return [];
+    const isLost =
+      stamp === '' ? effect.edits.length > 0 : hasLostValues(effect, root, journal.worktree.source);
+    return isLost ? path : [];
+  });
+}
+
+function changedMigrations({ migrations, known }: Inputs, root: string): string[] {
+  const hasChanged = ({ path, digest }: MigrationFolder): boolean =>
+    (digest !== undefined && digestOfFolder(join(root, path)) !== digest) ||
+    (known !== undefined && unknownIn(root, path, known).length > 0);
+  return migrations
+    .filter(
+      (folder) => (known || folder.digest !== undefined) && stampOfFolder(root, folder) !== folder.stamp,
+    )
+    .filter(hasChanged)
+    .map(({ path }) => path);
 }
 
 /**
@@ -27,10 +64,22 @@ export function staleReasons(journal: Journal, root: string): StaleReason[] {
   const hasChanged = (input: Input): boolean => {
     const path = resolve(root, input.path);
     if (stampAt(path) === input.stamp) return false;
-    return digestOf(input.kind, path) !== input.digest && !isInstalled(input, inputs, root);
+    return digestOf(input.kind, path) !== input.digest && !isInstalled(input, journal, root);
   };
-  const reasons = new Map<StaleReason['kind'], string[]>();
-  for (const { kind, path } of inputs.files.filter(hasChanged))
-    reasons.set(kind, [...(reasons.get(kind) ?? []), path]);
-  return [...reasons].map(([kind, files]) => ({ kind, files }));
+  const changed = (kind: Input['kind']) => (): string[] =>
+    inputs.files.filter((input) => input.kind === kind && hasChanged(input)).map(({ path }) => path);
+  const finders: [StaleReason['kind'], () => string[]][] = [
+    ['main-files', () => changedInMain(journal, inputs, root)],
+    ['values', () => withoutValues(journal, inputs, root)],
+    ['dependencies', changed('dependencies')],
+    ['migrations', () => changedMigrations(inputs, root)],
+    ['config', changed('config')],
+    ['env', changed('env')],
+    ['compose', changed('compose')],
+  ];
+  // What cannot be read is for `up` to report, and must not stop `run` or `ls`.
+  return finders.flatMap(([kind, find]) => {
+    const files = orNothing(find) ?? [];
+    return files.length > 0 ? { kind, files } : [];
+  });
 }

@@ -1,25 +1,20 @@
 import { join, relative, resolve } from 'node:path';
 import { CONFIG_FILE, INCLUDE_FILE } from '../../config/load-config.ts';
-import { listIfPresent, lstatIfPresent } from '../../system/files.ts';
+import { lstatIfPresent } from '../../system/files.ts';
 import { type Install, installName } from '../dependencies/installs.ts';
 import { MANAGERS } from '../dependencies/packages/managers.ts';
 import type { Round } from '../feature.ts';
+import { readFolder } from '../setup/migrations/folders.ts';
+import { unappliedMigrations } from '../setup/review.ts';
 import { digestOf, type Input, type Inputs, stampAt } from './inputs.ts';
+import { installStamp, recordOf } from './installed.ts';
+import { mainInputsOf } from './record-main.ts';
 
 type Watched = Pick<Input, 'kind' | 'path' | 'record'>;
 
 const COMPOSE_NAMES = ['compose', 'docker-compose', 'compose.override', 'docker-compose.override'].flatMap(
   (name) => [`${name}.yaml`, `${name}.yml`],
 );
-
-function recordOf(root: string, { directory, manager }: Install): string | undefined {
-  const { record, lastWritten, language } = MANAGERS[manager];
-  if (language === 'node') return join(directory, 'node_modules', record ?? lastWritten ?? '');
-  if (language === 'php') return join(directory, 'vendor/composer/installed.json');
-  const libraries = join(directory, '.venv/lib');
-  const [python] = language === 'python' ? listIfPresent(join(root, libraries)) : [];
-  return python && join(libraries, python, 'site-packages');
-}
 
 function dependencyFiles({ facts, journal, config, worktree: { root } }: Round): Watched[] {
   const { installs } = facts.dependencies;
@@ -54,9 +49,9 @@ function watchedFiles(round: Round): Watched[] {
   const configs = [CONFIG_FILE, INCLUDE_FILE].flatMap((path) =>
     lstatIfPresent(join(root, path)) ? path : [path, join(source, path)],
   );
-  const composeFiles = (facts.compose.compose?.files ?? []).map((file) =>
-    relative(root, resolve(root, file)),
-  );
+  const composeFiles = facts.compose.stacks
+    .flatMap(({ compose }) => compose.files)
+    .map((file) => relative(root, resolve(root, file)));
   const isPlain = (path: string): boolean => !lstatIfPresent(join(root, path))?.isSymbolicLink();
   return [
     ...dependencyFiles(round),
@@ -76,5 +71,12 @@ export function inputsOf(round: Round): Inputs {
     return { ...file, stamp, digest: known?.stamp === stamp ? known.digest : digestOf(file.kind, path) };
   });
   const records = [...new Set(files.flatMap(({ record }) => record ?? []))];
-  return { files, records: Object.fromEntries(records.map((path) => [path, stampAt(join(root, path))])) };
+  const { migrations, commands } = round.facts.setup;
+  return {
+    files,
+    records: Object.fromEntries(records.map((path) => [path, installStamp(root, path)])),
+    ...mainInputsOf(round),
+    migrations: migrations.map(({ path }) => readFolder(root, path, migrations, commands.length > 0)),
+    known: unappliedMigrations(round)?.told,
+  };
 }

@@ -7,6 +7,8 @@ import { containedPath, ownPath } from '../../../system/containment.ts';
 import { lstatIfPresent, withinLimit } from '../../../system/files.ts';
 import { landFile, landingPath } from '../../../system/landing.ts';
 import { readStored } from '../../../system/state.ts';
+import { asLanded, withoutEdits } from '../look/follow.ts';
+import { mergeEnv } from '../merge.ts';
 import { unquote } from '../quote.ts';
 import {
   applyEdits,
@@ -44,8 +46,17 @@ function setKept(adminDir: string, path: string, effect: EnvFileEffect | undefin
 const rewrite = (text: string, effect: EnvFileEffect): string =>
   applyEdits(undoEdits(text, knownEdits(effect)), effect.edits);
 
+/** The plan's edits are for the text that it saw, so no later one may arrive. */
+function merged(text: string, effect: EnvFileEffect, source: string): string {
+  const path = join(source, effect.path);
+  const theirs = readEnvText(path);
+  if (theirs === undefined || digest(theirs) !== effect.base?.text)
+    throw new WtEnvError(`${path} changed while it was being merged.`, { hint: 'Run: wt-env up' });
+  return applyEdits(mergeEnv(withoutEdits(text, effect), effect.mergesFrom ?? [], theirs).text, effect.edits);
+}
+
 /** Gives nothing for a file that is too large or no longer text, since someone else must have changed it. */
-function textIfReadable(path: string): string | undefined {
+export function textIfReadable(path: string): string | undefined {
   try {
     return readEnvText(path);
   } catch (error) {
@@ -83,15 +94,16 @@ export function carriesValues(effect: EnvFileEffect, root: string, source: strin
 
 export const envFile: EffectKind<EnvFileEffect, null> = {
   livesIn: 'worktree',
-  history: ['outdated'],
-  apply(effect, { root, source }) {
+  history: ['outdated', 'mergesFrom'],
+  apply(effect, { root, source }, earlier) {
     const path = containedPath(root, effect.path);
     const current = readEnvText(path);
     const from = current === undefined && effect.origin.kind === 'copied' ? join(source, effect.path) : path;
     const text = current ?? (effect.origin.kind === 'generated' ? HEADER : readEnvText(from));
     if (text === undefined) throw new WtEnvError(`${from} has disappeared.`, { hint: 'Run: wt-env up' });
     const mode = statSync(from, { throwIfNoEntry: false })?.mode ?? OWNER_ONLY;
-    const rewritten = rewrite(text, effect);
+    const isMerged = !effect.mergesFrom || (earlier?.done && earlier.effect.base?.text === effect.base?.text);
+    const rewritten = isMerged ? rewrite(text, effect) : merged(text, effect, source);
     // The next `up` and `down` must be able to read it.
     withinLimit(`${path}, with this worktree's values,`, rewritten.length, MAX_ENV_FILE_BYTES);
     if (rewritten !== current || !lstatIfPresent(path)?.isFile())
@@ -99,7 +111,8 @@ export const envFile: EffectKind<EnvFileEffect, null> = {
     return null;
   },
   inspect: (effect, _result, { root, source }) => carriesValues(effect, root, source),
-  revert({ effect }, { root, adminDir, notify }) {
+  revert(attempt, { root, source, adminDir, notify }) {
+    const effect = asLanded(attempt.effect, attempt.done);
     const path = ownPath(root, effect.path);
     if (path === undefined) return;
     rmSync(landingPath(path), { force: true });
@@ -112,7 +125,12 @@ export const envFile: EffectKind<EnvFileEffect, null> = {
     }
     const original = undoEdits(text, knownEdits(effect));
     const { origin } = effect;
-    const edited = digest(original) !== (effect.baseline ?? digest(HEADER));
+    const unedited = [
+      effect.baseline ?? digest(HEADER),
+      ...(effect.mergesFrom ?? []).map((base) => base.text),
+    ];
+    const edited =
+      !unedited.includes(digest(original)) && original !== textIfReadable(join(source, effect.path));
     if (origin.kind === 'found') {
       if (original !== text) landFile(path, envBytes(original), stats.mode & 0o777);
     } else if (edited) {

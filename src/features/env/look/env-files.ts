@@ -1,14 +1,17 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { digest } from '../../../shared/digest.ts';
+import { orNothing } from '../../../shared/or-nothing.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
 import { lstatIfPresent } from '../../../system/files.ts';
 import { withoutBlock } from '../../compose/block/text.ts';
+import { baseOf } from '../merge.ts';
 import { plainEnvFile } from '../plan/view.ts';
 import { unquote } from '../quote.ts';
 import { matchEdits, parseAssignments, readEnvText } from '../text.ts';
 import type { EnvFile, EnvVariable } from '../types.ts';
 import { type EnvEdit, type EnvFileOrigin, type EnvRewrite, knownEdits } from '../types.ts';
+import { follow } from './follow.ts';
 
 /**
  * A file's values as they were before an earlier `up` edited them, so that a clone is never cloned again.
@@ -50,14 +53,16 @@ export function originalValues(
 
 /**
  * An ignored env file that the worktree has, or is about to get from the main checkout. `allEdits` are those of
- * every file, since the user may move a rewritten line from one to another.
+ * every file, since the user may move a rewritten line from one to another. With `follows`, it is read as it will
+ * be when the main checkout's changes have been merged in.
  */
 export function readIgnoredEnvFile(
   root: string,
   source: string,
   path: string,
   recorded: EnvRewrite | undefined,
-  allEdits: EnvEdit[] = [],
+  allEdits: EnvEdit[],
+  follows: boolean,
 ): EnvFile | undefined {
   const own = join(root, path);
   const ownText = readEnvText(own);
@@ -73,12 +78,20 @@ export function readIgnoredEnvFile(
   const editedHere = new Set(edits.map(({ name }) => name));
   const elsewhere = allEdits.filter(({ name, from }) => from !== null && !editedHere.has(name));
   const movedHere = elsewhere.length > 0 ? matchEdits(parseAssignments(text), elsewhere, 'to').values() : [];
+  const known = [...edits, ...movedHere];
+  const present = originalValues(text, known, sourceText ?? '');
+  const theirs = follows ? (sourceText ?? orNothing(() => readEnvText(join(source, path)))) : undefined;
+  const { merged, ...following }: ReturnType<typeof follow> =
+    ownText === undefined ? { base: baseOf(text) } : follow(text, earlier, theirs, !!isLink);
+  const values = merged === undefined ? present : originalValues(merged, known, sourceText ?? '');
   return {
     ...plainEnvFile(path, 'ignored', []),
-    ...originalValues(text, [...edits, ...movedHere], sourceText ?? ''),
+    ...values,
+    ...following,
+    liveEdits: [...new Set([...present.liveEdits, ...values.liveEdits])],
     origin: earlier?.origin ?? origin,
     isAbsent: ownText === undefined,
-    baseline: earlier ? earlier.baseline : digest(text),
+    baseline: following.mergesFrom ? following.base?.text : earlier ? earlier.baseline : digest(text),
   };
 }
 

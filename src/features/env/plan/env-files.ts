@@ -41,11 +41,13 @@ function effectFor(file: EnvFile, edits: EnvEdit[]): EnvFileEffect {
   return {
     kind: 'env-file',
     key: `env-file:${file.path}`,
-    step: file.origin?.kind === 'copied' && file.isAbsent ? 'files' : 'env',
+    step: file.isAbsent || file.mergesFrom ? 'files' : 'env',
     label: file.path,
     path: file.path,
     origin: file.origin ?? { kind: 'found' },
     baseline: file.baseline,
+    base: file.base,
+    mergesFrom: file.mergesFrom,
     edits,
     outdated: file.liveEdits.filter((edit) => !current.has(JSON.stringify(edit))),
   };
@@ -172,7 +174,8 @@ export function planEnvFiles(
         ...changed,
         ...[...(added.get(file.path) ?? [])].map(([name, to]) => ({ name, from: null, to })),
       ];
-      const hasNothingToDo = file.origin?.kind === 'found' && edits.length + file.liveEdits.length === 0;
+      const hasNothingToDo =
+        file.origin?.kind === 'found' && !file.base && edits.length + file.liveEdits.length === 0;
       return hasNothingToDo ? [] : [effectFor(file, edits)];
     });
 

@@ -26,6 +26,10 @@ export interface CopyFileEffect extends BaseEffect {
   linkTarget?: string;
   /** When the worktree's oldest tracked file was written, in milliseconds. */
   olderThan?: number;
+  /** For a newer version: the unedited copy that it takes the place of. */
+  replaces?: Stamp;
+  /** Set when somebody else made the first copy, which `down` therefore leaves. */
+  isFound?: boolean;
 }
 
 /** A file's inode, size and times. It shows any write or replacement without reading the file. */
@@ -34,12 +38,12 @@ type Stamp = string;
 export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): Stamp =>
   [ino, size, mtimeMs, ctimeMs].join(':');
 
-const LARGE_FILE_BYTES = 1024 * 1024;
+export const LARGE_FILE_BYTES = 1024 * 1024;
 const MAX_COMPARED_BYTES = 64 * 1024 * 1024;
 const COPY_MODE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
 
-function equalsOriginal(
-  { path, linkTarget }: CopyFileEffect,
+export function equalsOriginal(
+  { path, linkTarget }: Pick<CopyFileEffect, 'path' | 'linkTarget'>,
   copy: string,
   stats: Stats,
   source: string,
@@ -64,7 +68,7 @@ function keepTimes(copy: string, { atimeMs, mtimeMs }: Stats, olderThan = Number
 export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {
   livesIn: 'worktree',
   revertInBulk: shedCopies,
-  async apply({ path, linkTarget, olderThan }, { root, source }, earlier) {
+  async apply({ path, linkTarget, olderThan, replaces, isFound }, { root, source }, earlier) {
     const copy = containedPath(root, path);
     const original = join(source, path);
     const landing = landingPath(copy);
@@ -73,23 +77,26 @@ export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {
     if (linkTarget !== undefined) symlinkSync(linkTarget, landing);
     else if (originalStats.size < LARGE_FILE_BYTES) copyFileSync(original, landing, COPY_MODE);
     else await copyInBackground(original, landing, COPY_MODE);
-    if (lstatIfPresent(copy)) {
+    const present = lstatIfPresent(copy);
+    if (present && stampOf(present) !== replaces) {
       unlinkSync(landing);
-      return null;
+      return replaces && !isFound ? replaces : null;
     }
     keepTimes(landing, originalStats, olderThan);
     renameSync(landing, copy);
     const stats = lstatIfPresent(copy);
-    return stats ? stampOf(stats) : null;
+    return stats && !isFound ? stampOf(stats) : null;
   },
   inspect: ({ path }, _stamp, { root }) => lstatIfPresent(join(root, path)) !== undefined,
   revert({ effect, done, result }, { root, source, notify }) {
     const copy = ownPath(root, effect.path);
-    if (copy === undefined || result === null) return;
+    if (copy === undefined) return;
     if (!done) rmSync(landingPath(copy), { force: true });
+    if (result === null || effect.isFound) return;
     const stats = lstatIfPresent(copy);
     if (!stats) return;
-    if (stampOf(stats) === result || equalsOriginal(effect, copy, stats, source)) unlinkSync(copy);
+    const stamps = [result, effect.replaces];
+    if (stamps.includes(stampOf(stats)) || equalsOriginal(effect, copy, stats, source)) unlinkSync(copy);
     else notify({ kind: 'kept-file', subject: effect.path });
   },
 };

@@ -5,6 +5,8 @@ import { withRedirect } from '../../redirect/environment.ts';
 export interface SetupEffect extends BaseEffect {
   kind: 'setup';
   commands: string[];
+  /** A digest of the migrations, so that it runs again when they change. */
+  migrations?: string | undefined;
 }
 
 export const setup: EffectKind<SetupEffect, null> = {

@@ -1,0 +1,98 @@
+import { dirname, join } from 'node:path';
+import { pythonCommand } from '../../../frameworks/detect/python/environment.ts';
+import { inDirectory, underRun } from '../../../frameworks/start-commands.ts';
+import { orNothing } from '../../../shared/or-nothing.ts';
+import { ancestorsOf } from '../../../shared/paths.ts';
+import { listIfPresent, lstatIfPresent, readJson, readText } from '../../../system/files.ts';
+
+/** A directory above a folder of migrations. Both paths are absolute. */
+interface Place {
+  directory: string;
+  folder: string;
+  root: string;
+}
+
+/** Gives the words that apply the folder's migrations from this directory, if the tool is the project's. */
+type Tool = (place: Place) => string[] | false | undefined;
+
+const has = (directory: string, name: string): boolean => !!lstatIfPresent(join(directory, name));
+const textOf = (directory: string, name: string): string =>
+  orNothing(() => readText(join(directory, name))) ?? '';
+const hasConfig = (directory: string, stem: string): boolean =>
+  listIfPresent(directory).some((name) => name.startsWith(`${stem}.`));
+
+const SCRIPT_NAME = /^(?:(?:db|prisma|drizzle|knex)[:-])?migrat(?:e|ions?)(?:[:-](?:deploy|up|run|latest))?$/;
+const DOES_MORE = /\bmigrate[ :](?:dev|reset|make|create|new|generate|rollback|down)\b/;
+const LOCKFILES = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock' };
+
+const packageScript: Tool = ({ directory, root }) => {
+  const { scripts = {} } =
+    orNothing(() => readJson<{ scripts?: object }>(join(directory, 'package.json'))) ?? {};
+  const [name] =
+    Object.entries(scripts ?? {}).find(([key, text]) => SCRIPT_NAME.test(key) && !DOES_MORE.test(text)) ?? [];
+  const [manager = 'npm'] =
+    Object.entries(LOCKFILES).find(([, file]) => has(directory, file) || has(root, file)) ?? [];
+  return name !== undefined && [manager, 'run', name];
+};
+
+const FLYWAY: [file: string, sign: RegExp, wrapper: string, words: string[]][] = [
+  ['pom.xml', /flyway-maven-plugin/, 'mvnw', ['mvn', 'flyway:migrate']],
+  ['build.gradle', /org\.flywaydb\.flyway/, 'gradlew', ['gradle', 'flywayMigrate']],
+  ['build.gradle.kts', /org\.flywaydb\.flyway/, 'gradlew', ['gradle', 'flywayMigrate']],
+  ['flyway.conf', /\S/, 'flyway', ['flyway', 'migrate']],
+  ['flyway.toml', /\S/, 'flyway', ['flyway', 'migrate']],
+];
+
+/** With its URL written out in such a file, Flyway would migrate the main checkout's database. */
+const flyway: Tool = ({ directory }) => {
+  const [file, , wrapper = '', [program = '', ...rest] = []] =
+    FLYWAY.find(([name, sign]) => sign.test(textOf(directory, name))) ?? [];
+  if (file === undefined || /jdbc:\w+:\/\/[^\s$]+\/\w/.test(textOf(directory, file))) return false;
+  return [lstatIfPresent(join(directory, wrapper))?.isFile() ? `./${wrapper}` : program, ...rest];
+};
+
+const TOOLS: Tool[] = [
+  ({ directory, folder }) =>
+    /migrate$/.test(folder) && has(directory, 'bin/rails') && ['bin/rails', 'db:migrate'],
+  ({ directory, folder }) =>
+    /migrate$/.test(folder) && has(directory, 'Rakefile') && ['bundle', 'exec', 'rake', 'db:migrate'],
+  ({ directory }) => has(directory, 'artisan') && ['php', 'artisan', 'migrate'],
+  ({ directory }) => has(directory, 'mix.exs') && ['mix', 'ecto.migrate'],
+  ({ directory, folder }) =>
+    has(folder, '__init__.py') &&
+    has(directory, 'manage.py') &&
+    pythonCommand(directory, ['python', 'manage.py', 'migrate']),
+  // Flask-Migrate keeps Alembic's config in the folder of the migrations.
+  ({ directory, folder }) =>
+    folder === join(directory, 'migrations/versions') &&
+    has(directory, 'migrations/alembic.ini') &&
+    pythonCommand(directory, ['flask', 'db', 'upgrade']),
+  ({ directory, folder }) =>
+    folder.endsWith('/versions') &&
+    has(directory, 'alembic.ini') &&
+    !/flask/.test(textOf(directory, 'env.py') + textOf(directory, 'alembic.ini')) &&
+    pythonCommand(directory, ['alembic', 'upgrade', 'head']),
+  packageScript,
+  ({ directory, folder }) =>
+    has(directory, 'package.json') &&
+    (has(folder, 'migration_lock.toml') || has(dirname(folder), 'schema.prisma')) && [
+      'npx',
+      'prisma',
+      'migrate',
+      'deploy',
+    ],
+  ({ directory }) => hasConfig(directory, 'drizzle.config') && ['npx', 'drizzle-kit', 'migrate'],
+  ({ directory }) => hasConfig(directory, 'knexfile') && ['npx', 'knex', 'migrate:latest'],
+  flyway,
+  ({ directory }) => /^migrate *:/m.test(textOf(directory, 'Makefile')) && ['make', 'migrate'],
+];
+
+/** The project's command for a root-relative folder of migrations, to be typed at the worktree's root. */
+export function migrateCommand(root: string, folder: string): string | undefined {
+  for (const directory of [...ancestorsOf(folder).reverse(), '.']) {
+    const place = { directory: join(root, directory), folder: join(root, folder), root };
+    const words = TOOLS.map((tool) => tool(place)).find(Boolean);
+    if (words) return inDirectory(directory, underRun(words));
+  }
+  return undefined;
+}

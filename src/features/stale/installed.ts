@@ -1,0 +1,53 @@
+import { basename, dirname, join } from 'node:path';
+import type { Journal } from '../../journal/journal.ts';
+import { digest } from '../../shared/digest.ts';
+import { listIfPresent, lstatIfPresent } from '../../system/files.ts';
+import type { Install } from '../dependencies/installs.ts';
+import { MANAGERS } from '../dependencies/packages/managers.ts';
+import { compareNpmRecord } from '../dependencies/packages/npm-record.ts';
+import { type Input, stampAt } from './inputs.ts';
+
+/** A manager may save the lockfile after it has installed. Git makes a file anew, so a new one gets less time. */
+const SAVE_DELAY_MS = { inPlace: 30_000, anew: 500 };
+
+/** The root-relative path that a package manager writes whenever it installs. */
+export function recordOf(root: string, { directory, manager }: Install): string | undefined {
+  const { record, lastWritten, language } = MANAGERS[manager];
+  if (language === 'node') return join(directory, 'node_modules', record ?? lastWritten ?? '');
+  if (language === 'php') return join(directory, 'vendor/composer/installed.json');
+  const libraries = join(directory, '.venv/lib');
+  const [python] = language === 'python' ? listIfPresent(join(root, libraries)) : [];
+  return python && join(libraries, python, 'site-packages');
+}
+
+const isNpms = (record: string): boolean => basename(record) === MANAGERS.npm.record;
+
+/** Changes with every install. npm rewrites its record for `--package-lock-only` too, so there the folders count. */
+export function installStamp(root: string, record: string): string {
+  if (!isNpms(record)) return stampAt(join(root, record));
+  const tree = join(root, dirname(record));
+  const scopes = listIfPresent(tree).filter((name) => name.startsWith('@'));
+  return digest(['.', ...scopes].map((folder) => stampAt(join(tree, folder))).join());
+}
+
+/** Whether the package manager has installed since the file changed, as after `npm install some-package`. */
+export function isInstalled({ path, record }: Input, journal: Journal, root: string): boolean {
+  if (record === undefined) return false;
+  const [installedAt, file] = [
+    lstatIfPresent(join(root, record))?.mtimeMs ?? 0,
+    lstatIfPresent(join(root, path)),
+  ];
+  const delay = file && file.birthtimeMs > installedAt ? SAVE_DELAY_MS.anew : SAVE_DELAY_MS.inPlace;
+  if (installedAt + delay < (file?.mtimeMs ?? 0)) return false;
+  if (installStamp(root, record) !== journal.note('inputs')?.records[record]) return true;
+  // No folder changes when npm installs a package that another one had brought along.
+  return journal
+    .effectsOf('install')
+    .some(
+      ({ install }) =>
+        isNpms(record) &&
+        'manager' in install &&
+        recordOf(root, install) === record &&
+        compareNpmRecord(root, root, install)?.complete,
+    );
+}

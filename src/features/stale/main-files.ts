@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import type { Journal } from '../../journal/journal.ts';
+import { ancestorsOf } from '../../shared/paths.ts';
+import { listIfPresent, lstatIfPresent, readBytes, readText } from '../../system/files.ts';
+import { type EnvFileEffect, textIfReadable } from '../env/effects/env-file.ts';
+import { isCopiedByDefault, isEnvFile } from '../env/file-names.ts';
+import { asLanded, pendingMerge } from '../env/look/follow.ts';
+import { followsWhole } from '../files/look/updates.ts';
+import { type Folder, stampAt } from './inputs.ts';
+
+/** Whether a merge would change the env file, or name a variable. */
+export function hasMergeToCome(effect: EnvFileEffect, root: string, source: string): boolean {
+  const [own, theirs] = [root, source].map((checkout) => textIfReadable(join(checkout, effect.path)));
+  return own !== undefined && theirs !== undefined && !!pendingMerge(own, asLanded(effect, true), theirs);
+}
+
+/** Git does the matching for `up`. This knows only `*`, and says no when in doubt. */
+function surelyMatches(patterns: string[], path: string): boolean {
+  let isMatch = false;
+  for (const line of patterns.map((pattern) => pattern.trim()).filter((pattern) => /^[^#]/.test(pattern))) {
+    const pattern = line.replace(/^!/, '').replace(/^\*\*\/(?=[^/]+\/?$)/, '');
+    if (/[?[\\]|\*\*/.test(pattern)) {
+      if (line.startsWith('!')) isMatch = false;
+      continue;
+    }
+    const body = pattern
+      .replace(/^\/|\/$/g, '')
+      .replace(/[.+^${}()|]/g, '\\$&')
+      .replaceAll('*', '[^/]*');
+    const start = pattern.slice(0, -1).includes('/') ? '^' : '(?:^|/)';
+    if (new RegExp(`${start}${body}${pattern.endsWith('/') ? '/' : '(?:/|$)'}`).test(path))
+      isMatch = !line.startsWith('!');
+  }
+  return isMatch;
+}
+
+function isSurelyIgnored({ worktree: { source, commonDir } }: Journal, path: string): boolean {
+  const isNamedIn = (directory: string): boolean =>
+    surelyMatches(
+      readText(join(source, directory, '.gitignore'))?.split('\n') ?? [],
+      directory === '.' ? path : path.slice(directory.length + 1),
+    );
+  if (commonDir === undefined || !['.', ...ancestorsOf(path)].some(isNamedIn)) return false;
+  // A pattern does not apply to a tracked file, and the index has each one's path.
+  return !readBytes(join(commonDir, 'index'))?.includes(`${path}\0`);
+}
+
+/** The files that have appeared in a folder of the main checkout, and that `up` is going to copy. */
+export function newFilesIn(
+  folder: Folder,
+  patterns: string[] | undefined,
+  journal: Journal,
+  root: string,
+): string[] {
+  const { source } = journal.worktree;
+  if (stampAt(join(source, folder.path)) === folder.stamp) return [];
+  const known = new Set(folder.names);
+  const follows = followsWhole(journal, source);
+  const isNew = (path: string): boolean =>
+    (patterns ? surelyMatches(patterns, path) : isCopiedByDefault(path)) &&
+    !lstatIfPresent(join(root, path)) &&
+    ![`env-file:${path}`, `copy:${path}`].some((key) => journal.entries.has(key)) &&
+    !!lstatIfPresent(join(source, path))?.isFile() &&
+    (isEnvFile(path) || follows(path)) &&
+    isSurelyIgnored(journal, path);
+  return listIfPresent(join(source, folder.path))
+    .filter((name) => !known.has(name))
+    .map((name) => join(folder.path, name))
+    .filter(isNew);
+}
