@@ -28,8 +28,8 @@ export interface Folder {
 /** What the last finished `up` rested on. Part of the journal's format. */
 export interface Inputs {
   files: Input[];
-  /** The `installStamp` of each input's `record`. */
-  records: Record<string, string>;
+  /** The `installStamps` of each input's `record`. */
+  records: Record<string, string[]>;
   /** The stamps of each env file that we edit, and of the main checkout's that it follows. */
   envFiles: { path: string; own: string; main?: string }[];
   originals: Record<string, Original>;

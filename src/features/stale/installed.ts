@@ -22,12 +22,12 @@ export function recordOf(root: string, { directory, manager }: Install): string 
 
 const isNpms = (record: string): boolean => basename(record) === MANAGERS.npm.record;
 
-/** Changes with every install. npm rewrites its record for `--package-lock-only` too, so there the folders count. */
-export function installStamp(root: string, record: string): string {
-  if (!isNpms(record)) return stampAt(join(root, record));
-  const tree = join(root, dirname(record));
+/** npm rewrites its record for `--package-lock-only` too, so there the tree's folders must have changed as well. */
+export function installStamps(root: string, record: string): string[] {
+  const [own, tree] = [stampAt(join(root, record)), join(root, dirname(record))];
+  if (!isNpms(record)) return [own];
   const scopes = listIfPresent(tree).filter((name) => name.startsWith('@'));
-  return digest(['.', ...scopes].map((folder) => stampAt(join(tree, folder))).join());
+  return [own, digest(['.', ...scopes].map((folder) => stampAt(join(tree, folder))).join())];
 }
 
 /** Whether the package manager has installed since the file changed, as after `npm install some-package`. */
@@ -39,13 +39,16 @@ export function isInstalled({ path, record }: Input, journal: Journal, root: str
   ];
   const delay = file && file.birthtimeMs > installedAt ? SAVE_DELAY_MS.anew : SAVE_DELAY_MS.inPlace;
   if (installedAt + delay < (file?.mtimeMs ?? 0)) return false;
-  if (installStamp(root, record) !== journal.note('inputs')?.records[record]) return true;
+  const earlier = journal.note('inputs')?.records[record];
+  const [isRewritten, hasNewFolders = true] = installStamps(root, record).map(
+    (stamp, index) => stamp !== earlier?.[index],
+  );
+  if (!isRewritten || hasNewFolders) return isRewritten === true;
   // No folder changes when npm installs a package that another one had brought along.
   return journal
     .effectsOf('install')
     .some(
       ({ install }) =>
-        isNpms(record) &&
         'manager' in install &&
         recordOf(root, install) === record &&
         compareNpmRecord(root, root, install)?.complete,

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Journal } from '../../journal/journal.ts';
 import { ancestorsOf } from '../../shared/paths.ts';
 import { listIfPresent, lstatIfPresent, readBytes, readText } from '../../system/files.ts';
+import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { type EnvFileEffect, textIfReadable } from '../env/effects/env-file.ts';
 import { isCopiedByDefault, isEnvFile } from '../env/file-names.ts';
 import { asLanded, pendingMerge } from '../env/look/follow.ts';
@@ -34,15 +35,16 @@ function surelyMatches(patterns: string[], path: string): boolean {
   return isMatch;
 }
 
-function isSurelyIgnored({ worktree: { source, commonDir } }: Journal, path: string): boolean {
+function isSurelyIgnored(source: string, path: string): boolean {
   const isNamedIn = (directory: string): boolean =>
     surelyMatches(
       readText(join(source, directory, '.gitignore'))?.split('\n') ?? [],
       directory === '.' ? path : path.slice(directory.length + 1),
     );
-  if (commonDir === undefined || !['.', ...ancestorsOf(path)].some(isNamedIn)) return false;
+  const gitDir = nearestCheckout(source)?.gitDir;
+  if (gitDir === undefined || !['.', ...ancestorsOf(path)].some(isNamedIn)) return false;
   // A pattern does not apply to a tracked file, and the index has each one's path.
-  return !readBytes(join(commonDir, 'index'))?.includes(`${path}\0`);
+  return !readBytes(join(gitDir, 'index'))?.includes(`${path}\0`);
 }
 
 /** The files that have appeared in a folder of the main checkout, and that `up` is going to copy. */
@@ -62,7 +64,7 @@ export function newFilesIn(
     ![`env-file:${path}`, `copy:${path}`].some((key) => journal.entries.has(key)) &&
     !!lstatIfPresent(join(source, path))?.isFile() &&
     (isEnvFile(path) || follows(path)) &&
-    isSurelyIgnored(journal, path);
+    isSurelyIgnored(source, path);
   return listIfPresent(join(source, folder.path))
     .filter((name) => !known.has(name))
     .map((name) => join(folder.path, name))

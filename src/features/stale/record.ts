@@ -7,7 +7,7 @@ import type { Round } from '../feature.ts';
 import { readFolder } from '../setup/migrations/folders.ts';
 import { unappliedMigrations } from '../setup/review.ts';
 import { digestOf, type Input, type Inputs, stampAt } from './inputs.ts';
-import { installStamp, recordOf } from './installed.ts';
+import { installStamps, recordOf } from './installed.ts';
 import { mainInputsOf } from './record-main.ts';
 
 type Watched = Pick<Input, 'kind' | 'path' | 'record'>;
@@ -74,7 +74,7 @@ export function inputsOf(round: Round): Inputs {
   const { migrations, commands } = round.facts.setup;
   return {
     files,
-    records: Object.fromEntries(records.map((path) => [path, installStamp(root, path)])),
+    records: Object.fromEntries(records.map((path) => [path, installStamps(root, path)])),
     ...mainInputsOf(round),
     migrations: migrations.map(({ path }) => readFolder(root, path, migrations, commands.length > 0)),
     known: unappliedMigrations(round)?.told,
