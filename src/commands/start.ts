@@ -99,6 +99,7 @@ export async function start(options: StartOptions = {}): Promise<StartReport> {
     report.wasRunning = await isAppRunning(place.id);
     try {
       report.wasRunning = await launchApp(open, prepared, docker, waiting);
+      if (!report.wasRunning) report.warnings = report.warnings.filter(({ kind }) => kind !== 'app-outdated');
     } catch (error) {
       await giveUp(error, true);
     }

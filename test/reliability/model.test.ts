@@ -1,6 +1,7 @@
 import { appendFileSync, renameSync, rmSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { pageAt, SERVER } from '../start/support.ts';
 import { Checkout } from '../support/sandbox.ts';
 import { claimsOf, filesOf, recoverableOf } from '../support/snapshot.ts';
 import { killAt } from './support/crashes.ts';
@@ -24,7 +25,7 @@ const MOMENTS = [
 
 /**
  * What the user believes. A tree has `texts` that the user wrote into it; while it is up, it also has a
- * `database` with `rows`, and a `port`.
+ * `database` with `rows`, and a `port`. While its app runs, it has that app's `url` and `pid`.
  */
 class World {
   trees = new Map();
@@ -45,8 +46,15 @@ class World {
     Object.assign(tree, { database, port, rows: tree.rows ?? ['from main'] });
   }
 
+  noteStopped = (tree) => Object.assign(tree, { url: undefined, pid: undefined });
+
   noteDown = (tree) =>
-    Object.assign(tree, { database: undefined, port: undefined, rows: undefined, isPartial: false });
+    Object.assign(this.noteStopped(tree), {
+      database: undefined,
+      port: undefined,
+      rows: undefined,
+      isPartial: false,
+    });
 
   forget(name) {
     this.trees.delete(name);
@@ -74,6 +82,7 @@ class World {
       expect([DATABASE_URL, Number(PORT)]).toEqual([this.postgres.url(database), port ?? Number(PORT)]);
       expect(await itemsIn(this.postgres, database)).toEqual(rows.toSorted());
     }
+    for (const { url, pid } of up) if (url) expect(await pageAt(url)).toBe(pid);
     for (const { path, texts } of trees) {
       const content = Object.values(filesOf(path)).join('\n');
       expect(texts.filter((text) => !content.includes(text))).toEqual([]);
@@ -128,6 +137,19 @@ const EVENTS = {
     tree.rows?.push(`row ${++world.serial}`);
     if (tree.database)
       await world.postgres.query(tree.database, `insert into orders values ('${tree.rows.at(-1)}')`);
+  },
+  async start(world, tree) {
+    if (!tree.database) return;
+    const command = ['node', world.sandbox.file('server.js')];
+    const { stdout } = await world.at(tree.path).ok(['start', '--', ...command]);
+    const [url, pid] = [stdout.trim(), await pageAt(stdout.trim())];
+    expect(url).toBe(`http://localhost:${world.at(tree.path).values().PORT}`);
+    expect(pid).toEqual(url === tree.url && tree.startedIn === tree.path ? tree.pid : expect.any(String));
+    Object.assign(tree, { url, pid, startedIn: tree.path });
+  },
+  async stop(world, tree) {
+    expect((await world.repo.json(['stop', tree.path])).wasRunning).toBe(tree.url !== undefined);
+    world.noteStopped(tree);
   },
   async gc(world) {
     await world.repo.ok(['gc']);
@@ -188,6 +210,7 @@ describe.skipIf(lacksServers())('random sequences of commands, git moves, edits 
       repo.git('rm', '--quiet', 'worktree.env.yaml');
       repo.commit({ '.gitignore': '.env\n*.log\nsecrets/\nworktree.env.yaml\n' });
       repo.write({ 'secrets/key': 'key\n', 'worktree.env.yaml': {} });
+      sandbox.write({ 'server.js': SERVER });
       const before = await look();
       const world = new World(project, servers.postgres);
       const story = [];

@@ -13,6 +13,7 @@ import {
   writeRecord,
 } from '../../features/started/record.ts';
 import { portTaken, type Waiting } from '../../features/started/wait.ts';
+import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { stopOwned } from '../../system/processes/owned.ts';
 import { openJournal, withJournalLock } from '../../worktree/open-journal.ts';
@@ -56,7 +57,12 @@ export async function launchApp(
   const { id, root } = place;
   const { stack } = prepared.launch;
   const since = new Date();
-  const isRunning = await isAppRunning(id);
+  const { addresses } = prepared.launch;
+  const plan = digest(
+    JSON.stringify([root, prepared.commands.map(({ words }) => words), addresses.map(({ port }) => port)]),
+  );
+  // An app that runs on ports which the worktree no longer has, or in its old place, is started anew.
+  const isRunning = (await isAppRunning(id)) && readRecord(id)?.plan === plan;
   if (!isRunning) await stopOwned(startOwner(id), root);
   const isServed = isRunning || (await isServedAlready(place, prepared));
 
@@ -78,7 +84,7 @@ export async function launchApp(
     const commands = prepared.commands.map(({ text }) => text);
     if (!isServed) clearLog(id);
     writeRecord(id, {
-      ...(isRunning ? earlier : { commands, typed: prepared.typed, began: since.getTime() }),
+      ...(isRunning ? earlier : { commands, plan, typed: prepared.typed, began: since.getTime() }),
       stack: stack ? { project: stack.command.project, wereRunning } : earlier?.stack,
     });
     if (stack) await startContainers(place, stack, { ...waiting, env: prepared.composeEnv });

@@ -34,6 +34,7 @@ export interface Prepared {
 async function lookAgain(
   { checkout, name }: OpenPlace,
   { signal, unattended }: StartOptions,
+  onNotice: (notice: ReportedNotice) => void,
 ): Promise<Round> {
   const journal = await openProvisioned(checkout);
   if (journal === undefined) return (await preview(checkout, signal)).round;
@@ -46,8 +47,12 @@ async function lookAgain(
   }
   const rounds: Round[] = [];
   const context = { valuesOnly: !trusted, onProvisioned: (round: Round) => rounds.push(round) };
-  const [failure] = (await reportOf(upWith({ cwd: checkout.root, signal, only: VALUE_STEPS }, context)))
-    .failures;
+  const { failures, changes, warnings } = await reportOf(
+    upWith({ cwd: checkout.root, signal, only: VALUE_STEPS }, context),
+  );
+  // With no change, the last `up` has said all of them.
+  if (changes.length > 0) warnings.forEach(onNotice);
+  const [failure] = failures;
   if (failure) throw new WtEnvError(failure.message, failure);
   if (rounds[0]) return rounds[0];
   throw new WtEnvError('Cannot start the app from inside its own install or `setup` command.', {
@@ -69,7 +74,9 @@ export async function prepare(
   options: StartOptions,
 ): Promise<Prepared> {
   const { checkout } = open;
-  const round = await lookAgain(open, options);
+  const warnings = new Map<string, ReportedNotice>();
+  const onNotice = (notice: ReportedNotice): void => void warnings.set(JSON.stringify(notice), notice);
+  const round = await lookAgain(open, options, onNotice);
   const journal = openJournal(checkout);
   const launch = planLaunch(round, typed, journal === undefined);
   if (launch.commands.length === 0 && launch.stack === undefined) {
@@ -77,8 +84,6 @@ export async function prepare(
       hint: 'Name the command as `start` in worktree.env.yaml, or run: wt-env start -- COMMAND',
     });
   }
-  const warnings = new Map<string, ReportedNotice>();
-  const onNotice = (notice: ReportedNotice): void => void warnings.set(JSON.stringify(notice), notice);
   for (const { file, start } of round.facts.env.toolStacks ?? [])
     onNotice({ kind: 'stack-not-started', subject: file, command: start } satisfies Notice);
   const commands: KeptCommand[] = [];

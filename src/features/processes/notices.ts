@@ -10,6 +10,8 @@ export const notices = {
       `Port ${subject} is still held by ${detail ?? 'a process that cannot be seen from here'}, which wt-env did not stop.`,
     'daemon-kept': ({ subject }: Plain) =>
       `Left running: ${subject}. It was started from this worktree and has its variables, but it also works for others.`,
+    'app-outdated': ({ subject }: Plain) =>
+      `The app of ${subject} was started before these changes, and may not see them.`,
     'not-served': ({ subject }: Plain) =>
       `Nothing listens at ${subject}: the command has not started that app.`,
     'server-error': ({ subject, detail }: Detailed) => `${subject} answers with HTTP ${detail}.`,

@@ -8,7 +8,7 @@ import { labelled, SERVICE_LABEL } from '../compose/docker/containers.ts';
 import { PROJECT_LABEL } from '../compose/model.ts';
 import { runProjectCommand } from '../processes/project-command.ts';
 import type { LaunchStack } from './plan.ts';
-import { keepsConnection } from './probe.ts';
+import { isDatabaseUp } from './probe.ts';
 import { type Place, startOwner } from './record.ts';
 
 const POLL_MS = 250;
@@ -79,10 +79,10 @@ export async function awaitContainers(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const isStarting = async ({ Status, Ports = [] }: Docker.ContainerInfo): Promise<boolean> => {
-    const port = Ports?.find(({ PublicPort }) => stack.databasePorts.includes(PublicPort))?.PublicPort;
-    return (
-      /health: starting|^Restarting/.test(Status) || (port !== undefined && !(await keepsConnection(port)))
-    );
+    if (/health: starting|^Restarting/.test(Status)) return true;
+    const database = stack.databases.find(({ port }) => Ports?.some(({ PublicPort }) => PublicPort === port));
+    // A container's own check knows better.
+    return database !== undefined && !Status.includes('(healthy)') && !(await isDatabaseUp(database.port, database.engine));
   };
   for (const deadline = Date.now() + seconds * 1000; ; await sleep(POLL_MS, undefined, { signal })) {
     const containers = await checkContainers(docker, stack);

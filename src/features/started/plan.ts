@@ -5,6 +5,7 @@ import { isWithin } from '../../shared/paths.ts';
 import type { ComposeCommand, ComposeService } from '../compose/model.ts';
 import { containersOf } from '../compose/plan/containers.ts';
 import { servicesOf } from '../compose/plan/topology.ts';
+import type { EngineName } from '../databases/address.ts';
 import { servedKeys } from '../env/plan/app-urls.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
@@ -22,8 +23,8 @@ export interface LaunchStack {
   services: string[];
   /** Whether those are all that Compose starts by default. */
   isWhole: boolean;
-  /** The published ports of its databases. */
-  databasePorts: number[];
+  /** Its databases, by their published ports. */
+  databases: { port: number; engine: EngineName }[];
   /** Whether the app is known not to work without it. */
   isNeeded: boolean;
 }
@@ -107,16 +108,16 @@ export function planLaunch(round: Round, typed: DevCommand | undefined, isMain: 
   });
 
   const own = containersOf(round)?.command;
-  const databases = compose.services.filter(
-    ({ name, engine, stack }) => engine && !stack && started.includes(name),
-  );
+  // A database's image may have any name, so a variable that points at the port counts too.
+  const databases = [
+    ...needs.databases.inStack.map(({ address }) => address),
+    ...compose.services.flatMap(({ engine, ports: [first] }) => (engine && first ? { engine, port: first.published } : [])),
+  ];
   const stack = own && {
     command: isMain ? { ...own, project: first?.mainProjects[0] ?? '', files: own.files.slice(0, -1) } : own,
     services: started,
     isWhole: leftOut.length === 0,
-    databasePorts: databases.flatMap(({ ports }) =>
-      ports.flatMap(({ published }) => portOf(`${published}`) || []),
-    ),
+    databases: databases.map(({ port, engine }) => ({ port: portOf(`${port}`), engine })),
     isNeeded: commands.length === 0 || inContainers.length + needs.databases.inStack.length > 0,
   };
   const isUsual = ({ directory, words }: DevCommand): boolean =>

@@ -1,5 +1,6 @@
 import { connect } from 'node:net';
 import { errorCode } from '../../shared/errors.ts';
+import type { EngineName } from '../databases/address.ts';
 
 export interface Answer {
   isHttps: boolean;
@@ -42,14 +43,22 @@ export async function askForPage(
   return second?.status === undefined ? first : second;
 }
 
-const HANG_UP_MS = 250;
+/** What makes each engine say something, with no login. MySQL speaks first. */
+const GREETINGS: Partial<Record<EngineName, string>> = {
+  postgres: '\0\0\0\x15\0\x03\0\0user\0wt-env\0\0',
+  redis: 'PING\r\n',
+  mongodb: 'GET / HTTP/1.0\r\n\r\n',
+};
+const STILL_STARTING = /57P03|^-LOADING/;
+const SILENCE_MS = 5000;
 
 /** Docker's proxy takes a connection even while nothing listens in the container, and then hangs up. */
-export function keepsConnection(port: number): Promise<boolean> {
-  const socket = connect({ port, host: 'localhost', autoSelectFamily: true });
+export function isDatabaseUp(port: number, engine: EngineName): Promise<boolean> {
+  const socket = connect({ port, host: 'localhost', autoSelectFamily: true, timeout: SILENCE_MS });
   return new Promise<boolean>((resolve) => {
-    socket.on('connect', () => socket.setTimeout(HANG_UP_MS));
-    for (const event of ['data', 'timeout']) socket.on(event, () => resolve(true));
+    socket.on('data', (reply) => resolve(!STILL_STARTING.test(String(reply))));
+    socket.on('timeout', () => resolve(!socket.connecting));
     for (const event of ['error', 'close']) socket.on(event, () => resolve(false));
+    socket.write(GREETINGS[engine] ?? '');
   }).finally(() => socket.destroy());
 }

@@ -16,6 +16,8 @@ export interface StartRecord {
   keeper?: number | undefined;
   /** The commands, as the user would type them. */
   commands?: string[];
+  /** A digest of the directory, the commands and their ports. */
+  plan?: string;
   /** The command after `--`. */
   typed?: DevCommand | undefined;
   /** How a command failed. The keeper adds it. */

@@ -8,10 +8,11 @@ import net from 'node:net';
 const { CRASH_AT, CRASH_TRACE } = process.env;
 const trace = CRASH_TRACE && fs.openSync(CRASH_TRACE, 'w');
 const counts = new Map();
+const kill = process.kill.bind(process);
 
 function reach(moment) {
   if (trace) fs.writeSync(trace, `${moment}\n`);
-  if (moment === CRASH_AT) process.kill(process.pid, 'SIGKILL');
+  if (moment === CRASH_AT) kill(process.pid, 'SIGKILL');
 }
 
 /** Steps run together, so a change is known by what it is and not by its place among all changes. */
@@ -58,7 +59,15 @@ childProcess.spawn = (program, args, options) => {
   if (program === 'git' && !gitChange) return spawn(program, args, options);
   const name = numbered(gitChange ? `git ${gitChange.replace(/ --.*/, '')}` : 'program');
   reach(`before ${name}`);
-  return spawn(program, args, options).on('exit', () => reach(`after ${name}`));
+  const child = spawn(program, args, options);
+  // The process that `start` leaves behind does not end with the command.
+  if (String(args[0]).endsWith('keeper-background.js')) reach(`during ${name}`);
+  return child.on('exit', () => reach(`after ${name}`));
+};
+
+process.kill = (pid, signal) => {
+  if (signal === 'SIGTERM') reach(`before ${numbered('signal')}`);
+  return kill(pid, signal);
 };
 
 const REQUEST =
