@@ -82,7 +82,11 @@ export async function awaitContainers(
     if (/health: starting|^Restarting/.test(Status)) return true;
     const database = stack.databases.find(({ port }) => Ports?.some(({ PublicPort }) => PublicPort === port));
     // A container's own check knows better.
-    return database !== undefined && !Status.includes('(healthy)') && !(await isDatabaseUp(database.port, database.engine));
+    return (
+      database !== undefined &&
+      !Status.includes('(healthy)') &&
+      !(await isDatabaseUp(database.port, database.engine))
+    );
   };
   for (const deadline = Date.now() + seconds * 1000; ; await sleep(POLL_MS, undefined, { signal })) {
     const containers = await checkContainers(docker, stack);

@@ -111,7 +111,9 @@ export function planLaunch(round: Round, typed: DevCommand | undefined, isMain: 
   // A database's image may have any name, so a variable that points at the port counts too.
   const databases = [
     ...needs.databases.inStack.map(({ address }) => address),
-    ...compose.services.flatMap(({ engine, ports: [first] }) => (engine && first ? { engine, port: first.published } : [])),
+    ...compose.services.flatMap(({ engine, ports: [first] }) =>
+      engine && first ? { engine, port: first.published } : [],
+    ),
   ];
   const stack = own && {
     command: isMain ? { ...own, project: first?.mainProjects[0] ?? '', files: own.files.slice(0, -1) } : own,
