@@ -1,14 +1,19 @@
-import { join } from 'node:path';
 import { splitScript } from '../../frameworks/detect/shell-words.ts';
-import { type DevCommand, devCommands } from '../../frameworks/start-commands.ts';
-import { isWithin } from '../../shared/paths.ts';
-import type { ComposeCommand, ComposeService } from '../compose/model.ts';
-import { containersOf } from '../compose/plan/containers.ts';
-import { servicesOf } from '../compose/plan/topology.ts';
+import { commandText, type DevCommand, devCommands } from '../../frameworks/start-commands.ts';
+import type { ComposeCommand } from '../compose/model.ts';
 import type { EngineName } from '../databases/address.ts';
 import { servedKeys } from '../env/plan/app-urls.ts';
 import { decide } from '../env/plan/decisions.ts';
 import type { Round } from '../feature.ts';
+import {
+  composeCommandOf,
+  databasesOf,
+  defaultServices,
+  mountsSource,
+  publishing,
+  type Service,
+  withoutPorts,
+} from './plan/services.ts';
 
 /** A port on which the started project should answer a browser. */
 export interface Address {
@@ -46,84 +51,60 @@ function configuredCommand(text: string): DevCommand {
   return { directory: '.', words: plain ?? ['sh', '-c', text] };
 }
 
-/** The services that depend on these, which Compose would not start without them, and these. */
-function withDependants(names: string[], services: [string, ComposeService][]): string[] {
-  const all = new Set(names);
-  for (const name of all)
-    for (const [other, { depends_on = {} }] of services) if (name in depends_on) all.add(other);
-  return [...all];
+/** An app that is also a service runs only once: in its container if that mounts its source, else on this machine. */
+function placeApps(
+  round: Round,
+  stated: DevCommand[] | undefined,
+  detected: DevCommand[],
+  services: Service[],
+) {
+  const apps = decide(round).needs.ports.apps.filter(({ app }) => !app.isOnRequest);
+  const callsCompose = stated?.some(({ words }) => /\bcompose\b.* (?:up|watch)\b/.test(words.join(' ')));
+  const inContainers = apps.filter(({ app, key }) =>
+    publishing(services, key).some(([, service]) =>
+      stated ? callsCompose : mountsSource(service, round.worktree.root, app.directory),
+    ),
+  );
+  const commands =
+    stated ?? detected.filter((command) => !inContainers.some(({ app }) => command.apps?.includes(app)));
+  const onHost = apps.filter(
+    (port) =>
+      !inContainers.includes(port) &&
+      (stated || commands.some((command) => command.apps?.includes(port.app))),
+  );
+  return { commands, hostKeys: onHost.map(({ key }) => key), usesContainers: inContainers.length > 0 };
 }
 
-/** `typed` is the command after `--`. The main checkout keeps the ports and the Compose project that it always has. */
+/** `typed` is the command after `--`. The main checkout keeps the ports that it always has. */
 export function planLaunch(round: Round, typed: DevCommand | undefined, isMain: boolean): Launch {
   const { env: facts, compose } = round.facts;
   const { needs, portNumbers } = decide(round);
   const portOf = (key: string): number => (isMain ? Number(key) : portNumbers[key]) || 0;
-  const [first] = compose.stacks;
-  const shared = (!isMain && round.config.compose && round.config.compose.shared) || [];
-  const services = (first?.resolved ? servicesOf(first.resolved.model) : []).filter(
-    ([name, { profiles }]) => !profiles?.length && !shared.includes(name),
-  );
-  const publishing = (key: string) =>
-    services.filter(([, { ports = [] }]) => ports.some(({ published }) => published === key));
-
-  // An app that is also a service runs only once: in its container if that mounts its source, else on this machine.
   const stated = typed ? [typed] : round.config.start?.map(configuredCommand);
-  const mounts = ({ volumes = [] }: ComposeService, directory: string): boolean => {
-    const place = join(round.worktree.root, directory);
-    return volumes.some(
-      ({ source = '' }) => source.startsWith('/') && (isWithin(source, place) || isWithin(place, source)),
-    );
-  };
-  const callsCompose = stated?.some(({ words }) => /\bcompose\b.* (?:up|watch)\b/.test(words.join(' ')));
-  const inContainers = needs.ports.apps.filter(({ app, key }) =>
-    publishing(key).some(([, service]) => (stated ? callsCompose : mounts(service, app.directory))),
-  );
-  const onHost = needs.ports.apps.filter((port) => !inContainers.includes(port) && !port.app.isOnRequest);
   const detected = devCommands(facts, isMain);
-  const commands =
-    stated ?? detected.filter(({ apps = [] }) => !inContainers.some(({ app }) => apps.includes(app)));
-  const isRun = ({ app }: (typeof onHost)[number]): boolean =>
-    stated !== undefined || commands.some(({ apps }) => apps?.includes(app));
-  const taken = [...onHost.filter(isRun).map(({ key }) => key), ...compose.nativePorts.map(String)];
-  const leftOut = withDependants(
-    taken.flatMap(publishing).map(([name]) => name),
-    services,
-  );
-  const started = services.map(([name]) => name).filter((name) => !leftOut.includes(name));
+  const all = defaultServices(round, isMain);
+  const { commands, hostKeys, usesContainers } = placeApps(round, stated, detected, all);
+  const services = withoutPorts(all, [...hostKeys, ...compose.nativePorts.map(String)]);
 
+  const published = compose.services.flatMap(({ ports }) => ports.map((port) => String(port.published)));
   const addresses = servedKeys(facts, needs.ports, compose.services).flatMap((key): Address[] => {
-    const own = needs.ports.apps.find((port) => port.key === key);
-    const service = publishing(key).find(([name]) => started.includes(name))?.[0];
-    const isPublished = compose.services.some(({ ports }) =>
-      ports.some(({ published }) => `${published}` === key),
-    );
-    const isServed = service !== undefined || (own ? isRun(own) : !isPublished && commands.length > 0);
-    const address = {
-      port: portOf(key),
-      name: own?.app.name ?? service ?? null,
-      isHttps: !!own?.app.isHttps,
-    };
-    return isServed && address.port ? [{ ...address, isContainer: service !== undefined }] : [];
+    const app = needs.ports.apps.find((port) => port.key === key)?.app;
+    const service = publishing(services, key)[0]?.[0];
+    // With neither an app nor a service, it is a PORT that the project states.
+    const isOfCommand = app ? hostKeys.includes(key) : commands.length > 0 && !published.includes(key);
+    const address = { port: portOf(key), name: app?.name ?? service ?? null, isHttps: !!app?.isHttps };
+    return address.port && (service || isOfCommand) ? [{ ...address, isContainer: !!service }] : [];
   });
 
-  const own = containersOf(round)?.command;
-  // A database's image may have any name, so a variable that points at the port counts too.
-  const databases = [
-    ...needs.databases.inStack.map(({ address }) => address),
-    ...compose.services.flatMap(({ engine, ports: [first] }) =>
-      engine && first ? { engine, port: first.published } : [],
-    ),
-  ];
-  const stack = own && {
-    command: isMain ? { ...own, project: first?.mainProjects[0] ?? '', files: own.files.slice(0, -1) } : own,
-    services: started,
-    isWhole: leftOut.length === 0,
-    databases: databases.map(({ port, engine }) => ({ port: portOf(`${port}`), engine })),
-    isNeeded: commands.length === 0 || inContainers.length + needs.databases.inStack.length > 0,
+  const command = services.length > 0 ? composeCommandOf(round, isMain) : undefined;
+  const stack = command && {
+    command,
+    services: services.map(([name]) => name),
+    isWhole: services.length === all.length,
+    databases: databasesOf(round).map(({ port, engine }) => ({ port: portOf(String(port)), engine })),
+    isNeeded: commands.length === 0 || usesContainers || needs.databases.inStack.length > 0,
   };
-  const isUsual = ({ directory, words }: DevCommand): boolean =>
-    stated?.some((one) => one.directory === directory && String(one.words) === String(words)) ?? true;
-  const isCustom = stated !== undefined && !(detected.length > 0 && detected.every(isUsual));
-  return { commands, addresses, isCustom, stack: started.length > 0 ? stack : undefined };
+  const texts = commands.map(commandText);
+  const isUsual = detected.length > 0 && detected.every((one) => texts.includes(commandText(one)));
+  return { commands, addresses, isCustom: stated !== undefined && !isUsual, stack };
 }

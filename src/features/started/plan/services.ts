@@ -1,0 +1,55 @@
+import { basename, dirname, join } from 'node:path';
+import { isWithin } from '../../../shared/paths.ts';
+import type { ComposeCommand, ComposeService } from '../../compose/model.ts';
+import { containersOf } from '../../compose/plan/containers.ts';
+import { servicesOf } from '../../compose/plan/topology.ts';
+import type { EngineName } from '../../databases/address.ts';
+import { decide } from '../../env/plan/decisions.ts';
+import type { Round } from '../../feature.ts';
+
+export type Service = [name: string, definition: ComposeService];
+
+/** The services that a bare `docker compose up` starts in this checkout. */
+export function defaultServices({ facts, config }: Round, isMain: boolean): Service[] {
+  const model = facts.compose.stacks[0]?.resolved?.model;
+  const shared = isMain || !config.compose ? [] : config.compose.shared;
+  return (model ? servicesOf(model) : []).filter(
+    ([name, { profiles }]) => !profiles?.length && !shared.includes(name),
+  );
+}
+
+/** `key` is the main checkout's port. */
+export const publishing = (services: Service[], key: string): Service[] =>
+  services.filter(([, { ports = [] }]) => ports.some(({ published }) => published === key));
+
+/** Whether the service runs the code in a directory as it is edited, and not a copy in its image. */
+export function mountsSource({ volumes = [] }: ComposeService, root: string, directory: string): boolean {
+  const place = join(root, directory);
+  const isSource = (path: string): boolean =>
+    isWithin(path, place) || (dirname(path) === place && ['src', 'app'].includes(basename(path)));
+  return volumes.some(({ type, source = '' }) => type === 'bind' && isSource(source));
+}
+
+/** Leaves out those that publish one of the ports, and those that Compose would not start without them. */
+export function withoutPorts(services: Service[], keys: string[]): Service[] {
+  const leftOut = new Set(keys.flatMap((key) => publishing(services, key)).map(([name]) => name));
+  // The set grows as it is walked.
+  for (const name of leftOut)
+    for (const [other, { depends_on = {} }] of services) if (name in depends_on) leftOut.add(other);
+  return services.filter(([name]) => !leftOut.has(name));
+}
+
+/** The stack's databases, with the main checkout's ports. An image may have any name, so a variable that points at one counts too. */
+export const databasesOf = (round: Round): { port: number; engine: EngineName }[] => [
+  ...decide(round).needs.databases.inStack.map(({ address: { port, engine } }) => ({ port, engine })),
+  ...round.facts.compose.services.flatMap(({ engine, ports: [first] }) =>
+    engine && first ? { engine, port: first.published } : [],
+  ),
+];
+
+/** The main checkout keeps its project, and has no override. */
+export function composeCommandOf(round: Round, isMain: boolean): ComposeCommand | undefined {
+  const command = containersOf(round)?.command;
+  const project = round.facts.compose.stacks[0]?.mainProjects[0] ?? '';
+  return command && isMain ? { ...command, project, files: command.files.slice(0, -1) } : command;
+}
