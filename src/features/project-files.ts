@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { FRAMEWORK_FILES } from '../frameworks/detect/apps.ts';
 import { SETTINGS_FILE } from '../frameworks/index.ts';
+import { NOT_THE_APP } from '../shared/path-kinds.ts';
 import { SCRIPT_FILES } from './compose/look/calls.ts';
 import { DEV_CONTAINER_CONFIG } from './compose/look/dev-containers.ts';
 import { isComposeFile } from './compose/look/files.ts';
@@ -25,10 +26,6 @@ export interface ProjectFiles {
 
 const SHELL_SCRIPT =
   /^(?:(?:bin|scripts?|tools|docker)\/)?[^/]+\.sh$|^(?:bin|scripts?)\/(?:dev|setup|start|up|down)$/;
-
-/** Folders of fixtures, examples and vendored code, whose apps are not started with the project. */
-export const NOT_THE_APP =
-  /(?:^|\/)(?:_*fixtures?_*|testdata|examples?|samples?|templates?|playgrounds?|node_modules|vendor|third[-_]party)\//i;
 
 export function findProjectFiles(paths: string[]): ProjectFiles {
   const found: ProjectFiles = {

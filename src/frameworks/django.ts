@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { ENGINES, engineNamed } from '../features/databases/engines.ts';
+import { isTest } from '../shared/path-kinds.ts';
 import { ancestorsOf } from '../shared/paths.ts';
-import { isTest } from '../shared/test-paths.ts';
 import { databaseDefaults, defaultsFile, namingSqlite } from './detect/config-files.ts';
 import { pythonCommand } from './detect/python/environment.ts';
 import { FOR_ELSEWHERE, moduleFile, SettingsModule } from './detect/python/settings-module.ts';

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { engineNamed, engineOnPort } from '../features/databases/engines.ts';
 import type { Connection } from '../features/env/types.ts';
 import { isScanned } from '../features/scan/look/file-kinds.ts';
-import { isTest } from '../shared/test-paths.ts';
+import { isTest } from '../shared/path-kinds.ts';
 import type { Framework } from './framework.ts';
 import type { Entry } from './settings/entries.ts';
 import { addressOf, asVariable, type NamedDatabase, type SettingsProject } from './settings/project.ts';

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { isTest } from '../shared/test-paths.ts';
+import { isTest } from '../shared/path-kinds.ts';
 import { defaultsFile } from './detect/config-files.ts';
 import { FOR_ELSEWHERE } from './detect/python/settings-module.ts';
 import { argumentsOf, assignmentIn, lastBrackets, statementsOf } from './detect/python/syntax.ts';

@@ -3,13 +3,13 @@ import { isLocalSettings, readConfigFiles } from '../../frameworks/detect/apps.t
 import { frameworkNamed } from '../../frameworks/index.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
+import { NOT_THE_APP } from '../../shared/path-kinds.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent, readText } from '../../system/files.ts';
 import { nameNow } from '../databases/effects/database.ts';
 import type { Round } from '../feature.ts';
 import { isEnvCopy } from '../files/plan.ts';
 import { allocationOf } from '../ports/allocation.ts';
-import { NOT_THE_APP } from '../project-files.ts';
 import { findAbsent } from '../refusal/look.ts';
 import { usedDefaults } from '../tools/files.ts';
 import { readKeptEnvFiles } from './effects/env-file.ts';

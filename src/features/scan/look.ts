@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { digest } from '../../shared/digest.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
-import { isTest } from '../../shared/test-paths.ts';
+import { isTest } from '../../shared/path-kinds.ts';
 import { lstatIfPresent } from '../../system/files.ts';
 import type { Round } from '../feature.ts';
 import type { ScanFacts } from './facts.ts';

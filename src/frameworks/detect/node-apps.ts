@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { FixedListen } from '../../features/scan/facts.ts';
+import { isTest } from '../../shared/path-kinds.ts';
 import { isWithin } from '../../shared/paths.ts';
-import { isTest } from '../../shared/test-paths.ts';
 import type { App, Program } from '../framework.ts';
 import { devScriptIn } from './dev-scripts.ts';
 import { RUNS_A_FILE } from './entry-files.ts';

@@ -1,5 +1,5 @@
 import { LOCAL_HOST } from '../../../shared/local-host.ts';
-import { isTest } from '../../../shared/test-paths.ts';
+import { isTest } from '../../../shared/path-kinds.ts';
 import { isOnThisMachine } from '../../databases/address.ts';
 import { findEngine } from '../../databases/engines.ts';
 import { referencesInValue } from '../../databases/plan/from-url.ts';

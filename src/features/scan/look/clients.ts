@@ -1,4 +1,4 @@
-import { isTest } from '../../../shared/test-paths.ts';
+import { isTest } from '../../../shared/path-kinds.ts';
 import type { LocalAddress } from '../facts.ts';
 import type { Language } from './file-kinds.ts';
 import { innermostCall, lastCommand, type Mention } from './mention.ts';

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
+import { NOT_THE_APP } from '../../../shared/path-kinds.ts';
 import { isComposeFile } from '../../compose/look/files.ts';
-import { NOT_THE_APP } from '../../project-files.ts';
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
 

@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { orNothing } from '../../../shared/or-nothing.ts';
-import { isTest } from '../../../shared/test-paths.ts';
+import { isTest } from '../../../shared/path-kinds.ts';
 import { readBytes } from '../../../system/files.ts';
 import type { Findings } from '../facts.ts';
 import { MAX_FILE_BYTES, MAX_LINE_LENGTH, MOST_PLACES } from '../limits.ts';

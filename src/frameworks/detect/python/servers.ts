@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { orNothing } from '../../../shared/or-nothing.ts';
+import { isTest } from '../../../shared/path-kinds.ts';
 import { ancestorsOf, isInside } from '../../../shared/paths.ts';
-import { isTest } from '../../../shared/test-paths.ts';
 import { entriesOf, readText } from '../../../system/files.ts';
 import type { App, Framework } from '../../framework.ts';
 import { FRAMEWORKS } from '../../index.ts';

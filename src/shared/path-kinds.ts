@@ -3,3 +3,7 @@ export const isTest = (path: string): boolean =>
   /(?:^|\/)(?:_*tests?_*|specs?|e2e|cypress)\/|[._-](?:test|spec|cy|e2e)\.\w+$|(?:^|\/)(?:test[_-][^/]+|conftest\.py)$/.test(
     path,
   );
+
+/** Folders of fixtures, examples and vendored code, whose apps are not started with the project. */
+export const NOT_THE_APP =
+  /(?:^|\/)(?:_*fixtures?_*|testdata|examples?|samples?|templates?|playgrounds?|node_modules|vendor|third[-_]party)\//i;
