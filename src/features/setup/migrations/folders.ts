@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
 import { digest } from '../../../shared/digest.ts';
 import { orNothing } from '../../../shared/or-nothing.ts';
+import { NOT_THE_APP } from '../../../shared/path-kinds.ts';
 import { entriesOf, readBytes } from '../../../system/files.ts';
-import { NOT_THE_APP } from '../../project-files.ts';
 import { stampAt } from '../../stale/inputs.ts';
 
 /** A folder of migrations as `up` saw it. Part of the journal's format. */
