@@ -1,10 +1,11 @@
 import { dirname, join } from 'node:path';
 import { isTest } from '../shared/path-kinds.ts';
-import { defaultsFile } from './detect/config-files.ts';
+import { ancestorsOf } from '../shared/paths.ts';
+import { defaultsFile, namingSqlite } from './detect/config-files.ts';
 import { FOR_ELSEWHERE } from './detect/python/settings-module.ts';
 import { argumentsOf, assignmentIn, lastBrackets, statementsOf } from './detect/python/syntax.ts';
 import { evaluate, type Scope } from './detect/python/values.ts';
-import type { ConfigFileFacts, ConfigReader, Framework } from './framework.ts';
+import type { ConfigFileFacts, ConfigReader, Framework, ProjectReader } from './framework.ts';
 
 const LOCAL_URL = /^[\w+]+:\/\/(?:.*@)?(?:localhost|127\.0\.0\.1|\[::1\]|\/(?=\w))/;
 
@@ -32,8 +33,15 @@ const readAlembic: ConfigReader = (text, path, facts, project) => {
   );
 };
 
+/** The first directory above a module that is no package. */
+const startedIn = (path: string, project: ProjectReader): string =>
+  ancestorsOf(path).findLast(
+    (folder) =>
+      !/(?:^|\/)(?:app|src)$/.test(folder) && project.text(join(folder, '__init__.py')) === undefined,
+  ) ?? '.';
+
 /** Local URLs in a module of settings. One that a variable overrides is that variable's default, and another's database is renamed. */
-const readUrls: ConfigReader = (text, path, facts) => {
+const readUrls: ConfigReader = (text, path, facts, project) => {
   if (!/localhost|127\.0\.0\.1|::1|:\/{3}/.test(text) || isTest(path) || /\bDATABASES\b/.test(text)) return;
   const scope: Scope = new Map();
   const prefix = text.match(/\benv_prefix["']?\s*[=:]\s*["'](\w*)/)?.[1] ?? '';
@@ -48,7 +56,13 @@ const readUrls: ConfigReader = (text, path, facts) => {
     const read = evaluate(isWrapped ? (given.get(0) ?? given.get('default') ?? '') : value, scope);
     if (!makesEngine) scope.set(target, read);
     const { literal = '' } = read;
-    if (!LOCAL_URL.test(literal) || FOR_ELSEWHERE.test(inClass)) continue;
+    if (FOR_ELSEWHERE.test(inClass)) continue;
+    const sqlite = read.variable ? undefined : literal.match(/^sqlite[\w+]*:\/{3}([\w.][\w./-]*)$/)?.[1];
+    // Flask-SQLAlchemy keeps it in the app's `instance` folder.
+    const folder = /SQLALCHEMY_DATABASE_URI/.test(target) ? 'instance' : makesEngine && '.';
+    if (sqlite && folder)
+      facts.envFiles.push(namingSqlite(path, 'SQLITE_FILE', join(startedIn(path, project), folder, sqlite)));
+    if (!LOCAL_URL.test(literal)) continue;
     // pydantic-settings gives each field a variable of its name.
     const isField =
       inClass.includes('BaseSettings') && /^\w+\s*:/.test(statement) && !/alias|env=/.test(value);

@@ -129,3 +129,13 @@ test.each([
 ])('a URL in SQLAlchemy, Alembic or pydantic settings: %#', (files, label?) => {
   expect(planOf(files).wanted.flatMap(({ variables }) => variables)).toEqual(label ? [label] : []);
 });
+
+test.each([
+  [
+    { 'api/app/database.py': 'URL = "sqlite:///./shop.db"\nengine = create_engine(URL, echo=True)' },
+    '/main/api/shop.db',
+  ],
+  [{ 'app.py': 'app.config["SQLALCHEMY_DATABASE_URI"] = "sqlite:///shop.db"' }, '/main/instance/shop.db'],
+])("SQLAlchemy's SQLite file is cloned: %#", (files, name) => {
+  expect(planOf(files).wanted).toMatchObject([{ source: { name } }]);
+});
