@@ -1,6 +1,7 @@
 import { startInForeground } from '../features/processes/foreground.ts';
 import { UsageError } from '../shared/errors.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
+import { sharedInTitle } from '../shared/redirect-options.ts';
 import type { Exit, RunMode, Started } from '../shared/reports.ts';
 import { ownerMark } from '../system/processes/owned.ts';
 import { openCheckout } from '../worktree/checkout.ts';
@@ -36,7 +37,7 @@ export async function run(
   if (found === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
   const { words, env } = await prepareCommand(command, checkout, found, { mode, shared, onNotice });
   const { id } = found.worktree;
-  const announce = (started: Started): void => onStart?.({ ...started, mark: ownerMark(id) });
+  const announce = (started: Started): void => onStart?.({ ...started, mark: ownerMark(id) + sharedInTitle(shared) });
   return startInForeground(words, {
     cwd,
     env,

@@ -13,6 +13,7 @@ import { checkTimeout, type NamedOptions } from '../worktree/options.ts';
 import { launchApp, publishedBy } from './start/launch.ts';
 import { type OpenPlace, openPlace } from './start/place.ts';
 import { type Prepared, prepare } from './start/prepare.ts';
+import { underWatch } from './start/watch.ts';
 
 export interface StartOptions extends NamedOptions {
   /** Runs this in place of the project's dev command. */
@@ -78,6 +79,7 @@ export async function start(options: StartOptions = {}): Promise<StartReport> {
     commands: prepared.commands.map(({ text }) => text),
     services: stack?.services ?? [],
     log: null,
+    watch: { findings: [], unknown: [] },
   };
   const waiting = {
     seconds,
@@ -107,7 +109,7 @@ export async function start(options: StartOptions = {}): Promise<StartReport> {
   });
   try {
     if (report.failures.length === 0) {
-      const { urls, warnings } = await awaitAnswers(place, launch, waiting);
+      const { urls, warnings } = await underWatch(open.checkout, report.watch, signal, (until) => awaitAnswers(place, launch, { ...waiting, signal: until }));
       report.urls = urls;
       report.warnings.push(...warnings);
     }

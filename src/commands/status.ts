@@ -1,11 +1,12 @@
 import { applierFor } from '../features/applier.ts';
 import { listContainers } from '../features/compose/docker/containers.ts';
+import { watchWorktree } from '../features/watch/index.ts';
 import type { Journal } from '../journal/journal.ts';
 import { asWtEnvError } from '../shared/errors.ts';
 import type { Check, StatusReport } from '../shared/reports.ts';
 import { currentBranch } from '../system/git/history.ts';
 import { listListeners } from '../system/listeners.ts';
-import { listProcesses } from '../system/processes/table.ts';
+import { platform } from '../system/platform.ts';
 import { type Checkout, openCheckout } from '../worktree/checkout.ts';
 import { describeWorktree, nameOf } from '../worktree/describe.ts';
 import { openJournal } from '../worktree/open-journal.ts';
@@ -46,15 +47,20 @@ export async function status({ cwd, signal }: CommonOptions = {}): Promise<Statu
     const place = { name: nameOf(root, source), root };
     const worktree =
       source === root ? null : describeWorktree(place, await branchOf(checkout), undefined, 'unprovisioned');
-    return { version: 1, worktree, shared: [], start: [], listening: {}, containers: [], checks: [] };
+    const watch = { findings: [], unknown: [] };
+    return { version: 1, worktree, shared: [], start: [], listening: {}, containers: [], checks: [], watch };
   }
   const summary = journal.note('summary');
   const here = journal.seenAt({ root, adminDir: checkout.adminDir, commonDir: checkout.commonDir });
-  const [branch, checks, containers, listeners] = await Promise.all([
+  const processes = platform.processes();
+  const watching = processes.then((table) => watchWorktree(here, signal, table));
+  const [branch, watch, checks, containers, listeners] = await Promise.all([
     branchOf(checkout),
-    checkEffects(here, signal),
+    watching,
+    // The watch counts a server's clients, and these checks would be among them.
+    watching.then(() => checkEffects(here, signal)),
     listContainers(here),
-    listProcesses().then(listListeners),
+    processes.then(({ found }) => listListeners(found)),
   ]);
   const worktree = describeWorktree(here.worktree, branch, summary, here);
   const ours = listeners.filter(({ port }) => Object.values(worktree.ports).includes(port));
@@ -62,5 +68,5 @@ export async function status({ cwd, signal }: CommonOptions = {}): Promise<Statu
     ours.map(({ port, process }) => [port, process ? { pid: process.pid, name: process.name } : null]),
   );
   const { shared = [], start = [] } = summary ?? {};
-  return { version: 1, worktree, shared, start, listening, containers, checks };
+  return { version: 1, worktree, shared, start, listening, containers, checks, watch };
 }

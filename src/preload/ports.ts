@@ -1,6 +1,6 @@
 import { isFixed, type Table, type TableApp } from '../features/redirect/table.ts';
 import { isWithin } from '../shared/paths.ts';
-import { SHARED_OPTION } from '../shared/redirect-options.ts';
+import { sharedPortsIn } from '../shared/redirect-options.ts';
 import { ask, isCalledByWtEnv } from './ask.ts';
 import { callStack, isLogin, isProjectCode, isTest, packageName, script } from './program.ts';
 import { say } from './say.ts';
@@ -24,7 +24,7 @@ function announced(asked: number, moved: number | undefined): number {
 /** Decides which port this process really uses when it asks for one. */
 export class Ports {
   /** Those that `run --shared` names. */
-  readonly sharedOnce = numbersIn(process.env.NODE_OPTIONS?.split(SHARED_OPTION)[1]?.match(/^[\d,]*/)?.[0]);
+  readonly sharedOnce = sharedPortsIn(process.env.NODE_OPTIONS);
   /** Until when a dial to each of these needs no further look. */
   private readonly passesUntil = new Map<number, number>();
   /** Those on which this process listens unmoved. */

@@ -22,3 +22,13 @@ export const withoutFolder = (path: string | undefined, folder: string): string 
     ?.split(delimiter)
     .filter((entry) => entry !== folder)
     .join(delimiter);
+
+/** The same for the title of `wt-env run`, which shows even where a process's environment does not. */
+export const sharedInTitle = (ports: number[]): string => (ports.length > 0 ? ` wt-env-shared:${ports}` : '');
+
+/** The ports of `run --shared`, from `NODE_OPTIONS` or a title. */
+export const sharedPortsIn = (text = ''): number[] =>
+  text
+    .match(/wt-env-shared:(\d+(?:,\d+)*)/)?.[1]
+    ?.split(',')
+    .map(Number) ?? [];

@@ -157,6 +157,29 @@ export interface Check {
   detail?: string;
 }
 
+/** Processes of the worktree that have reached what belongs to another checkout. */
+export interface WatchFinding {
+  /** They listen on its port, are connected to its server, or use its database. */
+  kind: 'listens' | 'server' | 'database';
+  processes: { pid: number; name: string }[];
+  /** Set when at least one of the processes does it, and the server cannot tell which. */
+  isOneOf?: true;
+  /** `null` for the main checkout, else the other worktree's name. */
+  checkout: string | null;
+  port?: number | undefined;
+  /** A name, Redis's number, or a file's path. */
+  database?: string;
+  message: string;
+  /** The fix. */
+  hint: string;
+}
+
+export interface WatchReport {
+  findings: WatchFinding[];
+  /** What could not be learnt, in sentences. */
+  unknown: string[];
+}
+
 export interface StatusReport {
   version: 1;
   /** `null` in the main checkout. */
@@ -167,6 +190,7 @@ export interface StatusReport {
   listening: Record<string, { pid: number; name: string } | null>;
   containers: { service: string; state: string; status: string }[];
   checks: Check[];
+  watch: WatchReport;
 }
 
 /** Some steps failed. The report says which, and what was done anyway. */

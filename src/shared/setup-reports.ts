@@ -1,7 +1,7 @@
 import type { EngineName } from '../features/databases/address.ts';
 import type { TemplateName } from '../frameworks/index.ts';
 import type { ReportedNotice } from './notices.ts';
-import type { Failure, HookChange, HookStatus } from './reports.ts';
+import type { Failure, HookChange, HookStatus, WatchFinding } from './reports.ts';
 
 export type { TemplateName };
 
@@ -45,7 +45,9 @@ export type DoctorKind =
   | 'stale-override'
   | 'missing-database'
   | 'out-of-date'
-  | 'port-taken';
+  | 'port-taken'
+  | 'watch'
+  | 'watch-unknown';
 
 export interface Finding extends Omit<ReportedNotice, 'kind'> {
   kind: ReportedNotice['kind'] | DoctorKind;
@@ -55,6 +57,8 @@ export interface Finding extends Omit<ReportedNotice, 'kind'> {
   worktree?: string;
   /** What to do, where no single command does it. */
   hint?: string;
+  /** For the kind `watch`: the finding as `status` has it. */
+  watch?: WatchFinding;
 }
 
 export interface DoctorReport {

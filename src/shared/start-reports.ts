@@ -1,4 +1,4 @@
-import type { Outcome } from './reports.ts';
+import type { Outcome, WatchReport } from './reports.ts';
 
 interface AboutCheckout {
   name: string;
@@ -23,6 +23,8 @@ export interface StartReport extends Outcome, AboutCheckout {
   services: string[];
   /** The log's path; `null` if `start` has launched nothing. */
   log: string | null;
+  /** A finding makes `start` fail. */
+  watch: WatchReport;
 }
 
 export interface StopReport extends Outcome, AboutCheckout {

@@ -8,6 +8,8 @@ import { counted, hanging, type Terminal } from './terminal.ts';
 
 const SENTENCES: { [K in DoctorKind]: (finding: OwnFinding<K>) => string } = {
   error: ({ subject }) => subject,
+  watch: ({ subject }) => subject,
+  'watch-unknown': ({ subject }) => subject,
   'unmatched-pattern': ({ subject }) =>
     `The include pattern ${subject} matches no ignored file of the main checkout, so it copies nothing. Fix or remove it in .worktreeinclude or worktree.env.yaml.`,
   'env-file-left-out': ({ subject }) =>

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { listed } from '../shared/listed.ts';
 import type { Check, StatusReport, WorktreeInfo } from '../shared/reports.ts';
 import { describeStale } from '../shared/stale.ts';
-import { labelledRows, sharedLines } from './outcome.ts';
+import { labelledRows, sharedLines, watchLines } from './outcome.ts';
 import { hanging, type Terminal, table } from './terminal.ts';
 
 export function stateOf({ paint }: Terminal, { state }: WorktreeInfo): string {
@@ -20,7 +20,7 @@ export const shortPath = (path: string): string =>
 
 export function statusLines(
   terminal: Terminal,
-  { worktree, shared, start, listening, containers, checks }: StatusReport,
+  { worktree, shared, start, listening, containers, checks, watch }: StatusReport,
 ): string[] {
   if (worktree === null) return ['This is the main checkout. To see its worktrees, run: wt-env ls'];
   const { bold, dim, green, red, cyan } = terminal.paint;
@@ -58,5 +58,6 @@ export function statusLines(
       ? hanging(terminal, `${red('!')} `, listed([...new Set(faults.map(describe))]))
       : []),
     ...(faults.length > 0 || worktree.state !== 'ready' ? ['Run: wt-env up'] : []),
+    ...watchLines(terminal, watch),
   ];
 }

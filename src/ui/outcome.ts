@@ -1,7 +1,7 @@
 import { sentenceFor } from '../features/notices.ts';
 import { listed } from '../shared/listed.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
-import type { Change, Failure, Outcome } from '../shared/reports.ts';
+import type { Change, Failure, Outcome, WatchReport } from '../shared/reports.ts';
 import type { Step } from '../shared/steps.ts';
 import { STEPS } from '../shared/steps.ts';
 import { briefSubjects } from './places.ts';
@@ -110,4 +110,15 @@ export function labelledRows(terminal: Terminal, rows: Record<string, string[] |
     lines.every((line) => typeof line === 'string') ? lines : table(terminal, lines as string[][]);
   const cells = filled.map(([label, lines]) => [terminal.paint.dim(label.padEnd(9)), aligned(lines)]);
   return table(terminal, cells, '  ');
+}
+
+export function watchLines(terminal: Terminal, { findings, unknown }: WatchReport): string[] {
+  const { red, dim } = terminal.paint;
+  return [
+    ...findings.flatMap(({ message, hint }) => [
+      ...hanging(terminal, `${red('✗')} `, message),
+      ...hintLines(terminal, '    ', hint),
+    ]),
+    ...unknown.flatMap((sentence) => hanging(terminal, `${dim('?')} `, sentence)),
+  ];
 }

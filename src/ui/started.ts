@@ -1,6 +1,6 @@
 import type { NewReport } from '../shared/reports.ts';
 import type { StartReport, StopReport } from '../shared/start-reports.ts';
-import { labelledRows, wrappedList } from './outcome.ts';
+import { labelledRows, watchLines, wrappedList } from './outcome.ts';
 import { upLines } from './summaries.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -15,6 +15,7 @@ export function startLines(terminal: Terminal, report: StartReport): string[] {
       command: commands,
       services: wrappedList(terminal, services),
     }),
+    ...watchLines(terminal, report.watch),
   ];
 }
 

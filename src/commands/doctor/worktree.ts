@@ -65,6 +65,8 @@ export async function examineWorktree(
     ...plan.failures.map(fromProblem),
     ...(isUnprovisioned ? [unprovisioned] : pending(plan, live, command)),
     ...(await takenPorts(root, live)),
+    ...live.watch.findings.map((watch) => fault('watch', watch.message, { hint: watch.hint, watch })),
+    ...live.watch.unknown.map((sentence) => note('watch-unknown', sentence)),
     ...notices.map(fromNotice),
   ];
 }

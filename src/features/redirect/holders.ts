@@ -15,7 +15,7 @@ import { ofAllEngines } from '../databases/engines.ts';
  */
 export type Holder = 'neighbour' | 'service' | 'other';
 
-const RUNTIME = /^(?:node|bun|deno|python|ruby|php|java|dotnet|beam)/i;
+const RUNTIME = /^(?:node|bun|deno|python|ruby|perl|php|java|dotnet|beam)/i;
 
 /** A global tool that was only started in a checkout, such as a mail catcher or a coding agent, is no app of it. */
 function isOwnApp(executable: string, description: string, root: string): boolean {
@@ -42,10 +42,11 @@ function checkoutOf(
   return [...known, source].find((root) => isWithin(root, directory));
 }
 
-/** Who listens on each of the wanted ports. A free port is left out. */
+/** Who listens on each of the wanted ports. A free port is left out. `onNeighbour` is told each one's checkout. */
 export async function findHolders(
   worktree: WorktreeRecord,
   isWanted: (port: number) => boolean,
+  onNeighbour?: (port: number, root: string) => void,
 ): Promise<Map<number, Holder>> {
   const holders = new Map<number, Holder>();
   if (!(await listListeners([])).some(({ port }) => isWanted(port))) return holders;
@@ -75,6 +76,7 @@ export async function findHolders(
           ? 'neighbour'
           : 'other',
       );
+    if (root && holders.get(port) === 'neighbour') onNeighbour?.(port, root);
   }
   return holders;
 }

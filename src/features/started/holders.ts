@@ -1,6 +1,4 @@
-import { orNothing } from '../../shared/or-nothing.ts';
-import { isWithin } from '../../shared/paths.ts';
-import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
+import { isInThisCheckout } from '../../system/git/nearest-checkout.ts';
 import { type Listener, listListeners } from '../../system/listeners.ts';
 import { platform } from '../../system/platform.ts';
 import { listOwned } from '../../system/processes/owned.ts';
@@ -14,13 +12,6 @@ export interface Holder extends Listener {
 
 /** Whether `localhost` can lead to it. */
 const isLocal = ({ address }: Listener): boolean => ['0.0.0.0', '::', '127.0.0.1', '::1'].includes(address);
-
-/** A checkout that is nested in this one is another. A submodule is not. */
-function isHere(root: string, directory: string | undefined): boolean {
-  if (directory === undefined || !isWithin(root, directory)) return false;
-  const nearest = orNothing(() => nearestCheckout(directory));
-  return !nearest || nearest.gitDir === nearest.commonDir || isWithin(nearest.root, root);
-}
 
 /** Who listens on these ports, or on any. */
 export async function findHolders({ id, root }: Place, ports?: number[]): Promise<Holder[]> {
@@ -40,7 +31,7 @@ export async function findHolders({ id, root }: Place, ports?: number[]): Promis
     if (started.some(({ pid }) => pid === process.pid)) return 'started';
     // One that has just ended has no directory.
     if (!directories.has(process.pid)) return 'unknown';
-    return isHere(root, directories.get(process.pid)) ? 'here' : 'stranger';
+    return isInThisCheckout(root, directories.get(process.pid)) ? 'here' : 'stranger';
   };
   return listeners.map((listener) => ({ ...listener, whose: whose(listener) }));
 }

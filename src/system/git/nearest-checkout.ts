@@ -1,5 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { orNothing } from '../../shared/or-nothing.ts';
+import { isWithin } from '../../shared/paths.ts';
 
 export interface NearestCheckout {
   root: string;
@@ -19,4 +21,11 @@ export function nearestCheckout(root: string): NearestCheckout | undefined {
   const gitDir = stats.isFile() ? resolve(root, lineOf(marker).replace(/^gitdir: /, '')) : marker;
   const pointer = join(gitDir, 'commondir');
   return { root, gitDir, commonDir: statsOf(pointer) ? resolve(gitDir, lineOf(pointer)) : gitDir };
+}
+
+/** A checkout that is nested in this one is another. A submodule is not. */
+export function isInThisCheckout(root: string, directory: string | undefined): boolean {
+  if (directory === undefined || !isWithin(root, directory)) return false;
+  const nearest = orNothing(() => nearestCheckout(directory));
+  return !nearest || nearest.gitDir === nearest.commonDir || isWithin(nearest.root, root);
 }

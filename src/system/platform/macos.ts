@@ -1,7 +1,16 @@
 import { basename } from 'node:path';
 import { addressNumber } from '../../shared/subnet.ts';
 import { cleanEnvironment, exec } from '../exec.ts';
-import type { Listener, NamedProcess, Platform, ProcessInfo } from './types.ts';
+import type {
+  Endpoint,
+  Listener,
+  Listing,
+  NamedProcess,
+  Platform,
+  ProcessInfo,
+  TcpSocket,
+  UnixConnection,
+} from './types.ts';
 
 /** A system program's output, or `undefined` when it is missing or refused, as `ps` is in agents' sandboxes. */
 async function ask(program: 'ps' | 'lsof' | 'netstat', args: string[]): Promise<string | undefined> {
@@ -78,14 +87,56 @@ async function netstatListeners(): Promise<Listener[] | undefined> {
   }));
 }
 
+function endpointOf(text: string): Endpoint {
+  const address = text.replace(/^\[(?:::ffff:(?=.*\.))?|\]?:\d+$/g, '').replace('*', '0.0.0.0');
+  return { address, port: Number(text.match(/\d+$/)) };
+}
+
 async function lsofListeners(candidates: NamedProcess[]): Promise<Listener[] | undefined> {
   return (await lsof('-iTCP', '-sTCP:LISTEN'))?.flatMap(({ pid, name, names }) =>
     names.map((socket) => ({
-      address: socket.replace(/^\[|\]?:\d+$/g, '').replace('*', '0.0.0.0'),
-      port: Number(socket.match(/\d+$/)),
+      ...endpointOf(socket),
       process: candidates.find((candidate) => candidate.pid === pid) ?? { pid, name },
     })),
   );
+}
+
+async function tcpSockets(): Promise<Listing<TcpSocket>> {
+  const holders = await lsof('-iTCP', '-sTCP:LISTEN,ESTABLISHED');
+  const sockets = new Map<string, TcpSocket>();
+  for (const { pid, names } of holders ?? []) {
+    for (const name of new Set(names)) {
+      const [local = '', remote] = name.split('->');
+      if (!sockets.get(name)?.pids.push(pid))
+        sockets.set(name, {
+          local: endpointOf(local),
+          remote: remote ? endpointOf(remote) : undefined,
+          pids: [pid],
+        });
+    }
+  }
+  return { found: [...sockets.values()], without: holders ? undefined : 'lsof' };
+}
+
+/** A socket's device is its address in the kernel. A server's end is named by its path, a client's `->ADDRESS`. */
+async function unixConnections(isWanted: (path: string) => boolean): Promise<Listing<UnixConnection>> {
+  const output = await ask('lsof', ['-nPw', '-Fpdn', '-U']);
+  const ends = new Map<string, UnixConnection>();
+  for (const record of output?.split(/^(?=p)/m) ?? []) {
+    const pid = Number(record.match(/\d+/));
+    for (const [, device = '', name = ''] of record.matchAll(/^d(.*)\nn(.*)/gm)) {
+      const isClient = name.startsWith('->');
+      const id = isClient ? name.slice(2) : device;
+      const connection = ends.get(id) ?? { id, path: '', clients: [], servers: [] };
+      ends.set(id, connection);
+      connection[isClient ? 'clients' : 'servers'].push(pid);
+      if (!isClient) connection.path = unescaped(name);
+    }
+  }
+  const found = [...ends.values()].filter(
+    ({ path, clients }) => path && clients.length > 0 && isWanted(path),
+  );
+  return { found, without: output === undefined ? 'lsof' : undefined };
 }
 
 export const macos: Platform = {
@@ -122,6 +173,12 @@ export const macos: Platform = {
       return { ...listener, process: own?.find(isSame)?.process ?? listener.process };
     });
     return { found, without: own ? undefined : 'lsof' };
+  },
+  tcpSockets,
+  unixConnections,
+  async openFiles(pids) {
+    const found = pids.length > 0 ? await lsof('-d', '^cwd,^txt', '-p', pids.join(',')) : [];
+    return new Map(found?.map(({ pid, names }) => [pid, names.filter((name) => name.startsWith('/'))]));
   },
   // netstat leaves out trailing zeros, and the prefix length where the digits imply it: `10.8/16`, `192.168.1`.
   async routes() {

@@ -21,10 +21,31 @@ export interface Listener {
   process?: NamedProcess | undefined;
 }
 
+export interface Endpoint {
+  address: string;
+  port: number;
+}
+
+export interface TcpSocket {
+  local: Endpoint;
+  /** Absent for a listener. */
+  remote?: Endpoint | undefined;
+  pids: number[];
+}
+
+export interface UnixConnection {
+  id: string;
+  /** The socket file that the server listens on. */
+  path: string;
+  /** The processes at each end, as far as they are this user's. */
+  clients: number[];
+  servers: number[];
+}
+
 export interface Listing<T> {
   found: T[];
   /** The program that was refused or is missing, when `found` may therefore be incomplete. */
-  without?: 'ps' | 'lsof' | 'netstat' | undefined;
+  without?: 'ps' | 'lsof' | 'netstat' | 'ss' | undefined;
 }
 
 /** What Linux and macOS tell in different ways. Nothing here throws: what cannot be learnt is left out. */
@@ -37,6 +58,12 @@ export interface Platform {
   openPaths(pids: number[], descriptor: 'cwd' | 'exe' | number): Promise<Map<number, string>>;
   /** Every user's listening TCP sockets. Holders are looked for at least among `candidates`. */
   listeners(candidates: NamedProcess[]): Promise<Listing<Listener>>;
+  /** The listening and the connected TCP sockets, at least this user's. Holders are looked for at least among `pids`. */
+  tcpSockets(pids: number[]): Promise<Listing<TcpSocket>>;
+  /** The connections that servers have accepted on the wanted socket files. */
+  unixConnections(isWanted: (path: string) => boolean): Promise<Listing<UnixConnection>>;
+  /** The paths of the files that each process has open. */
+  openFiles(pids: number[]): Promise<Map<number, string[]>>;
   /** The IPv4 routes. */
   routes(): Promise<Subnet[]>;
   isZombie(pid: number): boolean;

@@ -6,7 +6,7 @@ import type { ProcessInfo } from '../platform/types.ts';
 import { platform } from '../platform.ts';
 
 /** These start commands for any directory, and every such command inherits their mark. */
-const MULTIPLEXER = /^(tmux|screen|zellij)\b|^PM2 v/i;
+export const MULTIPLEXER = /^(tmux|screen|zellij)\b|^PM2 v/i;
 
 /** A user has one of each, which serves every checkout through a socket or a window. */
 const ONE_PER_USER =
@@ -15,7 +15,7 @@ const AUTOMATED = /-(headless|remote-debugging|juggler|marionette|batch)/;
 
 const ONE_PER_USER_COMMAND = /^ssh: .* \[mux\]|GradleDaemon|credential-cache--daemon/;
 
-const isOnePerUser = (name: string, description: string): boolean =>
+export const isOnePerUser = (name: string, description: string): boolean =>
   (ONE_PER_USER.test(name) && !AUTOMATED.test(description)) || ONE_PER_USER_COMMAND.test(description);
 
 export interface Marked {

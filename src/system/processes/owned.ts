@@ -27,7 +27,7 @@ export function withOwner(env: Environment, owner: string): Environment {
 }
 
 /** The marked processes and their descendants, except this process and those that it runs under. */
-async function findMarked(owner: string, table: ProcessInfo[]): Promise<Marked> {
+export async function findMarked(owner: string, table: ProcessInfo[]): Promise<Marked> {
   const pids = table.map(({ pid }) => pid);
   const files = markFilesOf(owner);
   const [descriptions, openFiles] = await Promise.all([

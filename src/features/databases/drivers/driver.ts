@@ -59,12 +59,34 @@ export interface Session {
   adoption?(): string;
 }
 
+/** One connection, as its server sees it. What the server does not show to this login is absent. */
+export interface ServerClient {
+  /** `socket` for a Unix socket. */
+  from?: 'socket' | { host: string; port: number } | undefined;
+  /** `null` when it uses none. */
+  database?: string | null | undefined;
+  /** The server's process for this connection, and the one that the client says it is. */
+  serverPid?: number | undefined;
+  clientPid?: number | undefined;
+  /** It is the connection that asks. */
+  isAsking?: boolean;
+}
+
+export interface ServerClients {
+  clients: ServerClient[];
+  /** The ways in that the server itself names, for an engine whose address gives only one of them. */
+  socket?: string | undefined;
+  port?: number | undefined;
+}
+
 /** The code for one engine. */
 export interface Driver {
   /** Connects and logs in. */
   open(copy: Copy): Promise<Session>;
   /** Starts the login that `open` will need for this copy. A failure is left for `open` to meet again. */
   logInEarly?(copy: Login): void;
+  /** Logs in, and lists who is connected. It changes nothing. */
+  clients?(login: Login): Promise<ServerClients>;
   /** Recognises the driver's errors that the user can fix. */
   classify(error: unknown): 'login' | 'privilege' | undefined;
   /** Tells the user how to grant the privileges that a copy needs. */

@@ -5,6 +5,7 @@ import type { DatabaseAddress } from '../address.ts';
 import {
   type Copy,
   type Driver,
+  type Login,
   markOf,
   partialMarkOf,
   SILENCE_MS,
@@ -12,6 +13,7 @@ import {
   whenOver,
 } from './driver.ts';
 import { type InPlaceServer, inPlaceSession, prefixedStagingName } from './in-place.ts';
+import { listClients } from './mongodb/clients.ts';
 import { copyContents } from './mongodb/copy-contents.ts';
 import { MB, withRoom } from './space.ts';
 import { hostAndPort, tlsOf } from './transport.ts';
@@ -100,17 +102,20 @@ function serverOf(copy: Copy, client: MongoClient): InPlaceServer {
   };
 }
 
+async function connect(copy: Login): Promise<MongoClient> {
+  const client = newClient(copy.source);
+  whenOver(copy, () => client.close().catch(() => {}));
+  // The driver would keep trying a stopped server until its time limit.
+  const refused = new Promise((_, reject) =>
+    client.on('serverHeartbeatFailed', ({ failure }) => reject(failure)),
+  );
+  await Promise.race([client.connect().then(() => client.db('admin').command({ ping: 1 })), refused]);
+  return client;
+}
+
 export const mongodb: Driver = {
-  async open(copy) {
-    const client = newClient(copy.source);
-    whenOver(copy, () => client.close().catch(() => {}));
-    // The driver would keep trying a stopped server until its time limit.
-    const refused = new Promise((_, reject) =>
-      client.on('serverHeartbeatFailed', ({ failure }) => reject(failure)),
-    );
-    await Promise.race([client.connect().then(() => client.db('admin').command({ ping: 1 })), refused]);
-    return inPlaceSession(copy, serverOf(copy, client));
-  },
+  open: async (copy) => inPlaceSession(copy, serverOf(copy, await connect(copy))),
+  clients: async (login) => listClients(await connect(login)),
   classify(error) {
     const { code } = error as { code?: number };
     if (code === AUTHENTICATION_FAILED) return 'login';

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AGAIN } from '../../../shared/errors.ts';
 import { type Copy, type CopyState, type Driver, markOf, partialMarkOf, stateByMarks } from './driver.ts';
 import { type InPlaceServer, inPlaceSession, prefixedStagingName } from './in-place.ts';
+import { listClients } from './mysql/clients.ts';
 import { type Connection, connect, errorNumber, identifier, type Row, userOf } from './mysql/connection.ts';
 import { copyContents, MARK_EVENT } from './mysql/copy-contents.ts';
 import { withRoomFor } from './mysql/space.ts';
@@ -103,6 +104,7 @@ function serverOf(copy: Copy, connection: Connection): InPlaceServer {
 }
 
 export const mysql: Driver = {
+  clients: listClients,
   open: async (copy) => inPlaceSession(copy, serverOf(copy, await connect(copy))),
   classify(error) {
     if (BAD_LOGIN.includes(errorNumber(error))) return 'login';

@@ -16,6 +16,7 @@ import {
   stagingName,
 } from './driver.ts';
 import { namesakesAmong } from './namesakes.ts';
+import { listClients } from './postgres/clients.ts';
 import { connectForMaintenance, identifier, literal, userOf } from './postgres/connection.ts';
 import { logInEarly, takeConnection } from './postgres/early-login.ts';
 import { isPooled, openBehindPooler } from './postgres/pooler.ts';
@@ -187,6 +188,7 @@ class PostgresSession implements Session {
 
 export const postgres: Driver = {
   logInEarly,
+  clients: listClients,
 
   async open(copy) {
     const client = await takeConnection(copy);

@@ -12,6 +12,7 @@ import {
   stagingName,
 } from './driver.ts';
 import { serverName } from './failures.ts';
+import { listClients } from './redis/clients.ts';
 import { connect, infoNumber, keyCounts, type Send } from './redis/connection.ts';
 import { MARK_KEY, type Marks, marksOn } from './redis/marks.ts';
 
@@ -127,6 +128,7 @@ class RedisSession implements Session {
 }
 
 export const redis: Driver = {
+  clients: listClients,
   async open(copy) {
     const send = await connect(copy);
     await send('SELECT', copy.name);

@@ -15,3 +15,9 @@ export function tlsOf(source: DatabaseAddress): { rejectUnauthorized: boolean } 
     ? { rejectUnauthorized: !isOnThisMachine(source) }
     : undefined;
 }
+
+/** A client's `HOST:PORT`, as servers print it. */
+export function clientAddress(text: string): { host: string; port: number } | undefined {
+  const [, host, port] = text.match(/^\[?(.+?)\]?:([1-9]\d*)$/) ?? [];
+  return host ? { host: host.replace(/^::ffff:/, ''), port: Number(port) } : undefined;
+}

@@ -30,7 +30,7 @@ export const userOf = ({ user }: DatabaseAddress): string => user || userInfo().
 
 export const errorNumber = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
 
-export async function connect(copy: Copy): Promise<Connection> {
+export async function connect(copy: Pick<Copy, 'source' | 'signal'>): Promise<Connection> {
   const { host, port, socket, password } = copy.source;
   const path = socket ?? (host ? undefined : DEFAULT_SOCKETS.find(existsSync));
   const stream = new Socket().setNoDelay();

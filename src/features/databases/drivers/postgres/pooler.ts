@@ -11,7 +11,7 @@ const IDENTITY = `select current_database() as name, host(inet_server_addr()) as
   current_setting('port')::int as port, extract(epoch from pg_postmaster_start_time())::text as started`;
 
 /** A pooler makes up the process id that it gives a client. So do hosted servers' proxies, which are not poolers. */
-export async function isPooled({ source }: Copy, client: Client): Promise<boolean> {
+export async function isPooled({ source }: Pick<Copy, 'source'>, client: Client): Promise<boolean> {
   if (!isOnThisMachine(source)) return !Reflect.get(client, 'connectionParameters').options;
   const [{ pid }] = (await client.query('select pg_backend_pid() as pid')).rows;
   return pid !== Reflect.get(client, 'processID');
