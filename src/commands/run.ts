@@ -37,7 +37,8 @@ export async function run(
   if (found === undefined) return startInForeground(command, { cwd, env: process.env, signal, onStart });
   const { words, env } = await prepareCommand(command, checkout, found, { mode, shared, onNotice });
   const { id } = found.worktree;
-  const announce = (started: Started): void => onStart?.({ ...started, mark: ownerMark(id) + sharedInTitle(shared) });
+  const announce = (started: Started): void =>
+    onStart?.({ ...started, mark: ownerMark(id) + sharedInTitle(shared) });
   return startInForeground(words, {
     cwd,
     env,

@@ -109,7 +109,9 @@ export async function start(options: StartOptions = {}): Promise<StartReport> {
   });
   try {
     if (report.failures.length === 0) {
-      const { urls, warnings } = await underWatch(open.checkout, report.watch, signal, (until) => awaitAnswers(place, launch, { ...waiting, signal: until }));
+      const { urls, warnings } = await underWatch(open.checkout, report.watch, signal, (until) =>
+        awaitAnswers(place, launch, { ...waiting, signal: until }),
+      );
       report.urls = urls;
       report.warnings.push(...warnings);
     }

@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { lacks } from '../support/programs.ts';
 import { CLI, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres, postgresBin } from '../support/servers/postgres.ts';
+import { expectFindings, PERL, psql, running } from '../watch/support.ts';
 
 const PASSWORD = 'container-s3cret';
 const docker = (...args) => execFileSync('docker', args, { encoding: 'utf8' }).trim();
@@ -87,6 +88,18 @@ describe.skipIf(lacksEngine() || lacksPostgres())('PostgreSQL in a container', (
     ]);
     await clone.end();
     expect((await app.query('select n from t')).rows).toEqual([{ n: 42 }]);
+  });
+
+  test("the watch tells the databases apart, though the server sees only Docker's own connections", async () => {
+    const { tree } = await busyProject('watched');
+    await tree.write(PERL).ok(['up']);
+    await running(tree, psql(tree.values().DATABASE_URL));
+    expect((await tree.json(['status'])).watch).toEqual({ findings: [], unknown: [] });
+    const silent = await running(tree, ['perl', 'dial.pl', port]);
+    expect((await tree.json(['status'])).watch.findings).toEqual([]);
+    process.kill(silent);
+    const other = await tree.sandbox.at('shop').provision('cart');
+    await expectFindings(other, [['database', 'watched', await running(other, psql(url('watched')))]]);
   });
 
   test("a copy that would fill the container's disk is refused", async () => {

@@ -32,8 +32,7 @@ export async function underWatch<T>(
     () => true,
   );
   try {
-    while (!(await Promise.race([hasEnded, sleep(EVERY_MS, false, { signal: over.signal })])))
-      await look();
+    while (!(await Promise.race([hasEnded, sleep(EVERY_MS, false, { signal: over.signal })]))) await look();
     // Many apps connect only for their first page. A crash or a time-out may have its cause here too.
     if (!signal?.aborted) await look();
     return await waiting;
