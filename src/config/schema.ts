@@ -123,7 +123,10 @@ export const configSchema = z
         "Move fixed ports while the project's Node processes run.",
         z.boolean('must be true or false'),
       ),
-      setup: described('Shell commands to run once, and again when the list changes.', list(text)),
+      setup: described(
+        'Shell commands to run once, and again when the list or the migrations change.',
+        list(text),
+      ),
       start: described(
         'The dev command that `wt-env start` runs, or several. By default it is detected.',
         z.union([text, list(text).check(z.minLength(1, START))], START),

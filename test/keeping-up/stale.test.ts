@@ -42,6 +42,8 @@ test("K2: a rebase onto a new dependency is stale in status, ls, run and doctor;
   expect((await tree.json(['up'])).worktree.state).toBe('ready');
   await required(tree, 'located');
   await repo.sandbox.settle();
+  rmSync(tree.file('node_modules'), { recursive: true });
+  expect(await staleOf(tree)).toEqual([{ kind: 'dependencies', files: ['node_modules'] }]);
 });
 
 test('the config, tracked env files and lost values are reasons, comments are none, and one up clears them', async () => {

@@ -4,6 +4,7 @@ import { orNothing } from '../../shared/or-nothing.ts';
 import { readBytes, readJson } from '../../system/files.ts';
 import { DEPENDENCY_FIELDS } from '../dependencies/packages/manifest.ts';
 import { withoutComments } from '../env/text.ts';
+import { stampOf } from '../files/effects/copy-file.ts';
 import type { Original } from '../files/look/updates.ts';
 import type { MigrationFolder } from '../setup/migrations/folders.ts';
 import type { KnownMigrations } from '../setup/migrations/unapplied.ts';
@@ -44,7 +45,7 @@ export interface Inputs {
 /** Shows any write or replacement. It follows links, and is empty for what is absent. */
 export function stampAt(path: string): string {
   const stats = orNothing(() => statSync(path, { throwIfNoEntry: false }));
-  return stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join(':') : '';
+  return stats ? stampOf(stats) : '';
 }
 
 const ofSettings = (path: string): string => withoutComments(readBytes(path)?.toString('latin1') ?? '');

@@ -5,7 +5,7 @@ import { listIfPresent, lstatIfPresent } from '../../system/files.ts';
 import type { Install } from '../dependencies/installs.ts';
 import { MANAGERS } from '../dependencies/packages/managers.ts';
 import { compareNpmRecord } from '../dependencies/packages/npm-record.ts';
-import { type Input, stampAt } from './inputs.ts';
+import { type Input, type Inputs, stampAt } from './inputs.ts';
 
 /** A manager may save the lockfile after it has installed. Git makes a file anew, so a new one gets less time. */
 const SAVE_DELAY_MS = { inPlace: 30_000, anew: 500 };
@@ -54,3 +54,10 @@ export function isInstalled({ path, record }: Input, journal: Journal, root: str
         compareNpmRecord(root, root, install)?.complete,
     );
 }
+
+/** The directories of packages that have been deleted. */
+export const deletedTrees = ({ records }: Inputs, root: string): string[] =>
+  Object.entries(records)
+    .filter(([record, [stamp]]) => stamp !== '' && stampAt(join(root, record)) === '')
+    .map(([record]) => record.replace(/(?<=(?:^|\/)(?:node_modules|vendor|\.venv))\/.*/, ''))
+    .filter((tree) => stampAt(join(root, tree)) === '');

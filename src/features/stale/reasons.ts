@@ -7,7 +7,7 @@ import { judgeCopy } from '../files/look/updates.ts';
 import { digestOfFolder, type MigrationFolder, stampOfFolder } from '../setup/migrations/folders.ts';
 import { unknownIn } from '../setup/migrations/unapplied.ts';
 import { digestOf, type Input, type Inputs, stampAt } from './inputs.ts';
-import { isInstalled } from './installed.ts';
+import { deletedTrees, isInstalled } from './installed.ts';
 import { hasMergeToCome, newFilesIn } from './main-files.ts';
 
 const envEffect = (journal: Journal, path: string): EnvFileEffect | undefined =>
@@ -71,7 +71,7 @@ export function staleReasons(journal: Journal, root: string): StaleReason[] {
   const finders: [StaleReason['kind'], () => string[]][] = [
     ['main-files', () => changedInMain(journal, inputs, root)],
     ['values', () => withoutValues(journal, inputs, root)],
-    ['dependencies', changed('dependencies')],
+    ['dependencies', () => [...changed('dependencies')(), ...deletedTrees(inputs, root)]],
     ['migrations', () => changedMigrations(inputs, root)],
     ['config', changed('config')],
     ['env', changed('env')],

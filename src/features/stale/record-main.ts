@@ -21,10 +21,11 @@ const outermostFirst = (paths: string[]): string[] =>
 function originalsOf({ facts, journal, listings, worktree: { root, source } }: Round): Inputs['originals'] {
   const earlier = new Map(Object.entries(journal.note('inputs')?.originals ?? {}));
   const followed = [...facts.files.included.keys()].filter(followsWhole(journal, source));
+  const tracked = new Set(followed.length > 0 ? listings.tracked.checkedOut : []);
   const originalOf = (path: string): Original | undefined => {
     const [stamp, known] = [stampAt(join(source, path)), earlier.get(path)];
     const copy = lstatIfPresent(join(root, path));
-    if (!copy?.isFile() || listings.tracked.checkedOut.includes(path)) return undefined;
+    if (!copy?.isFile() || tracked.has(path)) return undefined;
     if (known?.stamp === stamp) return known;
     const isCopy =
       known ||
