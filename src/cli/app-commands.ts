@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { shellQuote } from '../shared/shell-quote.ts';
 import { startLines, stopLines } from '../ui/started.ts';
 import { examples, jsonOption } from './help.ts';
 import { perform, print, printJson } from './perform.ts';
@@ -72,6 +73,8 @@ export function addAppCommands(program: Command): void {
       printLines(report.lines);
       if (report.running) return;
       const state = report.log ? 'is not running' : 'has no log yet';
-      process.stderr.write(`${report.name} ${state}. To start it, run: wt-env start\n`);
+      process.stderr.write(
+        `${report.name} ${state}. To start it, run: wt-env start${name ? ` ${shellQuote(name)}` : ''}\n`,
+      );
     });
 }

@@ -2,6 +2,7 @@ import { checkContainers } from '../features/started/containers.ts';
 import { logPath } from '../features/started/log.ts';
 import { isAppRunning, isInsideStarted, readRecord } from '../features/started/record.ts';
 import { stopStarted, withStartLock } from '../features/started/stop.ts';
+import { ofProcesses } from '../features/started/verdict.ts';
 import { awaitAnswers } from '../features/started/wait.ts';
 import { commandText, type DevCommand } from '../frameworks/start-commands.ts';
 import { asWtEnvError, WtEnvError } from '../shared/errors.ts';
@@ -37,7 +38,7 @@ async function typedCommand(
   if (!typed || !running?.commands || String(running.commands) === commandText(typed))
     return typed ?? running?.typed;
   throw new WtEnvError(`${name} is running already, with \`${running.commands.join('` and `')}\`.`, {
-    hint: 'To change the command, first run: wt-env stop',
+    hint: `To change the command, first run: wt-env stop${place.argument}`,
   });
 }
 
@@ -48,7 +49,7 @@ async function findDocker({ launch, warnings }: Prepared) {
   if (docker) return docker;
   warnings.push({ kind: 'services-not-started', subject: launch.stack.services.join(', ') });
   launch.stack = undefined;
-  launch.addresses = launch.addresses.filter(({ isContainer }) => !isContainer);
+  launch.addresses = ofProcesses(launch.addresses);
   return undefined;
 }
 
@@ -83,6 +84,7 @@ export async function start(options: StartOptions = {}): Promise<StartReport> {
   };
   const waiting = {
     seconds,
+    isPatient: options.timeout !== undefined,
     signal,
     onLine: (line: string) => onProgress?.({ kind: 'output', step: 'start', line }),
     publishedPorts: async () => (docker && stack ? publishedBy(await checkContainers(docker, stack)) : []),

@@ -245,6 +245,30 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
     expect(await runningIn(repo)).toEqual([]);
   });
 
+  test('new --start keeps the worktree of an app that fails, and start has the refusals and the notices of run', async () => {
+    const { repo, port } = await serverProject({ 'server.js': 'throw new Error("no key")' }, DIRECT);
+    const made = await repo.wt(['new', 'auth', '--start']);
+    const tree = repo.sandbox.at('shop.worktrees/auth');
+    expect(made).toMatchObject({
+      status: 1,
+      stdout: `${tree.path}\n`,
+      stderr: expect.stringMatching(/no key.*wt-env logs auth/s),
+    });
+
+    tree.write({ 'server.js': SERVER, 'dev.sh': '/absent/pkill -f server.js\nnode server.js\n' });
+    expect(await tree.wt(['start', '--', 'sh', 'dev.sh'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('Not running this'),
+    });
+    repo.write({ '.env': `PORT=${port}\nKEY=rotated\n` });
+    tree.write({ 'worktree.env.yaml': { ...DIRECT, install: false, setup: ['true'] } });
+    expect((await tree.json(['start'])).warnings).toMatchObject([
+      { kind: expect.stringMatching(/stale|partial/) },
+    ]);
+    expect(tree.values().KEY).toBe('rotated');
+    expect((await tree.json(['up'])).warnings).toMatchObject([{ kind: 'app-outdated' }]);
+  });
+
   test('the library starts an app that outlives its caller', async () => {
     const { repo } = await serverProject({}, DIRECT);
     await repo.provision('auth');

@@ -1,6 +1,7 @@
 import type Docker from 'dockerode';
 import { composeLine } from '../../features/compose/docker/compose.ts';
 import { awaitContainers, runningIn, serviceOf, startContainers } from '../../features/started/containers.ts';
+import { portTaken } from '../../features/started/failures.ts';
 import { findHolders } from '../../features/started/holders.ts';
 import type { KeptCommand } from '../../features/started/keeper.ts';
 import { launchKeeper } from '../../features/started/launch.ts';
@@ -12,7 +13,8 @@ import {
   startOwner,
   writeRecord,
 } from '../../features/started/record.ts';
-import { portTaken, type Waiting } from '../../features/started/wait.ts';
+import { ofProcesses } from '../../features/started/verdict.ts';
+import type { Waiting } from '../../features/started/wait.ts';
 import { digest } from '../../shared/digest.ts';
 import { WtEnvError } from '../../shared/errors.ts';
 import { stopOwned } from '../../system/processes/owned.ts';
@@ -25,13 +27,13 @@ export const publishedBy = (containers: Docker.ContainerInfo[]): number[] =>
 
 /** Whether the user has started the app by other means. Throws if only some of its ports are taken, or by a stranger. */
 async function isServedAlready(place: Place, { launch }: Prepared): Promise<boolean> {
-  const ports = launch.addresses.filter(({ isContainer }) => !isContainer).map(({ port }) => port);
+  const ports = ofProcesses(launch.addresses).map(({ port }) => port);
   const holders = await findHolders(place, ports);
   const stranger = holders.find(({ whose }) => whose !== 'here');
-  if (stranger) throw portTaken(stranger);
+  if (stranger) throw portTaken(place, stranger);
   if (holders[0] === undefined) return false;
   if (!launch.isCustom && ports.every((port) => holders.some((holder) => holder.port === port))) return true;
-  throw portTaken(holders[0]);
+  throw portTaken(place, holders[0]);
 }
 
 /** Where the app runs in containers, their output is the log. */

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { idOfMain, type Place } from '../../features/started/record.ts';
 import type { Journal } from '../../journal/journal.ts';
+import { shellQuote } from '../../shared/shell-quote.ts';
 import type { Checkout } from '../../worktree/checkout.ts';
 import { openNamed } from '../../worktree/named-checkout.ts';
 import { openJournal, refuseDuplicate } from '../../worktree/open-journal.ts';
@@ -15,11 +16,12 @@ export interface OpenPlace {
 }
 
 /** The checkout that `start`, `stop` or `logs` is about. */
-export async function openPlace({ name, cwd }: NamedOptions): Promise<OpenPlace> {
-  const checkout = await openNamed(name, cwd);
+export async function openPlace(options: NamedOptions): Promise<OpenPlace> {
+  const checkout = await openNamed(options.name, options.cwd);
   refuseDuplicate(checkout);
   const journal = openJournal(checkout);
   const { root } = checkout;
-  const place = { id: journal?.worktree.id ?? idOfMain(root), root };
-  return { checkout, journal, place, name: journal?.worktree.name ?? basename(root) };
+  const name = journal?.worktree.name ?? basename(root);
+  const argument = (options.name ?? options.cwd) === undefined ? '' : ` ${shellQuote(name)}`;
+  return { checkout, journal, name, place: { id: journal?.worktree.id ?? idOfMain(root), root, argument } };
 }

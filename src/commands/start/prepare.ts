@@ -81,7 +81,7 @@ export async function prepare(
   const launch = planLaunch(round, typed, journal === undefined);
   if (launch.commands.length === 0 && launch.stack === undefined) {
     throw new WtEnvError(`Found no dev command or Compose service to start in ${checkout.root}.`, {
-      hint: 'Name the command as `start` in worktree.env.yaml, or run: wt-env start -- COMMAND',
+      hint: `Name the command as \`start\` in worktree.env.yaml, or run: wt-env start${open.place.argument} -- COMMAND`,
     });
   }
   for (const { file, start } of round.facts.env.toolStacks ?? [])

@@ -21,7 +21,7 @@ export const runningIn = (docker: Docker, project: string): Promise<Docker.Conta
 
 /** Compose's own `--wait` would fail on a container that does one job and exits, such as a migration. */
 export function startContainers(
-  { id, root }: Place,
+  { id, root, argument }: Place,
   { command, services, isWhole }: LaunchStack,
   options: { env: Environment; signal: AbortSignal | undefined; onLine: (line: string) => void },
 ): Promise<void> {
@@ -30,7 +30,7 @@ export function startContainers(
     ...options,
     cwd: root,
     owner: `${startOwner(id)}/compose`,
-    hint: 'Fix what Compose reports, then run: wt-env start',
+    hint: `Fix what Compose reports, then run: wt-env start${argument}`,
   });
 }
 
@@ -67,7 +67,7 @@ async function troubleWith(
 ): Promise<WtEnvError> {
   return new WtEnvError(`The service ${serviceOf(container)} ${what}: ${container.Status}.`, {
     output: await lastOutput(docker, container.Id).catch(() => ''),
-    hint: `For all of its output, run: wt-env compose logs ${serviceOf(container)}`,
+    hint: `For all of its output, run in that checkout: wt-env compose logs ${serviceOf(container)}`,
   });
 }
 

@@ -30,6 +30,8 @@ export interface StartRecord {
 export interface Place {
   id: string;
   root: string;
+  /** What follows a command in a hint: a space and the name, unless the user is in the checkout. */
+  argument: string;
 }
 
 /** The main checkout has no id. This stands in for one. */

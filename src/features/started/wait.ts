@@ -1,25 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { AGAIN, WtEnvError } from '../../shared/errors.ts';
+import { WtEnvError } from '../../shared/errors.ts';
 import type { ServedUrl } from '../../shared/start-reports.ts';
 import type { Notice } from '../notices.ts';
 import { FIRST_SYSTEM_PORT } from '../redirect/table.ts';
-import { describeHolder, findHolders, type Holder } from './holders.ts';
-import { logReader, readLog } from './log.ts';
+import { failureWithLog, portTaken } from './failures.ts';
+import { findHolders, type Holder } from './holders.ts';
+import { logReader } from './log.ts';
 import type { Address, Launch } from './plan.ts';
 import { type Answer, askForPage } from './probe.ts';
 import { isAppRunning, type Place, readRecord } from './record.ts';
+import { CRASH_LINE, explores, judge, ofProcesses } from './verdict.ts';
 
-const POLL_MS = 150;
-const SHOWN_LINES = 30;
-/** With no URL to wait for, a command counts as started once it has been silent this long, or has run four times as long. */
-const SETTLE_MS = 4000;
-/** How long a silent command of the user's own gets to start the apps that do not answer yet. */
-const OTHER_APPS_MS = 10_000;
+const POLL_MS = 200;
 const LOOPBACK: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
 export interface Waiting {
   seconds: number;
+  /** Waits out the time also when the log shows a crash, since a watcher may recover from it. */
+  isPatient: boolean;
   signal: AbortSignal | undefined;
   onLine(line: string): void;
   /** The ports that the checkout's own containers publish. It throws if one of them has failed. */
@@ -29,31 +28,18 @@ export interface Waiting {
 const urlOf = ({ port, isHttps }: Pick<Address, 'port' | 'isHttps'>): string =>
   `${isHttps ? 'https' : 'http'}://localhost:${port}`;
 
-function failureWithLog(
-  id: string,
-  message: string,
-  hint = 'For the whole log, run: wt-env logs',
-): WtEnvError {
-  const lines = readLog(id, SHOWN_LINES).map((line) => stripVTControlCharacters(line).slice(0, 500));
-  return new WtEnvError(message, { output: lines.join('\n').replace(/^\n+|\s+$/g, ''), hint });
-}
-
-export const portTaken = (holder: Holder): WtEnvError =>
-  new WtEnvError(
-    `Port ${holder.port} is held by ${describeHolder(holder)}, which \`wt-env start\` did not start.`,
-    {
-      hint: `Stop that program${holder.whose === 'here' ? ', or the whole app with `wt-env stop`' : ''}, ${AGAIN}`,
-    },
-  );
-
-/** Asks each port that is listened on, in the background, so that a crash is seen while a page compiles. */
+/** Asks in the background, so that a crash is seen while a page compiles. */
 function prober(signal: AbortSignal) {
   const answers = new Map<number, Answer>();
   const asking = new Set<number>();
-  const ask = async (port: number, isHttps: boolean, hosts: string[]): Promise<void> => {
+  const ask = async (port: number, isHttps: boolean, holders: Holder[]): Promise<void> => {
     if (asking.has(port) || answers.has(port)) return;
     asking.add(port);
-    for (const host of hosts) {
+    const hosts = holders
+      .filter((holder) => holder.port === port)
+      .map(({ address }) => LOOPBACK[address] ?? address);
+    // A socket on `::` takes IPv4 too, even where the machine has no `::1`.
+    for (const host of new Set([...hosts, '127.0.0.1'])) {
       const answer = answers.get(port) ?? (await askForPage(host, port, isHttps, signal));
       if (answer) answers.set(port, answer);
     }
@@ -62,113 +48,116 @@ function prober(signal: AbortSignal) {
   return { answers, ask };
 }
 
-/** A socket on `::` takes IPv4 too, even where the machine has no `::1`. */
-const hostsOf = (holders: Holder[]): string[] => [
-  ...new Set([...holders.map(({ address }) => LOOPBACK[address] ?? address), '127.0.0.1']),
-];
+/** The ports that speak HTTP, and are none of the addresses. */
+const elsewhere = (addresses: Address[], answers: Map<number, Answer>): number[] =>
+  [...answers].flatMap(([port, { status }]) =>
+    status && !addresses.some((one) => one.port === port) ? port : [],
+  );
 
-async function timedOut(place: Place, missing: Address[], seconds: number): Promise<WtEnvError> {
-  const own = (await findHolders(place)).filter(({ whose }) => whose === 'started').map(({ port }) => port);
-  const others = [...new Set(own)].filter((port) => !missing.some((address) => address.port === port));
-  const instead = others.length > 0 ? ` The app listens on port ${others.join(', ')}.` : '';
+function resultOf({ argument }: Place, addresses: Address[], answers: Map<number, Answer>) {
+  const answered = addresses.filter(({ port }) => answers.has(port));
+  // Beside a known app, other ports are those of debuggers and hot reloading.
+  const unforeseen = ofProcesses(answered).length > 0 ? [] : elsewhere(addresses, answers);
+  const urls = [...answered, ...unforeseen.map((port) => ({ port, name: null }))].map(
+    ({ port, name }): ServedUrl => {
+      const { isHttps = false, status = null } = answers.get(port) ?? {};
+      return { url: urlOf({ port, isHttps }), name, status };
+    },
+  );
+  const warnings: Notice[] = [];
+  for (const address of addresses)
+    if (!answered.includes(address)) warnings.push({ kind: 'not-served', subject: urlOf(address) });
+  for (const { url, status } of urls) {
+    if (status && status >= 500)
+      warnings.push({
+        kind: 'server-error',
+        subject: url,
+        detail: `${status}`,
+        command: `wt-env logs${argument}`,
+      });
+  }
+  return { urls, warnings };
+}
+
+async function unanswered(
+  place: Place,
+  addresses: Address[],
+  missing: Address[],
+  when: string,
+  seconds: number,
+): Promise<WtEnvError> {
+  const others = (await findHolders(place))
+    .filter(({ port, whose }) => whose === 'started' && !addresses.some((address) => address.port === port))
+    .map(({ port }) => port);
+  const instead = others.length > 0 ? ` The app listens on port ${[...new Set(others)].join(', ')}.` : '';
   return failureWithLog(
-    place.id,
-    `${missing.map(urlOf).join(' and ')} did not answer within ${seconds} s.${instead}`,
-    `If it only needs longer, run: wt-env start --timeout ${seconds * 4}`,
+    place,
+    `${missing.map(urlOf).join(' and ')} did not answer${when}.${instead}`,
+    `If it only needs longer, run: wt-env start${place.argument} --timeout ${Math.ceil(seconds * 4)}`,
   );
 }
 
 /** Waits until the checkout's own processes and containers answer at the addresses. Throws on a crash or a time-out. */
 export async function awaitAnswers(
   place: Place,
-  { addresses, isCustom, commands }: Launch,
-  { seconds, signal, onLine, publishedPorts }: Waiting,
+  launch: Launch,
+  { seconds, isPatient, signal, onLine, publishedPorts }: Waiting,
 ): Promise<{ urls: ServedUrl[]; warnings: Notice[] }> {
+  const { addresses } = launch;
   const over = new AbortController();
   const { answers, ask } = prober(over.signal);
   const log = logReader(place.id);
-  const ofProcesses = addresses.filter(({ isContainer }) => !isContainer);
-  // These commands may serve on ports that nothing foretold.
-  const explores = commands.length > 0 && (isCustom || ofProcesses.length === 0);
   const began = Date.now();
-  let [lastNews, answered] = [began, 0];
+  let [lastNews, answerCount, hasLoggedCrash] = [began, 0, false];
   try {
-    for (; ; await sleep(explores ? 2 * POLL_MS : POLL_MS, undefined, { signal })) {
-      const found = [...answers].filter(
-        ([port, { status }]) => status && !addresses.some((address) => address.port === port),
-      );
-      const missing = addresses.filter(({ port }) => !answers.has(port));
+    for (; ; await sleep(POLL_MS, undefined, { signal })) {
       const [isRunning, published] = await Promise.all([isAppRunning(place.id), publishedPorts()]);
-      const holders = await findHolders(place, explores ? undefined : missing.map(({ port }) => port));
-      const record = readRecord(place.id);
-      if (!isRunning && record?.failure) throw failureWithLog(place.id, record.failure);
-      if (record?.commands === undefined) throw new WtEnvError('The app was stopped while it was starting.');
+      const holders = await findHolders(
+        place,
+        explores(launch) ? undefined : addresses.map(({ port }) => port),
+      );
+      const { failure, commands, keeper } = readRecord(place.id) ?? {};
+      if (failure && !isRunning) throw failureWithLog(place, failure);
+      if (commands === undefined) throw new WtEnvError('The app was stopped while it was starting.');
 
-      const lines = log.next();
+      const lines = log.next().map(stripVTControlCharacters);
       for (const line of lines) onLine(line);
-      if (lines.length > 0 || answers.size > answered) [lastNews, answered] = [Date.now(), answers.size];
-      const [silence, spent] = [Date.now() - lastNews, Date.now() - began];
-      const isLate = spent > seconds * 1000;
+      hasLoggedCrash ||= !isPatient && lines.some((line) => CRASH_LINE.test(line));
+      if (lines.length > 0 || answers.size > answerCount)
+        [lastNews, answerCount] = [Date.now(), answers.size];
 
-      const isOwn = ({ whose }: Holder): boolean => whose === 'started' || whose === 'here';
-      const on = (port: number): Holder[] => holders.filter((holder) => holder.port === port);
-      const isServed = ({ port }: Address): boolean => published.includes(port) || on(port).some(isOwn);
-      for (const address of missing) {
-        const { port, isHttps } = address;
-        const stranger = on(port).find(({ whose }) => whose === 'stranger');
-        if (stranger && !published.includes(port) && !address.isContainer) throw portTaken(stranger);
-        if (isServed(address)) void ask(port, isHttps, hostsOf(on(port)));
-      }
-      for (const { port, whose } of explores ? holders : [])
-        if (whose === 'started' && port < FIRST_SYSTEM_PORT) void ask(port, false, hostsOf(on(port)));
+      const missing = addresses.filter(({ port }) => !answers.has(port));
+      const portsOf = (...owners: Holder['whose'][]): number[] =>
+        holders.filter(({ whose }) => owners.includes(whose)).map(({ port }) => port);
+      const held = [...published, ...portsOf('started', 'here')];
+      const stranger = holders.find(
+        ({ port, whose }) =>
+          whose === 'stranger' &&
+          !published.includes(port) &&
+          ofProcesses(addresses).some((address) => address.port === port),
+      );
+      if (stranger) throw portTaken(place, stranger);
+      for (const { port, isHttps } of missing) if (held.includes(port)) void ask(port, isHttps, holders);
+      for (const port of portsOf('started')) if (port < FIRST_SYSTEM_PORT) void ask(port, false, holders);
 
-      const hasOwnAnswer = found.length > 0 || ofProcesses.some((address) => !missing.includes(address));
-      if (
-        commands.length > 0 &&
-        record.keeper !== undefined &&
-        !isRunning &&
-        !hasOwnAnswer &&
-        published.length === 0
-      )
-        throw failureWithLog(
-          place.id,
-          `\`${record.commands.join('` and `')}\` ended, and left nothing running.`,
-        );
-      const isSettled = silence > SETTLE_MS || spent > 4 * SETTLE_MS || isLate;
-      const givesUpOnOthers =
-        isCustom &&
-        hasOwnAnswer &&
-        !missing.some((address) => address.isContainer || isServed(address)) &&
-        (silence > OTHER_APPS_MS || isLate);
-      const isDone =
-        missing.length === 0 ? !explores || hasOwnAnswer || isSettled || !isRunning : givesUpOnOthers;
-      if (!isDone && isLate) throw await timedOut(place, missing, seconds);
-      if (!isDone) continue;
-
-      // Beside a known app, other ports are those of debuggers and hot reloading.
-      const unforeseen = ofProcesses.every((address) => missing.includes(address)) ? found : [];
-      const served = [
-        ...addresses.filter((one) => !missing.includes(one)),
-        ...unforeseen.map(([port]) => ({ port, name: null })),
-      ];
-      const urls = served.map(({ port, name }) => {
-        const { isHttps = false, status = null } = answers.get(port) ?? {};
-        return { url: urlOf({ port, isHttps }), name, status };
-      });
-      const warnings = [
-        ...missing.map((address): Notice => ({ kind: 'not-served', subject: urlOf(address) })),
-        ...urls
-          .filter(({ status }) => (status ?? 0) >= 500)
-          .map(
-            ({ url, status }): Notice => ({
-              kind: 'server-error',
-              subject: url,
-              detail: `${status}`,
-              command: 'wt-env logs',
-            }),
-          ),
-      ];
-      return { urls, warnings };
+      const sight = {
+        missing,
+        held,
+        answersElsewhere: elsewhere(addresses, answers).length > 0,
+        hasEnded: commands.length > 0 && keeper !== undefined && !isRunning,
+        hasContainers: published.length > 0,
+        hasLoggedCrash,
+        silentMs: Date.now() - lastNews,
+        spentMs: Date.now() - began,
+      };
+      const verdict = failure ? 'starting' : judge(launch, sight, seconds * 1000);
+      if (verdict === 'started') return resultOf(place, addresses, answers);
+      if (verdict === 'ended')
+        throw failureWithLog(place, `\`${commands.join('` and `')}\` ended, and left nothing running.`);
+      if (verdict === 'crashed')
+        throw await unanswered(place, addresses, missing, ', and the log shows a crash', seconds);
+      if (verdict === 'late')
+        throw await unanswered(place, addresses, missing, ` within ${seconds} s`, seconds);
     }
   } finally {
     over.abort();
