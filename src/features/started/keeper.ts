@@ -1,6 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { closeSync, constants, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asWtEnvError } from '../../shared/errors.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
@@ -10,7 +13,7 @@ import { withMarkFile } from '../../system/processes/mark-file.ts';
 import { listOwned, stopOwned, withOwner } from '../../system/processes/owned.ts';
 import { isAlive } from '../../system/processes/table.ts';
 import { logWriter } from './log.ts';
-import { readRecord, startedPath, startOwner, writeRecord } from './record.ts';
+import { readRecord, startOwner, writeRecord } from './record.ts';
 
 export interface KeptCommand {
   /** What the user would type. */
@@ -37,13 +40,16 @@ const DAEMON_CHECK_MS = 500;
 const SIGNALLED_ALONE_MS = 4000;
 
 /** Node's own pipes are sockets, and on Linux a program cannot open `/dev/stdout` when that is one. */
-function openPipe(path: string): { reader: Socket; writer: number } {
-  rmSync(path, { force: true });
+function openPipe(): { reader: Socket; writer: number } {
+  // Not beside the log: a home directory may be on a network disk, where a deleted file cannot be used.
+  const path = join(tmpdir(), `wt-env-pipe-${randomUUID()}`);
   execFileSync('mkfifo', ['-m', '600', path]);
-  const reader = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK) });
-  const writer = openSync(path, 'w');
-  rmSync(path);
-  return { reader, writer };
+  try {
+    const reader = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK) });
+    return { reader, writer: openSync(path, 'w') };
+  } finally {
+    rmSync(path);
+  }
 }
 
 /** Whole lines, so that two commands' do not mix, and no password is split in two before it is hidden. */
@@ -112,7 +118,7 @@ export async function keep(job: KeeperJob): Promise<void> {
   };
   const outputs: Promise<unknown>[] = [];
   const runs = commands.map(async (command) => {
-    const { reader, writer } = openPipe(startedPath(id, 'pipe'));
+    const { reader, writer } = openPipe();
     outputs.push(readLines(reader, (lines) => write(lines.map((line) => command.prefix + line))));
     return runOnce(job, command, writer);
   });
