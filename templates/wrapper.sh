@@ -43,8 +43,8 @@ wt_drop_preload() {
 
 # Prints the commands that make this call the worktree's own. An upgrade may have moved wt-env, or removed it.
 wt_route() {
-  if [ -x @NODE@ ] && [ -f @CLI@ ]; then set -- @NODE@ @CLI@ route-docker -- "$@"
-  elif command -v wt-env >/dev/null; then set -- wt-env route-docker -- "$@"
+  if [ -x @NODE@ ] && [ -f @CLI@ ]; then set -- @NODE@ @CLI@ "$@"
+  elif command -v wt-env >/dev/null; then set -- wt-env "$@"
   else return 0
   fi
   NODE_OPTIONS= XDG_STATE_HOME=@STATE_HOME@ "$@"
@@ -69,6 +69,13 @@ case $wt_name in
     # After `PYTHONPATH=src pytest`, the tests would reach the main checkout's database.
     wt_python=@PYTHON@
     case :${PYTHONPATH-}: in *":$wt_python:"*) ;; *) export PYTHONPATH="$wt_python${PYTHONPATH:+:$PYTHONPATH}" ;; esac
+    ;;
+  dotnet)
+    # One shell has one set of values, but each project and its tests need their own.
+    case ${1-} in run | watch | test | ef)
+      wt_commands=$(wt_route route-dotnet -- dotnet "$@") || exit
+      eval "$wt_commands"
+    esac
     ;;
   lsof | fuser)
     # Scripts use these to kill whatever holds a port, which must not be the main checkout's server.
@@ -96,7 +103,7 @@ case $wt_name in
   *) wt_routes= ;;
 esac
 if [ -n "$wt_routes" ] && [ -z "${WT_COMPOSE_ISOLATED-}" ]; then
-  wt_commands=$(wt_route "$wt_name" "$@") || exit
+  wt_commands=$(wt_route route-docker -- "$wt_name" "$@") || exit
   eval "$wt_commands"
 fi
 exec "$wt_real" "$@"

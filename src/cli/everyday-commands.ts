@@ -85,6 +85,13 @@ export function addEverydayCommands(program: Command): void {
     );
 
   program
+    .command('route-dotnet', { hidden: true })
+    .argument('<call...>')
+    .action(async (call: string[]) =>
+      print(await (await import('../commands/route/dotnet.ts')).routeDotnet(call)),
+    );
+
+  program
     .command('compose')
     .description('run docker compose for this worktree')
     .argument('[args...]', "Compose's arguments; `override` prints the override's path")

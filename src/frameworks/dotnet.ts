@@ -113,7 +113,7 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
       if (sqlite) {
         if (mode === 'base') project.sqlite(entry, asVariable(entry.key), directory, sqlite);
       } else if (
-        /redis/.test(keyOf(entry)) &&
+        (/redis/.test(keyOf(entry)) || /:6379\b/.test(entry.value)) &&
         /^(?:localhost|127\.0\.0\.1)(?::\d+)?(?:,|$)/.test(entry.value)
       ) {
         const value = entry.value.replace(/^[^:,]+(?=,|$)/, `$&:${ENGINES.redis.port}`);

@@ -34,6 +34,8 @@ export interface RenamedDatabase extends Partial<Record<AddressPart, Expression 
   directory: string;
   mode: RunMode;
   engine: EngineName | undefined;
+  /** For tests that a variable would send to the development database: the name that they get instead. */
+  nameApart?: string | undefined;
   /** Set for settings that nobody may use, so that `up` does not need their server. */
   isOptional?: boolean;
   /** What would let a variable name it, where there is no template. */

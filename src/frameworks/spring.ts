@@ -1,4 +1,4 @@
-import { basename, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { isOnThisMachine } from '../features/databases/address.ts';
 import { ENGINES } from '../features/databases/engines.ts';
 import { isLocalHost } from '../shared/local-host.ts';
@@ -41,6 +41,27 @@ const relaxed = (key: string): string => key.toLowerCase().replace(/[-_]/g, '');
 /** The environment variable that beats a property. */
 const variableFor = (key: string): string => asVariable(key.replaceAll('-', ''));
 
+const byKey = (list: Entry[]): Map<string, Entry> =>
+  new Map(list.map((entry) => [relaxed(entry.key), entry]));
+
+const profileOf = (list: Entry[]): string | undefined =>
+  list.find(({ key }) => /^spring\.(?:config\.activate\.onprofile|profiles)(?:\.0)?$/.test(relaxed(key)))
+    ?.value;
+
+/** The module's own files that `spring.config.import` names. They beat the file that names them. */
+function importsOf(list: Entry[], directory: string): string[] {
+  const imports = list.filter(({ key }) => /^spring\.config\.import\b/.test(key));
+  return imports.flatMap(({ file, value }) =>
+    value.split(',').flatMap((location) => {
+      const [, scheme, path] =
+        location.trim().match(/^(?:optional:)?(?:(classpath|file):)?([\w./-]+\.(?:properties|ya?ml))$/) ?? [];
+      if (!path || path.includes('..') || (path.startsWith('/') && scheme !== 'classpath')) return [];
+      const folder = scheme === 'file' ? directory : dirname(file);
+      return join(scheme === 'classpath' ? folder.replace(/\/config$/, '') : folder, path);
+    }),
+  );
+}
+
 async function readModules(project: SettingsProject, files: string[]): Promise<Module[]> {
   const modules = new Map<string, Module>();
   for (const file of files) {
@@ -53,12 +74,16 @@ async function readModules(project: SettingsProject, files: string[]): Promise<M
     const module = modules.get(directory) ?? { directory, file: buildFile ?? file, build, documents: [] };
     modules.set(directory, module);
     for (const list of await project.documents(file)) {
-      const entries = new Map(list.map((entry) => [relaxed(entry.key), entry]));
-      const activation = list.find(({ key }) =>
-        /^spring\.(?:config\.activate\.onprofile|profiles)(?:\.0)?$/.test(relaxed(key)),
-      );
-      const profile = fileProfile ?? activation?.value ?? '';
-      module.documents.push({ entries, profile, isForTests: /test/i.test(sourceSet) });
+      const profile = fileProfile ?? profileOf(list) ?? '';
+      const place = { profile, isForTests: /test/i.test(sourceSet) };
+      module.documents.push({ entries: byKey(list), ...place });
+      for (const path of importsOf(list, directory))
+        for (const imported of await project.documents(path))
+          module.documents.push({
+            entries: byKey(imported),
+            ...place,
+            profile: profileOf(imported) ?? profile,
+          });
     }
   }
   return [...modules.values()];
@@ -301,7 +326,9 @@ function readDatabases(project: SettingsProject, modules: Module[]): void {
   const labels = new Map<string, string>();
   for (const key of new Set(all.map(({ entry }) => relaxed(entry.key)))) {
     const everywhere = all.filter(({ entry }) => relaxed(entry.key) === key);
-    const definitions = everywhere.filter(({ document }) => !ELSEWHERE.test(document.profile));
+    const definitions = everywhere.filter(
+      ({ document, database }) => !ELSEWHERE.test(document.profile) || !database.connection.isOptional,
+    );
     const variable = variableFor(everywhere[0]?.entry.key ?? '');
     const isGiven = project.given(variable, '.') !== undefined;
     const literals = definitions.filter((definition) => isGiven || !readPlaceholder(project, definition));

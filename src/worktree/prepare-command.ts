@@ -1,4 +1,4 @@
-import { environmentWith, worktreeValues } from '../features/env/environment.ts';
+import { environmentWith, type WorktreeValues, worktreeValues } from '../features/env/environment.ts';
 import { withRedirect } from '../features/redirect/environment.ts';
 import { withSharedUrls } from '../features/redirect/shared-urls.ts';
 import { stateNotice } from '../features/stale/state-notice.ts';
@@ -24,6 +24,8 @@ interface CommandOptions extends RestoreOptions {
 const TEST_COMMAND =
   /(?:^|[ /:=])(?:test|tests|vitest|jest|mocha|playwright|phpunit|pest|rspec|pytest)(?:$|[ :;])/;
 const MODE_VARIABLES = ['NODE_ENV', 'RAILS_ENV', 'APP_ENV', 'MIX_ENV'];
+/** Carries `run --mode` to the `dotnet` wrapper. */
+export const MODE_VARIABLE = 'WT_ENV_MODE';
 
 /** Adds the port as an argument, when the app ignores its port variable or that variable is not exported. */
 function withPort(
@@ -50,6 +52,23 @@ function withPort(
   return port === undefined ? command : withPortArguments(command, app, port);
 }
 
+/** The values of the project and the mode that a command is for. It throws if they would not keep it off shared data. */
+export async function valuesFor(
+  command: string[],
+  checkout: Checkout,
+  found: Journal,
+  mode: RunMode | undefined,
+): Promise<{ journal: Journal; values: WorktreeValues }> {
+  const likelyMode =
+    MODE_VARIABLES.some((name) => process.env[name] === 'test') || TEST_COMMAND.test(command.join(' '))
+      ? 'test'
+      : 'development';
+  const directory = projectDirectory(command, checkout.directory);
+  const valuesOf = (known: Journal) => worktreeValues(known, checkout.root, directory, { mode, likelyMode });
+  const journal = await refuseSharedData(command, { ...checkout, directory }, found, valuesOf);
+  return { journal, values: valuesOf(journal) };
+}
+
 /** A command as `run` and `start` execute it in the checkout's directory. It throws if the command must not run. */
 export async function prepareCommand(
   command: string[],
@@ -58,17 +77,11 @@ export async function prepareCommand(
   { mode, shared = [], onNotice }: CommandOptions,
 ): Promise<{ words: string[]; env: Environment }> {
   const restored = await restoreValues(checkout, found, { onNotice });
-  const likelyMode =
-    MODE_VARIABLES.some((name) => process.env[name] === 'test') || TEST_COMMAND.test(command.join(' '))
-      ? 'test'
-      : 'development';
-  const directory = projectDirectory(command, checkout.directory);
-  const valuesOf = (known: Journal) => worktreeValues(known, checkout.root, directory, { mode, likelyMode });
-  const journal = await refuseSharedData(command, { ...checkout, directory }, restored, valuesOf);
+  const { journal, values } = await valuesFor(command, checkout, restored, mode);
   const { id } = journal.worktree;
   const trouble = !isInsideOwnCommand(id) && stateNotice(journal, checkout.root);
   if (trouble) onNotice?.(trouble);
-  const values = valuesOf(journal);
+  if (mode) values.set.set(MODE_VARIABLE, mode);
   const plain = withOwner(environmentWith(withSharedUrls(values, journal, shared)), id);
   const env = usesPermissions(command) ? plain : withRedirect(plain, { id, root: checkout.root }, shared);
   refuseKills(command, checkout.directory, journal, env);

@@ -200,3 +200,27 @@ test.skipIf(lacksRails() || lacksPostgres())(
     expect(declared.stdout).toMatch(/^shop_login_/);
   },
 );
+
+test.skipIf(lacksRails() || lacksPostgres()).each([
+  ['DATABASE_URL', 'database: shop_test'],
+  ['DATABASE_URL', 'url: <%= ENV["DATABASE_URL"] %>\n  database: shop_test'],
+  ['DB_NAME', 'database: <%= ENV.fetch("DB_NAME", "shop_test") %>'],
+])('%s in .env does not send tests to the development clone (%j)', async (variable, forTests) => {
+  const server = await startPostgres();
+  onTestFinished(server.stop);
+  for (const name of ['shop', 'shop_test']) await server.createDatabase(name);
+  const tree = tempRepo(
+    {
+      'connect.rb': CONNECT,
+      'config/database.yml': `${loginOf(server.address(''))}
+development:\n  <<: *default\n  database: <%= ENV.fetch("DB_NAME", "shop") %>
+test:\n  <<: *default\n  ${forTests}\n`,
+    },
+    { '.env': `${variable}=${variable === 'DB_NAME' ? 'shop' : server.url('shop')}\n` },
+  ).addWorktree('login');
+  await tree.ok(['up']);
+  const script = 'for mode in development test; do RAILS_ENV=$mode ruby connect.rb $mode; done';
+  expect((await tree.ok(['run', '--', 'sh', '-c', script])).stdout).toMatch(
+    /^shop_login_\w+\nshop_test_login_\w+\n$/,
+  );
+});

@@ -185,6 +185,19 @@ describe.skipIf(lacksRedis())("a worktree's own Redis", () => {
     expect(await sizes()).toEqual([0, 1]);
   });
 
+  test("a port in a client's options gets a server too, with their password", async () => {
+    const main = await source();
+    const { password } = new URL(main.url(0));
+    const tree = await tempRepo({
+      'worker.cjs': `const Redis = require(${JSON.stringify(CLIENT)});
+        const client = Redis.createClient({ socket: { host: '127.0.0.1', port: ${main.port} }, password: '${password}' });
+        client.connect().then(() => client.incr('jobs')).then(console.log).then(() => client.close());`,
+    }).provision('auth');
+    await main.send(0, 'SET', 'jobs', '7');
+    expect((await tree.ok(['run', '--', 'node', 'worker.cjs'])).stdout).toBe('1\n');
+    expect(await main.send(0, 'GET', 'jobs')).toBe('7');
+  });
+
   test('literal URLs in the code follow, by their variable or by the redirect, also after an up under run', async () => {
     const [queue, cache, shell] = await Promise.all([source(), source(), source()]);
     const repo = tempRepo({

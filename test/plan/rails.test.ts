@@ -113,6 +113,7 @@ describe('database.yml', () => {
   test('DATABASE_URL beats the file, and one without a name gives only the server', () => {
     expect(clonesFor(modes(...LITERAL), 'DATABASE_URL=postgres://localhost/mine\n')).toEqual([
       'DATABASE_URL localhost:5432/mine',
+      'TEST_DATABASE localhost:5432/shop_test',
     ]);
     expect(clonesFor(modes(...LITERAL), 'DATABASE_URL=postgres://localhost:5544\n')).toEqual([
       'DEV_DATABASE localhost:5544/shop',

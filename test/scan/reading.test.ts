@@ -176,3 +176,23 @@ test('config, scripts and source are read, and nothing else', () => {
     examples/a.ts test/fixtures/a.json requests.http templates/react/src/App.tsx`.split(/\s+/);
   expect([...read, ...skipped].filter(isScanned)).toEqual(read);
 });
+
+test.each([
+  [
+    'src/q.ts',
+    "import 'bullmq';\nnew Queue('a', { connection: { host: 'localhost', port: NNNN } })",
+    'node 0',
+  ],
+  [
+    'src/q.ts',
+    "import 'bullmq';\nconst connection = {\n  port: Number(process.env.P ?? NNNN),\n};",
+    'node 0',
+  ],
+  ['src/q.ts', "new Bull('a', { redis: { port: NNNN } })", 'node 0'],
+  ['src/q.ts', 'new IORedis(NNNN)', 'node 0'],
+  ['app/cache.py', 'r = redis.Redis(port=NNNN, db=1)', 'other 0'],
+  ['config/initializers/redis.rb', 'Redis.new(port: NNNN)', 'other 0'],
+  ['main.go', 'redis.NewClient(&redis.Options{\n  Addr: "HOST",\n})', 'other'],
+  ['src/q.ts', "new Redis({ port: NNNN, host: 'cache.invalid' })", ''],
+  ['src/q.ts', 'new Redis();\nnew Pool({ port: NNNN });\nknex({ connection: { port: NNNN } })', ''],
+])("a Redis client's options in %s: %j", (file, text, expected) => expect(said(file, text)).toBe(expected));

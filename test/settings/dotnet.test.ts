@@ -1,7 +1,9 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { runActivated } from '../shell/support.ts';
 import { findProgram, lacks } from '../support/programs.ts';
-import { CLI, tempRepo } from '../support/sandbox.ts';
+import { CLI, Sandbox, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres } from '../support/servers/postgres.ts';
+import { lacksRedis, sendTo, startRedis } from '../support/servers/redis.ts';
 import { expectRefused, PRINT_VARIABLES, shopServer, variablesOf } from './support.ts';
 
 const WEB =
@@ -72,6 +74,56 @@ describe.skipIf(lacksPostgres())('.NET', () => {
     480_000,
   );
 
+  test('in an activated shell, `--project` and tests get their own values, and the user keeps theirs', async () => {
+    const sandbox = new Sandbox();
+    const tree = sandbox
+      .repository({
+        'A/A.csproj': WEB,
+        'A/appsettings.json': settings('shop'),
+        'A/appsettings.Testing.json': settings('shop_test'),
+        'B/B.csproj': WEB,
+        'B/appsettings.json': settings('shop_test'),
+        'B/appsettings.Testing.json': settings('shop'),
+      })
+      .addWorktree('auth');
+    sandbox.write({ 'bin/dotnet': '#!/bin/sh\necho "$ConnectionStrings__Default"\n' });
+    await tree.ok(['up']);
+    const { out, notes } = await runActivated('bash', tree, [
+      'dotnet run --project A',
+      'dotnet test || echo refused',
+      'cd A',
+      'dotnet test',
+      'dotnet run --project ../B',
+      'wt-env run --mode development -- dotnet test',
+      'ConnectionStrings__Default=mine dotnet test',
+    ]);
+    expect(
+      out.map((line) => line.match(/Database=(\w+)_auth_/)?.[1] ?? line),
+      notes.join('\n'),
+    ).toEqual(['shop', 'refused', 'shop_test', 'shop_test', 'shop', 'mine']);
+  });
+
+  test.skipIf(lacksRedis())(
+    "Redis's connection string keeps its options, on the worktree's own server",
+    async () => {
+      const redis = await startRedis();
+      onTestFinished(() => redis.stop());
+      const at = (port) => `localhost:${port},password=${new URL(redis.url(0)).password},abortConnect=false`;
+      const tree = tempRepo({
+        'bin/dotnet': PRINT_VARIABLES,
+        'A.csproj': WEB,
+        'appsettings.json': { ConnectionStrings: { Redis: at(redis.port) } },
+      }).addWorktree('auth');
+      await tree.ok(['up']);
+      const value = (await variablesOf(tree, 'bin/dotnet', 'run')).CONNECTIONSTRINGS__REDIS;
+      const [port] = value.match(/\d+/);
+      expect(value).toBe(at(port));
+      await sendTo(redis.url(0).replace(`:${redis.port}/`, `:${port}/`), 'SET', 'a', '1');
+      expect(await redis.send(0, 'GET', 'a')).toBeNull();
+      await tree.ok(['down']);
+    },
+  );
+
   test('each project and its tests get their own values', async () => {
     const tree = tempRepo({
       'bin/dotnet': PRINT_VARIABLES,
@@ -86,6 +138,7 @@ describe.skipIf(lacksPostgres())('.NET', () => {
       },
     }).addWorktree('auth');
     const { worktree, shared } = await tree.json(['up']);
+    expect(tree.git('status', '--porcelain')).toBe('');
     expect(shared).toContainEqual(
       expect.objectContaining({ kind: 'unread-setting', subject: 'B/appsettings.json:10' }),
     );

@@ -94,6 +94,22 @@ spring.datasource.url: jdbc:postgresql://db.invalid/shop
     },
   );
 
+  test.each([
+    [
+      'an active profile with the name of another place',
+      'spring.profiles.active=docker',
+      'application-docker',
+    ],
+    ['an imported file', 'spring.config.import=vault://,optional:classpath:/db/local.properties', 'db/local'],
+  ])('the URL of %s is overridden', async (_name, line, file) => {
+    const tree = project({
+      [`${MAIN}/application.properties`]: `${line}\n`,
+      [`${MAIN}/${file}.properties`]: `spring.datasource.url=${jdbc('shop')}\n${login()}`,
+    });
+    await tree.ok(['up']);
+    await shop.expectCloneOf('shop', (await variablesOf(tree, './mvnw', 'test')).SPRING_DATASOURCE_URL);
+  });
+
   test("an env file that is for Compose alone does not hide the app's own database", async () => {
     const files = {
       mvnw: PRINT_VARIABLES,

@@ -80,7 +80,14 @@ export interface EnvFile extends Pick<EnvRewrite, 'base' | 'mergesFrom'> {
   /** A database port that a config file hard-codes, where it might have read the variable `insteadOf`. */
   fixedPort?: { insteadOf: string; port: number } | undefined;
   /** The URL of a database that a config file names with no variable. Reports and `databases:` know it by `label`. */
-  namedDatabase?: { label: string; value: string; isRenamed?: boolean; isOptional?: boolean | undefined };
+  namedDatabase?: {
+    label: string;
+    value: string;
+    isRenamed?: boolean;
+    isOptional?: boolean | undefined;
+    /** The database on the same server whose place it takes in tests. */
+    insteadOf?: string | undefined;
+  };
   /** It completes `variable`, whichever file sets that. */
   connection?: Connection & { variable: string; toolchain: ToolchainName };
   /** For a tool's defaults: the env file that the tool loads, where the worktree's values can go. */

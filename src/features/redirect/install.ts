@@ -25,6 +25,7 @@ const WRAPPED = [
   'podman-compose',
   'nerdctl',
   'devcontainer',
+  'dotnet',
   'lsof',
   'fuser',
 ];

@@ -24,6 +24,8 @@ export interface TableDatabase {
   name: string;
   ownPort: number;
   ownName: string;
+  /** The `name` of the database whose place it takes in Rails's tests. */
+  insteadOf?: string | undefined;
 }
 
 /** What the preload and the templates know of one worktree. One of any version may read it, so fields are only ever added. */

@@ -49,6 +49,24 @@ function isForOne({ variable, literal }: Expression, { all, lines }: File): bool
   );
 }
 
+const nameInUrl = (url = ''): string | undefined => url.match(/\/\/[^/]*\/([\w.-]+)/)?.[1];
+
+function nameOf(found: Found): string | undefined {
+  const text = (value: Expression | undefined) => value && textOf(value, found.scope);
+  return nameInUrl(text(urlOf(found))) ?? text(valueIn(found, 'database'));
+}
+
+/**
+ * The name that the file gives a test database, if a variable such as DATABASE_URL puts development's in its place.
+ * That variable is exported, whereas in the main checkout often only `bin/dev` loads it.
+ */
+function nameApart(found: Found, { all }: File): string | undefined {
+  const name = nameOf(found);
+  const written = nameInUrl(urlOf(found)?.literal) ?? valueIn(found, 'database')?.literal;
+  const isTaken = all.some((other) => other.mode === 'development' && nameOf(other) === name);
+  return found.mode === 'test' && isTaken && written !== name ? written : undefined;
+}
+
 const labelOf = ({ mode, index, name }: Pick<Found, 'mode' | 'index' | 'name'>): string =>
   `${PREFIXES[mode]}_${index === 0 ? '' : `${name.toUpperCase().replace(/\W/g, '_')}_`}DATABASE`;
 
@@ -140,6 +158,7 @@ function readOne(found: Found, file: File, facts: ConfigFileFacts): void {
     engine,
     url,
     name,
+    nameApart: nameApart(found, file),
     socket: valueIn(found, 'socket'),
     ...parts,
     edit: from && !text(url) && !from.includes('Rails.env') ? { file: path, from, to } : undefined,

@@ -67,7 +67,8 @@ export function findMentions(
     const { name, value, file } = setting;
     // The config's `env` replaces the value.
     const found = config.env.has(name) ? [] : readDatabases(setting, context);
-    if (found === 'unread') return { form: found, setting };
+    // .NET's `localhost:6379` is no URL, and is found by its port below.
+    if (found === 'unread') return redisByPort(setting, new Set()).length > 0 ? [] : { form: found, setting };
     // A link's target has the same settings.
     if (file.role === 'alias') return [];
     if (found === 'unknown') return { form: found, setting };

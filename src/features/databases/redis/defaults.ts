@@ -10,6 +10,7 @@ import { EnvProject } from '../../env/plan/view.ts';
 import type { EnvFile } from '../../env/types.ts';
 import type { Round } from '../../feature.ts';
 import type { LocalAddress } from '../../scan/facts.ts';
+import { optionAround } from '../../scan/look/redis-options.ts';
 import { ENGINES } from '../engines.ts';
 import { clientIn, followsTable, languageOf } from '../plan/redis-clients.ts';
 
@@ -86,6 +87,16 @@ export class RedisDefaults {
     return url && `${url.scheme}://${login}${host}:${port}${/^\/\d/.test(url.path) ? `/${database}` : ''}`;
   }
 
+  /** The server that a client's options give, with their password or else the env files'. */
+  private addressOf({ file, line, host, port }: LocalAddress): string {
+    const lines = this.textOf(file).split('\n');
+    const position = lines.slice(0, line - 1).join('\n').length + (lines[line - 1] ?? '').search(/port/i) + 1;
+    const password =
+      optionAround(lines.join('\n'), position, 'password') ??
+      this.project.view('.', 'development').value('REDIS_PASSWORD');
+    return `${host}:${port}${password ? `,password=${password}` : ''}`;
+  }
+
   private addLiteral(literal: LocalAddress): void {
     const { file, host, port, variable, database } = literal;
     this.languages.push(...[languageOf(literal) ?? []].flat());
@@ -98,10 +109,11 @@ export class RedisDefaults {
       (_name, raw) =>
         raw === String(port) || findLocalEndpoints(raw.replace(/["']/g, '')).some((end) => end.port === port),
     );
-    const url =
-      database && this.facts.config.redirect && followsTable(literal) && !isNamed && this.urlOf(literal);
+    if (!database || !this.facts.config.redirect || !followsTable(literal) || isNamed) return;
+    const url = this.urlOf(literal);
     if (url)
       this.assume(file, this.has((name) => name === 'REDIS_URL') ? `WT_REDIS_${port}_URL` : 'REDIS_URL', url);
+    else this.assume(file, `WT_REDIS_${port}_ADDR`, this.addressOf(literal));
   }
 
   private addClient(path: string): void {

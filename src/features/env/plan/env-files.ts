@@ -8,7 +8,14 @@ import type { EnvFile } from '../types.ts';
 import { type EnvEdit, VALUES_FILE } from '../types.ts';
 import { representativeValues } from './exports.ts';
 import type { Needs } from './needs.ts';
-import { carrierOf, findInTrackedFiles, findUncarried, isEditable, type Uncarried } from './uncarried.ts';
+import {
+  carrierOf,
+  findInTrackedFiles,
+  findUncarried,
+  isEditable,
+  isModeOverlay,
+  type Uncarried,
+} from './uncarried.ts';
 import type { Values } from './values.ts';
 import { EnvProject, givenValues, type Inherited, plainEnvFile, type Setting, settingIn } from './view.ts';
 
@@ -81,13 +88,12 @@ function changedNames({ original }: Needs, { rewritten }: Values, after: EnvProj
 
 /** Most lines give the right value in every mode by themselves, and then need no overlay. */
 function withoutNeedlessOverlays(files: EnvFile[], inherited: Inherited): EnvProject {
-  const isForMode = ({ isOverlay, role }: EnvFile): boolean => isOverlay === true && role === 'tracked';
   const all = new EnvProject(files, inherited);
   const plain = new EnvProject(
-    files.filter((file) => !isForMode(file)),
+    files.filter((file) => !isModeOverlay(file)),
     inherited,
   );
-  const needed = files.filter(isForMode).flatMap((file) => {
+  const needed = files.filter(isModeOverlay).flatMap((file) => {
     const [wanted, given] = [all.viewFrom(file), plain.view(file.directory, file.mode)];
     const variables = file.variables.filter(({ name }) => wanted.value(name) !== given.value(name));
     return variables.length > 0 ? [{ ...file, variables }] : [];

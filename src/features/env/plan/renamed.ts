@@ -94,7 +94,9 @@ export function resolveRenamed(
   for (const database of databases.toSorted((a, b) => Number(!b.isOptional) - Number(!a.isOptional))) {
     const { file, directory, mode, edit } = database;
     const view = project.view(directory, mode);
-    const address = addressOf(database, readerOf(view, identity.slug, result.fromShell), context.user);
+    const given = addressOf(database, readerOf(view, identity.slug, result.fromShell), context.user);
+    const nameApart = config.redirect ? database.nameApart : undefined;
+    const address = given && { ...given, name: nameApart ?? given.name };
     if (!address || keys.has(databaseKey(address))) continue;
     const key = databaseKey(address);
     // A variable that names this very database is rewritten like any other.
@@ -114,6 +116,7 @@ export function resolveRenamed(
         value: urlOf(address),
         isRenamed: true,
         isOptional: database.isOptional,
+        insteadOf: nameApart && given?.name,
       };
       result.envFiles.push({ ...literalFile(file, 'default', {}), namedDatabase });
     } else

@@ -15,6 +15,10 @@ export interface Uncarried {
 export const isEditable = ({ role }: Pick<EnvFile, 'role'>): boolean =>
   role === 'ignored' || role === 'alias';
 
+/** Other overlays come from settings or the config, which take no env line. */
+export const isModeOverlay = ({ isOverlay, role }: EnvFile): boolean =>
+  isOverlay === true && role === 'tracked';
+
 /** The mode in which a file such as `test.env` is likely to be loaded. */
 export const likelyModeOf = ({ path, mode }: EnvFile): RunMode =>
   mode === 'test' || /(?:^|[._-])test/.test(basename(path)) ? 'test' : 'development';
@@ -71,8 +75,11 @@ export function carrierOf(
   // No file beats a test config or the shell.
   if (file.role === 'forced' || file.givenBy === 'shell') return undefined;
   const loader = programs.find((program) => program.directory === directory)?.loader;
-  // An overlay exists because of a stronger file, so adding the line to that file reaches the same programs.
-  if (!loader) return file.isOverlay ? actual.loaded(directory, mode)[0]?.path : undefined;
+  // An env file's overlay exists because of a stronger file, so adding the line to that file reaches the same programs.
+  if (!loader)
+    return isModeOverlay(file)
+      ? actual.loaded(directory, mode).find(({ role }) => role !== 'default')?.path
+      : undefined;
   const fitsLocal = mode === 'development' && file.mode === 'base' && !file.path.endsWith('.local');
   return join(directory, fitsLocal ? '.env.local' : `.env.${mode}.local`);
 }

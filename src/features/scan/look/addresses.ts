@@ -10,6 +10,7 @@ import { overridingVariable } from './defaults.ts';
 import type { Language } from './file-kinds.ts';
 import { isFollowed, type Mention } from './mention.ts';
 import { portReader } from './port-values.ts';
+import { findRedisOptions } from './redis-options.ts';
 import { lineCounter, openBrackets } from './source-text.ts';
 
 /** A local host, then a port: a number, `${name}`, or `' + name`. */
@@ -67,6 +68,9 @@ export function findAddresses(code: string, file: string, language: Language, mo
   const found = findConnectionStrings(code, file, language).slice(0, most);
   const [lineOf, readPort, clients] = [lineCounter(code), portReader(code), clientsIn(file, code, language)];
   const isInTest = isTest(file);
+  const hasOptions = !isInTest && (language === 'javascript' || /\.(?:py|rb)$/.test(file));
+  for (const place of hasOptions ? findRedisOptions(code).slice(0, most - found.length) : [])
+    found.push({ file, ...place, host: 'localhost', usedBy: clients.database, database: '0', isInTest });
   for (const match of code.matchAll(HOST_AND_PORT)) {
     const { 0: whole, 1: host = '', 2: digits, 3: inserted, 4: added, index } = match;
     if (found.length === most) break;

@@ -44,9 +44,11 @@ function isMessage({ language, left, right, brackets }: Mention): boolean {
   return isInSentence || (MESSAGE_CALL.test(call) && !/[<(]/.test(left.split(call).at(-1) ?? ''));
 }
 
-function isBindAddress({ scheme, host, left, right }: Mention): boolean {
+function isBindAddress({ scheme, host, left, right, brackets }: Mention): boolean {
   // 127.0.0.1:5432:5432 publishes a container's port.
   if (/^:\d/.test(right) || (host === '0.0.0.0' && scheme === '')) return true;
+  // go-redis calls the server that it dials `Addr`.
+  if (/redis/i.test(`${brackets[0]} ${left}`)) return false;
   const mayBind = scheme === '' || scheme === 'tcp' || /(?:--urls|applicationUrl)[^&|]*$/.test(left);
   return mayBind && BINDS.test(left) && !/--forward-to[ =]$/.test(left);
 }

@@ -9,7 +9,18 @@ import type { Vcs } from '../../../system/working-copy.ts';
 import { NEVER_READ } from './file-kinds.ts';
 
 /** A file that has none of these has nothing for the scan. */
-export const CLUES = ['localhost', '127.0.0.1', '0.0.0.0:', '[::1]', '.listen(', 'serve(', 'dbname='];
+export const CLUES = [
+  'localhost',
+  '127.0.0.1',
+  '0.0.0.0:',
+  '[::1]',
+  '.listen(',
+  'serve(',
+  'dbname=',
+  'Redis',
+  'redis:',
+  'bullmq',
+];
 
 /** The files that had a clue when git's index was as `index` describes it. */
 export interface KeptSearch {

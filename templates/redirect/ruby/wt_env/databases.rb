@@ -10,7 +10,7 @@ module WtEnv
     module Config
       def configuration_hash
         given = super
-        @wt_env = [given, Databases.own(given).freeze] unless defined?(@wt_env) && @wt_env[0].equal?(given)
+        @wt_env = [given, Databases.own(given, env_name).freeze] unless defined?(@wt_env) && @wt_env[0].equal?(given)
         @wt_env[1]
       end
     end
@@ -27,7 +27,7 @@ module WtEnv
 
     class << self
       # Rails builds new configurations from what this gives, so it must leave its own result as it is.
-      def own(config)
+      def own(config, mode)
         return config if config[:database].to_s.empty? || for_maintenance?(config)
         name = config[:database].to_s.chomp(REFUSED)
         config = config.reject { |key, _| key == :wt_env_refused }.merge(database: name) if config[:wt_env_refused]
@@ -38,7 +38,8 @@ module WtEnv
         known = table["databases"].to_a.select { |row| row["engine"] == engine && row["port"] == port }
         # The app may have built it from a variable that holds a clone's name.
         source = known.reduce(name) { |text, row| text.sub(row["ownName"]) { row["name"] } }
-        row = known.find { |other| other["name"] == source }
+        row = known.find { |other| other["insteadOf"] == source } if mode == "test"
+        row ||= known.find { |other| other["name"] == source }
         config = config.merge(port: row["ownPort"]) if row && row["ownPort"] != port
         return config.merge(database: row["ownName"], wt_env_own: true) if row
         return config if name.include?(table["privateMark"]) || table["ports"].value?(port)
