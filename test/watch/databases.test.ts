@@ -70,6 +70,18 @@ describe.skipIf(lacksPostgres() || lacksMacSide())('the watch on PostgreSQL', { 
     expect(await watchOf(tree)).toEqual(NOTHING);
   });
 
+  test('a database that only a script names is asked for with the login in that script', async () => {
+    await server.createDatabase('scripted');
+    const script = `#!/bin/sh\nexec psql -X ${server.url('scripted')} -c '\\! echo ready; sleep 600'\n`;
+    const tree = await tempRepo({ 'report.sh': script }).provision('auth');
+    const { findings } = await expectFindings(tree, [
+      ['database', 'scripted', await running(tree, ['./report.sh'])],
+    ]);
+    expect(findings[0].hint).toContain('report.sh:2');
+    await tree.write({ 'report.sh': script.replace(/\n$/, ' # wt-env: shared\n') }).ok(['up']);
+    expect(await watchOf(tree)).toEqual(NOTHING);
+  });
+
   test('a server that refuses the question is named, and nobody is blamed', async () => {
     await server.query('postgres', "create role gone login superuser password 'pg-s3cret'");
     await server.createDatabase('refusing');

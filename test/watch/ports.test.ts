@@ -4,6 +4,7 @@ import { isAlive } from '../../src/system/processes/table.ts';
 import { eventually, pageAt, runningIn, SERVER, serverProject } from '../start/support.ts';
 import { asMac, lacksMacSide, macSandbox } from '../support/macos.ts';
 import { findProgram, lacks } from '../support/programs.ts';
+import { tempRepo } from '../support/sandbox.ts';
 import { fixedPorts } from '../support/web.ts';
 import { expectFindings, PERL, running } from './support.ts';
 
@@ -106,6 +107,23 @@ describe.skipIf(lacks(perl, 'Perl') || lacksMacSide())('the watch on ports', { t
       expect(await runningIn(tree)).toEqual([expect.stringContaining('listen.pl')]),
     );
     expect(isAlive(mains)).toBe(true);
+  });
+
+  test("a port that only the code states is the main checkout's too, unlike one that was typed or agreed", async () => {
+    const [stated, typed, agreed, inComment] = await fixedPorts(4);
+    const serverOn = (port) => PERL['listen.pl'].replace('$ARGV[0]', port);
+    const tree = await tempRepo({
+      ...PERL,
+      'server.pl': serverOn(stated),
+      'mail.pl': serverOn(agreed).replace('die $!;', '$& # wt-env: shared'),
+      'note.pl': `# The port was ${inComment} once.\nmy $limit = ${typed};\n`,
+    }).provision('auth');
+    for (const port of [typed, inComment]) await running(tree, ['perl', 'listen.pl', port]);
+    await running(tree, ['perl', 'mail.pl']);
+    const { findings } = await expectFindings(tree, [
+      ['listens', stated, await running(tree, ['perl', 'server.pl'])],
+    ]);
+    expect(findings[0].hint).toMatch(/^Make server.pl:2 use port \d+, by reading PORT/);
   });
 
   test('without lsof it says that nothing was checked, which is no fault', async () => {

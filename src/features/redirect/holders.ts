@@ -18,7 +18,7 @@ export type Holder = 'neighbour' | 'service' | 'other';
 const RUNTIME = /^(?:node|bun|deno|python|ruby|perl|php|java|dotnet|beam)/i;
 
 /** A global tool that was only started in a checkout, such as a mail catcher or a coding agent, is no app of it. */
-function isOwnApp(executable: string, description: string, root: string): boolean {
+export function isOwnApp(executable: string, description: string, root: string): boolean {
   const [program = '', ...args] = description.replace(/[\0 ][A-Z_][A-Z\d_]*=.*/s, '').split(/[\0 ]/);
   const command = [program, ...args].join(' ');
   if (command.includes(`${root}/`) || program.includes('/go-build') || /^[^/].*\//.test(program)) return true;

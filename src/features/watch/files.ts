@@ -5,7 +5,7 @@ import { isWithin } from '../../shared/paths.ts';
 import { realPath } from '../../system/files.ts';
 import { isInThisCheckout } from '../../system/git/nearest-checkout.ts';
 import { platform } from '../../system/platform.ts';
-import { inUse, type Target } from './targets.ts';
+import { agreedNames, inUse, type Target } from './targets.ts';
 import type { Sighting } from './wording.ts';
 
 const SQLITE_FILE = /\.(?:sqlite3?|db3?)$/;
@@ -27,7 +27,7 @@ export async function sightFiles(journal: Journal, pids: number[]): Promise<Sigh
   }
   const linked = journal.effectsOf('link-directory').map(({ target }) => real(target));
   // The journal has the variables that the config shares, but not their paths.
-  const sharesAny = journal.note('summary')?.shared.some(({ kind }) => kind === 'configured');
+  const sharesAny = agreedNames(journal).length > 0;
   const isUnplanned = (path: string): boolean =>
     !sharesAny &&
     SQLITE_FILE.test(path) &&

@@ -4,10 +4,12 @@ import { isLocalHost } from '../../shared/local-host.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import type { Endpoint, TcpSocket } from '../../system/platform/types.ts';
 import { nameOf } from '../../worktree/describe.ts';
+import { allocationOf } from '../ports/allocation.ts';
 import { findHolders } from '../redirect/holders.ts';
 import { isFixed, type Table } from '../redirect/table.ts';
+import { placeOfPort } from './in-source.ts';
 import type { Suspect } from './suspects.ts';
-import { foreignPorts } from './targets.ts';
+import { foreignPorts, type Target } from './targets.ts';
 import type { Sighting } from './wording.ts';
 
 export type Dial = TcpSocket & { remote: Endpoint };
@@ -43,34 +45,43 @@ export async function sightPorts(
     .filter(({ port, pids }) => pids.length > 0 && !listeners.some((listener) => listener.port === port));
   if (listeners.length + dials.length === 0) return [];
   const ports = foreignPorts(journal, table);
-  const seen =
-    (kind: 'listens' | 'server') =>
-    ({ port, pids }: { port: number; pids: number[] }): Sighting[] => {
-      const target = ports.get(port);
-      const isRedis = kind === 'server' && target?.label !== undefined;
-      const what = isRedis
-        ? `Redis on port ${port}`
-        : kind === 'server'
-          ? `server on port ${port}`
-          : `port ${port}`;
-      // A probe for a free port listens for a moment.
-      return target
-        ? [{ kind, port, what, target, pids, restsOn: kind === 'listens' ? pids.map(String) : undefined }]
-        : [];
-    };
-  const listens = listeners.flatMap(seen('listens'));
-
-  // No file need name a port for the main checkout's app to listen on it.
-  const unplanned = dials
-    .map(({ port }) => port)
-    .filter((port) => !ports.has(port) && isFixed(port, table) && !table.untouched.includes(port));
+  const own = Object.values({ ...table.claimed, ...allocationOf(journal)?.ports });
+  const isUnplanned = ({ port }: { port: number }): boolean =>
+    !ports.has(port) && isFixed(port, table) && !table.untouched.includes(port) && !own.includes(port);
   const { source } = journal.worktree;
-  if (unplanned.length > 0) {
+
+  // A program of the project that keeps to a port in its code would take the same one in the main checkout.
+  const fixed = listeners
+    .filter(isUnplanned)
+    .filter(({ pids }) => pids.some((pid) => suspects.get(pid)?.isApp));
+  const stated = new Map<number, Target>();
+  for (const port of new Set(fixed.map((listener) => listener.port))) {
+    const place = await placeOfPort(source, port);
+    const spare = allocationOf(journal)?.ports.PORT;
+    if (place)
+      stated.set(port, { checkout: null, place, ...(spare && { own: String(spare), variable: 'PORT' }) });
+  }
+  // No file need name a port for another checkout's app to listen on it.
+  const dialled = new Set(dials.filter(isUnplanned).map(({ port }) => port));
+  const served = new Map<number, Target>();
+  if (dialled.size > 0) {
     await findHolders(
       journal.worktree,
-      (port) => unplanned.includes(port),
-      (port, root) => ports.set(port, { checkout: root === source ? null : nameOf(root, source) }),
+      (port) => dialled.has(port),
+      (port, root) => served.set(port, { checkout: root === source ? null : nameOf(root, source) }),
     );
   }
-  return [...listens, ...dials.flatMap(seen('server'))];
+  return [
+    ...listeners.flatMap(({ port, pids }): Sighting[] => {
+      const target = ports.get(port) ?? stated.get(port);
+      // A probe for a free port listens for a moment.
+      const restsOn = pids.map(String);
+      return target ? [{ kind: 'listens', port, what: `port ${port}`, target, pids, restsOn }] : [];
+    }),
+    ...dials.flatMap(({ port, pids }): Sighting[] => {
+      const target = ports.get(port) ?? served.get(port);
+      const what = `${target?.label ? 'Redis' : 'server'} on port ${port}`;
+      return target ? [{ kind: 'server', port, what, target, pids }] : [];
+    }),
+  ];
 }

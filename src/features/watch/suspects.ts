@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { WorktreeRecord } from '../../journal/format.ts';
 import { sharedPortsIn } from '../../shared/redirect-options.ts';
 import { isInThisCheckout } from '../../system/git/nearest-checkout.ts';
@@ -9,11 +10,14 @@ import { isInCheckout, isOnePerUser, MULTIPLEXER } from '../../system/processes/
 import { markFilesOf } from '../../system/processes/mark-file.ts';
 import { findMarked } from '../../system/processes/owned.ts';
 import { lineages } from '../../system/processes/table.ts';
+import { isOwnApp } from '../redirect/holders.ts';
 
 /** A process that does the worktree's work. */
 export interface Suspect extends NamedProcess {
   /** The ports that `run --shared` has given it. */
   shared: number[];
+  /** It is the project's own program, and not a global tool that was started here. */
+  isApp: boolean;
 }
 
 const SHELL = /^(?:(?:ba|da|a|z|k|mk|c|tc)?sh|fish|nu|pwsh|elvish|xonsh)$/;
@@ -66,12 +70,17 @@ export async function findSuspects(
   });
   const pids = new Set(members.flatMap(({ pid }) => lineageOf(pid).map((info) => info.pid)));
   const descriptions = marked?.descriptions ?? (await platform.describe([...pids]));
+  const programs = await platform.openPaths(
+    members.map(({ pid }) => pid),
+    'exe',
+  );
   const describe = ({ pid }: NamedProcess): string => descriptions.get(pid) ?? '';
   return members
     .filter((info) => !isBystander(info, describe(info), root))
     .map(({ pid, name }) => ({
       pid,
       name,
+      isApp: isOwnApp(basename(programs.get(pid) ?? name), descriptions.get(pid) ?? '', root),
       shared: lineageOf(pid).flatMap((info) => sharedPortsIn(describe(info))),
     }));
 }

@@ -7,6 +7,7 @@ import { ENGINES, type EngineName } from '../databases/engines.ts';
 import { serverKey } from '../databases/plan/reference.ts';
 import { DEAD_PORT } from '../env/plan/urls.ts';
 import type { Table } from '../redirect/table.ts';
+import { databasesInSource } from './in-source.ts';
 
 /** Another checkout's port or database, and what this worktree has in its place. */
 export interface Target {
@@ -17,6 +18,8 @@ export interface Target {
   variable?: string | undefined;
   /** What `databases:` in the config calls it. */
   label?: string | undefined;
+  /** The `FILE:LINE` that fixes it. */
+  place?: string | undefined;
 }
 
 /** A server that the worktree shares with other checkouts, though not these databases on it. */
@@ -26,7 +29,7 @@ export interface Server {
   own: string[];
 }
 
-const asVariable = (label = ''): string | undefined => (/^[A-Z][A-Z\d_]*$/.test(label) ? label : undefined);
+const VARIABLE = /^[A-Z][A-Z\d_]*$/;
 
 /** The main checkout's ports that have moved, and the other worktrees' ports. */
 export function foreignPorts(journal: Journal, table: Table): Map<number, Target> {
@@ -39,7 +42,7 @@ export function foreignPorts(journal: Journal, table: Table): Map<number, Target
   ];
   for (const [original, own] of moves) {
     const [redis] = journal.effectsOf('redis-server').find(({ port }) => port === own)?.variables ?? [];
-    const variable = redis ?? labels.find(([label, port]) => port === own && asVariable(label))?.[0];
+    const variable = redis ?? labels.find(([label, port]) => port === own && VARIABLE.test(label))?.[0];
     const target = {
       checkout: null,
       own: own === DEAD_PORT ? undefined : String(own),
@@ -82,9 +85,8 @@ export function sharedServers(journal: Journal, table: Table): Server[] {
   }
   // While every dial of its port is moved, any connection to it is a finding, and nothing need be asked.
   for (const { source, numbers, port } of inUse(journal, journal.effectsOf('redis-server'))) {
-    for (const [variable, number] of source.socket || !table.ports[source.port]
-      ? Object.entries(numbers)
-      : []) {
+    if (!source.socket && table.ports[source.port]) continue;
+    for (const [variable, number] of Object.entries(numbers)) {
       const target = { checkout: null, own: `the Redis on port ${port}`, variable, label: variable };
       if (number !== null) add({ ...source, name: String(number) }, target);
     }
@@ -93,14 +95,26 @@ export function sharedServers(journal: Journal, table: Table): Server[] {
     const source = isAbsent ? undefined : addressOfKey(key);
     if (source) add(source, { checkout: null, label });
   }
+  const agreed = agreedNames(journal);
+  for (const { source, place } of databasesInSource(journal)) {
+    const isAgreed = table.databases?.some(
+      ({ port, name, ownName }) => port === source.port && name === source.name && ownName === name,
+    );
+    if (!isAgreed && !agreed.includes(source.name) && !table.ports[source.port])
+      add(source, { checkout: null, place });
+  }
   return [...servers.values()];
 }
 
-/** A copy stays when the config later makes its source `shared`, and is then no longer the one to use. */
-export function inUse<T extends { variables: string[] }>(journal: Journal, effects: T[]): T[] {
-  const agreed = (journal.note('summary')?.shared ?? []).flatMap(({ kind, subject }) =>
+/** The variables and databases that the config shares. */
+export const agreedNames = (journal: Journal): string[] =>
+  (journal.note('summary')?.shared ?? []).flatMap(({ kind, subject }) =>
     kind === 'configured' ? subject : [],
   );
+
+/** A copy stays when the config later makes its source `shared`, and is then no longer the one to use. */
+export function inUse<T extends { variables: string[] }>(journal: Journal, effects: T[]): T[] {
+  const agreed = agreedNames(journal);
   return effects.filter(({ variables }) => !variables.some((variable) => agreed.includes(variable)));
 }
 

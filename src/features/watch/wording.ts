@@ -22,16 +22,31 @@ export function processList(processes: NamedProcess[]): string {
   return listed([...names].map((name) => `${name} (pid ${listed(pidsOf(name))})`));
 }
 
-function fixFor({ kind, port, target: { checkout, own, variable, label } }: Sighting): string {
-  const instead = own && /^\d+$/.test(own) ? `${kind === 'database' ? 'number' : 'port'} ${own}` : own;
-  const change = instead
-    ? `Make it use ${instead}${variable ? `, by reading ${variable}` : ''}`
-    : "Make it use this worktree's own";
-  const restart = `${change}, and start it again under \`wt-env run\`.`;
-  if (checkout !== null && kind !== 'server') return restart;
-  const entry = label ? `databases: { ${label}: shared }` : `ports: { ${port}: shared }`;
-  const once = kind !== 'listens' && port ? `, or use \`wt-env run --shared ${port}\`` : '';
-  return label || port ? `${restart} If it is meant, put \`${entry}\` in worktree.env.yaml${once}.` : restart;
+function changeFor({ kind, port, target: { own, variable, place } }: Sighting): string {
+  if (own) {
+    const instead = /^\d+$/.test(own) ? `${kind === 'database' ? 'number' : 'port'} ${own}` : own;
+    return `Make ${place ?? 'it'} use ${instead}${variable ? `, by reading ${variable}` : ''}`;
+  }
+  if (!place) return `Make it use this worktree's own ${kind === 'database' ? 'database' : 'port'}`;
+  const example = kind === 'database' ? 'DATABASE_URL' : `APP_PORT=${port}`;
+  return `Make ${place} read a variable of the main checkout's .env, such as ${example}, run \`wt-env up\``;
+}
+
+/** How the user can say that it is meant, if they can. */
+function waysToShare({ kind, port, target: { checkout, label, place } }: Sighting): string[] {
+  const entry = label
+    ? `databases: { ${label}: shared }`
+    : kind !== 'database' && `ports: { ${port}: shared }`;
+  return [
+    ...(entry && checkout === null ? [`put \`${entry}\` in worktree.env.yaml`] : []),
+    ...(!entry && place ? ['add a `wt-env: shared` comment to that line'] : []),
+    ...(port && kind !== 'listens' ? [`use \`wt-env run --shared ${port}\``] : []),
+  ];
+}
+
+function fixFor(sighting: Sighting): string {
+  const ways = waysToShare(sighting).join(', or ');
+  return `${changeFor(sighting)}, and start it again under \`wt-env run\`.${ways && ` If it is meant, ${ways}.`}`;
 }
 
 export function findingOf(sighting: Sighting, processes: NamedProcess[]): WatchFinding {
