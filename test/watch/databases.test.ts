@@ -11,9 +11,18 @@ import { lacksPostgres, startPostgres } from '../support/servers/postgres.ts';
 import { lacksRedis, startRedis } from '../support/servers/redis.ts';
 import { expectFindings, PERL, psql, running } from './support.ts';
 
-const NOTHING = { findings: [], unknown: [] };
 const watchOf = async (tree) => (await tree.json(['status'])).watch;
 const nameIn = (url) => url.split('/').at(-1).split('?')[0];
+
+/** A client that comes or goes may leave one look undecided, but never wrong. */
+async function expectNothing(tree) {
+  const decided = await eventually(async () => {
+    const watch = await watchOf(tree);
+    if (watch.findings.length === 0) expect(watch.unknown).toEqual([]);
+    return watch;
+  });
+  expect(decided.findings).toEqual([]);
+}
 
 async function started(start) {
   const server = await start;
@@ -47,7 +56,7 @@ describe.skipIf(lacksPostgres() || lacksMacSide())('the watch on PostgreSQL', { 
     }
     await running(tree, ['perl', 'dial.pl', server.port]);
     await running(tree, ['wt-env', 'run', '--shared', server.port, '--', ...psql(server.url(name))]);
-    expect(await watchOf(tree)).toEqual(NOTHING);
+    await expectNothing(tree);
 
     const pids = [await running(tree, psql(server.url(name))), await running(tree, psql(bySocket(name)))];
     const watch = await expectFindings(tree, [
@@ -67,7 +76,7 @@ describe.skipIf(lacksPostgres() || lacksMacSide())('the watch on PostgreSQL', { 
     const tree = await tempRepo({}, { '.env': `DATABASE_URL=${url}\n` }).provision('auth');
     await expectFindings(tree, [['database', 'limited', await running(tree, psql(server.url('limited')))]]);
     await tree.write({ 'worktree.env.yaml': { databases: { DATABASE_URL: 'shared' } } }).ok(['up']);
-    expect(await watchOf(tree)).toEqual(NOTHING);
+    await expectNothing(tree);
   });
 
   test('a database that only a script names is asked for with the login in that script', async () => {
@@ -79,7 +88,7 @@ describe.skipIf(lacksPostgres() || lacksMacSide())('the watch on PostgreSQL', { 
     ]);
     expect(findings[0].hint).toContain('report.sh:2');
     await tree.write({ 'report.sh': script.replace(/\n$/, ' # wt-env: shared\n') }).ok(['up']);
-    expect(await watchOf(tree)).toEqual(NOTHING);
+    await expectNothing(tree);
   });
 
   test('a server that refuses the question is named, and nobody is blamed', async () => {
@@ -122,7 +131,7 @@ describe('the watch on other engines', { timeout: 240_000 }, () => {
       ]);
     await client(repo, bySocket, 'shop');
     await client(tree, byPort, nameIn(tree.values().DATABASE_URL));
-    expect(await watchOf(tree)).toEqual(NOTHING);
+    await expectNothing(tree);
     const pids = [await client(tree, byPort, 'shop'), await client(tree, bySocket, 'shop')];
     await expectFindings(tree, [['database', 'shop', ...pids]]);
   });

@@ -12,8 +12,8 @@ export const PERL = {
 };
 
 /** Starts a program, waits until it has printed `ready`, and gives its pid. */
-export async function running(checkout, [program, ...args], options) {
-  const { child, output } = checkout.start(program, args.map(String), options);
+export async function running(checkout, [program, ...args]) {
+  const { child, output } = checkout.start(program, args.map(String));
   await eventually(() => expect(output.stdout, output.stderr).toContain('ready'));
   return Number(output.stdout.match(/ready (\d+)/)?.[1] ?? child.pid);
 }
@@ -21,9 +21,9 @@ export async function running(checkout, [program, ...args], options) {
 export const psql = (target) => ['psql', '-X', target, '-c', '\\! echo ready; sleep 600'];
 
 /** The findings as `KIND TARGET PIDS`. A busy machine's list of sockets can miss one, so it may take another look. */
-export function expectFindings(tree, expected, wt = (args) => tree.wt(args)) {
+export function expectFindings(tree, expected) {
   return eventually(async () => {
-    const { watch } = JSON.parse((await wt(['status', '--json'])).stdout);
+    const { watch } = await tree.json(['status']);
     const brief = ({ kind, database, port, processes }) =>
       `${kind} ${database ?? port} ${processes.map(({ pid }) => pid).sort()}`;
     expect(watch.findings.map(brief).sort()).toEqual(
