@@ -10,7 +10,7 @@ import { packagedFile } from '../system/packaged-file.ts';
 import { openCheckout } from '../worktree/checkout.ts';
 import type { CommonOptions } from '../worktree/options.ts';
 import { installHooks } from './hook.ts';
-import { includesFor, starterConfig, templatesFor } from './init/starter-config.ts';
+import { starterConfig, templatesFor } from './init/starter-config.ts';
 import { describeDetected } from './preview/detected.ts';
 import { preview } from './preview/preview.ts';
 
@@ -46,7 +46,7 @@ export async function init({ cwd, signal, template, hooks = false }: InitOptions
   const { root } = checkout;
   const previewed = await preview(checkout, signal);
   const {
-    listings: { tracked, ignoredInSource },
+    listings: { tracked },
     facts: { env: facts },
   } = previewed.round;
   const detected = describeDetected(previewed);
@@ -57,7 +57,6 @@ export async function init({ cwd, signal, template, hooks = false }: InitOptions
   const config = starterConfig(
     isDependency ? INSTALLED_SCHEMA : `./${SCHEMA_FILE}`,
     detected,
-    includesFor(ignoredInSource, detected.envFiles, facts.config.include !== undefined),
     templates.map((name) => templateText(name, root)),
   );
   const files = { [CONFIG_FILE]: config, ...(!isDependency && { [SCHEMA_FILE]: packagedFile(SCHEMA_FILE) }) };

@@ -49,7 +49,7 @@ export interface Feature<
   /** Does no I/O. */
   plan(facts: Facts, round: Round): Plan;
   /** Warnings that depend on what happened when the plan was applied. */
-  review?(facts: Facts, round: Round): Notice[];
+  review?(facts: Facts, round: Round): Notice[] | Promise<Notice[]>;
   /** Its kinds of effect, by the names that the journal has for them. */
   effects: Kinds;
   notices: Notices;

@@ -1,10 +1,12 @@
 import type { EffectKind } from '../journal/effect.ts';
+import { approvals } from './approvals/index.ts';
 import { checkout } from './checkout/index.ts';
 import { compose } from './compose/index.ts';
 import { databases } from './databases/index.ts';
 import { dependencies } from './dependencies/index.ts';
 import { env } from './env/index.ts';
 import { files } from './files/index.ts';
+import { generated } from './generated/index.ts';
 import { ignore } from './ignore/index.ts';
 import { ports } from './ports/index.ts';
 import { processes } from './processes/index.ts';
@@ -26,7 +28,9 @@ export const FEATURES = {
   compose,
   redirect,
   ignore,
+  generated,
   setup,
+  approvals,
   processes,
 };
 

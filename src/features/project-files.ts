@@ -18,6 +18,8 @@ export interface ProjectFiles {
   devContainers: string[];
   scripts: string[];
   toolFiles: string[];
+  /** What direnv or mise may load. */
+  loaderFiles: string[];
   /** The files that list dependencies. */
   manifests: string[];
   /** Where Prisma resolves a relative `file:` URL: beside its config if it has one, else beside its schema. */
@@ -36,6 +38,7 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
     devContainers: [],
     scripts: [],
     toolFiles: [],
+    loaderFiles: [],
     manifests: [],
     prismaDirectories: [],
   };
@@ -44,6 +47,7 @@ export function findProjectFiles(paths: string[]): ProjectFiles {
     if (SCRIPT_FILES.includes(name) || SHELL_SCRIPT.test(path)) found.scripts.push(path);
     if (isManifest(name)) found.manifests.push(path);
     if (SETTINGS_FILE.test(name)) found.settingsFiles.push(path);
+    if (name === '.envrc' || (name.endsWith('.toml') && path.includes('mise'))) found.loaderFiles.push(path);
     if (TOOL_FILES.has(name)) found.toolFiles.push(path);
     if (FRAMEWORK_FILES.has(name)) found.frameworkFiles.push(path);
     else if (isComposeFile(name)) found.composeFiles.push(path);

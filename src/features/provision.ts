@@ -54,7 +54,7 @@ export async function provision(
       const news = await scheduler.apply(planned.plan);
       if (news.length === 0) {
         for (const [name, { review }] of everyFeature())
-          applier.warnings.push(...(review?.(round.facts[name], round) ?? []));
+          applier.warnings.push(...((await review?.(round.facts[name], round)) ?? []));
         return { round, summary: planned.summary, isUnfinished: scheduler.isUnfinished };
       }
       const previous = { round, news: news.map(({ name }) => name) };

@@ -128,7 +128,7 @@ export interface Framework {
   };
   /** Set when a database URL with no name in it gets the name from a config file. */
   namesDatabaseInCode?: true;
-  /** Ignored files, other than env files, without which the app does not start. `init` includes them. */
+  /** Ignored files, other than env files, without which the app does not start. They are copied by default. */
   keyFiles?: RegExp;
   /** `init` adds `templates/stacks/NAME.yaml` when it detects the framework's app, or `isUsed` says so. */
   template?: { name: string; isUsed?(tracked: string[]): boolean; file?(root: string): string };

@@ -26,6 +26,6 @@ export const rails = {
   },
   configFiles: [{ endings: ['config/database.yml'], read: readDatabases, mayBeIgnored: true }],
   namesDatabaseInCode: true,
-  keyFiles: /(?:^|\/)config\/(?:database\.yml|(?:master|credentials\/(?:development|test))\.key)$/,
+  keyFiles: /(?:^|\/)config\/(?:secrets\.yml|(?:master|credentials\/(?:development|test))\.key)$/,
   template: { name: 'rails' as const },
 } satisfies Framework;

@@ -98,8 +98,8 @@ export function planDependencies(
         name: 'installs',
         effects: finish.filter((effect) => !runsOwnScripts(effect)),
         runsBranchCode: 'names',
-        // Bundler's ignored config says where its gems go.
-        after: installs.some(({ manager }) => manager === 'bundler') ? ['copies'] : [],
+        // An ignored config may name the registry, or where gems go.
+        after: ['keys'],
         unlessFailed: ['reused-packages'],
         whenLeftOut: HELD_BACK,
       },

@@ -1,6 +1,5 @@
 import { dirname, join } from 'node:path';
-import { isLocalSettings } from '../../frameworks/detect/apps.ts';
-import { LARAVEL_CACHES } from '../../frameworks/laravel/index.ts';
+import { LARAVEL_CACHES, PUBLIC_STORAGE } from '../../frameworks/laravel/index.ts';
 import { listed } from '../../shared/listed.ts';
 import { ancestorsOf, isWithin } from '../../shared/paths.ts';
 import { lstatIfPresent } from '../../system/files.ts';
@@ -13,6 +12,7 @@ import { findCopies, oldestWrite } from './look/copies.ts';
 import { findIncluded } from './look/includes.ts';
 import { keptOutByDepth, leftBehindLinks } from './look/left-out.ts';
 import { findLfsPointers } from './look/lfs.ts';
+import { findNeeded, isKeyFile } from './look/needed.ts';
 import { findUpdates, type Updates } from './look/updates.ts';
 import { isEnvCopy } from './plan.ts';
 
@@ -21,6 +21,8 @@ export interface FileFacts {
   included: Map<string, string>;
   /** Those that are still to be copied. */
   copies: FileToCopy[];
+  /** The keys and package managers' configs among them. `unasked` has those that no pattern names. */
+  keys: { paths: Set<string>; unasked: Set<string> };
   updates: Updates;
   /** See `CopyFileEffect`. */
   olderThan: number | undefined;
@@ -74,8 +76,12 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
     for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
       if (ancestorsOf(path).every(mayEnter)) included.set(path, '');
   }
-  if (config.include === undefined)
-    for (const path of listings.ignoredInSource.filter(isLocalSettings)) included.set(path, '');
+  const needed = config.include
+    ? undefined
+    : findNeeded(source, listings.ignoredInSource, tracked.checkedOut);
+  const unasked = new Set(needed?.keys.filter((path) => !included.has(path)));
+  for (const path of [...(needed?.settings ?? []), ...unasked])
+    if (ancestorsOf(path).every(mayEnter)) included.set(path, '');
   // Without its config, Bundler would not look for the gems in the checkout.
   for (const { directory, manager, tree } of config.install === false ? [] : installs) {
     const path = join(directory, BUNDLE_CONFIG);
@@ -84,8 +90,10 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
       tree &&
       listings.ignoredInSource.some((entry) => path.startsWith(entry)) &&
       has(directory, BUNDLE_CONFIG)
-    )
+    ) {
       included.set(path, included.get(path) ?? '');
+      unasked.delete(path);
+    }
   }
   const isLinked = (path: string): boolean => config.symlink.some((link) => isWithin(link, path));
   const wanted = [...included.keys()].filter((path) => !isLinked(path));
@@ -96,6 +104,11 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
   const uploads = listings.ignoredInSource.filter(
     (path) => UPLOADS.test(path) && !isBrought(path) && !lstatIfPresent(join(root, path)),
   );
+  for (const { path } of copies.filter((copy) => copy.linkTarget === `../${PUBLIC_STORAGE}`)) {
+    const folder = join(path, '../..', PUBLIC_STORAGE, '/');
+    if (!isBrought(folder) && listings.ignoredInSource.some((entry) => entry.startsWith(folder)))
+      uploads.push(folder);
+  }
   const patterns = config.include ?? [];
   const notices = [
     ...leftBehindLinks(root, source, patterns, wanted).filter(({ subject }) => !isLinked(subject)),
@@ -118,5 +131,8 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
   const updates = findUpdates(round, wanted, copies);
   const olderThan =
     copies.every(isEnvCopy) && updates.newer.length === 0 ? undefined : oldestWrite(root, tracked.checkedOut);
-  return { included, copies, updates, olderThan, links, uploads, notices };
+  const paths = new Set(
+    copies.map(({ path }) => path).filter((path) => unasked.has(path) || isKeyFile(source, path)),
+  );
+  return { included, copies, keys: { paths, unasked }, updates, olderThan, links, uploads, notices };
 }

@@ -7,6 +7,8 @@ export const notices = {
   warnings: {
     'file-changed-on-both-sides': ({ subject }: Plain) =>
       `${subject} changed both here and in the main checkout. Kept what this worktree has.`,
+    'keys-held-back': ({ subject }: Plain) =>
+      `Did not copy ${subject}: keys wait until the commit is trusted.`,
     'not-linked': ({ subject, detail }: Detailed) => `${subject} was not linked: ${detail}.`,
     'behind-link': ({ subject, detail }: Detailed) =>
       `Did not copy ${subject}: ${detail} is a link, and wt-env copies nothing through a link.`,

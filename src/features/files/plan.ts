@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Plan, sharedResource } from '../../journal/plan.ts';
+import { listed } from '../../shared/listed.ts';
 import { isWithin } from '../../shared/paths.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { isEnvFile } from '../env/file-names.ts';
@@ -11,10 +12,10 @@ import type { LinkDirectoryEffect } from './effects/link-directory.ts';
 import type { FileToCopy } from './look/copies.ts';
 import type { FileFacts } from './look.ts';
 export function planFiles(
-  { copies, updates, links, olderThan, uploads, notices }: FileFacts,
+  { copies, keys, updates, links, olderThan, uploads, notices }: FileFacts,
   round: Round,
 ): Plan {
-  const { journal, config } = round;
+  const { journal, config, request } = round;
   const { source } = round.worktree;
   const { wanted } = decide(round).needs.databases;
   // A plain copy of a live SQLite file can be torn, and an env file must be rewritten before it lands.
@@ -38,7 +39,14 @@ export function planFiles(
         olderThan,
       }),
     );
-  const copying = all.filter(({ replaces }) => !replaces);
+  // A commit that nobody has vouched for gets no key that the user did not ask to have copied.
+  const isHeld = ({ path }: CopyFileEffect): boolean =>
+    !request.isTrusted && !request.isTyped && keys.unasked.has(path);
+  const [held, free] = [all.filter(isHeld), all.filter((copy) => !isHeld(copy))];
+  const copying = free.filter(({ replaces }) => !replaces);
+  const isKey = ({ path }: CopyFileEffect): boolean => keys.paths.has(path);
+  const keysHeld: Notice[] =
+    held.length > 0 ? [{ kind: 'keys-held-back', subject: listed(held.map(({ path }) => path)) }] : [];
   const linking = links.map(
     (path): LinkDirectoryEffect => ({
       kind: 'link-directory',
@@ -71,14 +79,23 @@ export function planFiles(
       // A newer settings or Compose file may change the rest of the plan.
       {
         name: 'newer-copies',
-        effects: all.filter(({ replaces }) => replaces),
+        effects: free.filter(({ replaces }) => replaces),
         goesFirst: true,
         informsPlan: 'files',
       },
-      { name: 'copies', effects: [...linking, ...copying], creates, unlessFailed: ['ignore-rules'] },
+      { name: 'held-keys', effects: held, isBlocked: true },
+      // The install waits for these, and not for copies that may be large.
+      { name: 'keys', effects: copying.filter(isKey), unlessFailed: ['ignore-rules'] },
+      {
+        name: 'copies',
+        effects: [...linking, ...copying.filter((copy) => !isKey(copy))],
+        creates,
+        after: ['keys'],
+        unlessFailed: ['ignore-rules'],
+      },
     ],
     resources: links.map((subject) => sharedResource('path', { kind: 'linked-directory', subject })),
-    warnings: [...notices, ...emptyUploads, ...conflicts],
+    warnings: [...notices, ...emptyUploads, ...conflicts, ...keysHeld],
   };
 }
 

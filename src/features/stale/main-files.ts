@@ -6,6 +6,7 @@ import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { type EnvFileEffect, textIfReadable } from '../env/effects/env-file.ts';
 import { isCopiedByDefault, isEnvFile } from '../env/file-names.ts';
 import { asLanded, pendingMerge } from '../env/look/follow.ts';
+import { isKeyFile } from '../files/look/needed.ts';
 import { followsWhole } from '../files/look/updates.ts';
 import { type Folder, stampAt } from './inputs.ts';
 
@@ -59,7 +60,7 @@ export function newFilesIn(
   const known = new Set(folder.names);
   const follows = followsWhole(journal, source);
   const isNew = (path: string): boolean =>
-    (patterns ? surelyMatches(patterns, path) : isCopiedByDefault(path)) &&
+    (patterns ? surelyMatches(patterns, path) : isCopiedByDefault(path) || isKeyFile(source, path)) &&
     !lstatIfPresent(join(root, path)) &&
     ![`env-file:${path}`, `copy:${path}`].some((key) => journal.entries.has(key)) &&
     !!lstatIfPresent(join(source, path))?.isFile() &&

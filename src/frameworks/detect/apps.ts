@@ -14,6 +14,9 @@ import { TASK_FILES } from './tasks/runners.ts';
 
 const RUNNERS = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
 
+export const runnerAmong = (files: string[]): string =>
+  Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
+
 const READERS = FRAMEWORKS.flatMap(({ configFiles = [] }) => configFiles);
 
 /** The names of the tracked files that detection reads. */
@@ -100,7 +103,7 @@ export function detectApps(
   files: string[],
   { listens, statedPort, redirect, known = [] }: Evidence,
 ): DetectedApps {
-  const runner = Object.entries(RUNNERS).find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
+  const runner = runnerAmong(files);
   const others = detectOtherApps(root, files, known);
   const project = {
     others,

@@ -48,3 +48,7 @@ export const laravel = {
   keyFiles: /(?:^|\/)storage\/oauth-(?:private|public)\.key$/,
   template: { name: 'laravel' as const },
 } satisfies Framework;
+
+/** The link that `artisan storage:link` makes, and where it leads. */
+export const STORAGE_LINK = /(?:^|\/)public\/storage$/;
+export const PUBLIC_STORAGE = 'storage/app/public';

@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import Database from 'libsql';
 import { afterAll, beforeAll } from 'vitest';
+import { generatorIn } from '../../support/generator.ts';
 import { installedWorkspace, NPM } from '../../support/packages.ts';
 import { Sandbox, tempRepo } from '../../support/sandbox.ts';
 import { lacksPostgres, startPostgres } from '../../support/servers/postgres.ts';
@@ -78,7 +79,8 @@ export async function fullProject(servers, config = {}) {
   const { sandbox, repo } = await installedWorkspace(NPM);
   repo.git('submodule', 'add', '--quiet', sandbox.repository({}, {}, 'theme').path, 'packages/theme');
   repo.commit({
-    '.gitignore': 'node_modules/\n.env\n.env.test\nsecrets/\nmodels/\n*.db\n.wrangler/\n',
+    '.gitignore': 'node_modules/\n.env\n.env.test\nsecrets/\nmodels/\n*.db\n.wrangler/\ngenerated/\n',
+    ...generatorIn('packages/site/client'),
     'turbo.json': {},
     'wrangler.json': { name: 'shop' },
     'packages/site/artisan': '',
@@ -101,6 +103,7 @@ export async function fullProject(servers, config = {}) {
     '.env.test': 'APP_URL=http://localhost:3000\n',
     'secrets/master.key': 'key',
     'models/weights': 'weights',
+    'packages/site/client/generated/api.js': '',
     '.wrangler/state/v3/kv/blobs/a': 'value',
     '.wrangler/state/v3/d1/shop.sqlite': '',
   });

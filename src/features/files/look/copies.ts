@@ -1,7 +1,8 @@
 import { readlinkSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, relative } from 'node:path';
+import { PUBLIC_STORAGE, STORAGE_LINK } from '../../../frameworks/laravel/index.ts';
 import { ancestorsOf, directoriesHolding, isInside } from '../../../shared/paths.ts';
-import { lstatIfPresent } from '../../../system/files.ts';
+import { lstatIfPresent, realPath } from '../../../system/files.ts';
 import type { TrackedFiles } from '../../../system/git/files.ts';
 import { isEnvFile } from '../../env/file-names.ts';
 import type { CopyFileEffect } from '../effects/copy-file.ts';
@@ -43,13 +44,21 @@ export function findCopies(
   /** A link is copied as a link only where it will lead to the worktree's own file, or to a directory elsewhere. */
   const describe = (path: string): FileToCopy[] => {
     const original = join(source, path);
+    const isLink = lstatIfPresent(original)?.isSymbolicLink();
+    // Under Sail it has the container's path, which leads nowhere here. A relative one works in both places.
+    if (isLink && STORAGE_LINK.test(path) && readlinkSync(original).endsWith(`/${PUBLIC_STORAGE}`))
+      return [{ path, linkTarget: `../${PUBLIC_STORAGE}` }];
     const stats = statSync(original, { throwIfNoEntry: false });
     if (!stats?.isFile() && !stats?.isDirectory()) return [];
-    if (!lstatIfPresent(original)?.isSymbolicLink()) return [{ path }];
+    if (!isLink) return [{ path }];
     const target = readlinkSync(original);
     const destination = join(dirname(path), target);
     const staysInside = !isAbsolute(target) && isInside(source, join(source, destination));
     if (stats.isDirectory()) {
+      const twin = relative(source, realPath(original));
+      const hasTwin = lstatIfPresent(join(root, twin))?.isDirectory();
+      if (isAbsolute(target) && isInside(source, realPath(original)) && (hasTwin || STORAGE_LINK.test(path)))
+        return [{ path, linkTarget: relative(dirname(path), twin) || '.' }];
       return [{ path, linkTarget: staysInside || isAbsolute(target) ? target : join(source, destination) }];
     }
     const keepsLink =

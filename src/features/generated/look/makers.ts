@@ -1,0 +1,195 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { runnerAmong } from '../../../frameworks/detect/apps.ts';
+import { type Package, type Packages, packageAround } from '../../../frameworks/detect/packages.ts';
+import { isWithin, outermost } from '../../../shared/paths.ts';
+import { readJson } from '../../../system/files.ts';
+import { findOnPath } from '../../dependencies/packages/program.ts';
+import { COMPILER, GENERATORS, type Generator } from './generators.ts';
+import { codeOf, commandsOf, fileRunBy, NEVER_ENDS, onlyPrepares, onlyWritesFiles } from './scripts.ts';
+
+/** A command that writes ignored code. */
+export interface Maker {
+  directory: string;
+  words: string[];
+  outputs: string[];
+  /** The tracked files whose change makes the outputs stale. */
+  inputs: string[];
+  /** Whether it surely does nothing else. Otherwise it is only named. */
+  isSafe: boolean;
+}
+
+export interface Project {
+  root: string;
+  packages: Packages;
+  tracked: string[];
+  frameworkFiles: string[];
+  /** The main checkout's ignored code that a root-relative path stands for. */
+  ignoredAt(path: string): string[];
+}
+
+const EXEC: Record<string, string[]> = {
+  npm: ['npx', '--no'],
+  pnpm: ['pnpm', 'exec'],
+  yarn: ['yarn', 'run'],
+  bun: ['bun', 'run'],
+};
+
+export const GENERATING_SCRIPT = /(?:^|[:_-])(?:gen|generate|codegen|typegen|protos?|protobuf)(?:$|[:_-])/;
+/** A generator that reads a schema from a server would ask the main checkout's, or a remote one. */
+const READS_SERVER = /https?:\/\/|\bprocess\.env\b|\$\{|\bhooks\b/;
+
+export const scriptCommand = (project: Project, name: string): string[] => [
+  runnerAmong(project.frameworkFiles),
+  'run',
+  name,
+];
+
+const namedIn = (project: Project, directory: string, text: string): string[] =>
+  [...new Set(text.match(/[\w.@/-]+/g))]
+    .filter((word) => !word.startsWith('/'))
+    .flatMap((word) => project.ignoredAt(join(directory, word).replace(/\/$/, '')));
+
+/** What a generator's configs, in the package or the directory where it runs, say. */
+function configured(project: Project, generator: Generator, configs: string[], directory: string) {
+  const texts = configs.map((path) => {
+    const code = codeOf(join(project.root, path));
+    // The rest of a Prisma schema is models, whose words are no paths.
+    return path.endsWith('.prisma') ? (code.match(/^\s*output\s*=.*/gm)?.join('\n') ?? '') : code;
+  });
+  const outputs = [
+    ...configs.flatMap((path, index) => namedIn(project, dirname(path), texts[index] ?? '')),
+    ...namedIn(project, directory, generator.usualOutput ?? ''),
+  ];
+  return { outputs, text: texts.join('\n'), inputs: [...configs] };
+}
+
+type Configs = (generator: Generator, directory: string) => string[];
+
+function fromScript(project: Project, configsOf: Configs, owner: Package, name: string): Maker {
+  const { directory } = owner;
+  const maker: Maker = {
+    directory,
+    words: scriptCommand(project, name),
+    outputs: [],
+    inputs: [],
+    isSafe: true,
+  };
+  const others = commandsOf(owner, name).filter((command) => {
+    const generator = GENERATORS.find((one) => one.command.test(command));
+    const file = GENERATING_SCRIPT.test(name) ? fileRunBy(command) : undefined;
+    if (generator) {
+      const { outputs, text, inputs } = configured(
+        project,
+        generator,
+        configsOf(generator, directory),
+        directory,
+      );
+      const found = [...outputs, ...namedIn(project, directory, command)];
+      maker.outputs.push(...found);
+      if (found.length > 0) maker.inputs.push(...inputs, ...inputsOf(project, generator));
+      return READS_SERVER.test(`${command}\n${text}`) || NEVER_ENDS.test(command);
+    }
+    if (file === undefined) return true;
+    const path = join(directory, file);
+    const code = codeOf(join(project.root, path));
+    // A path may be written in pieces: `join('src', 'generated')`.
+    const joined = code.replace(/['"]\s*,\s*['"](?=[\w.-]+['"])/g, '/');
+    for (const base of [directory, dirname(path)])
+      maker.outputs.push(...namedIn(project, base, `${code}\n${joined}`));
+    const words = new Set(code.match(/[\w.-]+/g));
+    maker.inputs.push(
+      path,
+      ...project.tracked.filter(
+        (one) => words.has(basename(one)) && (directory === '.' || isWithin(directory, one)),
+      ),
+    );
+    return !onlyWritesFiles(code);
+  });
+  return { ...maker, isSafe: others.every((command) => onlyPrepares(command, directory, maker.outputs)) };
+}
+
+const inputsOf = ({ tracked }: Project, { inputs }: Generator): string[] =>
+  tracked.filter((path) => inputs.test(path));
+
+function fromTool(project: Project, configsOf: Configs, generator: Generator, directory: string): Maker[] {
+  const { packages, frameworkFiles } = project;
+  if (!generator.direct) return [];
+  const { words, from = '' } = generator.direct;
+  const configs = configsOf(generator, directory);
+  const isDependency = [packageAround(packages, directory), packages.get('.')].some((one) =>
+    one?.dependencies.includes(from),
+  );
+  if (!isDependency && configs.length === 0) return [];
+  const { outputs, text, inputs } = configured(project, generator, configs, directory);
+  if (outputs.length === 0) return [];
+  const hasQueries = words[0] === 'prisma' && existsSync(join(project.root, directory, 'prisma/sql'));
+  const launcher = isDependency ? (EXEC[runnerAmong(frameworkFiles)] ?? []) : [];
+  return [
+    {
+      directory,
+      words: [...launcher, ...words, ...(hasQueries ? ['--sql'] : [])],
+      outputs,
+      inputs: [...inputs, ...inputsOf(project, generator)],
+      isSafe: !READS_SERVER.test(text) && (isDependency || !!findOnPath(words[0] ?? '')),
+    },
+  ];
+}
+
+/** The builds of the workspace's packages whose entry points are ignored, each after those that it depends on. */
+function builds(project: Project): Maker[] {
+  const all = [...project.packages.values()];
+  const members = new Map(all.filter(({ isMember }) => isMember).map((member) => [member.name, member]));
+  const [seen, ordered] = [new Set<Package>(), [] as Package[]];
+  const visit = ({ dependencies }: Package): void => {
+    for (const member of dependencies.flatMap((name) => members.get(name) ?? [])) {
+      if (seen.has(member)) continue;
+      seen.add(member);
+      visit(member);
+      ordered.push(member);
+    }
+  };
+  all.forEach(visit);
+  return ordered
+    .filter(({ scripts }) => scripts.has('build'))
+    .map((member) => {
+      const { directory, file } = member;
+      const { main, module, exports } = readJson<Record<string, unknown>>(join(project.root, file)) ?? {};
+      const folders = JSON.stringify([main, module, exports]).match(/(?<="(?:\.\/)?)\w[\w-]*(?=\/)/g) ?? [];
+      const outputs = namedIn(project, directory, folders.join(' '));
+      const isSafe = commandsOf(member, 'build').every(
+        (command) =>
+          onlyPrepares(command, directory, outputs) ||
+          ((COMPILER.test(command) || GENERATORS.some((one) => one.command.test(command))) &&
+            !NEVER_ENDS.test(command) &&
+            !/--on-?success|https?:/i.test(command)),
+      );
+      return { directory, words: scriptCommand(project, 'build'), outputs, inputs: [], isSafe };
+    });
+}
+
+/** One maker for each output, in the order to run them. A safe script beats its tool, which beats another script. */
+export function findMakers(project: Project): Maker[] {
+  const { packages, tracked } = project;
+  const configs = tracked.filter((path) => GENERATORS.some(({ config }) => config?.test(basename(path))));
+  const placeOf = (path: string): string =>
+    path.endsWith('.prisma') ? (packageAround(packages, dirname(path))?.directory ?? '.') : dirname(path);
+  const configsOf: Configs = ({ config }, directory) =>
+    configs.filter((path) => config?.test(basename(path)) && placeOf(path) === directory);
+  const scripts = [...packages.values()].flatMap((owner) =>
+    [...owner.scripts.keys()]
+      .filter((name) => !/^(?:pre|post)?(?:install|prepare|dev|start)$/.test(name))
+      .sort((a, b) => Number(GENERATING_SCRIPT.test(b)) - Number(GENERATING_SCRIPT.test(a)))
+      .map((name) => fromScript(project, configsOf, owner, name)),
+  );
+  const tools = [...new Set([...packages.keys(), ...configs.map(placeOf)])].flatMap((directory) =>
+    GENERATORS.flatMap((generator) => fromTool(project, configsOf, generator, directory)),
+  );
+  const generators = [...scripts, ...tools].sort((a, b) => Number(b.isSafe) - Number(a.isSafe));
+  const taken: string[] = [];
+  return [...generators, ...builds(project)].flatMap((maker) => {
+    const outputs = outermost([...new Set(maker.outputs)]).filter((path) => !taken.includes(path));
+    taken.push(...outputs);
+    return outputs.length > 0 ? [{ ...maker, outputs }] : [];
+  });
+}
