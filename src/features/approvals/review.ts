@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { NOT_THE_APP } from '../../shared/path-kinds.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { exec } from '../../system/exec.ts';
 import { findOnPath } from '../dependencies/packages/program.ts';
 import type { Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
-import { NOT_THE_APP } from '../project-files.ts';
 
 interface Loader {
   program: string;

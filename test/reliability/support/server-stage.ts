@@ -1,3 +1,4 @@
+import { generatorIn } from '../../support/generator.ts';
 import { Sandbox } from '../../support/sandbox.ts';
 import { contentsOf, seed } from './scenes.ts';
 
@@ -6,7 +7,9 @@ const STACK = { web: { image: 'x', ports: ['8080:80'] }, mail: { image: 'x' } };
 /** Each fixture carries a copy of this, so changing it leaves the older ones as they are. */
 const PROJECT = {
   tracked: {
-    '.gitignore': '.env\n.env.local\n.env.test\nsecrets/\nmodels/\nnode_modules/\n*.db\n.wrangler/\n',
+    '.gitignore':
+      '.env\n.env.local\n.env.test\nsecrets/\nmodels/\nnode_modules/\n*.db\n.wrangler/\ngenerated/\n',
+    ...generatorIn('packages/client'),
     'turbo.json': {},
     'wrangler.json': { name: 'shop' },
     'packages/supabase/config.toml': 'project_id = "shop"\n',
@@ -28,6 +31,7 @@ const PROJECT = {
   local: {
     '.env': 'PORT=3000\nQUEUE_URL=file:./queue.db\n',
     'queue.db': '',
+    'packages/client/generated/api.js': '',
     // A copy leaves this file out. Any other would have a time that a fixture cannot keep.
     '.wrangler/state/shop.sqlite-shm': '',
     'secrets/key': 'key',

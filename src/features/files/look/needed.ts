@@ -3,9 +3,9 @@ import { isLocalSettings } from '../../../frameworks/detect/apps.ts';
 import { FRAMEWORKS } from '../../../frameworks/index.ts';
 import { STORAGE_LINK } from '../../../frameworks/laravel/index.ts';
 import { orNothing } from '../../../shared/or-nothing.ts';
+import { NOT_THE_APP } from '../../../shared/path-kinds.ts';
 import { entriesOf, lstatIfPresent, readJson, readText } from '../../../system/files.ts';
 import { envMode } from '../../env/file-names.ts';
-import { NOT_THE_APP } from '../../project-files.ts';
 
 const KEY_FILES = [
   /(?:^|\/)(?:\.env\.keys|\.npmrc|\.yarnrc(?:\.yml)?|bunfig\.toml|\.bundle\/config|auth\.json)$/,

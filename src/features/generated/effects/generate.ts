@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
 import { digest } from '../../../shared/digest.ts';
@@ -6,7 +6,7 @@ import { asWtEnvError } from '../../../shared/errors.ts';
 import { ancestorsOf } from '../../../shared/paths.ts';
 import { containedPath, ownPath } from '../../../system/containment.ts';
 import { listIfPresent, lstatIfPresent, removeEmptyDirectories } from '../../../system/files.ts';
-import { stampOf } from '../../files/effects/copy-file.ts';
+import { landingPath } from '../../../system/landing.ts';
 import { runProjectCommand } from '../../processes/project-command.ts';
 import { withRedirect } from '../../redirect/environment.ts';
 
@@ -20,19 +20,19 @@ export interface GenerateEffect extends BaseEffect {
   inputs: string;
 }
 
-/** The outputs that it made, each with a digest of its files' stamps. */
+/** The outputs that it made, each with a digest of its content. */
 type Made = Record<string, string>;
 
-function stampsUnder(path: string): string[] {
+function contentOf(path: string): string[] {
   const stats = lstatIfPresent(path);
-  if (!stats?.isDirectory()) return stats ? [stampOf(stats)] : [];
+  if (!stats?.isDirectory()) return stats?.isFile() ? [digest(readFileSync(path))] : [];
   return listIfPresent(path)
     .filter((name) => name !== '__pycache__')
     .sort()
-    .flatMap((name) => [name, ...stampsUnder(join(path, name))]);
+    .flatMap((name) => [name, ...contentOf(join(path, name))]);
 }
 
-const stateOf = (path: string): string => digest(stampsUnder(path).join('\0'));
+const stateOf = (path: string): string => digest(contentOf(path).join('\0'));
 
 export const generate: EffectKind<GenerateEffect, Made> = {
   livesIn: 'worktree',
@@ -69,9 +69,13 @@ export const generate: EffectKind<GenerateEffect, Made> = {
     for (const path of done ? Object.keys(result) : effect.outputs) {
       const output = ownPath(root, path);
       if (output === undefined) continue;
-      const stays = lstatIfPresent(output) && done && stateOf(output) !== result[path];
-      if (stays) notify({ kind: 'kept-file', subject: path });
-      else rmSync(output, { recursive: true, force: true });
+      // It leaves in one step, since half of it would look edited.
+      const leaving = landingPath(output);
+      if (lstatIfPresent(output)) {
+        if (done && stateOf(output) !== result[path]) notify({ kind: 'kept-file', subject: path });
+        else renameSync(output, leaving);
+      }
+      rmSync(leaving, { recursive: true, force: true });
       removeEmptyDirectories(ancestorsOf(path).map((parent) => join(root, parent)));
     }
   },
