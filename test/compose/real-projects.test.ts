@@ -115,6 +115,20 @@ describe.skipIf(lacksCompose())("a container's own ports", () => {
     ]);
   });
 
+  test("and a service's port stays for a dev container that dials it by a mounted env file", async () => {
+    const services = {
+      app: { image: 'x', volumes: ['..:/workspace'], environment: { DB_HOST: 'db' } },
+      db: { image: 'x', ports: ['5799:5799'] },
+    };
+    const { tree } = await provisioned(
+      { '.devcontainer/compose.yaml': { services } },
+      { '.env': 'DB_PORT=5799\n' },
+    );
+    const { app, db } = (await modelOf(tree, 'wt-env compose')).services;
+    expect([app.environment.DB_PORT, db.ports[0].published]).toEqual(['5799', tree.values().DB_PORT]);
+    expect(publishedOf(db)).not.toContain(5799);
+  });
+
   test("Vite's moves on both sides, because Vite tells it to the browser", async () => {
     const compose =
       'services:\n  app: { image: x, volumes: [".:/var/www"], ports: ["${VITE_PORT:-5173}:${VITE_PORT:-5173}"] }\n';

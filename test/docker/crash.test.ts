@@ -41,6 +41,7 @@ describe.skipIf(lacksEngine() || lacksPostgres())(
       const repo = repoWithEngine(
         {
           'compose.yaml': { services, volumes: { data: {} } },
+          'tools/compose.yaml': { services: { mail: services.mail } },
           'worktree.env.yaml': { compose: { shared: ['mail', 'cache'], start: true } },
         },
         {
@@ -96,5 +97,41 @@ describe.skipIf(lacksEngine() || lacksPostgres())(
         await down();
       });
     });
+  },
+);
+
+test.skipIf(lacksEngine())(
+  'SIGKILL while the wrapper isolates a stack that up did not foresee: the next call finishes it, and down takes all',
+  { timeout: PATIENCE },
+  async () => {
+    const web = {
+      image: 'busybox:local',
+      command: 'true',
+      ports: ['127.0.0.1:8750:80'],
+      volumes: ['data:/data'],
+    };
+    const repo = repoWithEngine(
+      { 'stack.yml': { services: { web }, volumes: { data: {} } } },
+      {},
+      'unforeseen',
+    );
+    const tree = repo.addWorktree('login');
+    const engine = async () => (await engineContents(repo)).filter((entry) => entry.startsWith('unforeseen'));
+    const before = await snapshot(repo, { engine });
+    const call = ['docker', 'compose', '-f', 'stack.yml', 'create'];
+    const route = ['route-docker', '--', ...call];
+    await tree.ok(['up']);
+    const moments = await momentsOf(tree, route);
+    expect(moments.join()).toMatch(/compose-project.*claimed-port/);
+    for (const [index, moment] of moments.entries()) {
+      if (!LONG && index % 3 > 0) continue;
+      await tree.ok(['down']);
+      expect(await snapshot(repo, { engine }), moment).toEqual(before);
+      await tree.ok(['up']);
+      await killAt(moment, tree, route);
+      if (index % 2 === 0) await tree.ok(['run', '--', ...call]);
+    }
+    await tree.ok(['down']);
+    expect(await snapshot(repo, { engine })).toEqual(before);
   },
 );

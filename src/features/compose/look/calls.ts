@@ -19,13 +19,24 @@ export const SCRIPT_FILES = [
 export const NOT_FOR_DEVELOPMENT =
   /(?:^|[./_-])(?:prod|production|staging|deploy(?:ment)?s?|release|ci|example|sample|dist)(?:$|[./_-])|(?:^|\/)(?:contrib|docs?|\.github)\//i;
 
-const CALL = /\b(?:docker|podman|wt-env)[ -]compose\b(?![.-])\)?([^\n;&|]{0,1000})/g;
+const CALL = /\b(?:docker|podman|wt-env)[ -]compose\b(?![.-])([^\n;&|]{0,1000})/g;
 const REMOVES_VOLUMES = /\bdown\b[^\n;&|"]{0,200} (?:-v|--volumes)\b/;
 const ASSIGNMENT = /^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*[:?]?=[ \t]*(\S.{0,300})$/gm;
 const REFERENCE = /\$\((\w+)\)|\$\{(\w+)(?::?-([^{}\n]*))?\}|\$(\w+)|\{\{ ?(\w+) ?\}\}/g;
 /** Stands for what only running the script would tell. */
 const UNKNOWN = '\0';
 const COMPUTED = /\$+\([^()\n]*\)|\$+\{[^{}\n]*\}|\$+\w+|\{\{[^{}\n]*\}\}|`[^`\n]*`/g;
+
+const OVERRIDE = 'wt-env-override';
+
+/** Spells out the ways in which a script calls Compose through wt-env where that is installed. */
+const withOwnCalls = (text: string): string =>
+  text
+    .replace(/\$+\(wt-env compose override\)/g, OVERRIDE)
+    .replace(/\$+\([^()\n]{0,100}wt-env compose[^()\n]{0,100}\)/g, 'wt-env compose')
+    .replace(/=["']docker[ -]compose["']/g, (plain) =>
+      /=["']wt-env compose/.test(text) ? '=wt-env compose' : plain,
+    );
 
 /** A script's lines, with the variables that it assigns filled in, whether it is for sh, make or just. */
 function linesOf(text: string): string[] {
@@ -46,7 +57,7 @@ const assigned = (line: string, name: string): string | undefined =>
   line.match(new RegExp(String.raw`\b${name}[ \t]*(?:[:?]?=|: )[ \t]*["']?([^\s"';]+)`))?.[1];
 
 function callsIn(root: string, file: string, text: string): ComposeCall[] {
-  const lines = linesOf(text);
+  const lines = linesOf(withOwnCalls(text));
   const settings = lines.filter((line) => line.search(CALL) < 0);
   const [fileVariable, projectVariable] = ['COMPOSE_FILE', 'COMPOSE_PROJECT_NAME'].map((name) => {
     const everywhere = settings.map((line) => assigned(line, name)).find(Boolean);
@@ -80,7 +91,7 @@ function callsIn(root: string, file: string, text: string): ComposeCall[] {
         files,
         directory: stated ? normalize(`${stated}/`).slice(0, -1) : files[0] ? dirname(files[0]) : cwd,
         project: project?.includes(UNKNOWN) ? '' : project,
-        isIsolated: /wt-env compose/.test(line.slice(Math.max(0, index - 30), index + command.length)),
+        isIsolated: command.startsWith('wt-env') || (named.includes(OVERRIDE) && project === undefined),
         // A function or a variable may hold the call, and get its subcommand elsewhere.
         removesVolumes: /^\w/.test(call.rest[0] ?? '') ? REMOVES_VOLUMES.test(tail) : anyRemovesVolumes,
         envFiles,

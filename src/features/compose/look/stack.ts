@@ -16,12 +16,14 @@ import { type ComposeFiles, type ComposeModel, GUARD_PASS } from '../model.ts';
 import { defaultProjectOf } from '../plan/projects.ts';
 import { changesOf } from '../plan/stack.ts';
 import { publishNeighbours } from '../plan/topology.ts';
+import { type ComposeReader, composeReader } from './files.ts';
 import { readProxyFiles } from './proxy-files.ts';
 
 /** The project's `.env` as the main checkout has it, over the ports that the config gives. */
 function originalDotEnv(
-  { envFiles, config, identity }: EnvFacts,
+  { envFiles, config }: EnvFacts,
   { directory, envFiles: stated }: ComposeFiles,
+  readUnknown?: ComposeReader,
 ): string {
   const configured = [...config.ports].flatMap(([name, port]) =>
     port !== 'shared' && port.original ? `${name}=${port.original}\n` : [],
@@ -33,10 +35,8 @@ function originalDotEnv(
         .find(({ path }) => path === wanted)
         ?.variables.map(({ name, raw }) => `${name}=${raw}\n`)
         .join('') ??
-      // wt-env changes no file that it does not know.
-      (basename(wanted) === '.env' && !wanted.startsWith('..')
-        ? ''
-        : `${readText(resolve(identity.root, wanted)) ?? ''}\n`),
+      readUnknown?.(wanted)?.concat('\n') ??
+      '',
   );
   return [...configured, ...texts].join('');
 }
@@ -102,7 +102,8 @@ export async function resolveStack(
   const mayLack = (path: string): boolean => /prod/.test(relative(root, path)) || toCome.includes(path);
   return withScratch(async (scratch) => {
     const envFile = join(scratch, '.env');
-    writeFileSync(envFile, originalDotEnv(facts, compose));
+    // A call may pass an env file that wt-env does not know, and so has not changed.
+    writeFileSync(envFile, originalDotEnv(facts, compose, caller && composeReader(root, root, new Set())));
     const view = env.project.view('.', 'development');
     const builtIn = env.names
       .filter((name) => name.startsWith('WT_'))

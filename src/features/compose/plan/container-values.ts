@@ -1,11 +1,12 @@
 import { dirname, join } from 'node:path';
+import { isLocalHost } from '../../../shared/local-host.ts';
 import { isWithin } from '../../../shared/paths.ts';
 import { databaseSpans, type Moves } from '../../env/plan/moves.ts';
 import type { Needs } from '../../env/plan/needs.ts';
 import { applySpans, type Span } from '../../env/plan/spans.ts';
 import { findLocalEndpoints, findUrls } from '../../env/plan/urls.ts';
 import { type ComposeService, type Stack, serviceKey } from '../model.ts';
-import { neighbourOf, undoubled } from './topology.ts';
+import { hostNamesOf, neighbourOf, servicesOf, undoubled } from './topology.ts';
 import { replacing, type Tree } from './yaml.ts';
 
 /** A variable of the env files, as the main checkout and as the worktree has it. */
@@ -124,10 +125,17 @@ export class ContainerValues {
    */
   private mountedDatabases(place: string, service: ComposeService): [string, string][] {
     const { uses, inStack } = this.needs.databases;
-    const ofDatabases = new Set([...uses, ...inStack].map(({ setting }) => setting.name));
+    const port = this.neighbourPort(service);
+    // With `host.docker.internal`, the original address would be the main checkout's.
+    if (this.needs.settings.some(({ value }) => /\.internal\b/.test(value))) return [];
+    const ofDatabases = new Set(
+      [...uses.map(({ setting, reference: { address } }) => ({ setting, address })), ...inStack]
+        .filter(({ address }) => address.port === port && isLocalHost(address.host))
+        .map(({ setting }) => setting.name),
+    );
     return this.variables
       .filter(({ name, before, after }) => before !== after && !(name in (service.environment ?? {})))
-      .filter(({ name, before }) => ofDatabases.has(name) || before === String(this.neighbourPort(service)))
+      .filter(({ name, before }) => ofDatabases.has(name) || before === String(port))
       .filter(({ name, before }) =>
         this.needs.settings.every((other) => other.name !== name || other.value === before),
       )
@@ -139,16 +147,25 @@ export class ContainerValues {
     return this.stack.resolved && neighbourOf(this.stack.resolved.model, service)?.port;
   }
 
-  /** An app that loads a mounted env file would listen on the moved port, to which nothing is forwarded. */
+  /**
+   * An app that loads a mounted env file would listen on the moved port, to which nothing is forwarded. It would
+   * also dial that port on a service that its `environment` names, as with `DB_HOST: db` and a mounted `DB_PORT`.
+   */
   private mountedPorts(service: ComposeService): [string, string][] {
-    const { ports = [], environment = {} } = service;
+    const { environment = {} } = service;
+    const services = this.stack.resolved ? servicesOf(this.stack.resolved.model) : [];
+    const portsFor = (name: string) => {
+      const host = environment[name.replace(/PORT$/, 'HOST')] ?? '';
+      return (services.find((other) => hostNamesOf(...other).includes(host))?.[1] ?? service).ports ?? [];
+    };
     return this.variables
       .filter(
         ({ name, before, after }) => before !== after && !(name in environment) && !BOTH_SIDES.has(name),
       )
       .filter(
-        ({ before, directory }) =>
-          ports.some(({ target }) => String(target) === before) && this.isMounted(service, directory),
+        ({ name, before, directory }) =>
+          portsFor(name).some(({ target }) => String(target) === before) &&
+          this.isMounted(service, directory),
       )
       .map(({ name, before }) => [name, before]);
   }
