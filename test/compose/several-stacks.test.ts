@@ -65,6 +65,19 @@ describe.skipIf(lacksCompose() || lacks(findProgram('just'), 'just (conda-forge)
     ]);
   });
 
+  test("a dev container has ports of its own, also where the root's stack publishes the same", async () => {
+    const tree = tempRepo({
+      'compose.yaml': stack(8080),
+      '.devcontainer/compose.yaml': stack(8080),
+    }).addWorktree('login');
+    const { composeProject, ports } = (await tree.json(['up'])).worktree;
+    const [name, port] = identityOf(
+      await underRun(tree, `docker-compose -f .devcontainer/compose.yaml ${SHOW}`),
+    );
+    expect([name, port]).toEqual([`${composeProject}--devcontainer`, ports['.devcontainer/web:80']]);
+    expect(port).not.toBe(ports['web:80']);
+  });
+
   test('a file that `up` did not foresee is isolated at its first use, and keeps its ports', async () => {
     const repo = tempRepo(
       { 'compose.yaml': stack(8080), 'contrib/compose.yaml': stack(8090) },

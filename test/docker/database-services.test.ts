@@ -208,6 +208,20 @@ describe.skipIf(lacksEngine() || lacksPostgres())('a PostgreSQL service', () => 
     await tree.ok(['down']);
   });
 
+  test('of a second stack is filled, though the first has old data on the same port', async () => {
+    const stack = { services: { db: postgresService(5733) }, volumes: { data: {} } };
+    const repo = await mainStack('turns', stack.services, 'postgres://app:db-s3cret@localhost:5733/shop', {
+      'next/compose.yaml': stack,
+    });
+    await sh(repo, 'docker compose stop && cd next && docker compose up -d --wait');
+    onTestFinished(() => sh(repo.at('next'), 'docker compose down -v'));
+    await query(repo, "create table items as select 'second' as name");
+    const tree = await repo.provision('both');
+    expect([await namesIn(tree), (await tree.json(['up'])).changes]).toEqual([['second'], []]);
+    await tree.ok(['down']);
+    expect(await leftBy(repo, 'both')).toEqual([]);
+  });
+
   test("on one address of a port does not hide the developer's own server on the address that the app dials", async () => {
     const server = await startPostgres();
     onTestFinished(() => server.stop());

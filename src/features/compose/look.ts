@@ -17,7 +17,7 @@ import type { ComposeFiles, Stack } from './model.ts';
 import type { GitLink } from './plan/git-mounts.ts';
 import { nameStacks } from './plan/projects.ts';
 import { namesProject } from './plan/stack.ts';
-import { sharedIn, topologyOf } from './plan/topology.ts';
+import { topologyOfAll } from './plan/topology.ts';
 import type { Tree } from './plan/yaml.ts';
 
 export interface ComposeFacts extends Reading {
@@ -80,7 +80,7 @@ export async function lookAtCompose(round: Round): Promise<ComposeFacts> {
   const project =
     journal.effectsOf('compose-project')[0]?.project ?? composeProjectFor(repositoryNameOf(source), slug);
   const stacks = nameStacks(found, modelsOf(reading), project, facts.env);
-  const services = stacks.flatMap((stack) => topologyOf(stack, sharedIn(stack, project, config)));
+  const services = topologyOfAll(stacks, project, config);
   const hasBase = (checkout: string): boolean =>
     foundByName(composeReader(checkout, source, facts.files.included), '.') !== undefined;
   const isUsed = compose !== undefined || namesProject(facts.env);

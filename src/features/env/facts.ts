@@ -28,7 +28,8 @@ export interface StackService {
   hosts: string[];
   shared: boolean;
   engine: EngineName | undefined;
-  ports: { published: number; target: number }[];
+  /** `key` is set for one that gets another port than the rest of the worktree has for `published`. */
+  ports: { published: number; target: number; key?: string }[];
   environment: Record<string, string>;
 }
 

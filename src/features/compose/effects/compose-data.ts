@@ -21,6 +21,8 @@ export interface ComposeDataEffect extends BaseEffect {
   service: string;
   /** Other services with the same data, of which one runs at a time. */
   twins?: string[];
+  /** Other stacks' services on the same port. Only one is filled: that which the main checkout runs, else the first. */
+  rivals?: { isFirst: boolean; others: { mainProject: string; service: string }[] };
   engine: EngineName;
   login: Login;
   stores: Store[];
@@ -146,6 +148,17 @@ async function rollBack(job: Job): Promise<void> {
   await own?.start();
 }
 
+async function givesWay(
+  { effect: { rivals }, docker }: Job,
+  main: Docker.ContainerInfo | undefined,
+): Promise<boolean> {
+  if (!rivals || main?.State === 'running') return false;
+  const others = await Promise.all(
+    rivals.others.map((other) => containerOf(docker, other.mainProject, other.service)),
+  );
+  return !rivals.isFirst || others.some((container) => container?.State === 'running');
+}
+
 /** Data that the worktree's service already has is replaced only by `db reset`. */
 async function fillService(planned: ComposeDataEffect, context: EffectContext): Promise<FillResult> {
   const job = await openJob(planned, context);
@@ -154,6 +167,7 @@ async function fillService(planned: ComposeDataEffect, context: EffectContext): 
   const hasOwn = (await data.container()) !== undefined || (await data.existing('own')).length > 0;
   if (hasOwn && !context.afresh) return 'kept';
   const main = await containerOf(docker, effect.mainProject, effect.service);
+  if (await givesWay(job, main)) return hasOwn ? 'kept' : 'nothing-to-copy';
   if (!main && (await data.existing('main')).length === 0) {
     if (context.donor)
       throw new WtEnvError(`${context.donor.name}'s ${effect.service} has no data.`, {

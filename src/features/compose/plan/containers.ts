@@ -1,11 +1,12 @@
 import { dirname, join } from 'node:path';
 import { digest } from '../../../shared/digest.ts';
 import { oncePerRound, type Round } from '../../feature.ts';
+import type { ComposeDataEffect } from '../effects/compose-data.ts';
 import type { ComposeLinkEffect } from '../effects/compose-link.ts';
 import type { ComposeFacts } from '../look.ts';
 import { type ComposeCommand, composeEffect, overridePathIn, type Stack } from '../model.ts';
 import { composeFilesOf } from './files.ts';
-import { planFills } from './fills.ts';
+import { fillKey, planFills } from './fills.ts';
 import { LINK_NETWORK } from './networks.ts';
 import { linkNetworkName } from './override.ts';
 import { subnetsOf } from './stack-values.ts';
@@ -36,6 +37,24 @@ function commandOf({ worktree }: Round, { id, compose, project, resolved }: Stac
   };
 }
 
+function withRivals(
+  fill: ComposeDataEffect,
+  fills: ComposeDataEffect[],
+  { services }: ComposeFacts,
+): ComposeDataEffect {
+  const portsOf = ({ key }: ComposeDataEffect) =>
+    services.find(({ name }) => key === fillKey(name))?.ports.map((port) => port.key ?? port.published) ?? [];
+  const sharing = fills.filter(
+    (other) =>
+      other === fill ||
+      (other.command !== fill.command && portsOf(other).some((port) => portsOf(fill).includes(port))),
+  );
+  const others = sharing
+    .filter((other) => other !== fill)
+    .map(({ mainProject, service }) => ({ mainProject, service }));
+  return others.length > 0 ? { ...fill, rivals: { isFirst: sharing[0] === fill, others } } : fill;
+}
+
 /** The effects on containers: links to shared services, data for the stacks' databases, and the first stack's start. */
 export const containersOf = oncePerRound((round) => {
   const { stacks } = round.facts.compose;
@@ -59,5 +78,5 @@ export const containersOf = oncePerRound((round) => {
         same[0])
     );
   });
-  return { command, start, links, fills };
+  return { command, start, links, fills: fills.map((fill) => withRivals(fill, fills, round.facts.compose)) };
 });

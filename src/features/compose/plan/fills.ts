@@ -80,6 +80,8 @@ function storesOf(
   return mounts.length > 0 && stores.length === 0 ? undefined : stores;
 }
 
+export const fillKey = (service: string): string => `compose-data:${service}`;
+
 /** Copies the main checkout's data into each private database service. Redis starts empty, so no job runs twice. */
 export function planFills(round: Round, stack: Stack, command: ComposeCommand): ComposeDataEffect[] {
   const { id, compose, resolved, mainProjects } = stack;
@@ -108,7 +110,7 @@ export function planFills(round: Round, stack: Stack, command: ComposeCommand): 
       ENGINES[engine].port;
     const login = { user: address?.user, password: address?.password, port };
     const variables = [...new Set(uses.map(({ variable }) => variable))];
-    const effect = composeEffect('compose-data', `${key}'s data`, `compose-data:${key}`);
+    const effect = composeEffect('compose-data', `${key}'s data`, fillKey(key));
     const alsoKnownAs =
       otherNames.length > 0
         ? { names: otherNames, directory: join(round.worktree.source, compose.directory) }

@@ -12,7 +12,7 @@ import { namesAcrossStacks } from './leftovers.ts';
 import { planAddresses, planSubnets } from './networks.ts';
 import { overrideTree } from './override.ts';
 import { changesOf } from './stack.ts';
-import { servicesOf, sharedIn } from './topology.ts';
+import { ownPortKey, servicesOf, sharedIn } from './topology.ts';
 import { traefikOverride } from './traefik/proxy.ts';
 import { type Routing, routingOf } from './traefik/routing.ts';
 
@@ -75,11 +75,15 @@ export function planOverride(
         traefikOverride(routing, serviceKey(stack, name), service, file, values.asWritten.bind(values)),
       ] as const;
     });
+  const apart = Object.keys(moves.ports).flatMap((port) => {
+    const own = moves.ports[ownPortKey(stack, port)];
+    return own ? [[port, own]] : [];
+  });
   const tree = overrideTree({
     model,
     project,
     shared,
-    ports: moves.ports,
+    ports: { ...moves.ports, ...Object.fromEntries(apart) },
     bothSides: bothSides.map(([, port]) => port),
     addressing,
     values,

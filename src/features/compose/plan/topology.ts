@@ -64,3 +64,25 @@ export function topologyOf(stack: Stack, shared: string[]): StackService[] {
     ),
   }));
 }
+
+export const ownPortKey = ({ project }: Stack, published: number | string): string =>
+  `${published}:${project}`;
+
+/**
+ * The services of all stacks. Stacks that publish one port take turns on it, and the app follows it to either.
+ * A dev container's app is inside it, so that stack gets another port, and can run beside the others.
+ */
+export function topologyOfAll(stacks: Stack[], firstProject: string, config: Config): StackService[] {
+  const holders = new Map<number, string>();
+  return stacks.flatMap((stack) =>
+    topologyOf(stack, sharedIn(stack, firstProject, config)).map((service) => ({
+      ...service,
+      ports: service.ports.map((port) => {
+        const holder = holders.get(port.published) ?? stack.project;
+        holders.set(port.published, holder);
+        const isApart = stack.compose.isDevContainer && holder !== stack.project;
+        return isApart ? { ...port, key: ownPortKey(stack, port.published) } : port;
+      }),
+    })),
+  );
+}

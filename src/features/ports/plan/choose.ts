@@ -113,10 +113,11 @@ export function choosePorts(
     want(appPort?.key ?? 'PORT', 'PORT');
   }
   for (const { key, label } of facts.toolStacks?.flatMap(portsOf) ?? []) wantByName(key, label);
-  for (const { name, published, target } of publishedBy(false)) {
+  for (const { name, published, target, key } of publishedBy(false)) {
     const setting = uses.find(({ port }) => port === published)?.setting;
     if (leftAlone.has(published) || facts.ownPorts.includes(published)) continue;
-    want(String(published), setting?.name ?? `${name}:${target}`, `${name}:${target}:${published}`);
+    if (key) want(key, `${name}:${target}`, `${name}:${target}:${published}`);
+    else want(String(published), setting?.name ?? `${name}:${target}`, `${name}:${target}:${published}`);
   }
 
   const named = [...uses, ...settings.flatMap(({ value }) => findLocalEndpoints(value))];
