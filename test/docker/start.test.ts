@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { eventually, pageAt, runningIn, SERVER } from '../start/support.ts';
+import { eventually, expectNothingRuns, pageAt, SERVER } from '../start/support.ts';
 import { lacksEngine, repoWithEngine, sh } from '../support/compose.ts';
 import { postgresService } from '../support/database-images.ts';
 import { lacksPostgres } from '../support/servers/postgres.ts';
@@ -34,7 +34,8 @@ describe.skipIf(lacksEngine() || lacksPostgres())('start and stop with Compose',
     expect([started, await running(tree)]).toEqual([['db', 'job'], ['db']]);
     expect(await pageAt(urls[0].url)).toMatch(/^\d+$/);
     expect(await tree.json(['stop'])).toMatchObject({ wasRunning: true, services: ['db'] });
-    expect([await running(tree), await runningIn(tree)]).toEqual([[], []]);
+    await expectNothingRuns(tree);
+    expect(await running(tree)).toEqual([]);
 
     tree.write({ 'server.js': 'process.exit(1)' });
     expect(await tree.wt(['start'])).toMatchObject({ status: 1, stderr: expect.stringContaining('start 2') });
@@ -69,6 +70,7 @@ describe.skipIf(lacksEngine() || lacksPostgres())('start and stop with Compose',
       status: 1,
       stderr: expect.stringMatching(/web has failed.*\| no config/s),
     });
-    expect([await running(tree), await runningIn(tree)]).toEqual([[], []]);
+    await expectNothingRuns(tree);
+    expect(await running(tree)).toEqual([]);
   });
 });

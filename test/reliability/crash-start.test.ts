@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { pageAt, runningIn, serverProject } from '../start/support.ts';
+import { expectNothingRuns, pageAt, serverProject } from '../start/support.ts';
 import { snapshot } from '../support/snapshot.ts';
 import { forEachRow, killAt, momentsOf } from './support/crashes.ts';
 import { PATIENCE } from './support/effort.ts';
@@ -28,10 +28,11 @@ describe('SIGKILL', { timeout: PATIENCE }, () => {
         expect(await pageAt(url)).toMatch(/^\d+$/);
         await killAt(inStop, tree, ['stop']);
         await tree.ok(['stop']);
-        expect(await runningIn(repo)).toEqual([]);
+        await expectNothingRuns(repo);
         await killAt(inStart, tree, ['start']);
         await tree.ok(['down']);
-        expect([await runningIn(repo), await snapshot(repo)]).toEqual([[], before]);
+        await expectNothingRuns(repo);
+        expect(await snapshot(repo)).toEqual(before);
       },
     );
   });

@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram, lacks } from '../support/programs.ts';
 import { CLI, PROJECT, tempRepo } from '../support/sandbox.ts';
 import { fixedPorts, lacksWeb, linkWebPackages } from '../support/web.ts';
-import { eventually, pageAt, runningIn, SERVER, serverProject } from './support.ts';
+import { eventually, expectNothingRuns, pageAt, runningIn, SERVER, serverProject } from './support.ts';
 
 const DIRECT = { start: 'node server.js' };
 const wtInBackground = (checkout, ...args) => checkout.start(process.execPath, [CLI, ...args]);
@@ -52,9 +52,11 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
 
     const both = await Promise.all([tree.json(['start']), tree.json(['start'])]);
     expect(both.map(({ wasRunning }) => wasRunning).sort()).toEqual([false, true]);
-    expect((await tree.ok(['logs'])).stdout.match(/listening|cart/g)).toEqual(['listening']);
+    await eventually(async () =>
+      expect((await tree.ok(['logs'])).stdout.match(/listening|cart/g)).toEqual(['listening']),
+    );
     await repo.ok(['rm', 'auth']);
-    expect(await runningIn(repo)).toEqual([]);
+    await expectNothingRuns(repo);
     expect(existsSync(dirname(again.log))).toBe(false);
   });
 
@@ -72,13 +74,13 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
     ]);
     expect(crash.stderr).toContain('| cannot reach');
     expect((await tree.json(['logs'])).lines).toEqual(['cannot reach postgres://me:***@db.invalid/shop']);
-    expect(await runningIn(repo)).toEqual([]);
+    await expectNothingRuns(repo);
 
     const interrupted = wtInBackground(tree, 'start', '--', 'sh', 'hang.sh');
     await eventually(() => expect(repo.sandbox.has('home/begun')).toBe(true));
     interrupted.child.kill('SIGINT');
     expect((await interrupted.ended).status).toBe(130);
-    expect(await runningIn(repo)).toEqual([]);
+    await expectNothingRuns(repo);
 
     for (const [args, message] of [
       [['--timeout', '0.5', '--', 'sh', 'hang.sh'], /localhost:\d+ did not answer within 0.5 s/],
@@ -90,7 +92,7 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
         status: 1,
         stderr: expect.stringMatching(message),
       });
-      expect(await runningIn(repo)).toEqual([]);
+      await expectNothingRuns(repo);
     }
   });
 
@@ -153,7 +155,7 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
     const { urls } = JSON.parse((await starting.ended).stdout);
     expect(urls.map(({ name }) => name).sort()).toEqual(['api', 'web']);
     process.kill(Number(await pageAt(urls[0].url)), 'SIGKILL');
-    await eventually(async () => expect(await runningIn(repo)).toEqual([]));
+    await expectNothingRuns(repo);
   });
 
   test.skipIf(lacks(findProgram('openssl'), 'openssl'))(
@@ -195,7 +197,7 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
     expect((await tree.json(['start'])).urls).toMatchObject([{ status: 200 }]);
     expect((await tree.json(['logs'])).running).toBe(true);
     await tree.ok(['stop']);
-    expect(await runningIn(repo)).toEqual([]);
+    await expectNothingRuns(repo);
   });
 
   test('a project with no server says so, and its worker runs with a bounded log until the worktree is reclaimed', async () => {
@@ -215,7 +217,8 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
     expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(4.3e6);
     repo.git('worktree', 'remove', '--force', tree.path);
     await repo.ok(['gc']);
-    expect([await runningIn(repo), existsSync(folder)]).toEqual([[], false]);
+    await expectNothingRuns(repo);
+    expect(existsSync(folder)).toBe(false);
   });
 
   test('an unprovisioned or untrusted worktree is not started, and a partial one is, with a warning', async () => {
@@ -234,7 +237,7 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
       stdout: `${repo.path}.worktrees/pr-7\n`,
     });
     expect(await repo.wt(['start', 'pr-7'])).toMatchObject(refusal(/not one that you have trusted/));
-    expect(await runningIn(repo)).toEqual([]);
+    await expectNothingRuns(repo);
 
     await tree.ok(['up', '--skip', 'setup']);
     expect(await tree.json(['start'])).toMatchObject({
@@ -242,7 +245,7 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
       warnings: [{ kind: 'partial' }],
     });
     await tree.ok(['down']);
-    expect(await runningIn(repo)).toEqual([]);
+    await expectNothingRuns(repo);
   });
 
   test('new --start keeps the worktree of an app that fails, and start has the refusals and the notices of run', async () => {

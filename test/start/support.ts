@@ -1,11 +1,11 @@
-import { vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { tempRepo } from '../support/sandbox.ts';
 import { fixedPorts } from '../support/web.ts';
 
 /** Answers with its pid. Like Vite, it exits at the end of its input. */
 export const SERVER = `
 process.stdin.on('end', () => process.exit()).resume();
-process.on('SIGTERM', () => { console.log('goodbye'); process.exit(); });
+process.on('SIGTERM', () => process.exit()).on('exit', () => console.log('goodbye'));
 require('http').createServer((request, response) => {
   console.log('asked for', request.url);
   response.end(String(process.pid));
@@ -41,3 +41,7 @@ export const runningIn = async ({ sandbox }) =>
     .filter((text) => !/(?:(?:reclaim|spares)-background|compile)\.js|rm.-rf/.test(text));
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 100 });
+
+/** A process that was killed may take a moment to go. */
+export const expectNothingRuns = (checkout) =>
+  eventually(async () => expect(await runningIn(checkout)).toEqual([]));

@@ -1,8 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { closeSync, constants, openSync, rmSync } from 'node:fs';
+import { closeSync, constants, openSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asWtEnvError } from '../../shared/errors.ts';
@@ -12,6 +10,7 @@ import { watchForDaemons } from '../../system/processes/left-behind.ts';
 import { withMarkFile } from '../../system/processes/mark-file.ts';
 import { listOwned, stopOwned, withOwner } from '../../system/processes/owned.ts';
 import { isAlive } from '../../system/processes/table.ts';
+import { withScratch } from '../../system/scratch.ts';
 import { logWriter } from './log.ts';
 import { readRecord, startOwner, writeRecord } from './record.ts';
 
@@ -39,18 +38,17 @@ const DAEMON_CHECK_MS = 500;
 /** Longer than `stop` takes. If this process still lives then, the signal was for it alone. */
 const SIGNALLED_ALONE_MS = 4000;
 
-/** Node's own pipes are sockets, and on Linux a program cannot open `/dev/stdout` when that is one. */
-function openPipe(): { reader: Socket; writer: number } {
-  // Not beside the log: a home directory may be on a network disk, where a deleted file cannot be used.
-  const path = join(tmpdir(), `wt-env-pipe-${randomUUID()}`);
-  execFileSync('mkfifo', ['-m', '600', path]);
-  try {
+/**
+ * Node's own pipes are sockets, and on Linux a program cannot open `/dev/stdout` when that is one. It is not made
+ * beside the log: a home directory may be on a network disk, where a deleted file cannot be used.
+ */
+const openPipe = (): Promise<{ reader: Socket; writer: number }> =>
+  withScratch(async (directory) => {
+    const path = join(directory, 'pipe');
+    execFileSync('mkfifo', [path]);
     const reader = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK) });
     return { reader, writer: openSync(path, 'w') };
-  } finally {
-    rmSync(path);
-  }
-}
+  });
 
 /** Whole lines, so that two commands' do not mix, and no password is split in two before it is hidden. */
 function readLines(reader: Socket, onLines: (lines: string[]) => void): Promise<unknown> {
@@ -118,7 +116,7 @@ export async function keep(job: KeeperJob): Promise<void> {
   };
   const outputs: Promise<unknown>[] = [];
   const runs = commands.map(async (command) => {
-    const { reader, writer } = openPipe();
+    const { reader, writer } = await openPipe();
     outputs.push(readLines(reader, (lines) => write(lines.map((line) => command.prefix + line))));
     return runOnce(job, command, writer);
   });
