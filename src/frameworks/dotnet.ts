@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { ENGINES, engineNamed } from '../features/databases/engines.ts';
 import { findLocalEndpoints } from '../features/env/plan/urls.ts';
 import type { Framework } from './framework.ts';
+import { type AddedJson, addedJsonFiles } from './settings/added-json.ts';
 import type { Entry } from './settings/entries.ts';
 import { addressOf, asVariable, type NamedDatabase, type SettingsProject } from './settings/project.ts';
 
@@ -98,6 +99,9 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
   const engine = engines.size === 1 ? [...engines][0] : undefined;
 
   const overridable: { variable: string; database: NamedDatabase; mode: 'base' | 'test' }[] = [];
+  const addedJson = addedJsonFiles(project);
+  /** For each file that beats the variables, the edit that ends that. */
+  const edits = new Map<string, AddedJson['edit']>();
   const readDatabases = (entries: Entry[], directory: string, mode: 'base' | 'test'): void => {
     for (const entry of entries.filter(({ value }) => value !== '')) {
       const database = { ...entry, directory, toolchain: 'dotnet' as const, connection: { engine } };
@@ -117,8 +121,11 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
         /^(?:localhost|127\.0\.0\.1)(?::\d+)?(?:,|$)/.test(entry.value)
       ) {
         const value = entry.value.replace(/^[^:,]+(?=,|$)/, `$&:${ENGINES.redis.port}`);
-        if (mode === 'base') project.ports(entry, { [variable.toUpperCase()]: value }, directory);
-      } else if (address && /^\w+$/.test(variable)) overridable.push({ variable, database, mode });
+        if (edits.has(entry.file)) project.unread(entry);
+        else if (mode === 'base') project.ports(entry, { [variable.toUpperCase()]: value }, directory);
+      } else if (address && edits.has(entry.file))
+        project.hardCoded(database, variable, edits.get(entry.file));
+      else if (address && /^\w+$/.test(variable)) overridable.push({ variable, database, mode });
       else if (address) project.hardCoded(database, asVariable(variable));
       else if (/connectionstring/.test(keyOf(entry)) && !/:memory:|mode=memory/i.test(entry.value))
         project.unread(entry);
@@ -139,7 +146,15 @@ async function read(project: SettingsProject, files: string[]): Promise<void> {
     const profile = await launchProfile(project, directory);
     const environment =
       profile.find(({ key }) => /\.(?:ASPNETCORE|DOTNET)_ENVIRONMENT$/.test(key))?.value ?? 'Development';
-    const settings = await merged(project, [...settingsFor(environment), ...userSecrets(project.text(file))]);
+    const added = addedJson
+      .filter((one) => (one.directory ?? directory) === directory)
+      .map((one) => ({ ...one, path: join(directory, one.name.replace(/\{.*\}/, environment)) }));
+    for (const { path, edit } of added) if (edit) edits.set(path, edit);
+    const settings = await merged(project, [
+      ...settingsFor(environment),
+      ...userSecrets(project.text(file)),
+      ...added.flatMap((one) => (one.directory ? one.path : [])),
+    ]);
     // What a launch profile sets beats the real environment, so only an edit helps.
     for (const entry of profile.filter(({ key }) => /^environmentVariables\./.test(key))) {
       const name = entry.key.slice('environmentVariables.'.length);

@@ -1,10 +1,11 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { applyEdit } from '../onboarding/projects.ts';
 import { runActivated } from '../shell/support.ts';
 import { findProgram, lacks } from '../support/programs.ts';
 import { CLI, Sandbox, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres } from '../support/servers/postgres.ts';
 import { lacksRedis, sendTo, startRedis } from '../support/servers/redis.ts';
-import { expectRefused, PRINT_VARIABLES, shopServer, variablesOf } from './support.ts';
+import { editsOf, expectRefused, PRINT_VARIABLES, shopServer, variablesOf } from './support.ts';
 
 const WEB =
   '<Project Sdk="Microsoft.NET.Sdk.Web">\n<PropertyGroup><TargetFramework>net10.0</TargetFramework><ImplicitUsings>enable</ImplicitUsings></PropertyGroup>\n<!-- Npgsql -->\n</Project>\n';
@@ -123,6 +124,33 @@ describe.skipIf(lacksPostgres())('.NET', () => {
       await tree.ok(['down']);
     },
   );
+
+  test.each([
+    [
+      'Api/Program.cs',
+      'builder.Configuration.AddJsonFile("appsettings.Local.json", optional: true);',
+      'Local',
+    ],
+    [
+      'Data/ShopFactory.cs',
+      'IDesignTimeDbContextFactory new ConfigurationBuilder().AddJsonFile($"appsettings.{name}.json").Build();',
+      'Development',
+    ],
+  ])('a file that %s adds after the variables is refused until its edit', async (file, code, name) => {
+    const tree = tempRepo({
+      'bin/dotnet': PRINT_VARIABLES,
+      'Api/Api.csproj': WEB,
+      [`Api/appsettings.${name}.json`]: settings('shop'),
+      [file]: code,
+    }).addWorktree('auth');
+    const report = await tree.json(['up']);
+    await expectRefused(tree, 'bin/dotnet', 'ef', 'database', 'drop');
+    for (const edit of editsOf(report)) applyEdit(tree, edit);
+    await shop.expectCloneOf(
+      'shop',
+      (await variablesOf(tree, 'bin/dotnet', 'run')).ConnectionStrings__Default,
+    );
+  });
 
   test('each project and its tests get their own values', async () => {
     const tree = tempRepo({

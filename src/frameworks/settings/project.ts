@@ -179,7 +179,7 @@ export class SettingsProject {
   hardCoded(
     database: NamedDatabase,
     label: string,
-    edit?: { from: string; to: string },
+    edit?: { file?: string; from: string; to: string },
     isMisdirected = false,
   ): void {
     const { file, directory, toolchain, advice } = database;

@@ -9,7 +9,7 @@ const IS_CLIENT = /redis|valkey/i;
 /** These calls and keys are Redis's only in a file that names a client library. */
 const MAY_BE_CLIENT = /^(?:connection:\{|(?:Queue\w*|Worker|FlowProducer|createClient)\()$/;
 const OPTIONS_CONSTANT = /\b(\w*redis\w*|connection)(?:: \w+)? = \{[^{}]*$/i;
-const NAMES_LIBRARY = /["'](?:bullmq|ioredis|redis)["']/;
+const NAMES_LIBRARY = /["'](?:bullmq|ioredis|redis)["']|\bnew Queue\(/;
 const REACH = 300;
 
 /** The literal value of an option beside a position, or beside the `socket` options that it is in. */
