@@ -56,7 +56,7 @@ test("protobuf types and the workspace's packages are built, each after what it 
       '.gitignore': 'dist/\n/types/\n',
       'package.json': {
         workspaces: ['packages/*'],
-        dependencies: { a: '*', c: '*' },
+        dependencies: { a: '*', c: '*', typed: '*' },
         scripts: { proto: 'proto-loader-gen-types --outDir=types shop.proto' },
       },
       'shop.proto': 'syntax = "proto3";\nmessage Order { string item = 1; }\n',
@@ -64,12 +64,19 @@ test("protobuf types and the workspace's packages are built, each after what it 
       ...library('b', {}, 'esbuild index.js --outdir=dist'),
       ...library('c', {}, 'esbuild index.js --outdir=dist && touch published'),
       ...library('unused', {}, 'esbuild index.js --outdir=dist'),
+      'packages/typed/package.json': {
+        name: 'typed',
+        exports: { types: './dist/index.d.ts', default: './index.js' },
+        scripts: { build: 'tsc' },
+      },
       'packages/a/index.js': "import '../b/dist/index.js';\n",
       'packages/b/index.js': "console.log('from b');\n",
     },
     {
       'types/Order.ts': '',
-      ...Object.fromEntries(['a', 'b', 'c', 'unused'].map((name) => [`packages/${name}/dist/index.js`, ''])),
+      ...Object.fromEntries(
+        ['a', 'b', 'c', 'unused', 'typed'].map((name) => [`packages/${name}/dist/index.js`, '']),
+      ),
     },
   );
   const tree = repo.addWorktree('login');
@@ -88,6 +95,11 @@ test.each([
   ['starts other programs', { codegen: 'node gen.js' }, `${WRITES}require('child_process');\n`],
   ['has a post script', { codegen: 'node gen.js', postcodegen: 'touch migrated' }, WRITES],
   ['asks a server', { codegen: 'openapi-typescript https://api.invalid/a.json -o src/generated' }, ''],
+  [
+    'has a config that asks one',
+    { codegen: 'graphql-codegen -c gen.js' },
+    "({ schema: 'https://api.invalid', generates: { 'src/generated/': {} } });\n",
+  ],
   ['is unknown', { codegen: 'sh gen.js' }, 'mkdir src/generated\n'],
 ])('a script that %s is named and not run', async (_what, scripts, program) => {
   const repo = tempRepo(

@@ -24,7 +24,7 @@ export function guessMaker(project: Project, output: string): Pick<Maker, 'direc
   );
   const all = [...scripts, ...targets].filter(
     ({ name, text }) =>
-      !/clean|lint|format|watch|migrat/.test(name) && !/drizzle-kit|nuxi? generate/.test(text),
+      !/clean|lint|format|watch|migrat/.test(name) && !/drizzle-kit|nuxi? generate|--watch/.test(text),
   );
   const named = all.filter(({ name }) => GENERATING_SCRIPT.test(name));
   const mentions = ({ directory, text }: (typeof all)[number]): boolean =>

@@ -79,12 +79,10 @@ function fromScript(project: Project, configsOf: Configs, owner: Package, name: 
     const generator = GENERATORS.find((one) => one.command.test(command));
     const file = GENERATING_SCRIPT.test(name) ? fileRunBy(command) : undefined;
     if (generator) {
-      const { outputs, text, inputs } = configured(
-        project,
-        generator,
-        configsOf(generator, directory),
-        directory,
-      );
+      const [, named] = command.match(/ (?:--config|-c|--template)[ =](\S+)/) ?? [];
+      const isOwnConfig = named !== undefined && !command.startsWith('prisma');
+      const configs = isOwnConfig ? [join(directory, named)] : configsOf(generator, directory);
+      const { outputs, text, inputs } = configured(project, generator, configs, directory);
       const found = [...outputs, ...namedIn(project, directory, command)];
       maker.outputs.push(...found);
       if (found.length > 0) maker.inputs.push(...inputs, ...inputsOf(project, generator));
@@ -155,7 +153,9 @@ function builds(project: Project): Maker[] {
     .map((member) => {
       const { directory, file } = member;
       const { main, module, exports } = readJson<Record<string, unknown>>(join(project.root, file)) ?? {};
-      const folders = JSON.stringify([main, module, exports]).match(/(?<="(?:\.\/)?)\w[\w-]*(?=\/)/g) ?? [];
+      // A package that has only its types there runs from its sources.
+      const entryPoints = JSON.stringify([main, module, exports]).replace(/"[^"]*\.d\.[cm]?ts"/g, '');
+      const folders = entryPoints.match(/(?<="(?:\.\/)?)\w[\w-]*(?=\/)/g) ?? [];
       const outputs = namedIn(project, directory, folders.join(' '));
       const isSafe = commandsOf(member, 'build').every(
         (command) =>
