@@ -2,9 +2,10 @@ import { basename, dirname, join } from 'node:path';
 import { ENGINES, engineNamed } from '../features/databases/engines.ts';
 import { isTest } from '../shared/path-kinds.ts';
 import { ancestorsOf } from '../shared/paths.ts';
-import { databaseDefaults, defaultsFile, namingSqlite } from './detect/config-files.ts';
+import { databaseDefaults, defaultsFile } from './detect/config-files.ts';
 import { pythonCommand } from './detect/python/environment.ts';
 import { FOR_ELSEWHERE, moduleFile, SettingsModule } from './detect/python/settings-module.ts';
+import { addSqlite, fileInUrl } from './detect/python/sqlite.ts';
 import { URL_KEY, type Value } from './detect/python/values.ts';
 import type { ConfigFileFacts, ConfigReader, Framework, ProjectReader, Server } from './framework.ts';
 
@@ -34,6 +35,9 @@ function editOf({ source, place }: Value, variable: string, isUrl: boolean, proj
     : undefined;
 }
 
+/** With these, the database is named in a file of the client's, such as `~/.pg_service.conf`. */
+const CLIENT_FILE_OPTIONS = ['service', 'read_default_file'];
+
 function addAlias(
   { alias, fields, module, directory, isOptional }: Alias,
   facts: ConfigFileFacts,
@@ -41,21 +45,30 @@ function addAlias(
 ): void {
   const field = (key: string): Value => fields.get(key.toUpperCase()) ?? { source: '' };
   const [url, name, backend] = [fields.get(URL_KEY), field('name'), field('engine').literal];
-  const { file = module, line = 1 } = (url ?? name).place ?? {};
+  const { file = module, line = 1 } = (url ?? name).place ?? field('engine').place ?? {};
   const prefix = alias === 'default' ? '' : `${alias.toUpperCase().replace(/\W/g, '_')}_`;
   const label = `DJANGO_${prefix}DATABASE`;
   if (!isOptional && url?.variable && url.literal)
     facts.envFiles.push(defaultsFile(file, { [url.variable]: url.literal }));
-  if (!url && backend?.match(/sqlite|spatialite/)) {
-    const path = name.source.match(/["']([\w./-]+\.\w+)["']/)?.[1] ?? name.literal?.match(/^[\w./-]+$/)?.[0];
-    if (path && !path.startsWith('/'))
-      facts.envFiles.push(namingSqlite(file, `${prefix}SQLITE_FILE`, join(directory, path)));
+  const inUrl = fileInUrl(url?.path);
+  if (inUrl || (!url && backend?.match(/sqlite|spatialite/))) {
+    // A base directory that cannot be followed is taken to be the project's.
+    const underBase = name.source.match(/(?:BASE|ROOT)\w*\W+["']([\w./-]+\.\w+)["']\)*$/)?.[1];
+    const path = inUrl ?? name.path ?? name.literal ?? underBase;
+    // Settings that nobody may use must not stop any command.
+    if (!(isOptional && path?.startsWith('/')))
+      addSqlite(path, { file, label: `${prefix}SQLITE_FILE`, directory, value: url ?? name }, facts);
     return;
   }
   if (!isOptional && !url && name.variable) facts.envFiles.push(databaseDefaults(file, name, backend, field));
   const engine = engineNamed(backend ?? '');
   const parts = ['name', 'host', 'port', 'user', 'password'].map((key) => [key, field(key)] as const);
-  const computed = [url, ...parts.slice(0, 3).map(([, value]) => value)].find((value) => value?.isComputed);
+  const options = field('options');
+  const isInClientFile =
+    !url && !name.variable && !name.literal && CLIENT_FILE_OPTIONS.some((key) => options.entries?.has(key));
+  const computed = isInClientFile
+    ? options
+    : [url, ...parts.slice(0, 3).map(([, value]) => value)].find((value) => value?.isComputed);
   if (computed) {
     // What is parsed from a URL variable follows that variable.
     const isParsed = /\.(?:path|hostname|port)\b/.test(computed.source);

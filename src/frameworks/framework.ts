@@ -128,6 +128,8 @@ export interface Framework {
   };
   /** Set when a database URL with no name in it gets the name from a config file. */
   namesDatabaseInCode?: true;
+  /** Whether its app makes no use of the local server in a variable. `read` gives the app's variables. */
+  leavesUnused?(name: string, read: (name: string) => string | undefined): boolean;
   /** Ignored files, other than env files, without which the app does not start. They are copied by default. */
   keyFiles?: RegExp;
   /** `init` adds `templates/stacks/NAME.yaml` when it detects the framework's app, or `isUsed` says so. */

@@ -1,8 +1,10 @@
 import { dirname, join } from 'node:path';
 import { isTest } from '../shared/path-kinds.ts';
 import { ancestorsOf } from '../shared/paths.ts';
-import { defaultsFile, namingSqlite } from './detect/config-files.ts';
+import { defaultsFile } from './detect/config-files.ts';
+import { ownFile } from './detect/python/paths.ts';
 import { FOR_ELSEWHERE } from './detect/python/settings-module.ts';
+import { addSqlite, fileInUrl } from './detect/python/sqlite.ts';
 import { argumentsOf, assignmentIn, lastBrackets, statementsOf } from './detect/python/syntax.ts';
 import { evaluate, type Scope } from './detect/python/values.ts';
 import type { ConfigFileFacts, ConfigReader, Framework, ProjectReader } from './framework.ts';
@@ -43,7 +45,7 @@ const startedIn = (path: string, project: ProjectReader): string =>
 /** Local URLs in a module of settings. One that a variable overrides is that variable's default, and another's database is renamed. */
 const readUrls: ConfigReader = (text, path, facts, project) => {
   if (!/localhost|127\.0\.0\.1|::1|:\/{3}/.test(text) || isTest(path) || /\bDATABASES\b/.test(text)) return;
-  const scope: Scope = new Map();
+  const scope: Scope = new Map([['__file__', ownFile(path)]]);
   const prefix = text.match(/\benv_prefix["']?\s*[=:]\s*["'](\w*)/)?.[1] ?? '';
   let inClass = '';
   for (const { text: statement, line, indent } of statementsOf(text)) {
@@ -57,11 +59,13 @@ const readUrls: ConfigReader = (text, path, facts, project) => {
     if (!makesEngine) scope.set(target, read);
     const { literal = '' } = read;
     if (FOR_ELSEWHERE.test(inClass)) continue;
-    const sqlite = read.variable ? undefined : literal.match(/^sqlite[\w+]*:\/{3}([\w.][\w./-]*)$/)?.[1];
     // Flask-SQLAlchemy keeps it in the app's `instance` folder.
     const folder = /SQLALCHEMY_DATABASE_URI/.test(target) ? 'instance' : makesEngine && '.';
-    if (sqlite && folder)
-      facts.envFiles.push(namingSqlite(path, 'SQLITE_FILE', join(startedIn(path, project), folder, sqlite)));
+    const sqlite = fileInUrl(read.path ?? (read.variable ? undefined : literal));
+    if (sqlite && folder) {
+      const directory = join(startedIn(path, project), folder);
+      addSqlite(sqlite, { file: path, label: 'SQLITE_FILE', directory, value: read }, facts);
+    }
     if (!LOCAL_URL.test(literal)) continue;
     // pydantic-settings gives each field a variable of its name.
     const isField =

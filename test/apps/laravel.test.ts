@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { portResources } from '../../src/features/ports/plan/fates.ts';
 import { planned, scripts } from './planned.ts';
 
 const sail = (port) => `services:
@@ -61,4 +62,16 @@ test.each([
   ['php artisan serve --port=8000', ['npm run dev', 'php artisan serve']],
 ])('what the dev script `%s` does not start, or not on its port, has its own command', (dev, commands) => {
   expect(project({}, dev).start).toEqual(commands.map((command) => `wt-env run -- ${command}`));
+});
+
+test.each([
+  ['APP_URL=http://localhost\nMAIL_MAILER=log\nCACHE_STORE=database', []],
+  [
+    'APP_URL=http://localhost:81\nMAIL_MAILER=smtp\nCACHE_STORE=memcached',
+    ['APP_URL', 'MEMCACHED_HOST', 'MAIL_PORT'],
+  ],
+])('only a server that the app uses is called shared: %j', (drivers, names) => {
+  const { facts, needs } = project({ '.env': `${drivers}\nMEMCACHED_HOST=127.0.0.1\nMAIL_PORT=2525\n` });
+  const shared = portResources(facts, needs).filter(({ fate }) => fate.is === 'shared');
+  expect(shared.map(({ name }) => name)).toEqual(names);
 });

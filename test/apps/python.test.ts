@@ -98,6 +98,17 @@ web:
     [{ Makefile: MAKEFILE }, 'make dev'],
     [{ GNUmakefile: asWindowsSaves(MAKEFILE) }, 'make dev'],
     [{ justfile: JUSTFILE }, 'just dev'],
+    [
+      {
+        Makefile: '-include .env absent.mk $(wildcard mk/*.mk)\n',
+        'mk/a.mk': `include Makefile\n${MAKEFILE}`,
+      },
+      'make dev',
+    ],
+    [
+      { justfile: "import? 'tasks/a.just'\n", 'tasks/a.just': "import 'b.just'\n", 'tasks/b.just': JUSTFILE },
+      'just dev',
+    ],
     [{ Justfile: asWindowsSaves(JUSTFILE) }, 'just dev'],
     [{ Makefile: MAKEFILE, 'package.json': scripts('make -C . dev') }, 'npm run dev'],
     [

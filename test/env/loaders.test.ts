@@ -67,6 +67,16 @@ describe.skipIf(lacksPostgres())('values, as the real loaders read them', () => 
     ]);
   });
 
+  test('so is one that a Makefile includes, where no form of the line helps', async () => {
+    const { tree } = worktreeOf({
+      '.env.development': `DATABASE_URL=\${DATABASE_URL:-${pg}/shop}\n`,
+      Makefile: '-include .env.development\nexport\n',
+    });
+    expect((await tree.json(['up'])).shared).toEqual([
+      { kind: 'included-env-file', subject: 'DATABASE_URL', detail: '.env.development' },
+    ]);
+  });
+
   test("a variable that only speaks of a database's URL is not taken for one", async () => {
     const { tree } = worktreeOf(
       {},

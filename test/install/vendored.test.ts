@@ -167,6 +167,15 @@ describe.skipIf(lacksComposer())("Composer's vendor", () => {
     expect(tree.git('status', '--porcelain', '--ignored')).toBe('');
   });
 
+  test("an edit to the autoloader's maps reaches no worktree", async () => {
+    const { repo } = await project();
+    const map = 'vendor/composer/autoload_static.php';
+    repo.write({ [map]: `${repo.read(map)}// edited\n` });
+    const tree = await repo.commit({ 'worktree.env.yaml': { spares: 0 } }).provision('login');
+    expect(tree.read(map)).not.toContain('// edited');
+    expect(await filesOf(tree, ['App\\Cart'])).toEqual(['app/Cart.php']);
+  });
+
   test("the project's scripts run on a reused tree, or are said not to have", async () => {
     const { sandbox, repo, manifest, noComposer } = await project();
     repo.commit({ 'composer.json': { ...manifest, scripts: { 'post-install-cmd': 'touch ran' } } });

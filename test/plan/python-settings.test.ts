@@ -139,3 +139,37 @@ test.each([
 ])("SQLAlchemy's SQLite file is cloned: %#", (files, name) => {
   expect(planOf(files).wanted).toMatchObject([{ source: { name } }]);
 });
+
+const sqliteAt = (name) =>
+  `DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': ${name}}}`;
+const BASE = 'BASE = Path(__file__).resolve().parents[1]\n';
+const FLASK_CONFIG = {
+  'config.py': `here = os.path.abspath(os.path.dirname(__file__))
+class Config:
+    SQLALCHEMY_DATABASE_URI = os.environ.get('URL') or 'sqlite:///' + os.path.join(here, 'app.db')`,
+};
+
+test.each([
+  [settings(BASE + sqliteAt('BASE / "data" / "db.sqlite3"')), '', 'data/db.sqlite3'],
+  [settings(BASE + sqliteAt('str(BASE.joinpath("shop", "db"))')), '', 'shop/db'],
+  [settings(`${BASE}DATABASES = {"default": env.db(default=f"sqlite:///{BASE / 'a.db'}")}`), '', 'a.db'],
+  [
+    {
+      'shop/paths.py': 'ROOT = os.path.dirname(__file__)',
+      'shop/settings/dev.py': `from ..paths import *\n${sqliteAt('os.path.join(ROOT, "a.db")')}`,
+    },
+    '',
+    'shop/a.db',
+  ],
+  [FLASK_CONFIG, '', 'app.db'],
+  [FLASK_CONFIG, 'URL=sqlite:///other.db', 'other.db'],
+])("a SQLite file's path is followed from its module: %#", (files, dotEnv, path) => {
+  expect(planOf(files, dotEnv).wanted.map(({ source }) => source.name)).toEqual([`/main/${path}`]);
+});
+
+test.each([
+  [sqliteAt('"/srv/shop.sqlite3"'), 'shop/settings.py'],
+  [only('""', '"OPTIONS": {"service": "shop"}'), 'shop/settings.py:1'],
+])('a database that no clone can replace is reported: %j', (text, place) => {
+  expect(planOf(settings(text))).toMatchObject({ cloned: [], unread: [place] });
+});

@@ -183,6 +183,17 @@ def note():
     });
     expect((await tree.json(['up'])).shared).toEqual([]);
     expect((await tree.ok(ask, options)).stdout).toMatch(/^shop_auth_/);
+
+    // The same goes for one that a service file names.
+    const { host, port } = server;
+    const services = repo.sandbox
+      .write({ services: `[own]\nhost=${host}\nport=${port}\ndbname=stats\n` })
+      .file('services');
+    tree.write({
+      'shop/settings/dev.py': `${base('"shop"')}DATABASES["stats"] = {**SERVER, "NAME": "", "OPTIONS": {"service": "own"}}\n`,
+    });
+    const askStats = ask.with(-1, 'import shop.asgi, shop.urls as u; print(u.name_of("stats"))');
+    expect((await tree.ok(askStats, { env: { PGSERVICEFILE: services } })).stdout).toMatch(/^stats_auth_/);
     await repo.ok(['rm', '--force', 'auth']);
   });
 });

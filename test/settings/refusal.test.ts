@@ -19,7 +19,7 @@ test.each([
 
 test.each([
   [
-    'include a.mk\r\n.DEFAULT_GOAL := b\r\na:\r\n\tone\r\nb: db-reset\r\n\t-$(RUN) two\r\n',
+    'RUN = go\ndb-%:\n\tthree\n.DEFAULT_GOAL := b\r\na:\r\n\tone\r\nb: db-reset\r\n\t-$(RUN) two\r\n',
     [],
     ['go two', 'three'],
   ],
@@ -30,7 +30,7 @@ test.each([
     ['mix ecto.reset', 'get'],
   ],
 ])('the recipes of %j', (text, goals, expected) => {
-  expect(recipesOf(text, goals, {}, () => 'RUN = go\ndb-%:\n\tthree\n').filter(Boolean)).toEqual(expected);
+  expect(recipesOf(text, goals, {}).filter(Boolean)).toEqual(expected);
 });
 
 describe.skipIf(lacksPostgres())('Rails without the redirect', () => {

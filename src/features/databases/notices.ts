@@ -8,8 +8,8 @@ export const notices = {
       `the Redis client there connects to port ${detail} by default, and only the redirect can move that; give it REDIS_URL`,
   },
   warnings: {
-    'source-database-missing': ({ subject }: Plain) =>
-      `${subject} does not exist yet, so the worktree's database starts empty.`,
+    'source-database-missing': ({ subject, detail = 'database' }: { subject: string; detail?: string }) =>
+      `${subject} does not exist yet, so the worktree's ${detail} starts empty.`,
     'not-copied': ({ subject, detail }: Detailed) => `${subject} was copied without ${detail}.`,
     'not-ours': ({ subject }: Plain) =>
       `${subject} was not made by wt-env for this worktree, and was left alone.`,

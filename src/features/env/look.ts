@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { isLocalSettings, readConfigFiles } from '../../frameworks/detect/apps.ts';
+import { includedNames } from '../../frameworks/detect/tasks/includes.ts';
 import { frameworkNamed } from '../../frameworks/index.ts';
 import type { RecordedValues } from '../../journal/notes.ts';
 import { WtEnvError } from '../../shared/errors.ts';
@@ -41,11 +42,14 @@ function rootFirst(a: EnvFile, b: EnvFile): number {
   return keyOf(a) < keyOf(b) ? -1 : 1;
 }
 
-/** The names of the files that the project's shell scripts read with `source`. */
-function sourcedNames(root: string, scripts: string[]): string[] {
+/** By its name, each file that the project's shell scripts read with `source`, or its Makefiles with `include`. */
+function sourcedNames(root: string, scripts: string[]): Map<string, EnvFile['sourcedBy']> {
   const text = scripts.map((path) => readText(join(root, path))).join('\n');
   const calls = text.matchAll(/(?:^|[\s;&"'])(?:source|\.) +["']?([^\s"';&]+)/g);
-  return [...calls].map(([, path = '']) => basename(path));
+  return new Map([
+    ...[...calls].map(([, path = '']) => [basename(path), 'shell'] as const),
+    ...includedNames(text).map((path) => [basename(path), 'make'] as const),
+  ]);
 }
 
 /** The defaults in `api/app/config.py` give way to `api/.env`. Exported at the root, they would beat it. */
@@ -99,9 +103,9 @@ export async function lookAtEnv(round: Round): Promise<EnvFacts> {
   const settings = await lookAtSettings(round, [...real, ...declared]);
   const detected = lookAtApps(round, real, settings.apps);
   const { apps, programs } = detected;
-  const sourced = real.length > ignored.length ? sourcedNames(root, projectFiles.scripts) : [];
+  const sourced = real.length > ignored.length ? sourcedNames(root, projectFiles.scripts) : undefined;
   for (const file of real) {
-    file.isSourced = sourced.includes(basename(file.path));
+    file.sourcedBy = sourced?.get(basename(file.path));
     file.loader = programs.find(({ directory }) => directory === file.directory)?.loader;
   }
   const valuesFile = lstatIfPresent(join(root, VALUES_FILE)) && read(VALUES_FILE);

@@ -101,7 +101,7 @@ export interface EnvFile extends Pick<EnvRewrite, 'base' | 'mergesFrom'> {
   /** Values, as written, that the user has put in place of ours. */
   handEdits: Map<string, string>;
   /** Whether one of the project's shell scripts reads it with `source`, which overwrites exported values. */
-  isSourced?: boolean;
+  sourcedBy?: 'shell' | 'make' | undefined;
   origin?: EnvFileOrigin;
   /** True while it is still to be copied from the main checkout. */
   isAbsent?: boolean;

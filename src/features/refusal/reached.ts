@@ -1,14 +1,12 @@
 import { basename, join, relative, resolve } from 'node:path';
 import { readArguments } from '../../frameworks/detect/shell-words.ts';
+import { readTaskFile } from '../../frameworks/detect/tasks/includes.ts';
+import { TASK_FILES } from '../../frameworks/detect/tasks/runners.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
 import { readText } from '../../system/files.ts';
 import { Reach, type Reached } from '../tools/kills/reach.ts';
 import { recipesOf } from './recipes.ts';
 
-const RECIPE_FILES: Record<string, string[]> = {
-  make: ['GNUmakefile', 'makefile', 'Makefile'],
-  just: ['justfile', 'Justfile', '.justfile'],
-};
 const READS_PROCFILE = /^(?:foreman|overmind|hivemind|honcho|goreman|forego)$/;
 const MOST_COMMANDS = 5000;
 
@@ -36,11 +34,12 @@ export function commandsReached(
       ]);
       return [[...procfile.matchAll(/^[\w-]+:(.*)/gm)].map(([, line = '']) => line), directory];
     }
-    const names = RECIPE_FILES[program];
-    if (!Array.isArray(names)) return [[], directory];
+    if (program !== 'make' && program !== 'just') return [[], directory];
     const place = relative(root, resolve(root, directory, ...option('-C', '--directory'))) || '.';
-    const read = (file: string): string => firstOf(place, [file]);
-    return [recipesOf(firstOf(place, [...stated, ...names]), operands, env, read), join(place)];
+    const texts = [...stated, ...TASK_FILES[program]].map((name) =>
+      readTaskFile(root, place, resolve(root, place, name)),
+    );
+    return [recipesOf(texts.find(Boolean) ?? '', operands, env), join(place)];
   };
 
   reach.addCommand(command.words, command.directory);

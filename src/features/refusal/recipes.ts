@@ -10,13 +10,8 @@ interface Rule {
   lines: string[];
 }
 
-/** The recipe lines that these arguments run, with variables filled in. `read` gives an included file. */
-export function recipesOf(
-  text: string,
-  operands: string[],
-  env: NodeJS.ProcessEnv,
-  read: (file: string) => string,
-): string[] {
+/** The recipe lines that these arguments run, with variables filled in. */
+export function recipesOf(text: string, operands: string[], env: NodeJS.ProcessEnv): string[] {
   const variables = new Map(Object.entries({ ...env, MAKE: 'make' }));
   const rules = new Map<string, Rule>();
   let expansions = 0;
@@ -28,15 +23,8 @@ export function recipesOf(
       return expand(variables.get(name) ?? '', [...open, name]);
     });
 
-  const whole = text.replace(/^-?(?:include|import) +(.*)/gm, (_line, files: string) =>
-    files
-      .split(/[\s'"]+/)
-      .filter(Boolean)
-      .map(read)
-      .join('\n'),
-  );
   let current: Rule[] = [];
-  for (const line of whole
+  for (const line of text
     .replace(/\r/g, '')
     .replace(/\\\n\s*/g, ' ')
     .split('\n')) {

@@ -25,6 +25,15 @@ const readDatabase: ConfigReader = (text, path, { envFiles }) => {
   if (name) envFiles.push(defaultsFile(path, { DB_DATABASE: `database/${name}` }, dirname(dirname(path))));
 };
 
+/** A new project's `.env` names servers for drivers that it does not choose, and an address that lacks the app's port. */
+const leavesUnused: Framework['leavesUnused'] = (name, read) => {
+  if (name.startsWith('MEMCACHED_'))
+    return !['CACHE_STORE', 'CACHE_DRIVER', 'SESSION_DRIVER'].some((driver) => read(driver) === 'memcached');
+  if (/^MAIL_(?:HOST|PORT)$/.test(name))
+    return !/smtp|failover|roundrobin/.test(read('MAIL_MAILER') ?? read('MAIL_DRIVER') ?? 'smtp');
+  return name === 'APP_URL' && read(name) === 'http://localhost';
+};
+
 export const laravel = {
   name: 'Laravel',
   marker: {
@@ -45,6 +54,7 @@ export const laravel = {
     },
     { endings: ['config/database.php'], read: readDatabase },
   ],
+  leavesUnused,
   keyFiles: /(?:^|\/)storage\/oauth-(?:private|public)\.key$/,
   template: { name: 'laravel' as const },
 } satisfies Framework;

@@ -173,8 +173,10 @@ async function fillService(planned: ComposeDataEffect, context: EffectContext): 
       throw new WtEnvError(`${context.donor.name}'s ${effect.service} has no data.`, {
         hint: 'Name another worktree, or leave --from out.',
       });
+    // The same variable may also name a database outside the stack, which is cloned.
+    const detail = `${effect.service} container`;
     if (effect.variables.length > 0)
-      context.notify({ kind: 'source-database-missing', subject: `The main checkout's ${effect.service}` });
+      context.notify({ kind: 'source-database-missing', subject: `The main checkout's ${detail}`, detail });
     return hasOwn ? 'kept' : 'nothing-to-copy';
   }
 

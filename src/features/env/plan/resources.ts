@@ -54,7 +54,9 @@ function uncarriedValues(facts: EnvFacts, { databases }: Needs, { uncarried, pro
         .find(({ path }) => path === file.path)
         ?.variables.findLast((variable) => variable.name === name)?.raw ?? '';
     // Sourcing overwrites what `setup` inherits, and even a port may lead to the main checkout's database.
-    if (file.isSourced && !original.includes(`\${${name}`))
+    if (file.sourcedBy === 'make')
+      return [sharedResource('database', { kind: 'included-env-file', subject: name, detail: file.path })];
+    if (file.sourcedBy && !original.includes(`\${${name}`))
       return [sharedResource('database', { kind: 'sourced-env-file', subject: name, detail: file.path })];
     const run = `wt-env run ${mode === 'test' ? '--mode test ' : ''}-- COMMAND`;
     const from = ['.', directory].find((place) => isExported(item, place));

@@ -1,3 +1,4 @@
+import { frameworkNamed } from '../../../frameworks/index.ts';
 import { type Fate, type Resource, sharedFate } from '../../../journal/plan.ts';
 import { isOnThisMachine } from '../../databases/address.ts';
 import type { EnvFacts } from '../../env/facts.ts';
@@ -8,7 +9,7 @@ import { holdsPort, isLoneHost, isUnknownPort, portUseOf } from './port-use.ts';
 
 /** The ports that move, under each of their names, then every setting that names a port or a local server. */
 export function portResources(
-  { config, ownPorts }: EnvFacts,
+  { apps, config, ownPorts }: EnvFacts,
   { settings, databases, ports }: Needs,
 ): Resource[] {
   const localDatabases = databases.named.filter((address) => address.name !== '' && isOnThisMachine(address));
@@ -20,6 +21,13 @@ export function portResources(
   // These are reported as databases, so their ports are not reported again.
   const unread = databases.resources.filter(({ form, fate }) => form === 'unread' && fate.is === 'shared');
 
+  const isLeftUnused = ({ name, file, view }: Setting): boolean =>
+    apps.some(
+      ({ directory, framework }) =>
+        directory === file.directory &&
+        frameworkNamed(framework)?.leavesUnused?.(name, (other) => view.value(other)),
+    );
+
   const fateOf = (setting: Setting, named: number[], isUnsure: boolean): Fate => {
     const { name: subject, file } = setting;
     const isUsed = file.mode !== 'production' && !config.env.has(subject);
@@ -27,10 +35,12 @@ export function portResources(
     if (config.ports.get(subject) === 'shared') return sharedFate({ kind: 'configured', subject });
     if (!isUsed) return { is: 'unused' };
     if (file.role === 'default' || unread.some(({ name }) => name === subject)) return { is: 'covered' };
-    if (isLoneHost(setting) && !isOfDatabase(subject)) return sharedFate({ kind: 'local-service', subject });
+    const localService = (detail?: string): Fate =>
+      isLeftUnused(setting) ? { is: 'unused' } : sharedFate({ kind: 'local-service', subject, detail });
+    if (isLoneHost(setting) && !isOfDatabase(subject)) return localService();
     const left = named.filter((port) => !covered.has(port));
     const detail = left.find((port) => !config.sharedPorts.includes(port))?.toString();
-    if (detail) return sharedFate({ kind: 'local-service', subject, detail });
+    if (detail) return localService(detail);
     return left.length > 0 ? sharedFate({ kind: 'configured', subject }) : { is: 'covered' };
   };
   return [

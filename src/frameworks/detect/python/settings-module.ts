@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { ProjectReader } from '../../framework.ts';
+import { ownFile } from './paths.ts';
 import { argumentsOf, assignmentIn, lastBrackets, type Statement, splitAt, statementsOf } from './syntax.ts';
 import { copyOf, evaluate, type Scope, type Value } from './values.ts';
 
@@ -45,7 +46,10 @@ export class SettingsModule {
   }
 
   private runFile(file: string, scope: Scope): void {
+    const importer = scope.get('__file__');
+    scope.set('__file__', ownFile(file));
     this.runBlock(statementsOf(this.project.text(file) ?? ''), file, scope);
+    if (importer) scope.set('__file__', importer);
   }
 
   private runImport(file: string | undefined, scope: Scope): void {

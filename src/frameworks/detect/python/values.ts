@@ -1,5 +1,6 @@
 import type { Place } from '../../../features/scan/facts.ts';
 import type { Expression } from '../config-files.ts';
+import { pathOf } from './paths.ts';
 import { argumentsOf, lastBrackets, splitAt } from './syntax.ts';
 
 /** What an expression gives, as far as its text shows. */
@@ -10,6 +11,8 @@ export interface Value extends Expression {
   entries?: Map<string, Value>;
   /** Set when only Python could tell. */
   isComputed?: true;
+  /** What `pathOf` makes of it, or of its variable's default, where `literal` cannot tell. */
+  path?: string | undefined;
   /** The statement that it is written in. */
   place?: Place;
 }
@@ -32,8 +35,8 @@ export const copyOf = (value: Value): Value =>
     : value;
 
 export function evaluate(source: string, scope: Scope, depth = 0): Value {
-  const computed: Value = { source, isComputed: true };
-  if (depth > MAX_DEPTH) return computed;
+  if (depth > MAX_DEPTH) return { source, isComputed: true };
+  const computed: Value = { source, isComputed: true, path: pathOf(source, scope) };
   const inner = (text = 'None'): Value => evaluate(text, scope, depth + 1);
   const fixed = (text: string): string | undefined => {
     const { variable, literal } = inner(text);
@@ -45,6 +48,7 @@ export function evaluate(source: string, scope: Scope, depth = 0): Value {
     source,
     variable,
     literal: inner(fallback).literal,
+    path: pathOf(fallback ?? '', scope),
   });
   const dictionary = (items: [string | undefined, string][]): Value => ({
     source,
@@ -91,7 +95,12 @@ export function evaluate(source: string, scope: Scope, depth = 0): Value {
   if (others.length > 0) {
     const value = inner(preferred);
     return value.variable
-      ? { ...value, source, literal: value.literal || inner(others.at(-1)).literal }
+      ? {
+          ...value,
+          source,
+          literal: value.literal || inner(others.at(-1)).literal,
+          path: pathOf(others.at(-1) ?? '', scope),
+        }
       : computed;
   }
   const terms = splitAt(source, '+');

@@ -1,9 +1,8 @@
-import { dirname, join } from 'node:path';
-import { orNothing } from '../../../shared/or-nothing.ts';
+import { basename, dirname, join } from 'node:path';
 import { ancestorsOf, isInside } from '../../../shared/paths.ts';
-import { readText } from '../../../system/files.ts';
 import type { Launch, Launcher } from '../launchers.ts';
 import { readArguments } from '../shell-words.ts';
+import { readTaskFile } from './includes.ts';
 import { readJustfile } from './justfile.ts';
 import { readMakefile } from './makefile.ts';
 import { launchesOf } from './recipes.ts';
@@ -14,11 +13,16 @@ export const TASK_FILES = {
   make: ['GNUmakefile', 'makefile', 'Makefile'],
 };
 
-const MAX_BYTES = 256 * 1024;
+/** An env file's ports are those that wt-env moves, so they stay variables. */
+const isNoEnvFile = (path: string): boolean => !/^\.env|\.env$/.test(basename(path));
 
-function firstFile(root: string, paths: string[]): { path: string; text: string } | undefined {
+function firstFile(
+  root: string,
+  directory: string,
+  paths: string[],
+): { path: string; text: string } | undefined {
   for (const path of paths.filter((one) => isInside(root, join(root, one)))) {
-    const text = orNothing(() => readText(join(root, path), MAX_BYTES));
+    const text = readTaskFile(root, directory, path, isNoEnvFile);
     if (text !== undefined) return { path, text };
   }
   return undefined;
@@ -41,7 +45,7 @@ export const make: Launcher = (words, place) => {
   const directory = join(place.directory, ...option('-C', '--directory'));
   const named = option('-f', '--file');
   const paths = (named.length > 0 ? named : TASK_FILES.make).map((name) => join(directory, name));
-  const file = firstFile(place.root, paths);
+  const file = firstFile(place.root, directory, paths);
   const { names, given } = readOperands(operands.filter((word) => !/^\d+$/.test(word)));
   const isParallel = option('-j', '--jobs').length > 0;
   return file && from(directory, launchesOf(readMakefile(file.text, given), names, isParallel));
@@ -56,7 +60,7 @@ export const just: Launcher = (words, { root, directory }) => {
     TASK_FILES.just.map((name) => join(folder, name)),
   );
   const named = option('-f', '--justfile').map((name) => join(directory, name));
-  const file = firstFile(root, named.length > 0 ? named : usual);
+  const file = firstFile(root, directory, named.length > 0 ? named : usual);
   const recipes = names.map((name) => name.replace(/.*\//, ''));
   return file && from(dirname(file.path), launchesOf(readJustfile(file.text, given), recipes, false));
 };

@@ -5,7 +5,7 @@ from functools import wraps
 
 from .origins import with_own_origins
 from .sockets import after, is_loopback
-from .worktree import say
+from .worktree import read, say
 
 DEFAULT_PORTS = {"postgres": 5432, "mysql": 3306}
 # To both engines a path is a socket, and nothing listens at this one.
@@ -24,6 +24,27 @@ def local_port(engine, host, port):
         host, port = host or os.environ.get("PGHOST"), port or os.environ.get("PGPORT")
     host, port = str(host or ""), str(port or DEFAULT_PORTS.get(engine))
     return int(port) if engine and port.isdigit() and (host.startswith("/") or is_loopback(host)) else None
+
+
+def in_client_file(options):
+    """The host, port and name that Django's OPTIONS leave to a PostgreSQL service or to MySQL's option file."""
+    if "service" in options:
+        own = os.environ.get("PGSERVICEFILE") or os.path.expanduser("~/.pg_service.conf")
+        files = [os.path.join(os.environ.get("PGSYSCONFDIR", "/etc/postgresql-common"), "pg_service.conf"), own]
+        section, name = options["service"], "dbname"
+    elif "read_default_file" in options:
+        files = [os.path.expanduser(options["read_default_file"])]
+        section, name = options.get("read_default_group", "client"), "database"
+    else:
+        return "", "", ""
+    found, current = {}, None
+    for line in "\n".join(map(read, files)).splitlines():
+        key, _, value = map(str.strip, line.partition("="))
+        if key.startswith("["):
+            current = key.strip("[]")
+        elif current == section:
+            found[key] = value.strip("\"'")
+    return (found.get(key, "") for key in ("host", "port", name))
 
 
 class Databases:
@@ -52,9 +73,10 @@ class Databases:
     def rename_in_django(self, settings):
         table = self.ports.worktree.table()
         for database in settings.DATABASES.values() if table else []:
-            engine, name = engine_named(database.get("ENGINE") or ""), str(database.get("NAME") or "")
-            options = database.get("OPTIONS") or {}
-            port = local_port(engine, database.get("HOST") or options.get("host"), database.get("PORT") or options.get("port"))
+            engine, options = engine_named(database.get("ENGINE") or ""), database.get("OPTIONS") or {}
+            host, port, name = in_client_file(options)
+            host, name = database.get("HOST") or options.get("host") or host, str(database.get("NAME") or name)
+            port = local_port(engine, host, database.get("PORT") or options.get("port") or port)
             if not (name and port):
                 continue
             own_name, own_port = self.own(table, engine, port, name) or (None, port)
