@@ -50,7 +50,7 @@ function addAlias(
   const label = `DJANGO_${prefix}DATABASE`;
   if (!isOptional && url?.variable && url.literal)
     facts.envFiles.push(defaultsFile(file, { [url.variable]: url.literal }));
-  const inUrl = fileInUrl(url?.path);
+  const inUrl = fileInUrl(url);
   if (inUrl || (!url && backend?.match(/sqlite|spatialite/))) {
     // A base directory that cannot be followed is taken to be the project's.
     const underBase = name.source.match(/(?:BASE|ROOT)\w*\W+["']([\w./-]+\.\w+)["']\)*$/)?.[1];

@@ -61,7 +61,7 @@ const readUrls: ConfigReader = (text, path, facts, project) => {
     if (FOR_ELSEWHERE.test(inClass)) continue;
     // Flask-SQLAlchemy keeps it in the app's `instance` folder.
     const folder = /SQLALCHEMY_DATABASE_URI/.test(target) ? 'instance' : makesEngine && '.';
-    const sqlite = fileInUrl(read.path ?? (read.variable ? undefined : literal));
+    const sqlite = fileInUrl(read);
     if (sqlite && folder) {
       const directory = join(startedIn(path, project), folder);
       addSqlite(sqlite, { file: path, label: 'SQLITE_FILE', directory, value: read }, facts);

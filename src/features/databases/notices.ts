@@ -1,4 +1,4 @@
-import type { Detailed, Plain, Wording } from '../../shared/notices.ts';
+import type { Detailed, MaybeDetailed, Plain, Wording } from '../../shared/notices.ts';
 
 export const notices = {
   shared: {
@@ -8,7 +8,7 @@ export const notices = {
       `the Redis client there connects to port ${detail} by default, and only the redirect can move that; give it REDIS_URL`,
   },
   warnings: {
-    'source-database-missing': ({ subject, detail = 'database' }: { subject: string; detail?: string }) =>
+    'source-database-missing': ({ subject, detail = 'database' }: MaybeDetailed) =>
       `${subject} does not exist yet, so the worktree's ${detail} starts empty.`,
     'not-copied': ({ subject, detail }: Detailed) => `${subject} was copied without ${detail}.`,
     'not-ours': ({ subject }: Plain) =>

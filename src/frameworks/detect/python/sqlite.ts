@@ -4,9 +4,11 @@ import { namingSqlite } from '../config-files.ts';
 import { fromRoot } from './paths.ts';
 import type { Value } from './values.ts';
 
-/** The file in `sqlite:///shop.db`, or in `"sqlite:///" + path`. */
-export const fileInUrl = (url: string | undefined): string | undefined =>
-  url?.match(/^sqlite[\w+]*:\/{3}([^?]+)/)?.[1];
+/** The file in `sqlite:///shop.db`, or in `"sqlite:///" + path`. A variable's literal default is read as that variable. */
+export function fileInUrl(url: Value | undefined): string | undefined {
+  if (url?.variable && url.literal) return undefined;
+  return (url?.literal ?? url?.path)?.match(/^sqlite[\w+]*:\/{3}([^?]+)/)?.[1];
+}
 
 /** Where the settings name a SQLite file. A relative one is found from `directory`. */
 interface Naming {
