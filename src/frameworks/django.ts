@@ -56,7 +56,7 @@ function addAlias(
     const underBase = name.source.match(/(?:BASE|ROOT)\w*\W+["']([\w./-]+\.\w+)["']\)*$/)?.[1];
     const path = inUrl ?? name.path ?? name.literal ?? underBase;
     // Settings that nobody may use must not stop any command.
-    if (!(isOptional && path?.startsWith('/')))
+    if (!(isOptional && /^[/~]/.test(path ?? '')))
       addSqlite(path, { file, label: `${prefix}SQLITE_FILE`, directory, value: url ?? name }, facts);
     return;
   }

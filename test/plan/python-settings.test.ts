@@ -169,6 +169,8 @@ test.each([
 
 test.each([
   [sqliteAt('"/srv/shop.sqlite3"'), 'shop/settings.py'],
+  [sqliteAt('Path.home() / "shop.sqlite3"'), 'shop/settings.py'],
+  [sqliteAt('os.path.expanduser("~/shop.sqlite3")'), 'shop/settings.py'],
   [only('""', '"OPTIONS": {"service": "shop"}'), 'shop/settings.py:1'],
 ])('a database that no clone can replace is reported: %j', (text, place) => {
   expect(planOf(settings(text))).toMatchObject({ cloned: [], unread: [place] });

@@ -1,10 +1,11 @@
+import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { argumentsOf, lastBrackets, splitAt } from './syntax.ts';
 import type { Scope, Value } from './values.ts';
 
 /** Stands for the checkout, at the start of a path that is built from `__file__`. */
 const CHECKOUT = '\0';
-const KEEPS_PATH = /(?:^|\.)(?:(?:Pure|Posix)?Path|str|fspath|(?:abs|real|norm)path|join)$/;
+const KEEPS_PATH = /(?:^|\.)(?:(?:Pure|Posix)?Path|str|fspath|(?:abs|real|norm)path|expanduser|join)$/;
 const MAX_DEPTH = 12;
 const MAX_LENGTH = 4096;
 
@@ -44,11 +45,14 @@ export function pathOf(source: string, scope: Scope, depth = 0): string | undefi
   }
   if (source.endsWith('.parent')) return above(source.slice(0, -'.parent'.length));
   const { head = '', bracket, inner: content = '' } = lastBrackets(source) ?? {};
-  const [, owner = '', method] = head.match(/^(.*)\.(parents|resolve|absolute|as_posix|joinpath)$/) ?? [];
+  const [, owner = '', method] =
+    head.match(/^(.*)\.(parents|resolve|absolute|as_posix|expanduser|joinpath)$/) ?? [];
   if (method === 'parents') return /^\d$/.test(content) ? above(owner, Number(content) + 1) : undefined;
   if (bracket !== '(') return undefined;
   const given = [...argumentsOf(content)].flatMap(([key, one]) => (typeof key === 'number' ? one : []));
-  if (method) return joined([owner, ...given].map(inner), '/');
+  if (head.endsWith('Path.home')) return homedir();
+  // `os.path.expanduser(…)` is a function, and `path.expanduser()` a method.
+  if (method && owner !== 'os.path') return joined([owner, ...given].map(inner), '/');
   if (/(?:^|\.)dirname$/.test(head)) return above(given[0] ?? '');
   return head === '' || KEEPS_PATH.test(head) ? joined(given.map(inner), '/') : undefined;
 }
@@ -56,5 +60,6 @@ export function pathOf(source: string, scope: Scope, depth = 0): string | undefi
 /** Such a path from the root, for a program that runs in `directory`. An absolute one stays. */
 export function fromRoot(path: string, directory: string): string {
   if (path.startsWith(CHECKOUT)) return join('.', path.slice(CHECKOUT.length));
+  if (path.startsWith('~/')) return join(homedir(), path.slice(1));
   return isAbsolute(path) ? path : join(directory, path);
 }

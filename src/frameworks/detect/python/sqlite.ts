@@ -35,6 +35,7 @@ export function addSqlite(
       detail: file,
       label,
       directory,
+      advice: 'build its path from `__file__`, so that it lies in the checkout',
       address: { engine: 'sqlite', host: '', port: 0, name: path, options: {} },
     });
   else facts.envFiles.push(namingSqlite(file, label, path));

@@ -84,7 +84,8 @@ class Databases:
                 continue
             if own_name is None:
                 # Not an error yet, since most commands leave some aliases unused.
-                database["HOST"] = REFUSED_HOST
+                # The name goes too, as a host in MySQL's options would beat this one.
+                database.update(HOST=REFUSED_HOST, NAME=REFUSED_HOST[1:])
                 say(
                     "this worktree has no copy of the database %s, and does not use the main checkout's. Run `wt-env up`. "
                     "If that does not list it, give its URL as a `source` under `databases:` in worktree.env.yaml." % name
