@@ -35,7 +35,7 @@ describe('SIGKILL', { timeout: PATIENCE }, () => {
       rehearse,
       async ({ repo, tree, before }, inRun, inDown) => {
         await tree.ok(['up']);
-        await killAt(inRun, tree, RUN);
+        await (inRun ? killAt(inRun, tree, RUN) : tree.ok(RUN));
         await killAt(inDown, tree, ['down']);
         await tree.ok(['down']);
         expect(await snapshot(repo)).toEqual(before);
