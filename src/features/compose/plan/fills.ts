@@ -96,7 +96,11 @@ export function planFills(round: Round, stack: Stack, command: ComposeCommand): 
   const isThrowaway = id !== '' && compose.files.some(isForTests);
   const fills = services.flatMap((service): ComposeDataEffect | [] => {
     const key = serviceKey(stack, service.name);
-    const uses = inStack.filter((use) => use.service === key);
+    // The app reaches whichever of the stacks that publish its port is running.
+    const takesTurn = (port: number): boolean =>
+      id !== '' && !compose.isDevContainer && service.ports.some(({ published }) => published === port);
+    const own = inStack.filter((use) => use.service === key);
+    const uses = own.length > 0 ? own : inStack.filter(({ address }) => takesTurn(address.port));
     const engine = service.engine ?? uses[0]?.address.engine;
     const wantsData = !isThrowaway && (uses.length === 0 || uses.some(({ mode }) => mode === 'clone'));
     if (service.shared || !wantsData || !engine || !ENGINES[engine].containerScripts) return [];
@@ -109,7 +113,7 @@ export function planFills(round: Round, stack: Stack, command: ComposeCommand): 
       address?.port ??
       ENGINES[engine].port;
     const login = { user: address?.user, password: address?.password, port };
-    const variables = [...new Set(uses.map(({ variable }) => variable))];
+    const variables = [...new Set(own.map(({ variable }) => variable))];
     const effect = composeEffect('compose-data', `${key}'s data`, fillKey(key));
     const alsoKnownAs =
       otherNames.length > 0
