@@ -1,6 +1,8 @@
 import { constants } from 'node:os';
 import { asWtEnvError, WtEnvError } from '../shared/errors.ts';
-import { IncompleteError, type Outcome } from '../shared/reports.ts';
+import { orNothing } from '../shared/or-nothing.ts';
+import { isWithin } from '../shared/paths.ts';
+import { IncompleteError, type Outcome, type UpReport } from '../shared/reports.ts';
 import { failureLines, troubleLines } from '../ui/outcome.ts';
 import { type Progress, plainProgress } from '../ui/progress.ts';
 import { isLive, openTerminal, type Terminal } from '../ui/terminal.ts';
@@ -30,6 +32,11 @@ function abortOnSignal(): AbortSignal {
   return controller.signal;
 }
 
+/** The path of the worktree that a report is about, unless the user is in it. */
+function elsewhere({ worktree }: Outcome & Partial<Pick<UpReport, 'worktree'>>): string | undefined {
+  return worktree && !isWithin(worktree.path, orNothing(process.cwd) ?? '') ? worktree.path : undefined;
+}
+
 /** Runs an operation that changes things: progress and its summary go to stderr, `--json` to stdout. */
 export async function perform<Report extends Outcome>(
   flags: JsonFlag,
@@ -54,7 +61,9 @@ export async function perform<Report extends Outcome>(
   // A dry run's plan is its result.
   const out = report.dryRun && !flags.json ? await openTerminal(process.stdout) : terminal;
   out.print(describe(out, report));
-  terminal.print(troubleLines(terminal, report, ({ step }) => progress.hasShownOutput(step)));
+  terminal.print(
+    troubleLines(terminal, report, ({ step }) => progress.hasShownOutput(step), elsewhere(report)),
+  );
   if (flags.json) printJson(report);
   if (report.failures.length > 0) process.exitCode = 1;
   return report;

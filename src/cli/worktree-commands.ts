@@ -18,7 +18,7 @@ export function addWorktreeCommands(program: Command): void {
   program
     .command('up')
     .description('give a worktree its own files, ports and data')
-    .argument('[path]', 'a directory of the worktree; by default, the current one')
+    .argument('[path]', "the worktree's directory or name; by default, the current one")
     .option('--dry-run', 'show what would change')
     .addOption(stepsOption('--only', 'run only these steps'))
     .addOption(stepsOption('--skip', 'leave these steps out'))
@@ -28,8 +28,9 @@ export function addWorktreeCommands(program: Command): void {
       'after',
       `\nSteps: ${STEPS.join(', ')}\n${examples('up', 'up --skip install,setup', 'up --from ~/code/shop')}`,
     )
-    .action(async (cwd, flags) => {
+    .action(async (path, flags) => {
       const { up } = await import('../commands/up.ts');
+      const cwd = path && (await (await import('../worktree/named-checkout.ts')).pathOrNamed(path));
       await perform(flags, (options) => up({ ...flags, ...options, cwd }), upLines);
     });
 

@@ -1,5 +1,6 @@
 import { applierFor } from '../features/applier.ts';
 import { unappliedAfterReset } from '../features/setup/review.ts';
+import { outdatedApp } from '../features/started/outdated.ts';
 import { Scheduler } from '../journal/scheduler.ts';
 import { AGAIN, UsageError, WtEnvError } from '../shared/errors.ts';
 import { completed, type ResetReport } from '../shared/reports.ts';
@@ -79,6 +80,13 @@ export async function resetDatabases({
     });
     if (!applier.hasFailed)
       applier.warnings.push(...unappliedAfterReset(journal, donor?.root ?? journal.worktree.source));
+    // A server drops its clients, but a file that has been replaced stays open, with the old data.
+    if (
+      chosen.some(
+        (one) => one.kind === 'wrangler-state' || (one.kind === 'database' && one.source.engine === 'sqlite'),
+      )
+    )
+      applier.warnings.push(...(await outdatedApp(journal.worktree)));
     journal.checkpoint();
     options.signal?.throwIfAborted();
     const outcome = applier.outcome();

@@ -6,7 +6,7 @@ import type { FreshCheckout } from '../features/scan/look/search.ts';
 import { wakeShellIn } from '../features/shell/activation.ts';
 import { writeShellRecord } from '../features/shell/record.ts';
 import { inputsOf } from '../features/stale/record.ts';
-import { isAppRunning } from '../features/started/record.ts';
+import { outdatedApp } from '../features/started/outdated.ts';
 import { lastReport } from '../hosts/ready-report.ts';
 import { Journal, journalLock } from '../journal/journal.ts';
 import type { Plan } from '../journal/plan.ts';
@@ -131,8 +131,7 @@ async function bringUp(
   if (!trusted && !isReady) applier.warn({ kind: 'untrusted', subject: worktree.name, command: 'wt-env up' });
   if (isReady && !dryRun) journal.setNote('inputs', inputsOf(round));
   const isNews = applier.outcome().changes.some(({ step }) => step !== 'compose');
-  if (isNews && !dryRun && (await isAppRunning(id)))
-    applier.warn({ kind: 'app-outdated', subject: worktree.name, command: 'wt-env stop && wt-env start' });
+  if (isNews && !dryRun) applier.warnings.push(...(await outdatedApp(worktree)));
   applier.writeNotes({ ready: isReady });
   if (!dryRun) {
     journal.checkpoint();

@@ -1,4 +1,5 @@
 import { sentenceFor } from '../features/notices.ts';
+import { inDirectory } from '../frameworks/start-commands.ts';
 import { listed } from '../shared/listed.ts';
 import type { ReportedNotice } from '../shared/notices.ts';
 import type { Change, Failure, Outcome, WatchReport } from '../shared/reports.ts';
@@ -87,17 +88,21 @@ export function failureLines(
   ];
 }
 
+/** `elsewhere` is the worktree's path if the user is not in it: typed where they are, a fix would act on that checkout. */
 export function troubleLines(
   terminal: Terminal,
   { warnings, failures, start = [] }: Pick<Outcome, 'warnings' | 'failures'> & { start?: string[] },
   streamed: (failure: Failure) => boolean,
+  elsewhere?: string,
 ): string[] {
+  const fromHere = (warning: ReportedNotice): ReportedNotice =>
+    elsewhere && warning.command ? { ...warning, command: inDirectory(elsewhere, warning.command) } : warning;
   // The summary has just shown the start commands.
   const briefly = (warning: ReportedNotice): ReportedNotice =>
     !warning.edit && start.includes(warning.command ?? '') ? { ...warning, command: undefined } : warning;
   return [
     ...warnings.flatMap((warning) =>
-      noticeLines(terminal, `${terminal.paint.yellow('!')} `, briefly(warning)),
+      noticeLines(terminal, `${terminal.paint.yellow('!')} `, fromHere(briefly(warning))),
     ),
     ...failures.flatMap((failure) => failureLines(terminal, failure, !streamed(failure))),
   ];

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { lstatIfPresent } from '../system/files.ts';
 import { listWorktrees } from '../system/git/worktrees.ts';
 import { type Checkout, openCheckout } from './checkout.ts';
 import { findTarget } from './remove/find-target.ts';
@@ -15,4 +16,9 @@ export async function openNamed(name: string | undefined, cwd = '.'): Promise<Ch
   const target = findTarget(name, cwd, worktrees, main, repositoryDir);
   if (target) return openCheckout(target.path);
   throw noSuchWorktree(name);
+}
+
+/** A path that exists stays as it is. Anything else may be a worktree's name. */
+export async function pathOrNamed(path: string): Promise<string> {
+  return lstatIfPresent(path) ? path : ((await openNamed(path).catch(() => undefined))?.root ?? path);
 }

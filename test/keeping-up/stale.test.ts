@@ -127,6 +127,34 @@ test('K3: without a setup, the migrate command is printed for the migrations tha
   });
   expect((await tree.json(['up'])).warnings).toEqual([]);
   expect((await tree.json(['db', 'reset'])).warnings).toEqual(unapplied('3.sql'));
+
+  // Typed in the main checkout, the bare command would migrate its database.
+  tree.commit({ 'migrations/5.sql': '' });
+  expect((await repo.ok(['up', 'auth'])).stderr).toContain(
+    `run: cd ${tree.path} && wt-env run -- npm run db:migrate\n`,
+  );
+});
+
+const D1 = {
+  'wrangler.toml': '[[d1_databases]]\n# database_name = "old"\ndatabase_name = "shop"\n',
+  'drizzle.config.ts': '',
+};
+
+test.each([
+  [D1, { 'db:migrate': 'drizzle-kit migrate' }, 'npx wrangler d1 migrations apply shop --local'],
+  [
+    D1,
+    {
+      'db:migrate': 'wrangler d1 migrations apply DB --remote',
+      seed: 'wrangler d1 migrations apply DB --local',
+    },
+    'npm run seed',
+  ],
+  [{}, { 'db:migrate': 'supabase db push' }, undefined],
+  [{}, { migrate: 'dotenv -e .env.production -- knex migrate:latest' }, undefined],
+])('the migrate command is never one for the deployed database (%#)', (files, scripts, command) => {
+  const project = new Sandbox().write({ ...files, 'package.json': { scripts }, 'migrations/1.sql': '' });
+  expect(migrateCommand(project.path, 'migrations')).toBe(command && `wt-env run -- ${command}`);
 });
 
 test.each([
@@ -172,4 +200,16 @@ test.each([
     ]),
   );
   expect(found).toEqual([[migration, `${lead}wt-env run -- ${command}`]]);
+});
+
+test("K3: a copy of wrangler's D1 data is a clone that may lack a migration", async () => {
+  const repo = tempRepo(
+    { ...D1, '.gitignore': '.wrangler/\n', 'migrations/1.sql': '' },
+    { '.wrangler/state/v3/d1/data': '' },
+  );
+  const tree = (await repo.provision('auth')).commit({ 'migrations/2.sql': '' });
+  expect(await staleOf(tree)).toEqual([{ kind: 'migrations', files: ['migrations'] }]);
+  expect((await tree.json(['up'])).warnings).toMatchObject([
+    { kind: 'unapplied-migrations', subject: '2.sql' },
+  ]);
 });

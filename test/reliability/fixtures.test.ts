@@ -49,6 +49,30 @@ describe.skipIf(lacksServers())('the state that is left by', () => {
     expect(await servers.redis.databases()).toEqual(['0']);
   });
 
+  test("version 0.1.0 takes the main checkout's changes, with its own values and edits kept", async () => {
+    const { repo, tree } = await load(join(FIXTURES, '0.1.0/servers'));
+    const up = () => tree.json(['up', '--only', 'files,ports,databases,env']);
+    const [before, local] = [tree.values('.env'), tree.values('.env.local')];
+    const inMain = repo.read('.env');
+    repo.write({ '.env': `${inMain}KEY=1\nMINE=1\n` });
+    await up();
+    expect(tree.values('.env')).toEqual({ ...before, KEY: '1', MINE: '1' });
+
+    tree.write({ '.env': tree.read('.env').replace('MINE=1', 'MINE=2') });
+    repo.write({
+      '.env': `${inMain}KEY=2\nMINE=1\nAPP_URL=http://localhost:3000\n`,
+    });
+    await up();
+    expect(tree.values('.env')).toEqual({
+      ...before,
+      KEY: '2',
+      MINE: '2',
+      APP_URL: `http://localhost:${before.PORT}`,
+    });
+    expect(tree.values('.env.local')).toEqual(local);
+    await tree.ok(['down']);
+  });
+
   test.skipIf(lacksCompose())('this version makes a fixture, with no path of this machine in it', async () =>
     expectTornDown(await load(await writeFixture('servers', await serverStage(servers)))),
   );

@@ -272,6 +272,21 @@ describe('start, logs and stop', { timeout: 240_000 }, () => {
     expect((await tree.json(['up'])).warnings).toMatchObject([{ kind: 'app-outdated' }]);
   });
 
+  test('db reset says that the running app has the old SQLite file open', async () => {
+    const { repo, port } = await serverProject({}, DIRECT);
+    repo.write({
+      '.env': `PORT=${port}\nDATABASE_URL=file:./shop.db\n`,
+      'shop.db': '',
+      '.git/info/exclude': '*.db\n',
+    });
+    const tree = await repo.provision('auth');
+    await tree.ok(['start']);
+    expect((await tree.json(['db', 'reset'])).warnings).toContainEqual(
+      expect.objectContaining({ kind: 'app-outdated' }),
+    );
+    await tree.ok(['stop']);
+  });
+
   test('the library starts an app that outlives its caller', async () => {
     const { repo } = await serverProject({}, DIRECT);
     await repo.provision('auth');

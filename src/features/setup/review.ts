@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import type { Journal } from '../../journal/journal.ts';
+import { lstatIfPresent } from '../../system/files.ts';
 import { decide } from '../env/plan/decisions.ts';
 import { oncePerRound, type Round } from '../feature.ts';
 import type { Notice } from '../notices.ts';
@@ -11,10 +13,17 @@ export const unappliedMigrations = oncePerRound((round: Round) => {
   const { config, facts, journal, worktree } = round;
   const { wanted, inStack } = decide(round).needs.databases;
   const clones = wanted.filter(({ source }) => source.engine !== 'redis');
-  if (clones.length + inStack.length === 0 || !config.setup.every((command) => ONLY_GENERATES.test(command)))
+  const hasD1 = facts.tools.effects.some(
+    (effect) =>
+      effect.kind === 'wrangler-state' && lstatIfPresent(join(worktree.source, effect.path, 'v3/d1')),
+  );
+  if (
+    (clones.length + inStack.length === 0 && !hasD1) ||
+    !config.setup.every((command) => ONLY_GENERATES.test(command))
+  )
     return undefined;
   const folders = facts.setup.migrations.map(({ path }) => path);
-  const hasData = inStack.length > 0 || clones.some(({ mode }) => mode !== 'empty');
+  const hasData = hasD1 || inStack.length > 0 || clones.some(({ mode }) => mode !== 'empty');
   const known = journal.note('inputs')?.known ?? (hasData ? knownIn(worktree.source, folders) : {});
   return findUnapplied(worktree.root, folders, known);
 });

@@ -23,16 +23,40 @@ const hasConfig = (directory: string, stem: string): boolean =>
 
 const SCRIPT_NAME = /^(?:(?:db|prisma|drizzle|knex)[:-])?migrat(?:e|ions?)(?:[:-](?:deploy|up|run|latest))?$/;
 const DOES_MORE = /\bmigrate[ :](?:dev|reset|make|create|new|generate|rollback|down)\b/;
+const IS_REMOTE = /--(?:remote|linked)\b|\bsupabase db push\b(?!.*--local)|\.env\.prod/;
 const LOCKFILES = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock' };
 
-const packageScript: Tool = ({ directory, root }) => {
+/** The command of the first script in package.json that is wanted, and that changes no deployed database. */
+function scriptThat(
+  { directory, root }: Place,
+  isWanted: (name: string, text: string) => boolean,
+): string[] | undefined {
   const { scripts = {} } =
     orNothing(() => readJson<{ scripts?: object }>(join(directory, 'package.json'))) ?? {};
   const [name] =
-    Object.entries(scripts ?? {}).find(([key, text]) => SCRIPT_NAME.test(key) && !DOES_MORE.test(text)) ?? [];
+    Object.entries(scripts ?? {}).find(([key, text]) => isWanted(key, text) && !IS_REMOTE.test(text)) ?? [];
   const [manager = 'npm'] =
     Object.entries(LOCKFILES).find(([, file]) => has(directory, file) || has(root, file)) ?? [];
-  return name !== undefined && [manager, 'run', name];
+  return name === undefined ? undefined : [manager, 'run', name];
+}
+
+const packageScript: Tool = (place) =>
+  scriptThat(place, (name, text) => SCRIPT_NAME.test(name) && !DOES_MORE.test(text));
+
+const wranglerConfig = (directory: string): string =>
+  ['json', 'jsonc', 'toml'].map((ending) => textOf(directory, `wrangler.${ending}`)).join('\n');
+
+/** For D1, Drizzle and Prisma would migrate the deployed database, or none. Only wrangler reaches the local one. */
+const d1: Tool = (place) => {
+  const found = wranglerConfig(place.directory).matchAll(
+    /^(?![ \t]*(?:#|\/\/)).*?\bdatabase_name"?\s*[:=]\s*["'](.+?)["']/gm,
+  );
+  const [name] = [...found].map((match) => match[1]);
+  if (name === undefined) return false;
+  const script = scriptThat(place, (_name, text) =>
+    /^[^&;|]*\bd1 migrations apply\b[^&;|]*--local\b[^&;|]*$/.test(text),
+  );
+  return script ?? ['npx', 'wrangler', 'd1', 'migrations', 'apply', name, '--local'];
 };
 
 const FLYWAY: [file: string, sign: RegExp, wrapper: string, words: string[]][] = [
@@ -72,6 +96,7 @@ const TOOLS: Tool[] = [
     has(directory, 'alembic.ini') &&
     !/flask/.test(textOf(directory, 'env.py') + textOf(directory, 'alembic.ini')) &&
     pythonCommand(directory, ['alembic', 'upgrade', 'head']),
+  d1,
   packageScript,
   ({ directory, folder }) =>
     has(directory, 'package.json') &&
