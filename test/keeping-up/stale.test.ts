@@ -150,6 +150,7 @@ test.each([
     },
     'npm run seed',
   ],
+  [D1, { local: 'wrangler d1 migrations apply DB --persist-to=data' }, 'npm run local'],
   [{}, { 'db:migrate': 'supabase db push' }, undefined],
   [{}, { migrate: 'dotenv -e .env.production -- knex migrate:latest' }, undefined],
 ])('the migrate command is never one for the deployed database (%#)', (files, scripts, command) => {

@@ -54,7 +54,7 @@ const d1: Tool = (place) => {
   const [name] = [...found].map((match) => match[1]);
   if (name === undefined) return false;
   const script = scriptThat(place, (_name, text) =>
-    /^[^&;|]*\bd1 migrations apply\b[^&;|]*--local\b[^&;|]*$/.test(text),
+    /^[^&;|]*\bd1 migrations apply\b[^&;|]*--(?:local|persist-to)\b[^&;|]*$/.test(text),
   );
   return script ?? ['npx', 'wrangler', 'd1', 'migrations', 'apply', name, '--local'];
 };
