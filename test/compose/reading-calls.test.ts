@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { parseComposeArguments } from '../../src/features/compose/arguments.ts';
 import { findComposeCalls } from '../../src/features/compose/look/calls.ts';
 import { devContainerFiles } from '../../src/features/compose/look/dev-containers.ts';
 import { readProxyFiles } from '../../src/features/compose/look/proxy-files.ts';
@@ -97,8 +98,34 @@ test.each([
   ['cp postgres postgres:/tmp', 'cp postgres own-db-1:/tmp'],
   ['volume rm -f data', 'volume rm -f own_data'],
   ['run -v data:/from:ro --volume=data:/to postgres', 'run -v data:/from:ro --volume=own_data:/to postgres'],
+  [
+    'run --mount type=volume,src=data,dst=/data alpine',
+    'run --mount type=volume,src=own_data,dst=/data alpine',
+  ],
+  [
+    'run --mount=source=data,target=/data,readonly alpine',
+    'run --mount=source=data,target=/data,readonly alpine',
+  ],
+  ['run --volumes-from postgres postgres', 'run --volumes-from own-db-1 postgres'],
+  ['run --network=container:postgres postgres', 'run --network=container:own-db-1 postgres'],
+  ['run -itv data:/data alpine', 'run -itv own_data:/data alpine'],
   ['pull postgres', 'pull postgres'],
 ])('`docker %s` becomes `docker %s`', (given, expected) => {
   const names = { containers: { postgres: 'own-db-1' }, resources: { data: 'own_data' } };
   expect(withOwnDockerNames(given.split(' '), names).join(' ')).toBe(expected);
+});
+
+test.each([
+  '--log-level ERROR',
+  '--log-level=ERROR',
+  '-H unix:///own.sock',
+  '--tlscert cert.pem',
+  '--verbose',
+])('`%s` does not hide the project and the files that follow it', (option) => {
+  expect(parseComposeArguments(`${option} -pshop -f=dev.yml down -v`.split(' '))).toMatchObject({
+    options: option.split(' '),
+    project: 'shop',
+    files: ['dev.yml'],
+    rest: ['down', '-v'],
+  });
 });

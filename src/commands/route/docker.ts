@@ -1,3 +1,4 @@
+import { parseComposeArguments } from '../../features/compose/arguments.ts';
 import { withOwnDockerNames } from '../../features/compose/plan/docker-names.ts';
 import { shellQuote } from '../../shared/shell-quote.ts';
 import { routeCompose } from './compose.ts';
@@ -20,16 +21,20 @@ const GLOBAL_OPTIONS: Record<string, string | undefined> = {
   '--url': undefined,
 };
 
-/** Gives the position of the subcommand, and has this process use the Docker engine that the options choose. */
-function takeGlobalOptions(args: string[]): number {
-  let position = 0;
-  while (args[position]?.startsWith('-')) {
-    const [name = '', assigned] = args[position++]?.split(/=(.*)/s) ?? [];
-    const value = name in GLOBAL_OPTIONS ? (assigned ?? args[position++]) : undefined;
-    const variable = GLOBAL_OPTIONS[name];
+/** Has this process use the Docker engine that the options choose. */
+function followEngine(options: string[]): void {
+  for (const [index, word] of options.entries()) {
+    const [name = '', assigned] = word.split(/=(.*)/s);
+    const [variable, value] = [GLOBAL_OPTIONS[name], assigned ?? options[index + 1]];
+    if (!word.startsWith('-') || !variable || !value) continue;
     if (variable === 'DOCKER_CONTEXT') delete process.env.DOCKER_HOST;
-    if (variable && value) process.env[variable] = value;
+    process.env[variable] = value;
   }
+}
+
+function subcommandAt(args: string[]): number {
+  let position = 0;
+  while (args[position]?.startsWith('-')) position += (args[position] ?? '') in GLOBAL_OPTIONS ? 2 : 1;
   return position;
 }
 
@@ -47,8 +52,12 @@ async function routeSubcommand(args: string[]): Promise<Route | undefined> {
 async function routeOf(program: string, args: string[]): Promise<Route | undefined> {
   if (program === 'node') return { args, env: await routeDevContainer(args.slice(1)) };
   if (program === 'devcontainer') return { args, env: await routeDevContainer(args) };
-  if (program.endsWith('-compose')) return routeCompose(args);
-  const position = takeGlobalOptions(args);
+  if (program.endsWith('-compose')) {
+    followEngine(parseComposeArguments(args).options);
+    return routeCompose(args);
+  }
+  const position = subcommandAt(args);
+  followEngine(args.slice(0, position));
   const route = await routeSubcommand(args.slice(position));
   return route && { ...route, args: [...args.slice(0, position), ...route.args] };
 }

@@ -10,8 +10,11 @@ export interface ComposeArguments {
   rest: string[];
 }
 
-const OPTION_WITH_VALUE =
-  /^(?:(-[fp])=?(.+)?|(--(?:file|project-name|project-directory|workdir|env-file|profile|progress|ansi|parallel|context|host))(?:=(.*))?)$/s;
+/** The options that choose the stack. */
+const OF_STACK = /^(?:-[fp]|--(?:file|project-name|project-directory|workdir|env-file))$/;
+/** The others with a value, also those of `docker-compose` and `podman-compose`. A missing one would hide a later `-p`. */
+const OTHERS =
+  /^(?:-[Hc]|--(?:profile|progress|ansi|parallel|context|host|log-level|tls(?:cacert|cert|key)|insecure-registry|in-pod|pod-args|podman-(?:path|(?:\w+-)?args)))$/;
 
 export function parseComposeArguments(args: string[]): ComposeArguments {
   const rest = [...args];
@@ -19,20 +22,19 @@ export function parseComposeArguments(args: string[]): ComposeArguments {
   const options: string[] = [];
   while (rest[0]?.startsWith('-')) {
     const word = rest.shift() ?? '';
-    const [, short, attached, long, assigned] = word.match(OPTION_WITH_VALUE) ?? [];
-    const name = short ?? long;
-    if (name === undefined) options.push(word);
-    else given.push([name, attached ?? assigned ?? rest.shift() ?? '']);
+    const [, name = '', attached] = word.match(/^(-\w)=?(.+)?/s) ?? word.match(/^([^=]+)(?:=(.*))?/s) ?? [];
+    if (OF_STACK.test(name)) given.push([name, attached ?? rest.shift() ?? '']);
+    else if (OTHERS.test(name) && attached === undefined) options.push(name, rest.shift() ?? '');
+    else options.push(word);
   }
   const take = (...names: string[]): string[] =>
     given.filter(([name]) => names.includes(name)).map(([, value]) => value);
-  const kept = ['--profile', '--progress', '--ansi', '--parallel', '--context', '--host'];
   return {
     files: take('-f', '--file'),
     envFiles: take('--env-file'),
     project: take('-p', '--project-name').at(-1) || undefined,
     directory: take('--project-directory', '--workdir').at(-1) || undefined,
-    options: [...options, ...given.filter(([name]) => kept.includes(name)).flat()],
+    options,
     rest,
   };
 }

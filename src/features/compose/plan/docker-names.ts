@@ -26,9 +26,10 @@ export function dockerNamesOf({ facts: { compose }, config }: Round): DockerName
 }
 
 const OF_ONE_CONTAINER = /^(?:exec|attach|logs|port|top)$/;
-const OF_CONTAINERS = /^(?:start|stop|restart|kill|rm|pause|unpause|wait|inspect|cp)$/;
+const OF_CONTAINERS = /^(?:start|stop|restart|kill|rm|pause|unpause|wait|inspect|cp|update)$/;
 /** The options of `exec` and `logs` that take a value. */
 const TAKES_VALUE = /^(?:-[a-z]*[euwn]|--(?:env|env-file|user|workdir|detach-keys|tail|since|until))$/;
+const MOUNT_SOURCE = /(?<=(?:^|,)(?:source|src)=)[^,]+/;
 
 /** A script's `docker exec shop-db …` means the worktree's container. `args` begin with the subcommand. */
 export function withOwnDockerNames(args: string[], { containers, resources }: DockerNames): string[] {
@@ -49,12 +50,16 @@ export function withOwnDockerNames(args: string[], { containers, resources }: Do
   if (/^(?:volume|network)$/.test(subcommand) && /^(?:rm|remove|inspect)$/.test(args[1] ?? ''))
     return each((word) => own(resources, word));
   if (!/^(?:run|create)$/.test(subcommand)) return args;
-  // A volume that is only read is left, so that the main checkout's can be copied.
-  const isNamed = (option: string, value: string): boolean =>
-    /^(?:-v|--volume|--net|--network)$/.test(option) && !value.endsWith(':ro');
+  const ownValue = (option: string, value: string): string => {
+    // A volume that is only read is left, so that the main checkout's can be copied.
+    if (/:ro$|(?:^|,)(?:ro|readonly)(?:=true|=1)?(?:,|$)/.test(value)) return value;
+    if (option === '--volumes-from') return own(containers, value);
+    if (option === '--mount') return value.replace(MOUNT_SOURCE, (name) => own(resources, name));
+    if (!/^(?:-[dit]*v|--volume|--net|--network)$/.test(option)) return value;
+    return own(resources, value).replace(/(?<=^container:).+/, (name) => own(containers, name));
+  };
   return each((word, before) => {
-    const [, option = '', value = ''] = word.match(/^(--\w+)=(.*)/s) ?? [];
-    if (isNamed(option, value)) return `${option}=${own(resources, value)}`;
-    return isNamed(before, word) ? own(resources, word) : word;
+    const [, option, value = ''] = word.match(/^(--[\w-]+)=(.*)/s) ?? [];
+    return option ? `${option}=${ownValue(option, value)}` : ownValue(before, word);
   });
 }
