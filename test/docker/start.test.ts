@@ -42,11 +42,12 @@ describe.skipIf(lacksEngine() || lacksPostgres())('start and stop with Compose',
     expect(await running(tree)).toEqual([]);
   });
 
-  test("an app in a container is waited for and logged; the main checkout's stop spares what ran before", async () => {
+  test("an app in a container is waited for and logged; the main checkout's stop spares what it did not start", async () => {
     const web = busybox('sh /site/run.sh', { ports: ['8711:80'], volumes: ['./site:/site'] });
+    const tool = busybox('sleep 600', { profiles: ['tools'] });
     const repo = repoWithEngine(
       {
-        'compose.yaml': { services: { web, mail: busybox('sleep 600') } },
+        'compose.yaml': { services: { web, mail: busybox('sleep 600'), tool } },
         'site/run.sh': 'echo booting; sleep 1; exec httpd -f -p 80 -h /site\n',
         'site/index.html': 'main',
       },
@@ -54,13 +55,15 @@ describe.skipIf(lacksEngine() || lacksPostgres())('start and stop with Compose',
       'contained',
     );
     const tree = (await repo.provision('auth')).write({ 'site/index.html': 'auth' });
-    onTestFinished(() => Promise.all([tree.ok(['down']), sh(repo, 'docker compose down')]));
+    onTestFinished(() => Promise.all([tree.ok(['down']), sh(repo, 'docker compose --profile tools down')]));
     await sh(repo, 'docker compose up -d mail');
     const reports = [await repo.json(['start']), await tree.json(['start'])];
     expect(await Promise.all(reports.map(({ urls }) => pageAt(urls[0].url)))).toEqual(['main', 'auth']);
     await eventually(async () => expect((await tree.ok(['logs'])).stdout).toMatch(/web.* booting/));
     expect((await tree.json(['start'])).wasRunning).toBe(true);
+    await sh(repo, 'docker compose up -d tool');
     expect((await repo.json(['stop'])).services).toEqual(['web']);
+    await sh(repo, 'docker compose rm --stop --force tool');
     expect([await running(repo), await running(tree)]).toEqual([['mail'], ['mail', 'web']]);
 
     await tree.ok(['stop']);

@@ -29,6 +29,10 @@ test.each([
   ],
   ['it must answer somewhere', custom, { missing: [web, api], ...QUIET }, 'starting'],
   ['on any port', custom, { missing: [web, api], answersElsewhere: true, ...QUIET }, 'started'],
+  ['a silent build is not yet the app', worker, { ...QUIET, idleMs: 0 }, 'starting'],
+  ['and is named when the time is up', worker, { spentMs: 91_000, idleMs: 0 }, 'busy'],
+  ['a watcher that outlives its worker is not the app', worker, { endsInCrash: true, ...QUIET }, 'crashed'],
+  ['a worker may log an error and go on', worker, { hasLoggedCrash: true, ...QUIET }, 'started'],
   ['a worker gets time to crash', worker, {}, 'starting'],
   ['also one that never stops writing', worker, { spentMs: 20_000 }, 'started'],
   [
@@ -44,7 +48,9 @@ test.each([
     'starting',
   ],
 ])('%s', (_name, launch, sight, verdict) => {
-  expect(judge(launch, { missing: [], held: [], silentMs: 0, spentMs: 0, ...sight }, 90_000)).toBe(verdict);
+  expect(
+    judge(launch, { missing: [], held: [], silentMs: 0, spentMs: 0, idleMs: 20_000, ...sight }, 90_000),
+  ).toBe(verdict);
 });
 
 test('a crash is known by the words of the programs that outlive it', () => {
@@ -54,6 +60,9 @@ test('a crash is known by the words of the programs that outlive it', () => {
     'api:dev: Node.js v20.19.0',
     '[1] npm run dev -w admin exited with code 1',
     'Traceback (most recent call last):',
+    'Process Exit with Code: 2',
+    '[Finished running. Exit status: 101]',
+    '[Command exited with 1]',
   ];
   const others = ['[0] npm run generate exited with code 0', 'Using Node.js v20.19.0 from nvm'];
   expect([...crashes, ...others].filter((line) => CRASH_LINE.test(line))).toEqual(crashes);

@@ -82,12 +82,13 @@ export async function launchApp(
   await unlessDown(async () => {
     const earlier = readRecord(id);
     // What an earlier `start` started, perhaps a killed one, is still for `stop` to stop.
-    const wereRunning = before.filter((service) => earlier?.stack?.wereRunning.includes(service) ?? true);
+    const added = stack?.services.filter((service) => !before.includes(service)) ?? [];
+    const services = journal ? undefined : [...new Set([...(earlier?.stack?.services ?? []), ...added])];
     const commands = prepared.commands.map(({ text }) => text);
     if (!isServed) clearLog(id);
     writeRecord(id, {
       ...(isRunning ? earlier : { commands, plan, typed: prepared.typed, began: since.getTime() }),
-      stack: stack ? { project: stack.command.project, wereRunning } : earlier?.stack,
+      stack: stack ? { project: stack.command.project, services } : earlier?.stack,
     });
     if (stack) await startContainers(place, stack, { ...waiting, env: prepared.composeEnv });
   });

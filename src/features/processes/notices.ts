@@ -14,6 +14,8 @@ export const notices = {
       `The app of ${subject} was started before these changes, and may not see them.`,
     'not-served': ({ subject }: Plain) =>
       `Nothing listens at ${subject}: the command has not started that app.`,
+    'still-busy': ({ subject }: Plain) =>
+      `After ${subject} s the command serves no URL and is still busy, so it may still be building.`,
     'server-error': ({ subject, detail }: Detailed) => `${subject} answers with HTTP ${detail}.`,
     'services-not-started': ({ subject }: Plain) =>
       `Docker does not answer, so the app runs without ${subject}.`,

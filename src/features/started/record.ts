@@ -22,8 +22,8 @@ export interface StartRecord {
   typed?: DevCommand | undefined;
   /** How a command failed. The keeper adds it. */
   failure?: string | undefined;
-  /** The Compose project, and those of the main checkout's services that were running already. */
-  stack?: { project: string; wereRunning: string[] } | undefined;
+  /** The Compose project, and in the main checkout the services that `start` started. A worktree's containers are all its own. */
+  stack?: { project: string; services?: string[] | undefined } | undefined;
 }
 
 /** The checkout in which an app is started. */

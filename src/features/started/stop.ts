@@ -24,10 +24,10 @@ export async function stopStarted(
 ): Promise<{ services: string[]; warnings: Notice[] }> {
   const record = readRecord(id);
   const warnings = await stopOwned(startOwner(id), root);
-  const { project, wereRunning = [] } = record?.stack ?? {};
+  const { project, services: ours } = record?.stack ?? {};
   const docker = project === undefined ? undefined : await reachDocker();
   const running = docker && project ? await runningIn(docker, project) : [];
-  const started = running.filter((container) => !wereRunning.includes(serviceOf(container)));
+  const started = running.filter((container) => ours?.includes(serviceOf(container)) ?? true);
   const services = docker ? await stopContainers(docker, started) : [];
   if (record) writeRecord(id, { failure });
   return { services, warnings };

@@ -1,13 +1,13 @@
 import type { Address, Launch } from './plan.ts';
 
-/** With no URL to wait for, a command counts as started once it has been silent this long, or has run four times as long. */
+/** With no URL to wait for, a command counts as started once it has been idle and silent this long. One that keeps writing gets four times as long. */
 const SETTLE_MS = 4000;
 /** After this much silence, a command has started all that it will, and a crashed server will not come back. */
 const FINAL_SILENCE_MS = 10_000;
 
-/** What shows a crash below a program that lives on, such as nodemon, concurrently or Django's reloader. */
+/** What shows a crash below a program that lives on, such as nodemon, concurrently, air, cargo-watch or Django's reloader. */
 export const CRASH_LINE =
-  /app crashed|Failed running '|Node\.js v[\d.]+$|exited with code [1-9]|Traceback \(most recent call last\)/;
+  /app crashed|Failed running '|Node\.js v[\d.]+$|(?:exited with code|Exit with Code:|running\. Exit status:|\[Command exited with) [1-9]|failed to build, error|Traceback \(most recent call last\)/;
 
 /** How a starting app stands at one moment. */
 export interface Sight {
@@ -21,12 +21,17 @@ export interface Sight {
   hasEnded: boolean;
   hasContainers: boolean;
   hasLoggedCrash: boolean;
+  /** Whether the log's last line shows one. */
+  endsInCrash: boolean;
+  /** Since the commands last worked the processor. It is measured only where no address is missing. */
+  idleMs: number;
   /** Since the last line of the log, or the last first answer. */
   silentMs: number;
   spentMs: number;
 }
 
-export type Verdict = 'starting' | 'started' | 'ended' | 'crashed' | 'late';
+/** `busy` is a command with no URL that still works when the time is up: a long build, or a worker with much to do. */
+export type Verdict = 'starting' | 'started' | 'busy' | 'ended' | 'crashed' | 'late';
 
 export const ofProcesses = (addresses: Address[]): Address[] =>
   addresses.filter(({ isContainer }) => !isContainer);
@@ -45,8 +50,12 @@ export function judge(launch: Launch, sight: Sight, limitMs: number): Verdict {
   const isFinal = silentMs > FINAL_SILENCE_MS;
   const hasAnswered = sight.answersElsewhere || expected.some((address) => !missing.includes(address));
   if (missing.length === 0) {
-    const isSettled = hasEnded || isLate || silentMs > SETTLE_MS || spentMs > 4 * SETTLE_MS;
-    return !explores(launch) || hasAnswered || isSettled ? 'started' : 'starting';
+    if (!explores(launch) || hasAnswered || hasEnded) return 'started';
+    if (sight.endsInCrash) return isFinal || isLate ? 'crashed' : 'starting';
+    const isIdle = sight.idleMs > SETTLE_MS;
+    // After a shorter wait, no command has had the time to be idle.
+    if (isLate) return isIdle || spentMs < 2 * SETTLE_MS ? 'started' : 'busy';
+    return isIdle && (silentMs > SETTLE_MS || spentMs > 4 * SETTLE_MS) ? 'started' : 'starting';
   }
   if (isFinal && sight.hasLoggedCrash) return 'crashed';
   // The user's own command need not start every app.

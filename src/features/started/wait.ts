@@ -4,6 +4,7 @@ import { WtEnvError } from '../../shared/errors.ts';
 import type { ServedUrl } from '../../shared/start-reports.ts';
 import type { Notice } from '../notices.ts';
 import { FIRST_SYSTEM_PORT } from '../redirect/table.ts';
+import { idleClock } from './activity.ts';
 import { failureWithLog, portTaken } from './failures.ts';
 import { findHolders, type Holder } from './holders.ts';
 import { logReader } from './log.ts';
@@ -13,6 +14,8 @@ import { isAppRunning, type Place, readRecord } from './record.ts';
 import { CRASH_LINE, explores, judge, ofProcesses } from './verdict.ts';
 
 const POLL_MS = 200;
+/** Node's debugger speaks HTTP, and does so before the app has run a line. */
+const DEBUGGER_LINE = /Debugger listening on ws:\/\/\S+:(\d+)\//;
 const LOOPBACK: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
 export interface Waiting {
@@ -108,7 +111,9 @@ export async function awaitAnswers(
   const { answers, ask } = prober(over.signal);
   const log = logReader(place.id);
   const began = Date.now();
-  let [lastNews, answerCount, hasLoggedCrash] = [began, 0, false];
+  let [lastNews, answerCount, hasLoggedCrash, lastLine] = [began, 0, false, ''];
+  const idleTime = idleClock(place.id);
+  const debuggers = new Set<number>();
   try {
     for (; ; await sleep(POLL_MS, undefined, { signal })) {
       const [isRunning, published] = await Promise.all([isAppRunning(place.id), publishedPorts()]);
@@ -121,7 +126,12 @@ export async function awaitAnswers(
       if (commands === undefined) throw new WtEnvError('The app was stopped while it was starting.');
 
       const lines = log.next().map(stripVTControlCharacters);
-      for (const line of lines) onLine(line);
+      for (const line of lines) {
+        onLine(line);
+        if (line.trim() !== '') lastLine = line;
+        const [, port] = line.match(DEBUGGER_LINE) ?? [];
+        if (port) debuggers.add(Number(port));
+      }
       hasLoggedCrash ||= !isPatient && lines.some((line) => CRASH_LINE.test(line));
       if (lines.length > 0 || answers.size > answerCount)
         [lastNews, answerCount] = [Date.now(), answers.size];
@@ -138,7 +148,8 @@ export async function awaitAnswers(
       );
       if (stranger) throw portTaken(place, stranger);
       for (const { port, isHttps } of missing) if (held.includes(port)) void ask(port, isHttps, holders);
-      for (const port of portsOf('started')) if (port < FIRST_SYSTEM_PORT) void ask(port, false, holders);
+      for (const port of portsOf('started'))
+        if (port < FIRST_SYSTEM_PORT && !debuggers.has(port)) void ask(port, false, holders);
 
       const sight = {
         missing,
@@ -147,13 +158,22 @@ export async function awaitAnswers(
         hasEnded: commands.length > 0 && keeper !== undefined && !isRunning,
         hasContainers: published.length > 0,
         hasLoggedCrash,
+        endsInCrash: !isPatient && CRASH_LINE.test(lastLine),
+        idleMs: missing.length === 0 && explores(launch) ? await idleTime() : 0,
         silentMs: Date.now() - lastNews,
         spentMs: Date.now() - began,
       };
       const verdict = failure ? 'starting' : judge(launch, sight, seconds * 1000);
-      if (verdict === 'started') return resultOf(place, addresses, answers);
+      if (verdict === 'started' || verdict === 'busy') {
+        const result = resultOf(place, addresses, answers);
+        const command = `wt-env start${place.argument}`;
+        if (verdict === 'busy') result.warnings.push({ kind: 'still-busy', subject: `${seconds}`, command });
+        return result;
+      }
       if (verdict === 'ended')
         throw failureWithLog(place, `\`${commands.join('` and `')}\` ended, and left nothing running.`);
+      if (verdict === 'crashed' && missing.length === 0)
+        throw failureWithLog(place, 'The log ends in a crash.');
       if (verdict === 'crashed')
         throw await unanswered(place, addresses, missing, ', and the log shows a crash', seconds);
       if (verdict === 'late')

@@ -30,6 +30,11 @@ function readProcess(pid: number): ProcessInfo[] {
   ];
 }
 
+function cpuTimeOf(pid: number): number {
+  const [, user = 0, system = 0] = read(`${pid}/stat`).match(/^.*\)(?: \S+){11} (\d+) (\d+)/s) ?? [];
+  return (Number(user) + Number(system)) * MS_PER_TICK;
+}
+
 /** The kernel prints an address as little-endian words of four bytes. */
 function decodeAddress(hex: string): string {
   const bytes = Buffer.from(hex, 'hex').swap32();
@@ -106,6 +111,7 @@ export const linux: Platform = {
   unixConnections,
   openFiles: async (pids) =>
     new Map(pids.map((pid) => [pid, descriptorsOf(pid).filter((link) => link.startsWith('/'))])),
+  cpuTimes: async (pids) => new Map(pids.map((pid) => [pid, cpuTimeOf(pid)])),
   async routes() {
     const littleEndian = (hex = ''): number => Buffer.from(hex, 'hex').readUInt32LE();
     const rows = read('net/route').trim().split('\n').slice(1);

@@ -180,6 +180,13 @@ export const macos: Platform = {
     const found = pids.length > 0 ? await lsof('-d', '^cwd,^txt', '-p', pids.join(',')) : [];
     return new Map(found?.map(({ pid, names }) => [pid, names.filter((name) => name.startsWith('/'))]));
   },
+  async cpuTimes(pids) {
+    const output = pids.length > 0 ? await ask('ps', ['-o', 'pid=,time=', '-p', pids.join(',')]) : '';
+    const secondsIn = (time = ''): number =>
+      time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
+    const rows = [...(output ?? '').matchAll(/^ *(\d+) +([\d:.]+)$/gm)];
+    return new Map(rows.map(([, pid, time]) => [Number(pid), secondsIn(time) * 1000]));
+  },
   // netstat leaves out trailing zeros, and the prefix length where the digits imply it: `10.8/16`, `192.168.1`.
   async routes() {
     const output = (await ask('netstat', ['-rn', '-f', 'inet'])) ?? '';

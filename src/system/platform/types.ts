@@ -64,6 +64,8 @@ export interface Platform {
   unixConnections(isWanted: (path: string) => boolean): Promise<Listing<UnixConnection>>;
   /** The paths of the files that each process has open. */
   openFiles(pids: number[]): Promise<Map<number, string[]>>;
+  /** The milliseconds of processor time that each process has used. */
+  cpuTimes(pids: number[]): Promise<Map<number, number>>;
   /** The IPv4 routes. */
   routes(): Promise<Subnet[]>;
   isZombie(pid: number): boolean;
