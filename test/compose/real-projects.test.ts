@@ -92,6 +92,27 @@ describe.skipIf(lacksCompose())('finding stacks', () => {
     expect((await modelOf(tree, 'docker-compose --env-file .env.local -f compose.yaml')).name).toBe(project);
     expect((await modelOf(tree, 'wt-env compose')).name).toBe(project);
   });
+
+  test("--env-file hides .env, so each file that a script passes names the worktree's project or stops the call", async () => {
+    const [ignored, tracked, named] = [
+      'docker-compose -f tools/compose.yaml --env-file .env.tools',
+      'docker-compose -f tools/compose.yaml --env-file docker.env',
+      'docker-compose --env-file .env.local -p pinned',
+    ];
+    const { tree, project } = await provisioned(
+      {
+        'compose.yaml': WEB,
+        'tools/compose.yaml': 'services:\n  mail: { image: x }\n',
+        'docker.env': 'A=1\n',
+        Makefile: `reset:\n\t${ignored} down -v\n\t${tracked} down -v\nshow:\n\t${named} config\n`,
+      },
+      { '.env.local': 'A=1\n', '.env.tools': 'A=1\n' },
+    );
+    for (const call of [ignored, tracked])
+      expect.soft((await modelOf(tree, call)).name).toBe(`${project}-tools`);
+    expect((await tree.exec('make', ['show'])).stderr).toContain('could harm the stack of the main checkout');
+    expect((await tree.ok(['run', '--', 'make', 'show'])).stdout).toContain(`name: ${project}\n`);
+  });
 });
 
 describe.skipIf(lacksCompose())("a container's own ports", () => {

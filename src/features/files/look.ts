@@ -50,7 +50,7 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
   const { installs } = round.facts.dependencies;
   const {
     tracked,
-    projectFiles: { composeFiles },
+    projectFiles: { composeFiles, scripts },
   } = listings;
   // A copied dependency tree may be stale, or lead back to the main checkout's code.
   const provided = new Set([
@@ -73,7 +73,7 @@ export async function lookAtFiles(round: Round): Promise<FileFacts> {
   for (const path of included.keys()) if (LARAVEL_CACHES.test(path)) included.delete(path);
   if (config.compose && config.include === undefined) {
     // Sail's file mounts scripts from `vendor`, which the install provides.
-    for (const path of composeCompanions(root, source, composeFiles, listings.ignoredInSource))
+    for (const path of composeCompanions(root, source, composeFiles, scripts, listings.ignoredInSource))
       if (ancestorsOf(path).every(mayEnter)) included.set(path, '');
   }
   const needed = config.include

@@ -94,7 +94,7 @@ function callsIn(root: string, file: string, text: string): ComposeCall[] {
         isIsolated: command.startsWith('wt-env') || (named.includes(OVERRIDE) && project === undefined),
         // A function or a variable may hold the call, and get its subcommand elsewhere.
         removesVolumes: /^\w/.test(call.rest[0] ?? '') ? REMOVES_VOLUMES.test(tail) : anyRemovesVolumes,
-        envFiles,
+        envFiles: envFiles.filter((path) => !path.includes(UNKNOWN)),
       };
     }),
   );

@@ -2,7 +2,7 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { ancestorsOf } from '../../../shared/paths.ts';
 import { lstatIfPresent, readText } from '../../../system/files.ts';
 import { withoutBlock } from '../block/text.ts';
-import { NOT_FOR_DEVELOPMENT } from './calls.ts';
+import { findComposeCalls, NOT_FOR_DEVELOPMENT } from './calls.ts';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 
@@ -37,11 +37,12 @@ export function readWithIncludes(read: ComposeReader, files: string[]): Map<stri
   return texts;
 }
 
-/** The main checkout's ignored files that a stack cannot do without: its own, and its `env_file`s and secrets. */
+/** The main checkout's ignored files that a stack cannot do without: its own, its env files and its secrets. */
 export function composeCompanions(
   root: string,
   source: string,
   tracked: string[],
+  scripts: string[],
   ignored: string[],
 ): string[] {
   const isForDevelopment = (path: string): boolean => !NOT_FOR_DEVELOPMENT.test(path);
@@ -55,7 +56,8 @@ export function composeCompanions(
   const mentioned = [...texts].flatMap(([file, text]) =>
     pathsIn(file, text.replace(/(?:^|\s)#.*/g, ''), /[\w./-]+/g),
   );
-  const named = [...new Set(mentioned)].filter(
+  const passed = findComposeCalls(root, scripts, []).flatMap(({ envFiles }) => envFiles);
+  const named = [...new Set([...mentioned, ...passed])].filter(
     (path) =>
       isIgnored(path) &&
       isForDevelopment(path) &&

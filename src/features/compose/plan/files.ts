@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Step } from '../../../shared/steps.ts';
 import type { EnvFacts } from '../../env/facts.ts';
 import { decide } from '../../env/plan/decisions.ts';
@@ -10,7 +10,7 @@ import type { ComposeFacts } from '../look.ts';
 import { GUARD_PASS, OVERRIDE_HEADER, overridePathIn, type Stack } from '../model.ts';
 import { pinsVolume } from './override.ts';
 import { defaultProjectOf, firstOfEachDirectory, PROJECT } from './projects.ts';
-import { type ComposeValues, composeValues } from './stack.ts';
+import { type ComposeValues, composeValues, passedTo } from './stack.ts';
 import type { OverridePlan } from './stack-values.ts';
 import { hasTraefikLabels } from './traefik/routing.ts';
 import { autoOverridePath } from './ways-in.ts';
@@ -91,9 +91,9 @@ function envBlocks(input: FilesInput): ComposeFileEffect[] {
     );
     if (role !== 'tracked' || (required.length === 0 && basename(path) !== '.env')) return [];
     const sets = (wanted: string): boolean => variables.some(({ name }) => name === wanted);
-    const stack = stacks[0]?.compose.envFiles.includes(path)
-      ? stacks[0]
-      : stacks.find(({ compose }) => compose.directory === dirname(path));
+    const stack = stacks.find(
+      (one) => passedTo(one, facts).includes(path) || join(one.compose.directory, '.env') === path,
+    );
     const dangers = stack && dangersOf(input, stack);
     const isNeeded =
       // When a file does not load, `down` goes by this name alone, so no Compose file can stop it.

@@ -22,9 +22,10 @@ export const hasPinnedVolume = ({ compose, resolved }: Stack): boolean =>
 
 /**
  * Stops the calls that would reach the main checkout's containers or volumes, unless they come through wt-env.
- * No override reaches them, but Compose does read the `.env` of their directory, and stops at a `${X:?}`.
+ * No override reaches them, but Compose does read the `.env` of their directory, or their `--env-file` in its
+ * place, and stops at a `${X:?}`. `passed` are the files of that option that can get a line.
  */
-export function guardsOf(stack: Stack): RequiredLine[] {
+export function guardsOf(stack: Stack, passed: string[]): RequiredLine[] {
   const { id, compose, resolved } = stack;
   const pins = hasPinnedVolume(stack);
   const harmful = compose.calls.filter(
@@ -36,12 +37,17 @@ export function guardsOf(stack: Stack): RequiredLine[] {
   );
   const isOnlyTyped = !compose.foundByName && compose.calls.length === 0;
   const lacksOverride = compose.isDevContainer || (id !== '' && (isOnlyTyped || !resolved));
-  const conditions = [
-    ...harmful.map(({ file }) => RUNNER_VARIABLES[basename(file)] ?? ALWAYS_SET),
-    ...(pins && lacksOverride ? [ALWAYS_SET] : []),
+  const dotEnv = join(compose.directory, '.env');
+  const guards = [
+    ...harmful.map(({ file, envFiles }) => ({
+      path: envFiles.find((path) => passed.includes(path)) ?? dotEnv,
+      whileSet: RUNNER_VARIABLES[basename(file)] ?? ALWAYS_SET,
+    })),
+    ...(pins && lacksOverride ? [{ path: dotEnv, whileSet: ALWAYS_SET }] : []),
   ];
-  return [...new Set(conditions)].map((whileSet) => ({
-    path: join(compose.directory, '.env'),
+  const distinct = new Map(guards.map((guard) => [`${guard.whileSet} ${guard.path}`, guard]));
+  return [...distinct.values()].map(({ path, whileSet }) => ({
+    path,
     name: `WT_COMPOSE_GUARD_${whileSet.toUpperCase()}`,
     raw: `"\${${whileSet}:+\${${SET_IN_SHELLS}:-\${${GUARD_PASS}:?${MESSAGE}}}}"`,
   }));

@@ -20,6 +20,14 @@ export const namesProject = ({ config, envFiles }: EnvFacts): boolean =>
   config.compose !== false &&
   envFiles.some(({ variables }) => variables.some(({ name }) => name === PROJECT));
 
+/** The project's env files that scripts give the stack with `--env-file`. */
+export const passedTo = ({ compose }: Stack, { envFiles }: EnvFacts): string[] =>
+  compose.calls
+    .flatMap((call) => call.envFiles)
+    .filter((passed) =>
+      envFiles.some(({ path, role }) => path === passed && ['ignored', 'tracked'].includes(role)),
+    );
+
 /** `override` is the path of the first stack's override, or its stand-in. `reliedOn` are the values that each override names. */
 export function composeValues(
   facts: EnvFacts,
@@ -41,11 +49,18 @@ export function composeValues(
       required.push(...paths.map((path) => ({ path, name })));
     }
   }
+  // Compose reads these in place of `.env`. One that several stacks are given names the first of them.
+  for (const stack of stacks) {
+    for (const path of passedTo(stack, facts))
+      if (!required.some((line) => line.path === path && line.name === PROJECT))
+        required.push({ path, name: PROJECT, raw: stack.project });
+  }
   if (first && usesFileVariable(first.compose)) {
     values.set('COMPOSE_FILE', [...first.compose.files, override].join(':'));
     required.push({ path: '.env', name: 'COMPOSE_FILE' });
   }
-  return { values, required: [...required, ...stacks.flatMap(guardsOf)] };
+  const guards = stacks.flatMap((stack) => guardsOf(stack, passedTo(stack, facts)));
+  return { values, required: [...required, ...guards] };
 }
 
 /** Each env variable's value in the main checkout and in the worktree. */
