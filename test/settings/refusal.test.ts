@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { recipesOf } from '../../src/features/refusal/recipes.ts';
+import { just, make } from '../../src/frameworks/detect/tasks/runners.ts';
 import { loadsSettings } from '../../src/frameworks/toolchains.ts';
-import { tempRepo } from '../support/sandbox.ts';
+import { Sandbox, tempRepo } from '../support/sandbox.ts';
 import { lacksPostgres } from '../support/servers/postgres.ts';
 import { expectRefused, shopServer } from './support.ts';
 
@@ -19,18 +19,23 @@ test.each([
 
 test.each([
   [
+    'Makefile',
     'RUN = go\ndb-%:\n\tthree\n.DEFAULT_GOAL := b\r\na:\r\n\tone\r\nb: db-reset\r\n\t-$(RUN) two\r\n',
     [],
-    ['go two', 'three'],
+    ['three', 'go two'],
   ],
-  ['A = $(A) x\na: a\n\t$(A)\n', ['a'], ['x']],
+  ['Makefile', 'A = $(A) x\na: a\n\t$(A)\n', ['a'], ['x']],
+  ['Makefile', 'URL ?= main\na:\nifdef CI\n\tone\nelse\n\tdrop $(URL)\nendif\n', [], ['one', 'drop own$1']],
   [
-    'run := "mix"\n\nreset env="dev": deps\n  @{{run}} ecto.reset\ndeps:\n  get\n',
+    'justfile',
+    'run := "mix"\n\nreset url=db: deps\n  @{{run}} ecto.reset {{url}}\ndeps:\n  get\ndb := env("URL", "main")\n',
     ['reset'],
-    ['mix ecto.reset', 'get'],
+    ['get', 'mix ecto.reset own$1'],
   ],
-])('the recipes of %j', (text, goals, expected) => {
-  expect(recipesOf(text, goals, {}).filter(Boolean)).toEqual(expected);
+])('the lines that a %s may run: %j', (name, text, goals, expected) => {
+  const place = { root: new Sandbox().write({ [name]: text }).path, directory: '.' };
+  const lines = (name === 'justfile' ? just : make)(goals, place, { URL: 'own$1' });
+  expect(lines.map(({ shell }) => shell.trim())).toEqual(expected);
 });
 
 describe.skipIf(lacksPostgres())('Rails without the redirect', () => {

@@ -1,4 +1,4 @@
-import { exportsOf, overridable, type Recipe, type Recipes } from './recipes.ts';
+import { exportsOf, overridable, type Reading, type Recipe, type Recipes } from './recipes.ts';
 
 const STRING = `"[^"]*"|'[^']*'`;
 const ASSIGNMENT = /^(?:(export|alias|set)\s+)?([\w-]+)\s*:=\s*(.*)$/;
@@ -7,17 +7,17 @@ const PARAMETER = new RegExp(`([\\w-]+)(?:\\s*=\\s*(${STRING}|[\\w-]+))?`, 'g');
 const FROM_ENVIRONMENT = /^env(?:_var(?:_or_default)?)?\(\s*["'](\w+)["']\s*(?:,\s*["']([^"']*)["']\s*)?\)/;
 
 /** A string, a variable or a look-up in the environment. Anything else becomes a variable that nobody sets. */
-function evaluate(expression: string, variables: Map<string, string>): string {
+function evaluate(expression: string, variables: Map<string, string>, env: Reading['env']): string {
   const [, name, fallback] = expression.match(FROM_ENVIRONMENT) ?? [];
-  if (name) return fallback === undefined ? `\${${name}}` : overridable(name, fallback);
+  if (name) return env?.[name] ?? (fallback === undefined ? `\${${name}}` : overridable(name, fallback));
   if (/^just_executable\(\)/.test(expression)) return 'just';
   if (/^(?:justfile|source)_dir(?:ectory)?\(\)$/.test(expression)) return '.';
   const literal = expression.match(new RegExp(`^(${STRING})\\s*(?:#.*)?$`))?.[1]?.slice(1, -1);
   return literal ?? variables.get(expression) ?? '$UNKNOWN';
 }
 
-/** Reads as much of just as recipes that start servers use. `given` are the command line's variables. */
-export function readJustfile(text: string, given: Record<string, string> = {}): Recipes {
+/** Reads as much of just as recipes that start servers use. */
+export function readJustfile(text: string, { given, env }: Reading): Recipes {
   // A block is a line that begins at the margin, with the indented lines after it.
   const blocks = text
     .replace(/\r\n?/g, '\n')
@@ -30,7 +30,7 @@ export function readJustfile(text: string, given: Record<string, string> = {}): 
   let usualDirectory: string | undefined;
   for (const [first = ''] of blocks) {
     const [, keyword, name = '', expression = ''] = first.match(ASSIGNMENT) ?? [];
-    const value = given[name] ?? evaluate(expression, variables);
+    const value = given[name] ?? evaluate(expression, variables, env);
     if (keyword === 'alias') aliases.set(name, { needs: expression.split(/\s/, 1), lines: [] });
     else if (keyword === 'set' && name === 'working-directory') usualDirectory = value;
     else if (name) variables.set(name, value);
@@ -44,7 +44,7 @@ export function readJustfile(text: string, given: Record<string, string> = {}): 
     if (name) {
       const own = new Map<string, string>();
       for (const [, parameter = '', fallback] of parameters.matchAll(PARAMETER))
-        own.set(parameter, fallback ? evaluate(fallback, variables) : '');
+        own.set(parameter, fallback ? evaluate(fallback, variables, env) : '');
       const lines = body
         .filter((line) => line && !line.startsWith('#'))
         .map((line) =>
@@ -52,7 +52,7 @@ export function readJustfile(text: string, given: Record<string, string> = {}): 
             .replace(/^[@-]+\s*/, '')
             .replace(
               /\{\{([^{}]*)\}\}/g,
-              (_whole, inner) => own.get(inner.trim()) ?? evaluate(inner.trim(), variables),
+              (_whole, inner) => own.get(inner.trim()) ?? evaluate(inner.trim(), variables, env),
             ),
         );
       const isScript = body[0]?.startsWith('#!') || attributes.includes('script');

@@ -1,4 +1,4 @@
-import { exportsOf, overridable, type Recipe, type Recipes } from './recipes.ts';
+import { exportsOf, overridable, type Reading, type Recipe, type Recipes } from './recipes.ts';
 
 const ASSIGNMENT = /^(?:override +)?(export +)?([\w.-]+)\s*(\?|\+|:{0,3})=\s*(.*)$/;
 const RULE = /^([^:=#]+)::?([^;=]*)(?:;(.*))?$/;
@@ -7,8 +7,8 @@ const MAX_LENGTH = 4096;
 
 const wordsOf = (text: string): string[] => text.match(/[^\s|]+/g) ?? [];
 
-/** The lines that count. A condition is taken to hold, since only make could tell. */
-function activeLines(text: string): string[] {
+/** The lines that count. Only make could tell whether a condition holds, so it is taken to. */
+function activeLines(text: string, withElse: boolean): string[] {
   const skipping: boolean[] = [];
   return text
     .replace(/\r\n?/g, '\n')
@@ -17,7 +17,7 @@ function activeLines(text: string): string[] {
     .filter((line) => {
       const word = line.match(/^ *(ifn?eq|ifn?def|define|else|endif|endef)\b(?!:)/)?.[1];
       if (word?.startsWith('end')) skipping.pop();
-      else if (word === 'else') skipping.splice(-1, 1, true);
+      else if (word === 'else') skipping.splice(-1, 1, !withElse);
       else if (word) skipping.push(word === 'define');
       return !word && !skipping.includes(true);
     });
@@ -41,14 +41,17 @@ function expander(variables: Map<string, string>): (text: string) => string {
   return expand;
 }
 
-/** Reads as much of make as recipes that start servers use. `given` are the command line's variables. */
-export function readMakefile(text: string, given: Record<string, string> = {}): Recipes {
-  const variables = new Map(Object.entries({ MAKE: 'make', CURDIR: '.', PWD: '.' }));
+/** Reads as much of make as recipes that start servers use. */
+export function readMakefile(text: string, { given, env }: Reading): Recipes {
+  const inherited = Object.entries(env ?? {}).map(
+    ([name, value = '']) => [name, value.replaceAll('$', '$$$$')] as const,
+  );
+  const variables = new Map([...inherited, ...Object.entries({ MAKE: 'make', CURDIR: '.', PWD: '.' })]);
   const exported = new Set<string>();
   const recipes: Recipes = new Map();
   let current: Recipe[] = [];
 
-  for (const line of activeLines(text)) {
+  for (const line of activeLines(text, env !== undefined)) {
     if (line.startsWith('\t') && current.length > 0) {
       const command = line.replace(/^[\s@+-]+/, '').trimEnd();
       if (command && !command.startsWith('#')) for (const { lines } of current) lines.push(command);
@@ -85,7 +88,11 @@ export function readMakefile(text: string, given: Record<string, string> = {}): 
     ),
     isParallel: /(?:^| )(?:-j|--jobs)/.test(variables.get('MAKEFLAGS') ?? ''),
   });
+  const goal = variables.get('.DEFAULT_GOAL');
   return new Map(
-    [...recipes].flatMap(([name, recipe]) => (name.startsWith('.') ? [] : [[name, finished(recipe)]])),
+    [...recipes]
+      .filter(([name]) => !name.startsWith('.'))
+      .sort(([a], [b]) => Number(b === goal) - Number(a === goal))
+      .flatMap(([names, recipe]) => wordsOf(expand(names)).map((name) => [name, finished(recipe)] as const)),
   );
 }
