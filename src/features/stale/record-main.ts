@@ -3,8 +3,8 @@ import { orNothing } from '../../shared/or-nothing.ts';
 import { listIfPresent, lstatIfPresent } from '../../system/files.ts';
 import { envDirectories } from '../env/present-values.ts';
 import type { Round } from '../feature.ts';
-import { equalsOriginal } from '../files/effects/copy-file.ts';
-import { followsWhole, judgeCopy, type Original, smallDigest } from '../files/look/updates.ts';
+import { equalsOriginal, smallDigest } from '../files/effects/copy-file.ts';
+import { followsWhole, judgeCopy, type Original } from '../files/look/updates.ts';
 import { type Inputs, stampAt } from './inputs.ts';
 import { hasMergeToCome } from './main-files.ts';
 

@@ -14,9 +14,12 @@ import {
 import { copyFile as copyInBackground } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { BaseEffect, EffectKind } from '../../../journal/effect.ts';
+import { digest } from '../../../shared/digest.ts';
+import { orNothing } from '../../../shared/or-nothing.ts';
 import { containedPath, ownPath } from '../../../system/containment.ts';
 import { lstatIfPresent, readBytes } from '../../../system/files.ts';
 import { landingPath } from '../../../system/landing.ts';
+import { withoutBlock } from '../../compose/block/text.ts';
 import { shedCopies } from './shed-copies.ts';
 
 export interface CopyFileEffect extends BaseEffect {
@@ -28,6 +31,8 @@ export interface CopyFileEffect extends BaseEffect {
   olderThan?: number;
   /** For a newer version: the unedited copy that it takes the place of. */
   replaces?: Stamp;
+  /** For a newer version: its digest. */
+  brings?: string | undefined;
   /** Set when somebody else made the first copy, which `down` therefore leaves. */
   isFound?: boolean;
 }
@@ -41,6 +46,17 @@ export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): Stamp =>
 export const LARGE_FILE_BYTES = 1024 * 1024;
 const MAX_COMPARED_BYTES = 64 * 1024 * 1024;
 const COPY_MODE = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+
+/** The block that we add to a copied Compose file is no edit. */
+export const smallDigest = (path: string): string | undefined =>
+  orNothing(() => {
+    const bytes = readBytes(path, LARGE_FILE_BYTES);
+    return bytes && digest(withoutBlock(bytes.toString('latin1')));
+  });
+
+/** Whether the file is the newer version, which a killed run wrote and did not record. */
+export const isUnrecordedCopy = ({ brings }: CopyFileEffect, copy: string): boolean =>
+  brings !== undefined && brings === smallDigest(copy);
 
 export function equalsOriginal(
   { path, linkTarget }: Pick<CopyFileEffect, 'path' | 'linkTarget'>,
@@ -96,7 +112,8 @@ export const copyFile: EffectKind<CopyFileEffect, Stamp | null> = {
     const stats = lstatIfPresent(copy);
     if (!stats) return;
     const stamps = [result, effect.replaces];
-    if (stamps.includes(stampOf(stats)) || equalsOriginal(effect, copy, stats, source)) unlinkSync(copy);
+    const isAsWritten = stamps.includes(stampOf(stats)) || (!done && isUnrecordedCopy(effect, copy));
+    if (isAsWritten || equalsOriginal(effect, copy, stats, source)) unlinkSync(copy);
     else notify({ kind: 'kept-file', subject: effect.path });
   },
 };

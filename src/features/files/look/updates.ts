@@ -1,17 +1,21 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Journal } from '../../../journal/journal.ts';
-import { digest } from '../../../shared/digest.ts';
 import { orNothing } from '../../../shared/or-nothing.ts';
 import { ancestorsOf, isWithin } from '../../../shared/paths.ts';
 import { linkedAncestor } from '../../../system/containment.ts';
-import { lstatIfPresent, readBytes } from '../../../system/files.ts';
+import { lstatIfPresent } from '../../../system/files.ts';
 import { isOutput } from '../../../worktree/remove/output.ts';
-import { withoutBlock } from '../../compose/block/text.ts';
 import { isEnvFile } from '../../env/file-names.ts';
 import type { Round } from '../../feature.ts';
 import { stampAt } from '../../stale/inputs.ts';
-import { type CopyFileEffect, equalsOriginal, LARGE_FILE_BYTES, stampOf } from '../effects/copy-file.ts';
+import {
+  type CopyFileEffect,
+  equalsOriginal,
+  isUnrecordedCopy,
+  smallDigest,
+  stampOf,
+} from '../effects/copy-file.ts';
 import type { FileToCopy } from './copies.ts';
 
 /** The main checkout's file as it was when the worktree last followed it. A large one has no digest. */
@@ -20,7 +24,7 @@ export interface Original {
   digest?: string | undefined;
 }
 
-type Update = Pick<CopyFileEffect, 'path' | 'replaces' | 'isFound'>;
+type Update = Pick<CopyFileEffect, 'path' | 'replaces' | 'brings' | 'isFound'>;
 
 export interface Updates {
   /** The unedited copies of files that have changed in the main checkout. */
@@ -28,13 +32,6 @@ export interface Updates {
   /** The files that have changed on both sides. */
   conflicts: string[];
 }
-
-/** The block that we add to a copied Compose file is no edit. */
-export const smallDigest = (path: string): string | undefined =>
-  orNothing(() => {
-    const bytes = readBytes(path, LARGE_FILE_BYTES);
-    return bytes && digest(withoutBlock(bytes.toString('latin1')));
-  });
 
 const DATA_FILE = /\.(?:log|pid|rdb|(?:db|sqlite3?)(?:-wal|-shm|-journal)?)$/;
 
@@ -74,13 +71,13 @@ export function judgeCopy(journal: Journal, root: string, path: string): Update 
 
   const effect = entry?.effect as CopyFileEffect | undefined;
   const isFound = !effect || effect.isFound === true || entry?.result === null;
-  const update = { path, replaces: stampOf(copy), ...(isFound && { isFound }) };
+  const update = { path, replaces: stampOf(copy), brings: smallDigest(theirs), ...(isFound && { isFound }) };
   const isAsWritten = [entry?.result, effect?.replaces].includes(update.replaces);
   if (isAsWritten && !known && !isCutOff && original.ctimeMs < copy.ctimeMs) return undefined;
   if (linkedAncestor(root, path) !== undefined) return undefined;
   // A copy that a kill left unrecorded is made once more.
   if (equalsOriginal({ path }, own, copy, source)) return isCutOff ? update : undefined;
-  if (isAsWritten) return update;
+  if (isAsWritten || (isCutOff && effect && isUnrecordedCopy(effect, own))) return update;
   if (known?.digest === undefined) return known && 'conflict';
   const [ownDigest, theirDigest] = [own, theirs].map(smallDigest);
   if (theirDigest === known.digest || theirDigest === ownDigest) return undefined;
