@@ -1,6 +1,5 @@
 import { chmodSync, cpSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { sampledTest } from '../support/matrix.ts';
 import {
   expectOwnPackages,
   installedWorkspace,
@@ -275,11 +274,9 @@ describe('a linked node_modules', () => {
   });
 });
 
-for (const [column, PNPM] of PNPMS.entries())
+for (const PNPM of PNPMS)
   describe.skipIf(lacks(PNPM.path, `${PNPM.package} from npm`))(`${PNPM.name}'s paths and links`, () => {
-    const scenario = sampledTest(column);
-
-    scenario('lead to the global virtual store from any depth, which is reported as shared', async () => {
+    test('lead to the global virtual store from any depth, which is reported as shared', async () => {
       const settings = { ...PNPM.files['pnpm-workspace.yaml'], enableGlobalVirtualStore: true };
       const { sandbox, repo } = await installedWorkspace(PNPM, {
         files: { 'pnpm-workspace.yaml': settings },
@@ -292,21 +289,21 @@ for (const [column, PNPM] of PNPMS.entries())
       }
     });
 
-    scenario("that leave the main checkout's tree are not copied to another depth", async () => {
+    test("that leave the main checkout's tree are not copied to another depth", async () => {
       const { repo } = await installedWorkspace(PNPM);
       rmSync(repo.file('node_modules'), { recursive: true });
       await output(repo, 'pnpm', 'install', '--config.enableGlobalVirtualStore=true');
       await expectOwnPackages(await repo.provision('feat/deep/c'));
     });
 
-    scenario('stay private when pnpm ignores the flag that asks for copies', async () => {
+    test('stay private when pnpm ignores the flag that asks for copies', async () => {
       const { sandbox, repo } = await installedWorkspace(PNPM);
       rmSync(repo.file('node_modules'), { recursive: true });
       sandbox.write({ 'bin/pnpm': sandbox.read('bin/pnpm').replace('"$@"', 'install --frozen-lockfile') });
       await expectOwnPackages(await repo.provision('private'));
     });
 
-    scenario("are right in a copy that a host's script made", async () => {
+    test("are right in a copy that a host's script made", async () => {
       const { repo } = await installedWorkspace(PNPM);
       const tree = repo.addWorktree('copied');
       cpSync(repo.file('node_modules'), tree.file('node_modules'), {
@@ -318,7 +315,7 @@ for (const [column, PNPM] of PNPMS.entries())
       expect((await tree.exec('grep', ['-rlF', repo.path, 'node_modules'])).stdout).toBe('');
     });
 
-    scenario('are right after a move to a path with spaces and other letters', async () => {
+    test('are right after a move to a path with spaces and other letters', async () => {
       const { sandbox, repo } = await installedWorkspace(PNPM);
       const tree = await repo.provision('moved');
       await sandbox.settle();
@@ -328,14 +325,14 @@ for (const [column, PNPM] of PNPMS.entries())
       await expectOwnPackages(moved);
     });
 
-    scenario('that pnpm hoisted are all there, though the main checkout has lost one', async () => {
+    test('that pnpm hoisted are all there, though the main checkout has lost one', async () => {
       const { repo } = await installedWorkspace(PNPM);
       const link = 'node_modules/.pnpm/node_modules/leaf';
       rmSync(repo.file(link));
       expect((await repo.provision('hoisted')).has(link)).toBe(true);
     });
 
-    scenario("a folder that pnpm copies into the tree comes from the worktree's branch", async () => {
+    test("a folder that pnpm copies into the tree comes from the worktree's branch", async () => {
       const { sandbox, repo } = await installedWorkspace(PNPM, {
         root: { dependencies: { local: 'file:./local' } },
         files: {

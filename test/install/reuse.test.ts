@@ -1,7 +1,6 @@
 import { appendFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { sampledTest } from '../support/matrix.ts';
 import {
   expectOwnPackages,
   installedWorkspace,
@@ -16,8 +15,7 @@ const fileOf = (checkout, name) => output(checkout, process.execPath, '-p', `req
 const edit = async (checkout, name) =>
   appendFileSync(await fileOf(checkout, name), "module.exports = 'edited';\n");
 
-for (const [column, manager] of NODE_MANAGERS.entries()) {
-  const scenario = sampledTest(column);
+for (const manager of NODE_MANAGERS) {
   describe.skipIf(lacks(manager.path, `${manager.package} from npm`))(manager.name, () => {
     test("a first worktree, a spare and a returned tree all run the worktree's own packages", async () => {
       const { sandbox, repo, calls } = await installedWorkspace(manager);
@@ -44,33 +42,30 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
       await expectOwnPackages(third);
     });
 
-    scenario(
-      'up puts back a package that was deleted by hand, and no edit made beside it is passed on',
-      async () => {
-        const { sandbox, repo, calls } = await installedWorkspace(manager, {
-          files: { 'worktree.env.yaml': 'spares: 0\n' },
-        });
-        const tree = await repo.provision('first');
-        await edit(tree, 'built');
-        for (const deleted of [
-          'node_modules/tool',
-          'node_modules/tool/',
-          'node_modules/.bin',
-          'packages/app/node_modules/tool',
-        ]) {
-          await tree.exec('rm', ['-rf', deleted]);
-          await tree.ok(['up']);
-          await expectOwnPackages(tree);
-        }
-        calls();
-        expect((await tree.json(['up'])).changes).toEqual([]);
-        expect(calls()).toEqual([]);
-        await expectOwnPackages(await repo.provision('second'));
-        await sandbox.settle();
-      },
-    );
+    test('up puts back a package that was deleted by hand, and no edit made beside it is passed on', async () => {
+      const { sandbox, repo, calls } = await installedWorkspace(manager, {
+        files: { 'worktree.env.yaml': 'spares: 0\n' },
+      });
+      const tree = await repo.provision('first');
+      await edit(tree, 'built');
+      for (const deleted of [
+        'node_modules/tool',
+        'node_modules/tool/',
+        'node_modules/.bin',
+        'packages/app/node_modules/tool',
+      ]) {
+        await tree.exec('rm', ['-rf', deleted]);
+        await tree.ok(['up']);
+        await expectOwnPackages(tree);
+      }
+      calls();
+      expect((await tree.json(['up'])).changes).toEqual([]);
+      expect(calls()).toEqual([]);
+      await expectOwnPackages(await repo.provision('second'));
+      await sandbox.settle();
+    });
 
-    scenario('a write into a tree reaches no other checkout, and no later one', async () => {
+    test('a write into a tree reaches no other checkout, and no later one', async () => {
       const { sandbox, repo } = await installedWorkspace(manager, {
         files: { 'worktree.env.yaml': 'spares: 0\n' },
       });
@@ -88,7 +83,7 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
       await sandbox.settle();
     });
 
-    scenario('a debugging edit in the main checkout stays there, even after another install', async () => {
+    test('a debugging edit in the main checkout stays there, even after another install', async () => {
       const { repo, install } = await installedWorkspace(manager);
       // pnpm trusts a file in its store that changed within 100 ms of its download.
       await sleep(150);
@@ -97,7 +92,7 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
       await expectOwnPackages(await repo.provision('fix'));
     });
 
-    scenario('packages that the main checkout installed without their scripts are built', async () => {
+    test('packages that the main checkout installed without their scripts are built', async () => {
       const { repo } = await installedWorkspace(manager);
       await output(repo, 'sh', '-c', 'rm -rf node_modules packages/*/node_modules .yarn');
       await output(
@@ -109,7 +104,7 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
       await expectOwnPackages(await repo.provision('built'));
     });
 
-    scenario('a tree that comes back edited or with parts missing is mended', async () => {
+    test('a tree that comes back edited or with parts missing is mended', async () => {
       const { sandbox, repo } = await installedWorkspace(manager);
       const first = await repo.provision('first');
       await sandbox.settle();
@@ -124,29 +119,26 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
       await expectOwnPackages(await repo.provision('second'));
     });
 
-    scenario(
-      'a changed lockfile gets its own dependencies, in a new worktree and in an old one',
-      async () => {
-        const { sandbox, repo, install } = await installedWorkspace(manager);
-        const old = await repo.provision('old');
-        await sandbox.settle();
-        const author = repo.addWorktree('upgrade');
-        await install(
-          author.write({ 'package.json': repo.read('package.json').replace('"tool": "1', '"tool": "2') }),
-        );
+    test('a changed lockfile gets its own dependencies, in a new worktree and in an old one', async () => {
+      const { sandbox, repo, install } = await installedWorkspace(manager);
+      const old = await repo.provision('old');
+      await sandbox.settle();
+      const author = repo.addWorktree('upgrade');
+      await install(
+        author.write({ 'package.json': repo.read('package.json').replace('"tool": "1', '"tool": "2') }),
+      );
 
-        const tree = repo.addWorktree('new');
-        for (const checkout of [tree, old]) {
-          checkout.git('merge', '--quiet', 'upgrade');
-          await checkout.ok(['up']);
-          expect(await required(checkout, 'tool')).toBe('tool 2.0.0');
-          expect(checkout.git('status', '--porcelain')).toBe('');
-        }
-        await expectOwnPackages(await repo.provision('unchanged'));
-      },
-    );
+      const tree = repo.addWorktree('new');
+      for (const checkout of [tree, old]) {
+        checkout.git('merge', '--quiet', 'upgrade');
+        await checkout.ok(['up']);
+        expect(await required(checkout, 'tool')).toBe('tool 2.0.0');
+        expect(checkout.git('status', '--porcelain')).toBe('');
+      }
+      await expectOwnPackages(await repo.provision('unchanged'));
+    });
 
-    scenario('a manifest that the lockfile does not cover fails, and changes no lockfile', async () => {
+    test('a manifest that the lockfile does not cover fails, and changes no lockfile', async () => {
       const { repo } = await installedWorkspace(manager);
       repo.commit({
         'package.json': repo.read('package.json').replace('"built": ', '"located": "1.0.0", "built": '),
@@ -163,7 +155,7 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
       ['the root', { root: { scripts: { postinstall: record('post') } } }, '.'],
       ['a workspace', { app: { scripts: { postinstall: record('post') } } }, 'packages/app'],
     ])
-      scenario(`the lifecycle scripts of ${owner} run once in a reused tree`, async () => {
+      test(`the lifecycle scripts of ${owner} run once in a reused tree`, async () => {
         const { sandbox, repo } = await installedWorkspace(manager, manifests);
         for (const name of ['first', 'second']) {
           const tree = await repo.provision(name);
@@ -174,40 +166,34 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
         }
       });
 
-    scenario(
-      "what a dependency generates from the project's source, or from its own path, is made afresh",
-      async () => {
-        const { sandbox, repo } = await installedWorkspace(manager, {
-          root: { dependencies: { '@prisma/client': '1.0.0', located: '1.0.0' } },
-          files: { 'schema.json': '"main"' },
-        });
-        for (const name of ['first', 'second']) {
-          const tree = repo.addWorktree(name).write({ 'schema.json': `"${name}"` });
-          await tree.ok(['up']);
-          expect(await required(tree, '@prisma/client')).toBe(name);
-          expect(await required(tree, 'located')).toContain(`${tree.path}/`);
-          await sandbox.settle();
-        }
-      },
-    );
+    test("what a dependency generates from the project's source, or from its own path, is made afresh", async () => {
+      const { sandbox, repo } = await installedWorkspace(manager, {
+        root: { dependencies: { '@prisma/client': '1.0.0', located: '1.0.0' } },
+        files: { 'schema.json': '"main"' },
+      });
+      for (const name of ['first', 'second']) {
+        const tree = repo.addWorktree(name).write({ 'schema.json': `"${name}"` });
+        await tree.ok(['up']);
+        expect(await required(tree, '@prisma/client')).toBe(name);
+        expect(await required(tree, 'located')).toContain(`${tree.path}/`);
+        await sandbox.settle();
+      }
+    });
 
-    scenario(
-      'a sparse checkout without one of the workspaces is installed, and its lockfile stays',
-      async () => {
-        const { sandbox, repo } = await installedWorkspace(manager);
-        for (const name of ['first', 'second']) {
-          const tree = repo.addWorktree(name);
-          tree.git('sparse-checkout', 'set', 'packages/lib');
-          await tree.ok(['up']);
-          expect(await required(tree, 'lib')).toBe(tree.file('packages/lib/index.js'));
-          expect([tree.has('packages/app'), tree.git('status', '--porcelain')]).toEqual([false, '']);
-          await sandbox.settle();
-        }
-        await expectOwnPackages(await repo.provision('whole'));
-      },
-    );
+    test('a sparse checkout without one of the workspaces is installed, and its lockfile stays', async () => {
+      const { sandbox, repo } = await installedWorkspace(manager);
+      for (const name of ['first', 'second']) {
+        const tree = repo.addWorktree(name);
+        tree.git('sparse-checkout', 'set', 'packages/lib');
+        await tree.ok(['up']);
+        expect(await required(tree, 'lib')).toBe(tree.file('packages/lib/index.js'));
+        expect([tree.has('packages/app'), tree.git('status', '--porcelain')]).toEqual([false, '']);
+        await sandbox.settle();
+      }
+      await expectOwnPackages(await repo.provision('whole'));
+    });
 
-    scenario("what the project's script does to a package is done once in each worktree", async () => {
+    test("what the project's script does to a package is done once in each worktree", async () => {
       // The main checkout's edit goes through a hard link into pnpm's store. pnpm overlooks one made within 100 ms.
       const post =
         "setTimeout(() => require('fs').appendFileSync(require.resolve('tool'), '// patched\\n'), 200);";
@@ -226,7 +212,7 @@ for (const [column, manager] of NODE_MANAGERS.entries()) {
       }
     });
 
-    scenario("a branch's patch reaches no other branch", async () => {
+    test("a branch's patch reaches no other branch", async () => {
       const patch = `const fs = require('fs');
         const file = require.resolve('tool');
         if (fs.existsSync('patches/tool.patch')) { fs.rmSync(file); fs.copyFileSync('patches/tool.patch', file); }`;

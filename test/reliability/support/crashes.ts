@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
-import { isSampled } from '../../support/matrix.ts';
 import { CLI } from '../../support/sandbox.ts';
 import { claimsOf, journalsOf } from '../../support/snapshot.ts';
 import { LONG } from './effort.ts';
@@ -43,7 +42,6 @@ export async function forEachRow(lists, scene, newScene, cycle) {
   const rows = Math.max(...lists.map((list) => list.length));
   expect(rows).toBeGreaterThan(0);
   for (let row = 0; row < rows && failures.length < 5; row++) {
-    if (!isSampled(row) && !process.env.WT_ENV_CRASH_AT) continue;
     const moments = lists.map((list) => list[row]);
     try {
       await cycle(scene, ...moments);
