@@ -108,7 +108,6 @@ const builds = await Promise.all([
     ...ownCode,
     entryPoints: {
       cli: 'src/system/launch.ts',
-      compile: 'src/system/compile.ts',
       library: 'src/index.ts',
       // Apart, because the frequent job needs a fraction of the other's code.
       'spares-background': 'src/cli/background/spares.ts',
@@ -133,9 +132,6 @@ const builds = await Promise.all([
   }),
 ]);
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
-execFileSync(process.execPath, ['dist/compile.js', 'dist', '644'], {
-  env: { ...process.env, NODE_OPTIONS: undefined },
-});
 execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
 writeFileSync('dist/types/package.json', '{ "type": "module" }\n');
 // With `export *`, Node would spend over 100 ms scanning the bundle for these names.

@@ -1,28 +1,51 @@
-// Starting from V8's bytecode, rather than from source, saves a short command about a quarter of its time.
-// Bytecode fits only one Node. The package has that of the Node that built it; any other makes its own, once.
-import { readFileSync, statSync } from 'node:fs';
+// Starting from V8's bytecode, rather than from source, saves a short command about a third of its time.
+// Loading bytecode takes time too, so each command keeps only the functions that it has really called.
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { orNothing } from '../shared/or-nothing.ts';
+import { writeAtomic } from './landing.ts';
 
-export const BUNDLE = join(import.meta.dirname, 'main.js');
+/** A command's first run takes other paths than its later ones, so its bytecode grows over this many runs. */
+const LEARNING_RUNS = 4;
+const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
+const CHECKSUM_BYTES = 4;
 
-export const bytecodeName = (source: Buffer): string =>
-  `${process.version}-${process.arch}-${crc32(source)}.bytecode`;
-
-/** Not the state directory: sandboxed agents may write there, and this one holds code. */
-export function cacheDirectory(): string {
-  const configured = process.env.XDG_CACHE_HOME;
-  return join(configured && isAbsolute(configured) ? configured : join(homedir(), '.cache'), 'wt-env');
+export interface Bytecode {
+  data: Buffer;
+  /** How many runs have added to it. */
+  runs: number;
 }
 
-/** V8 does not notice damaged bytecode, and may crash on it. So a file starts with a checksum. */
-export const checksumOf = (bytecode: Buffer): Buffer => Buffer.from(Uint32Array.of(crc32(bytecode)).buffer);
+/** Not in the state directory: sandboxed agents may write there, and this file holds code. */
+export function bytecodeFile(source: Buffer, command: string): string {
+  const configured = process.env.XDG_CACHE_HOME;
+  const caches = configured && isAbsolute(configured) ? configured : join(homedir(), '.cache');
+  return join(caches, 'wt-env', `${process.version}-${process.arch}-${crc32(source)}-${command}.bytecode`);
+}
 
-/** `undefined` when the file is missing or damaged, or is not the `owner`'s. */
-export function readBytecode(file: string, owner?: number): Buffer | undefined {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  const bytes = stats && (owner ?? stats.uid) === stats.uid ? orNothing(() => readFileSync(file)) : undefined;
-  return bytes?.subarray(0, 4).equals(checksumOf(bytes.subarray(4))) ? bytes.subarray(4) : undefined;
+/** V8 does not notice damaged bytecode, and may crash on it. So a file starts with a checksum of the rest. */
+const checksumOf = (rest: Buffer): Buffer => Buffer.from(Uint32Array.of(crc32(rest)).buffer);
+
+/** `undefined` when the file is missing, damaged or another user's. */
+export function readBytecode(file: string): Bytecode | undefined {
+  if (statSync(file, { throwIfNoEntry: false })?.uid !== process.getuid?.()) return undefined;
+  const bytes = readFileSync(file);
+  const rest = bytes.subarray(CHECKSUM_BYTES);
+  if (!bytes.subarray(0, CHECKSUM_BYTES).equals(checksumOf(rest))) return undefined;
+  return { runs: rest.readUInt32LE(), data: rest.subarray(4) };
+}
+
+export const isComplete = (bytecode: Bytecode | undefined): boolean => (bytecode?.runs ?? 0) >= LEARNING_RUNS;
+
+export function writeBytecode(file: string, runs: number, create: () => Buffer): void {
+  // Under `sudo`, the home directory may be another user's.
+  if (statSync(homedir()).uid !== process.getuid?.()) return;
+  const directory = dirname(file);
+  mkdirSync(directory, { recursive: true, mode: 0o700 });
+  const rest = Buffer.concat([Buffer.from(Uint32Array.of(runs).buffer), create()]);
+  writeAtomic(file, Buffer.concat([checksumOf(rest), rest]), 0o600);
+  // Each upgrade of Node or wt-env leaves files behind.
+  for (const name of readdirSync(directory))
+    if (Date.now() - statSync(join(directory, name)).mtimeMs > KEPT_MS) rmSync(join(directory, name));
 }
