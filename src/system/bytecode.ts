@@ -6,8 +6,9 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { writeAtomic } from './landing.ts';
 
-/** A command's first run takes other paths than its later ones, so its bytecode grows over this many runs. */
-const LEARNING_RUNS = 4;
+/** A command's first run takes other paths than its second. Later, this share of its runs adds what they call. */
+const FIRST_RUNS = 2;
+const LATER_SHARE = 1 / 20;
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 const CHECKSUM_BYTES = 4;
 
@@ -21,7 +22,12 @@ export interface Bytecode {
 export function bytecodeFile(source: Buffer, command: string): string {
   const configured = process.env.XDG_CACHE_HOME;
   const caches = configured && isAbsolute(configured) ? configured : join(homedir(), '.cache');
-  return join(caches, 'wt-env', `${process.version}-${process.arch}-${crc32(source)}-${command}.bytecode`);
+  // V8 accepts bytecode only from a process with the same flags.
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv]
+    .join(' ')
+    .match(/(?<!\S)--(?!require|import|conditions)\S+/g);
+  const build = crc32(flags?.join() ?? '', crc32(source));
+  return join(caches, 'wt-env', `${process.version}-${process.arch}-${build}-${command}.bytecode`);
 }
 
 /** V8 does not notice damaged bytecode, and may crash on it. So a file starts with a checksum of the rest. */
@@ -36,7 +42,8 @@ export function readBytecode(file: string): Bytecode | undefined {
   return { runs: rest.readUInt32LE(), data: rest.subarray(4) };
 }
 
-export const isComplete = (bytecode: Bytecode | undefined): boolean => (bytecode?.runs ?? 0) >= LEARNING_RUNS;
+/** Saving takes about 12 ms, so most runs do not. */
+export const isDueForSaving = (runs: number): boolean => runs < FIRST_RUNS || Math.random() < LATER_SHARE;
 
 export function writeBytecode(file: string, runs: number, create: () => Buffer): void {
   // Under `sudo`, the home directory may be another user's.

@@ -181,6 +181,8 @@ describe.skipIf(lacksServers())('under a umask that hides nothing', () => {
       expect(await tree.exec('sh', ['-c', `umask 0; ${command}`])).toMatchObject({ status: 0 });
     const withSecrets = () =>
       readdirSync(sandbox.path, { recursive: true })
+        // All tests share the bytecode, so its files come and go.
+        .filter((path) => !path.startsWith('home/.cache/wt-env'))
         .filter((path) => statSync(sandbox.file(path)).isFile() && sandbox.read(path).includes('s3cret'))
         .map((path) => sandbox.file(path));
     const isOpen = (path) => (statSync(path).mode & 0o077) !== 0;

@@ -19,6 +19,7 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { platform } from '../../src/system/platform.ts';
 import { stopOwned, withOwner } from '../../src/system/processes/owned.ts';
 import { listProcesses } from '../../src/system/processes/table.ts';
+import { cachedFolder } from './run-cache.ts';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(PROJECT, 'dist/cli.js');
@@ -146,6 +147,9 @@ export class Sandbox extends Checkout {
       'home/.gitconfig':
         '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[protocol "file"]\nallow = always\n',
     });
+    // Without the bytecode of earlier tests, each command would be as slow as a first run.
+    mkdirSync(this.file('home/.cache'));
+    symlinkSync(cachedFolder('bytecode'), this.file('home/.cache/wt-env'));
     mkdirSync(this.file('bin'));
     symlinkSync(CLI, this.file('bin/wt-env'));
     this.env = withOwner(

@@ -34,7 +34,7 @@ for (const change of CHANGES) {
   const original = fs[`${change}Sync`];
   fs[`${change}Sync`] = (path, ...rest) => {
     const changesNothing =
-      /\/wt-env\/locks\b/.test(path) ||
+      /\/(?:wt-env\/locks|\.cache\/wt-env|bytecode)\b/.test(path) ||
       (change === 'mkdir' && fs.existsSync(path)) ||
       (change === 'rm' && !fs.lstatSync(path, { throwIfNoEntry: false }));
     if (isNested || changesNothing) return original(path, ...rest);
