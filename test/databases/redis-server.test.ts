@@ -8,9 +8,7 @@ import { findProgram, lacks } from '../support/programs.ts';
 import { PROJECT, tempRepo } from '../support/sandbox.ts';
 import { lacksRedis, sendTo, startRedis } from '../support/servers/redis.ts';
 
-const valkey = findProgram('valkey-server', [
-  process.env.WT_ENV_TEST_VALKEY_BIN ?? '/opt/wt-env-ci/valkey/bin',
-]);
+const valkey = findProgram('valkey-server', [process.env.WT_ENV_TEST_VALKEY_BIN ?? []].flat());
 const CLIENT = join(PROJECT, 'node_modules/@redis/client');
 const mayUnshare = spawnSync('unshare', ['--net', '--mount', 'ip', 'link', 'set', 'lo', 'up']).status === 0;
 const lacksNamespaces = () => lacks(mayUnshare, 'unshare and iproute2, and run as root');
