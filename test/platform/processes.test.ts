@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { isLaterPid } from '../../src/system/processes/left-behind.ts';
 import { isAlive } from '../../src/system/processes/table.ts';
 import { arrival, GATE, open, start } from '../reliability/support/gate.ts';
 import { lacksMacSide, macSandbox } from '../support/macos.ts';
@@ -26,6 +27,10 @@ async function pidIn(sandbox, name) {
   onTestFinished(() => void (isAlive(pid) && process.kill(pid, 'SIGKILL')));
   return pid;
 }
+
+test('a pid from after the range has started again is later, and one from a moment before is not', () => {
+  expect([32_761, 310, 32_700].map((pid) => isLaterPid(pid, 32_760))).toEqual([true, true, false]);
+});
 
 const kindsOf = ({ warnings }) => warnings.map(({ kind }) => kind);
 

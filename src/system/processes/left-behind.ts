@@ -15,6 +15,12 @@ export interface Ownership {
   root: string;
 }
 
+/** Half of the smallest usual range of pids. */
+const WRAP_DISTANCE = 16_384;
+
+/** Pids count up, and start again at the end of their range. So a recent pid that is far lower is a later one. */
+export const isLaterPid = (pid: number, than: number): boolean => pid > than || than - pid > WRAP_DISTANCE;
+
 /** A pid is used again, but never with the same start time. */
 export const identityOf = ({ pid, startedMs }: ProcessInfo): string => `${pid} ${startedMs}`;
 
@@ -28,11 +34,11 @@ async function findLeftBehind(
   { owner, root }: Ownership,
 ): Promise<ProcessInfo[]> {
   const isBrief = performance.now() - beganMs < BRIEF_MS;
-  const { found } = await platform.processes((pid) => pid > command || pid === process.pid);
+  const { found } = await platform.processes((pid) => isLaterPid(pid, command) || pid === process.pid);
   const self = found.find(({ pid }) => pid === process.pid);
   const since = (self?.startedMs ?? Number.POSITIVE_INFINITY) + beganMs - ROUNDING_MS;
   const orphans = found.filter(
-    ({ pid, parent, startedMs = 0 }) => parent === 1 && pid > command && startedMs >= since,
+    ({ pid, parent, startedMs = 0 }) => parent === 1 && isLaterPid(pid, command) && startedMs >= since,
   );
   const pids = orphans.map(({ pid }) => pid);
   const [descriptions, directories] = await Promise.all([
@@ -42,7 +48,8 @@ async function findLeftBehind(
   return orphans.filter(({ pid, group, hasTerminal }) => {
     const description = descriptions.get(pid) ?? '';
     if (/[\0 ](?:PATH|HOME|WT_ENV_OWNER)=/.test(description)) return description.includes(`wt-env:${owner}`);
-    const isOffspring = group === self?.group || (isBrief && group >= command && !hasTerminal);
+    const isNewGroup = group === command || group === pid || group > command;
+    const isOffspring = group === self?.group || (isBrief && isNewGroup && !hasTerminal);
     return isOffspring && isInside(root, directories.get(pid) ?? '/');
   });
 }
