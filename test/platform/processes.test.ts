@@ -30,6 +30,7 @@ async function pidIn(sandbox, name) {
 
 test('a pid from after the range has started again is later, and one from a moment before is not', () => {
   expect([32_761, 310, 32_700].map((pid) => isLaterPid(pid, 32_760))).toEqual([true, true, false]);
+  expect(isLaterPid(32_760, 310)).toBe(false);
 });
 
 const kindsOf = ({ warnings }) => warnings.map(({ kind }) => kind);

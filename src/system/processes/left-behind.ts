@@ -18,8 +18,9 @@ export interface Ownership {
 /** Half of the smallest usual range of pids. */
 const WRAP_DISTANCE = 16_384;
 
-/** Pids count up, and start again at the end of their range. So a recent pid that is far lower is a later one. */
-export const isLaterPid = (pid: number, than: number): boolean => pid > than || than - pid > WRAP_DISTANCE;
+/** Pids count up, and start again at the end of their range. So of two recent pids that are far apart, the lower is later. */
+export const isLaterPid = (pid: number, than: number): boolean =>
+  Math.abs(pid - than) > WRAP_DISTANCE ? pid < than : pid > than;
 
 /** A pid is used again, but never with the same start time. */
 export const identityOf = ({ pid, startedMs }: ProcessInfo): string => `${pid} ${startedMs}`;
@@ -34,12 +35,15 @@ async function findLeftBehind(
   { owner, root }: Ownership,
 ): Promise<ProcessInfo[]> {
   const isBrief = performance.now() - beganMs < BRIEF_MS;
-  const { found } = await platform.processes((pid) => isLaterPid(pid, command) || pid === process.pid);
+  const { found } = await platform.processes(
+    (pid) => pid > command || isLaterPid(pid, command) || pid === process.pid,
+  );
   const self = found.find(({ pid }) => pid === process.pid);
   const since = (self?.startedMs ?? Number.POSITIVE_INFINITY) + beganMs - ROUNDING_MS;
-  const orphans = found.filter(
-    ({ pid, parent, startedMs = 0 }) => parent === 1 && isLaterPid(pid, command) && startedMs >= since,
-  );
+  // Close to the command's start, the rounded times cannot tell the order.
+  const beganLater = ({ pid, startedMs = 0 }: ProcessInfo): boolean =>
+    startedMs >= since && (startedMs > since + 3 * ROUNDING_MS || isLaterPid(pid, command));
+  const orphans = found.filter((info) => info.parent === 1 && beganLater(info));
   const pids = orphans.map(({ pid }) => pid);
   const [descriptions, directories] = await Promise.all([
     platform.describe(pids),
