@@ -21,7 +21,7 @@ export interface DevCommand {
 export const commandText = ({ directory, words }: DevCommand): string =>
   inDirectory(directory, words.map(shellQuote).join(' '));
 
-const asTyped = ({ directory, words }: DevCommand): string => inDirectory(directory, underRun(words));
+export const asTyped = ({ directory, words }: DevCommand): string => inDirectory(directory, underRun(words));
 
 function devCommandOf(app: Program & Partial<App>, keepsPort = false): DevCommand {
   const needsOwnScript = app.readsPort === 'nowhere' && app.portArguments === undefined && app.directStart;

@@ -1,5 +1,6 @@
 import type { Listener, NamedProcess } from './platform/types.ts';
 import { platform } from './platform.ts';
+import { commandIn } from './processes/table.ts';
 
 // Linux cuts process names at 15 characters, and a title may follow the name.
 const TUNNEL_PROGRAM =
@@ -7,8 +8,6 @@ const TUNNEL_PROGRAM =
 
 // Lima, and Colima on top of it, publish local containers' ports through ssh.
 const LOCAL_VM_FORWARD = /[._/]lima\/(?:[^./\s][^/\s]*\/)+ssh\.sock/;
-
-const ENVIRONMENT = /[\0 ][A-Z_][A-Z\d_]*=.*/s;
 
 export interface Tunnels {
   /** The loopback ports that lead to another machine, each with the program that holds it. */
@@ -33,7 +32,7 @@ export async function lookForTunnels(): Promise<Tunnels> {
     platform.openPaths(pids, 'cwd'),
     platform.listeners(table.without ? table.found : suspects),
   ]);
-  const commandOf = (pid: number): string => descriptions.get(pid)?.replace(ENVIRONMENT, '') ?? '';
+  const commandOf = (pid: number): string => commandIn(descriptions.get(pid) ?? '');
   // The sockets of another user's tunnel, such as `sudo ssh -L`, are closed to us, but its command line is not.
   const holderOf = ({ port, process }: Listener): NamedProcess | undefined =>
     process ?? suspects.find(({ pid }) => !inspectable.has(pid) && forwards(commandOf(pid), port));

@@ -1,3 +1,4 @@
+import { portOfAppUrl } from '../shared/local-host.ts';
 import type { Resources } from '../shared/reports.ts';
 
 /** Variables are in capitals, and the labels of containers' and packages' ports have a colon. */
@@ -7,12 +8,11 @@ const isAppName = (label: string): boolean => !/[A-Z:]/.test(label);
 export function urlsAndPorts({ urls, ports }: Pick<Resources, 'urls' | 'ports'>) {
   const entries = Object.entries(ports);
   const names = new Map(entries.filter(([label]) => isAppName(label)).map(([label, port]) => [port, label]));
-  const portOf = (url: string): number => Number(url.split(':').at(-1));
-  const served = new Set<number | null>(urls.map(portOf));
+  const served = new Set<number | null>(urls.map(portOfAppUrl));
   const containerOn = (port: number): string | undefined =>
     entries.find(([label, other]) => other === port && /^[^:]+:\d/.test(label))?.[0].split(':')[0];
   return {
-    urls: urls.map((url) => ({ url, name: names.get(portOf(url)) ?? containerOn(portOf(url)) })),
+    urls: urls.map((url) => ({ url, name: names.get(portOfAppUrl(url)) ?? containerOn(portOfAppUrl(url)) })),
     ports: entries.filter(
       ([label, port]) =>
         port === null || !names.has(port) || (names.get(port) === label && !served.has(port)),

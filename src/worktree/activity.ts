@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { idOfMain, isAppRunning } from '../features/started/record.ts';
 import type { Journal } from '../journal/journal.ts';
+import { portOfAppUrl } from '../shared/local-host.ts';
 import { isWithin } from '../shared/paths.ts';
 import type { CheckoutActivity, WorktreeInfo } from '../shared/reports.ts';
 import { listListeners, PORT_FORWARDER } from '../system/listeners.ts';
@@ -14,8 +15,6 @@ export interface ListedRepository {
   main: { branch: string | undefined } | undefined;
   worktrees: { info: WorktreeInfo; journal?: Journal }[];
 }
-
-const portOf = (url: string): number => Number(url.split(':').at(-1));
 
 function mainAppsOf({ worktrees }: ListedRepository): { name: string; url: string }[] {
   const all = worktrees.flatMap(({ journal }) => journal?.note('summary')?.apps ?? []);
@@ -45,7 +44,7 @@ async function mainActivity(repository: ListedRepository, listening: Set<number>
   const { path, main, worktrees } = repository;
   const apps = mainAppsOf(repository);
   const directories = await directoriesOn(
-    apps.map(({ url }) => portOf(url)).filter((port) => listening.has(port)),
+    apps.map(({ url }) => portOfAppUrl(url)).filter((port) => listening.has(port)),
   );
   const isItsOwn = (directory: string | undefined): boolean =>
     !directory ||
@@ -57,7 +56,7 @@ async function mainActivity(repository: ListedRepository, listening: Set<number>
     branch: main?.branch ?? null,
     repository: path,
     started: await isAppRunning(idOfMain(path)),
-    apps: apps.map((app) => ({ ...app, listening: isListening(portOf(app.url)) })),
+    apps: apps.map((app) => ({ ...app, listening: isListening(portOfAppUrl(app.url)) })),
   };
 }
 
@@ -74,7 +73,7 @@ export function activityIn(
       branch,
       repository: repository.path,
       started: journal !== undefined && (await isAppRunning(journal.worktree.id)),
-      apps: apps.map(({ name, url }) => ({ name, url, listening: listening.has(portOf(url)) })),
+      apps: apps.map(({ name, url }) => ({ name, url, listening: listening.has(portOfAppUrl(url)) })),
     };
   });
   return Promise.all([...(repository.main ? [mainActivity(repository, listening)] : []), ...ofWorktrees]);

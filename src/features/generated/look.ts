@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { readPackages } from '../../frameworks/detect/packages.ts';
-import { inDirectory, underRun } from '../../frameworks/start-commands.ts';
+import { asTyped } from '../../frameworks/start-commands.ts';
 import { digest } from '../../shared/digest.ts';
 import { listed } from '../../shared/listed.ts';
 import { orNothing } from '../../shared/or-nothing.ts';
@@ -42,9 +42,6 @@ function ignoredAtIn(source: string, entries: string[]): Project['ignoredAt'] {
     return orNothing(() => lstatIfPresent(join(source, path)))?.isSymbolicLink() === false ? [path] : [];
   };
 }
-
-const typed = ({ directory, words }: Pick<Maker, 'directory' | 'words'>): string =>
-  inDirectory(directory, underRun(words));
 
 /** Reads nothing unless the main checkout has ignored code that the worktree lacks, or that we made. */
 export function lookAtGenerated(round: Round): GeneratedFacts {
@@ -105,8 +102,8 @@ export function lookAtGenerated(round: Round): GeneratedFacts {
     .filter((path) => !found.some(({ outputs }) => outputs.some((output) => isWithin(path, output))))
     .map((path): Expected => {
       const maker = guessMaker(project, path);
-      return { outputs: [path], command: maker && typed(maker), isGuess: true };
+      return { outputs: [path], command: maker && asTyped(maker), isGuess: true };
     });
-  const known = makers.map((maker) => ({ outputs: maker.outputs, command: typed(maker) }));
+  const known = makers.map((maker) => ({ outputs: maker.outputs, command: asTyped(maker) }));
   return { effects, expected: [...known, ...guesses] };
 }

@@ -6,7 +6,7 @@ import { isWithin } from '../../shared/paths.ts';
 import { nearestCheckout } from '../../system/git/nearest-checkout.ts';
 import { listListeners, PORT_FORWARDER } from '../../system/listeners.ts';
 import { platform } from '../../system/platform.ts';
-import { listProcesses } from '../../system/processes/table.ts';
+import { commandIn, listProcesses } from '../../system/processes/table.ts';
 import { ofAllEngines } from '../databases/engines.ts';
 
 /**
@@ -19,7 +19,7 @@ const RUNTIME = /^(?:node|bun|deno|python|ruby|perl|php|java|dotnet|beam)/i;
 
 /** A global tool that was only started in a checkout, such as a mail catcher or a coding agent, is no app of it. */
 export function isOwnApp(executable: string, description: string, root: string): boolean {
-  const [program = '', ...args] = description.replace(/[\0 ][A-Z_][A-Z\d_]*=.*/s, '').split(/[\0 ]/);
+  const [program = '', ...args] = commandIn(description).split(/[\0 ]/);
   const command = [program, ...args].join(' ');
   if (command.includes(`${root}/`) || program.includes('/go-build') || /^[^/].*\//.test(program)) return true;
   const script = args.find(

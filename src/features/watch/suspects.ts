@@ -9,7 +9,7 @@ import { platform } from '../../system/platform.ts';
 import { isInCheckout, isOnePerUser, MULTIPLEXER } from '../../system/processes/daemons.ts';
 import { markFilesOf } from '../../system/processes/mark-file.ts';
 import { findMarked } from '../../system/processes/owned.ts';
-import { lineages } from '../../system/processes/table.ts';
+import { commandIn, lineages } from '../../system/processes/table.ts';
 import { isOwnApp } from '../redirect/holders.ts';
 
 /** A process that does the worktree's work. */
@@ -31,7 +31,7 @@ const WT_ENV =
   /^wt-env:|^(?:\S*node[\0 ])?[^\0 ]*\bwt-env(?:\/dist\/[\w-]+\.js)?(?:[\0 ]|$)|wt-env:\w+\/databases\//;
 
 function isBystander({ name }: NamedProcess, description: string, root: string): boolean {
-  const command = description.replace(/[\0 ][A-Z_][A-Z\d_]*=.*/s, '');
+  const command = commandIn(description);
   return (
     WT_ENV.test(description) ||
     command.includes(packagedPath('dist/')) ||

@@ -25,7 +25,7 @@ const BUILD_FILES = ['pom.xml', 'build.gradle', 'build.gradle.kts'];
 /** Profiles for other machines and for containers, which a developer's commands do not use. */
 export const ELSEWHERE =
   /^(?:prod|prd|stag|uat|preprod|docker|container|k8s|kube|cloud|heroku|aws|gcp|azure)/i;
-export const PLACEHOLDER = /\$\{([^{}:]+)(?::([^{}]*))?\}/;
+const PLACEHOLDER = /\$\{([^{}:]+)(?::([^{}]*))?\}/;
 
 export const relaxed = (key: string): string => key.toLowerCase().replace(/[-_]/g, '');
 /** The environment variable that beats a property. */

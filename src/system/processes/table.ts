@@ -5,6 +5,9 @@ import { platform } from '../platform.ts';
 /** Every live process that can be seen. */
 export const listProcesses = async (): Promise<ProcessInfo[]> => (await platform.processes()).found;
 
+/** The command in what `platform.describe` gives, without the variables after it. */
+export const commandIn = (description: string): string => description.replace(/[\0 ][A-Z_][A-Z\d_]*=.*/s, '');
+
 /** Gives a function from a pid to that process and its ancestors, nearest first. */
 export function lineages(table: ProcessInfo[]): (pid: number) => ProcessInfo[] {
   const byPid = new Map(table.map((info) => [info.pid, info]));

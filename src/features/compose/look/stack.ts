@@ -15,7 +15,7 @@ import { readModel } from '../docker/compose.ts';
 import { type ComposeFiles, type ComposeModel, GUARD_PASS } from '../model.ts';
 import { defaultProjectOf } from '../plan/projects.ts';
 import { changesOf } from '../plan/stack.ts';
-import { publishNeighbours } from '../plan/topology.ts';
+import { doubled, publishNeighbours } from '../plan/topology.ts';
 import { type ComposeReader, composeReader } from './files.ts';
 import { readProxyFiles } from './proxy-files.ts';
 
@@ -66,7 +66,7 @@ function restoreOriginals(model: ComposeModel, needs: Needs, env: EnvPlan): void
   for (const { environment = {} } of Object.values(model.services ?? {})) {
     for (const [name, value] of Object.entries(environment)) {
       const original = originals.get(`${name}=${value?.replaceAll('$$', '$')}`);
-      if (original !== undefined) environment[name] = original.replaceAll('$', '$$$$');
+      if (original !== undefined) environment[name] = doubled(original);
       else if (name.startsWith('WT_COMPOSE_') || (name.startsWith('COMPOSE_') && env.names.includes(name)))
         delete environment[name];
     }

@@ -6,7 +6,7 @@ import type { Needs } from '../../env/plan/needs.ts';
 import { applySpans, type Span } from '../../env/plan/spans.ts';
 import { findLocalEndpoints, findUrls } from '../../env/plan/urls.ts';
 import { type ComposeService, type Stack, serviceKey } from '../model.ts';
-import { hostNamesOf, neighbourOf, servicesOf, undoubled } from './topology.ts';
+import { doubled, hostNamesOf, neighbourOf, servicesOf, undoubled } from './topology.ts';
 import { replacing, type Tree } from './yaml.ts';
 
 /** A variable of the env files, as the main checkout and as the worktree has it. */
@@ -89,7 +89,7 @@ export class ContainerValues {
           after.length >= MIN_SECRET_LENGTH &&
           value.includes(after),
       );
-    if (!holdsSecret) return value.replaceAll('$', '$$$$');
+    if (!holdsSecret) return doubled(value);
     const existing = known.find(({ after }) => after === value)?.name;
     const name = existing ?? `WT_COMPOSE_${place.toUpperCase().replace(/\W/g, '_')}`;
     if (!existing) this.hidden.set(name, value);

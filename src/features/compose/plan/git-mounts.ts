@@ -1,6 +1,7 @@
 import { dirname, join, relative } from 'node:path';
 import { isWithin } from '../../../shared/paths.ts';
 import type { ComposeMount, ComposeService } from '../model.ts';
+import { doubled } from './topology.ts';
 
 /** What a linked worktree's `.git` file leads to. */
 export interface GitLink {
@@ -36,13 +37,12 @@ export function gitMounts(
   const workspace = volumes.find(({ type, source = '' }) => type === 'bind' && isWithin(source, root));
   if (!workspace?.source) return undefined;
   const inside = join(workspace.target, relative(workspace.source, root));
-  const escaped = (path = ''): string => path.replaceAll('$', '$$$$');
   return repositoryMounts(root, inside, link)
     .filter(({ target }) => !volumes.some((own) => own.target === target))
     .map((mount) => ({
       ...mount,
-      source: escaped(mount.source),
-      target: escaped(mount.target),
+      source: doubled(mount.source ?? ''),
+      target: doubled(mount.target),
       read_only: mount.read_only || workspace.read_only,
     }));
 }

@@ -6,6 +6,8 @@ import { type ComposeModel, type ComposeService, type Stack, serviceKey } from '
 /** Whole names only: `postgrest` and the exporters mention a database without being one. */
 const DATABASE_IMAGE = new RegExp(`(?:^|/)(${ofAllEngines('images').join('|')})(?:[:@]|$)`);
 
+/** Compose reads `$$` as a plain `$`. */
+export const doubled = (text: string): string => text.replaceAll('$', '$$$$');
 export const undoubled = (text: string): string => text.replaceAll('$$', '$');
 
 export const servicesOf = (model: ComposeModel): [string, ComposeService][] =>

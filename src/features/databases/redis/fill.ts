@@ -53,8 +53,9 @@ export function fill(
   // The old keys stay unless the source answers.
   return visit(own, (to) =>
     visit(source, async (from) => {
-      const counts = await keyCounts(from).catch(() => new Map<number, number>());
-      const numbers = copied === 'all' ? [...(await keyCounts(from)).keys()] : copied;
+      const counting = keyCounts(from);
+      const counts = await counting.catch(() => new Map<number, number>());
+      const numbers = copied === 'all' ? [...(await counting).keys()] : copied;
       const total = numbers.reduce((sum, number) => sum + (counts.get(number) ?? 0), 0);
       let done = 0;
       await empty(to);

@@ -79,7 +79,7 @@ export function judgeCopy(journal: Journal, root: string, path: string): Update 
   if (equalsOriginal({ path }, own, copy, source)) return isCutOff ? update : undefined;
   if (isAsWritten || (isCutOff && effect && isUnrecordedCopy(effect, own))) return update;
   if (known?.digest === undefined) return known && 'conflict';
-  const [ownDigest, theirDigest] = [own, theirs].map(smallDigest);
+  const [ownDigest, theirDigest] = [smallDigest(own), update.brings];
   if (theirDigest === known.digest || theirDigest === ownDigest) return undefined;
   return ownDigest === known.digest ? update : 'conflict';
 }

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { pythonCommand } from '../../../frameworks/detect/python/environment.ts';
-import { inDirectory, underRun } from '../../../frameworks/start-commands.ts';
+import { asTyped } from '../../../frameworks/start-commands.ts';
 import { orNothing } from '../../../shared/or-nothing.ts';
 import { ancestorsOf } from '../../../shared/paths.ts';
 import { listIfPresent, lstatIfPresent, readJson, readText } from '../../../system/files.ts';
@@ -117,7 +117,7 @@ export function migrateCommand(root: string, folder: string): string | undefined
   for (const directory of [...ancestorsOf(folder).reverse(), '.']) {
     const place = { directory: join(root, directory), folder: join(root, folder), root };
     const words = TOOLS.map((tool) => tool(place)).find(Boolean);
-    if (words) return inDirectory(directory, underRun(words));
+    if (words) return asTyped({ directory, words });
   }
   return undefined;
 }

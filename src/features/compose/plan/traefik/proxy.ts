@@ -1,5 +1,5 @@
 import type { ComposeService } from '../../model.ts';
-import { undoubled } from '../topology.ts';
+import { doubled, undoubled } from '../topology.ts';
 import { replacing, type Tree } from '../yaml.ts';
 import { ownLabels, PROXY_LABEL } from './labels.ts';
 import { entryPointsOf, ownEntryPoint, type Routing, withOwnNames } from './routing.ts';
@@ -87,6 +87,6 @@ export function traefikOverride(
   ]);
   return {
     service: { ...own, ...command, configs: [{ source, target }] },
-    configs: { [source]: { content: JSON.stringify(asTree(settings)).replaceAll('$', '$$$$') } },
+    configs: { [source]: { content: doubled(JSON.stringify(asTree(settings))) } },
   };
 }
